@@ -1,0 +1,3 @@
+module github.com/maitre-mcp/maitre
+
+go 1.26.0

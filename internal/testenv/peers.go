@@ -1,0 +1,55 @@
+package testenv
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+)
+
+// Node returns the path of Node.js 22 or later.
+func Node(t testing.TB) string {
+	t.Helper()
+	return installed(t, ".tools", "bin", Exe("node"))
+}
+
+// NPM returns the script that runs an official package, such as "server-memory"
+// or "conformance". Run it with Node.
+func NPM(t testing.TB, name string) string {
+	t.Helper()
+	return installed(t, "e2e", "peers", "node_modules", "@modelcontextprotocol", name, "dist", "index.js")
+}
+
+// Python returns an interpreter that has version 2 of the official SDK, which
+// speaks both eras.
+func Python(t testing.TB) string {
+	t.Helper()
+	return installed(t, ".tools", "python-sdk", "bin", "python")
+}
+
+// LangChain returns an interpreter that has LangChain's MCP adapter and version 1
+// of the official SDK, which speaks only the revisions that open with initialize.
+func LangChain(t testing.TB) string {
+	t.Helper()
+	return installed(t, ".tools", "python-langchain", "bin", "python")
+}
+
+// Fixture returns the Go SDK's conformance server. It serves stdio, or HTTP with
+// -http ADDR; -stateless=false gives it sessions.
+func Fixture(t testing.TB) string {
+	t.Helper()
+	return installed(t, ".tools", "bin", Exe("everything-server"))
+}
+
+// Peer returns the path of one of our scripts in e2e/peers.
+func Peer(name string) string {
+	return filepath.Join(Root(), "e2e", "peers", name)
+}
+
+func installed(t testing.TB, elem ...string) string {
+	t.Helper()
+	path := filepath.Join(Root(), filepath.Join(elem...))
+	if _, err := os.Stat(path); err != nil {
+		Unavailable(t, "a test peer is not installed; run `make peers`: %v", err)
+	}
+	return path
+}

@@ -1,0 +1,63 @@
+# make test    everything that CI runs; installs what it needs under .tools and e2e/peers
+# make build   bin/maitre
+# make lint    the linters, and go vet for Linux, macOS and Windows
+# make fuzz    every fuzz target, each for FUZZTIME
+# make peers   only install the servers and clients that the tests use
+
+GOLANGCI_LINT_VERSION := 2.12.2
+FIXTURE_VERSION := 1.8.0
+FUZZTIME ?= 30s
+
+# An empty file here says that an install ran to its end.
+DONE := .tools/done
+RACE_BINARY := $(CURDIR)/.tools/test/maitre-race
+
+.PHONY: test build lint fuzz peers clean
+
+# -count=1, since the test cache cannot see that the binary or a peer changed.
+test: lint peers
+	go build -race -o "$(RACE_BINARY)" ./cmd/maitre
+	MAITRE_TEST_BINARY="$(RACE_BINARY)" go test -race -count=1 -timeout 20m ./...
+
+build:
+	CGO_ENABLED=0 go build -trimpath -o bin/ ./cmd/maitre
+
+lint: $(DONE)/golangci-lint-$(GOLANGCI_LINT_VERSION) $(DONE)/npm $(DONE)/python-sdk
+	.tools/bin/golangci-lint run ./...
+	CGO_ENABLED=0 GOOS=linux go vet ./...
+	CGO_ENABLED=0 GOOS=darwin go vet ./...
+	CGO_ENABLED=0 GOOS=windows go vet ./...
+	.tools/bin/node e2e/peers/node_modules/oxlint/bin/oxlint --deny-warnings e2e/peers/*.js
+	.tools/python-sdk/bin/ruff check --no-cache --line-length 120 e2e/peers/*.py
+	.tools/python-sdk/bin/ruff format --no-cache --line-length 120 --check e2e/peers/*.py
+
+fuzz:
+	scripts/fuzz.sh $(FUZZTIME)
+
+peers: $(DONE)/npm $(DONE)/python-sdk $(DONE)/python-langchain $(DONE)/fixture-$(FIXTURE_VERSION)
+
+clean:
+	rm -rf bin .tools e2e/peers/node_modules
+
+$(DONE):
+	mkdir -p $@
+
+$(DONE)/golangci-lint-%: | $(DONE)
+	scripts/install.sh golangci-lint $*
+	@rm -f $(DONE)/golangci-lint-* && touch $@
+
+$(DONE)/fixture-%: | $(DONE)
+	scripts/install.sh fixture $*
+	@rm -f $(DONE)/fixture-* && touch $@
+
+$(DONE)/node: | $(DONE)
+	scripts/install.sh node
+	@touch $@
+
+$(DONE)/npm: e2e/peers/package.json e2e/peers/package-lock.json | $(DONE)/node
+	scripts/install.sh npm
+	@touch $@
+
+$(DONE)/python-%: e2e/peers/requirements-%.txt | $(DONE)
+	scripts/install.sh python $*
+	@touch $@

@@ -1,0 +1,69 @@
+#!/bin/sh
+# Installs one pinned tool or test peer into a folder that git ignores.
+# The Makefile calls it, and decides when.
+set -eu
+cd "$(dirname "$0")/.."
+tools=$PWD/.tools
+mkdir -p "$tools/bin"
+
+fail() {
+	echo "install.sh: $*" >&2
+	exit 1
+}
+
+has() { command -v "$1" >/dev/null 2>&1; }
+
+# from_conda PROGRAM SPEC links PROGRAM from a conda-forge package into .tools/bin.
+from_conda() {
+	has micromamba || return 1
+	prefix=$tools/conda/$1
+	rm -rf "$prefix"
+	micromamba create --quiet --yes --prefix "$prefix" --override-channels --channel conda-forge "$2" >/dev/null || return 1
+	ln -sf "../conda/$1/bin/$1" "$tools/bin/$1"
+}
+
+golangci_lint() {
+	rm -f "$tools/bin/golangci-lint"
+	from_conda golangci-lint "golangci-lint=$1" ||
+		GOBIN=$tools/bin go install "github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$1"
+}
+
+# The conformance suite needs Node.js 22.
+node_22() {
+	rm -f "$tools/bin/node"
+	if has node && node -e 'process.exit(parseInt(process.versions.node) >= 22 ? 0 : 1)'; then
+		# Not a version manager's shim, which would fail under the tests' private home.
+		ln -s "$(node -p process.execPath)" "$tools/bin/node"
+	else
+		from_conda node 'nodejs>=22.19,<23' ||
+			fail "the tests need Node.js 22 or later; put it on PATH, or install micromamba and it will be fetched"
+	fi
+}
+
+npm_packages() {
+	PATH=$tools/bin:$PATH:$tools/conda/node/bin
+	cd e2e/peers
+	npm ci --ignore-scripts --no-audit --no-fund --loglevel=error
+}
+
+python_packages() {
+	python=${PYTHON:-python3}
+	"$python" -c 'import sys; sys.exit(sys.version_info < (3, 11))' ||
+		fail "the tests need Python 3.11 or later; put it on PATH as python3, or set PYTHON"
+	"$python" -m venv --clear "$tools/python-$1"
+	"$tools/python-$1/bin/python" -m pip install --quiet --disable-pip-version-check --no-compile \
+		--requirement "e2e/peers/requirements-$1.txt"
+}
+
+fixture() {
+	GOBIN=$tools/bin go install "github.com/modelcontextprotocol/go-sdk/conformance/everything-server@v$1"
+}
+
+case ${1:-} in
+golangci-lint) golangci_lint "$2" ;;
+node) node_22 ;;
+npm) npm_packages ;;
+python) python_packages "$2" ;;
+fixture) fixture "$2" ;;
+*) fail "usage: install.sh golangci-lint VERSION | node | npm | python sdk|langchain | fixture VERSION" ;;
+esac

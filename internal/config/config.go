@@ -1,5 +1,11 @@
 // Package config reads maitre.yaml, and the server lists of other clients,
 // into one model. A loaded Config is never changed.
+//
+// A file goes through three steps. It is read into a tree with positions
+// (read*.go). Other clients' spellings are translated into maitre's, variables
+// still unexpanded (dialect*.go). The tree is then decoded into the types
+// below, expanding variables on the way (decode.go). A key is one tagged field
+// of these types; keys.go explains the tags.
 package config
 
 import (
@@ -13,35 +19,37 @@ type Config struct {
 	Path     string    // absolute; empty for a config that came from no file
 	Warnings []Problem // what loaded but deserves a word
 
-	Servers        []*Server // in the file's order, switched-off ones included
-	HideParams     []string  // globs on top-level parameter names
-	MaxNameLength  int
-	MaxMessageSize int64
-	ListWait       time.Duration
-	Limits         Limits
-	HTTP           HTTP
+	Version int `key:"version" default:"1" doc:"The version of this format."`
+	// Servers are in the file's order, switched-off ones included.
+	Servers        []*Server     `key:"servers" doc:"The MCP servers, by name."`
+	HideParams     []string      `key:"hide_params" default:"_*" doc:"Globs on top-level parameter names to hide in every tool."`
+	MaxNameLength  int           `key:"max_name_length" default:"50" min:"16" doc:"The longest tool name to offer. Clients add a prefix of their own."`
+	MaxMessageSize int64         `key:"max_message_size" default:"64MiB" form:"size" doc:"The largest message to relay."`
+	ListWait       time.Duration `key:"list_wait" default:"7s" min:"0" doc:"How long the first list waits for slow servers."`
+	Limits         Limits        `key:"limits" doc:"Bounds on what clients can make maitre hold."`
+	HTTP           HTTP          `key:"http" doc:"Who may reach maitre over HTTP besides loopback."`
 }
 
 // Limits bound what clients can make maitre hold.
 type Limits struct {
-	Sessions     int           // open HTTP sessions; 10000
-	SessionIdle  time.Duration // an HTTP session with nothing open ends after this; 30m
-	Processes    int           // servers started for single sessions; 64
-	OpenRequests int           // per session; 1024
-	AllRequests  int           // in all; 16384
-	Drain        time.Duration // how long open calls may run on after SIGTERM; 30s
+	Sessions     int           `key:"sessions" default:"10000" doc:"Open HTTP sessions."`
+	SessionIdle  time.Duration `key:"session_idle" default:"30m" doc:"An HTTP session with nothing open ends after this."`
+	Processes    int           `key:"processes" default:"64" doc:"Servers started for single sessions."`
+	OpenRequests int           `key:"open_requests" default:"1024" doc:"Open requests in one session."`
+	AllRequests  int           `key:"all_requests" default:"16384" doc:"Open requests in all."`
+	Drain        time.Duration `key:"drain" default:"30s" min:"0" doc:"How long open calls may run on after SIGTERM."`
 }
 
 // HTTP says who may reach the HTTP front besides loopback.
 type HTTP struct {
-	AllowedHosts   []string // host or host:port
-	AllowedOrigins []string // scheme://host[:port]
+	AllowedHosts   []string `key:"allowed_hosts" doc:"Accepted Host headers, as host or host:port."`
+	AllowedOrigins []string `key:"allowed_origins" doc:"Accepted browser origins, as scheme://host[:port]."`
 }
 
 // A Server says how to reach one MCP server and how its tools should read.
 // Variables are expanded and paths are absolute.
 type Server struct {
-	Name string
+	Name string `key:"*"`
 	At   Position
 	// Unusable is why the server cannot be started (an unset variable, a missing env file), or nil.
 	Unusable error
@@ -49,30 +57,35 @@ type Server struct {
 	Secrets []string
 
 	// Exactly one of Command, URL and Catalog is set.
-	Command    string
-	Args       []string
-	Env        map[string]string // env_file, then env
-	Cwd        string            // the config's folder by default
-	InheritEnv bool
-	URL        string
-	Headers    map[string]string
-	Transport  string // TransportAuto, TransportHTTP or TransportSSE
-	Catalog    string // a file with a saved list
+	Command string   `key:"command" expand:"true" doc:"The program to start, which speaks MCP on stdio."`
+	Args    []string `key:"args" expand:"true" doc:"Its arguments. No shell reads them."`
+	// Env holds pass_env, then env_file, then env.
+	Env        map[string]string `key:"env" expand:"true" doc:"Its environment variables."`
+	EnvFile    string            `key:"env_file" expand:"true" form:"path" doc:"A file of NAME=value lines, added to its environment."`
+	PassEnv    []string          `key:"pass_env" doc:"Names of maitre's own variables to pass on, where they are set."`
+	Cwd        string            `key:"cwd" expand:"true" form:"path" doc:"The folder it starts in; the config's folder by default."`
+	InheritEnv bool              `key:"inherit_env" default:"false" doc:"Pass maitre's whole environment, not only what programs need to run."`
+	URL        string            `key:"url" expand:"true" doc:"The address of a remote server."`
+	Headers    map[string]string `key:"headers" expand:"true" doc:"HTTP headers to send to it. An empty one is left out."`
+	Transport  string            `key:"transport" default:"auto" enum:"auto,http,sse" doc:"How to reach the URL: Streamable HTTP, the older HTTP+SSE, or whichever answers."`
+	Catalog    string            `key:"catalog" expand:"true" form:"path" doc:"A file with a saved list, in place of a running server."`
 
-	Enabled      bool
-	Lazy         bool
-	Protocol     string // ProtocolAuto, ProtocolLegacy or ProtocolModern
-	Instances    string // InstancesShared or InstancesSession
-	Timeout      time.Duration
-	MaxTimeout   time.Duration
-	StartTimeout time.Duration
-	Roots        []string // URIs; nil leaves the client's roots as they are
+	Enabled      bool          `key:"enabled" default:"true" doc:"Whether to use this server."`
+	Lazy         bool          `key:"lazy" default:"false" doc:"Start the server only when it is needed."`
+	Protocol     string        `key:"protocol" default:"auto" enum:"auto,legacy,modern" doc:"Which MCP revisions to speak: those that open with initialize (legacy), the stateless ones (modern), or either."`
+	Instances    string        `key:"instances" default:"shared" enum:"shared,session" doc:"Whether all clients share one instance, or each session gets its own."`
+	Timeout      time.Duration `key:"timeout" default:"10m" doc:"The limit on one call. Progress extends it."`
+	MaxTimeout   time.Duration `key:"max_timeout" default:"1h" doc:"How far progress can extend a call; never less than timeout."`
+	StartTimeout time.Duration `key:"start_timeout" default:"2m" doc:"The limit on starting up."`
+	// Roots are URIs; nil leaves the client's roots as they are.
+	Roots []string `key:"roots" expand:"true" form:"uri" doc:"Paths or URIs to give the server as its roots, in place of the client's."`
 
-	Prefix  string
-	Include []string // nil includes everything
-	Exclude []string
-	Params  []*Param // for each tool that has the parameter
-	Tools   []*Tool
+	Prefix string `key:"prefix" doc:"Goes before its tools' and prompts' names; the server's name and a hyphen by default."`
+	// A nil Include includes everything; an empty one, nothing.
+	Include []string `key:"include" doc:"Offer only the tools whose own names match these globs."`
+	Exclude []string `key:"exclude" doc:"Leave out the tools whose own names match these globs."`
+	Params  []*Param `key:"params" doc:"Rules for each of its tools that has the parameter, by parameter name."`
+	Tools   []*Tool  `key:"tools" doc:"Rules for single tools, by the server's own names."`
 }
 
 // Values of a server's transport, protocol and instances.
@@ -91,38 +104,37 @@ const (
 
 // A Tool is the curation of one of a server's tools.
 type Tool struct {
-	Key string // the server's own name for it
+	Key string `key:"*"`
 	At  Position
 
-	Name        string // offered as is; empty keeps prefix + Key
-	Title       *string
-	Description *string
-	Annotations wire.Value // a merge patch
-	Schema      wire.Value // a merge patch on the whole input schema
-	Hide        bool
-	Params      []*Param
+	Name        string     `key:"name" doc:"The name to offer, used as is, with no prefix."`
+	Title       *string    `key:"title" doc:"Replaces the title."`
+	Description *string    `key:"description" doc:"Replaces the description."`
+	Annotations wire.Value `key:"annotations" form:"object" doc:"A JSON merge patch on the annotations."`
+	Schema      wire.Value `key:"schema" form:"object" doc:"A JSON merge patch on the whole input schema."`
+	Hide        bool       `key:"hide" default:"false" doc:"Do not offer this tool."`
+	Params      []*Param   `key:"params" doc:"Rules for its parameters, by name. A dotted name reaches a nested property."`
 }
 
 // A Param is the curation of one parameter.
 type Param struct {
-	Key string // a dotted name reaches a nested property
+	Key string `key:"*"`
 	At  Position
 
-	Description *string
-	Schema      wire.Value // a merge patch
-	Hide        *bool
-	Value       wire.Value // nil if there is none; null is a value
-	From        string     // meta.KEY, header.NAME or claim.NAME
+	Description *string    `key:"description" doc:"Replaces the description."`
+	Schema      wire.Value `key:"schema" form:"object" doc:"A JSON merge patch on the parameter's schema."`
+	Hide        *bool      `key:"hide" doc:"Hide the parameter; false shows one that hide_params matches."`
+	// Value is nil if there is none; null is a value.
+	Value wire.Value `key:"value" expand:"true" doc:"Hide the parameter and always send this."`
+	From  string     `key:"from" doc:"Hide the parameter and fill it from meta.KEY, header.NAME or claim.NAME."`
 }
 
-// A Position is a place in a config file. Lines and columns count from 1.
-type Position struct {
-	File         string
-	Line, Column int
-}
-
-// A Problem is a fault or a warning, with its place.
-type Problem struct {
-	At      Position
-	Message string
+// Server returns the server of that name, or nil.
+func (c *Config) Server(name string) *Server {
+	for _, s := range c.Servers {
+		if s.Name == name {
+			return s
+		}
+	}
+	return nil
 }

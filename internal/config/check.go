@@ -1,0 +1,186 @@
+package config
+
+import (
+	"errors"
+	"maps"
+	"net/url"
+	"os"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+)
+
+// decodeServer gives a server its own scope of variables, so that one that is
+// unset stops only this server, and its secrets are known as its own.
+func (d *decoder) decodeServer(s *Server, n *node, path string) {
+	d.scope, d.foreign = &scope{}, n.foreign
+	if n.unusable != nil {
+		d.scope.obstacles = append(d.scope.obstacles, n.unusable.String())
+	}
+	if file := n.get("env_file"); file.scalar() != "" {
+		d.loadEnvFile(file, below(path, "env_file"))
+	}
+	d.decodeStruct(reflect.ValueOf(s).Elem(), n, path)
+	if len(d.scope.obstacles) > 0 {
+		s.Unusable = errors.New(strings.Join(d.scope.obstacles, "\n"))
+	}
+	s.Secrets = d.scope.secrets.completed(s)
+	d.scope, d.foreign = nil, false
+}
+
+func (s *Server) check(d *decoder, n *node, path string) {
+	if strings.TrimSpace(s.Name) == "" {
+		d.fail(n.keyAt, path, "a server needs a name; write one before the colon")
+	}
+	s.checkReach(d, n, path)
+	s.checkHeaders(d, n.get("headers"), below(path, "headers"))
+	s.mergeEnv(d, n.get("env"), below(path, "env"))
+	if !n.get("prefix").isSet() {
+		s.Prefix = s.Name + "-"
+	}
+	if s.Cwd == "" {
+		s.Cwd = d.dir
+	}
+	s.Command = commandPath(s.Command, d.dir, s.Cwd)
+	if s.MaxTimeout < s.Timeout && n.get("max_timeout").isSet() {
+		if n.get("timeout").isSet() {
+			d.fail(n.get("max_timeout").at, path, "max_timeout is below timeout; raise it, or lower timeout")
+		}
+		s.Timeout = s.MaxTimeout
+	}
+	s.MaxTimeout = max(s.MaxTimeout, s.Timeout)
+}
+
+// checkReach holds that there is exactly one way to reach the server.
+func (s *Server) checkReach(d *decoder, n *node, path string) {
+	ways := slices.DeleteFunc([]string{"command", "url", "catalog"}, func(way string) bool { return n.get(way).scalar() == "" })
+	if len(ways) == 0 {
+		fix := `add "command" for a program, or "url" for a remote server`
+		for _, item := range n.items {
+			if guess := closest(item.key, []string{"command", "url", "catalog"}); guess != "" && guess != item.key {
+				fix = `did you mean "` + guess + `" for "` + below("", item.key) + `"?`
+			}
+		}
+		d.fail(n.keyAt, path, "nothing says how to reach this server; %s", fix)
+		return
+	}
+	way := n.get(ways[len(ways)-1])
+	switch {
+	case len(ways) > 1:
+		d.fail(way.keyAt, path, "both %q and %q are set; keep one", ways[0], ways[1])
+	case len(d.scope.obstacles) > 0:
+	case s.Command+s.URL+s.Catalog == "":
+		d.obstacle(way.at, below(path, way.key), "it is empty once its variables are expanded; give them a value")
+	case s.URL != "":
+		s.checkURL(d, way, below(path, "url"))
+	}
+	for _, rule := range [][2]string{{"args", "command"}, {"headers", "url"}} {
+		if unused := n.get(rule[0]); len(unused.children()) > 0 && way.key != rule[1] {
+			d.warn(unused.keyAt, path, "%q has no effect without %q; remove it", rule[0], rule[1])
+		}
+	}
+}
+
+func (s *Server) checkURL(d *decoder, n *node, path string) {
+	s.URL = strings.TrimSpace(s.URL)
+	u, err := url.Parse(s.URL)
+	if err == nil && (u.Scheme == "http" || u.Scheme == "https") && u.Host != "" {
+		return
+	}
+	// The URL is not shown: it may hold a secret.
+	d.faultOrObstacle(n, path, "this is not an HTTP URL; write one such as https://example.com/mcp")
+}
+
+// faultOrObstacle blames the file for what it spells out, and only the server
+// for what came from a variable or is another client's business.
+func (d *decoder) faultOrObstacle(n *node, path, message string) {
+	if d.foreign || strings.Contains(n.text, "${") {
+		d.obstacle(n.at, path, "%s", message)
+	} else {
+		d.fail(n.at, path, "%s", message)
+	}
+}
+
+func (s *Server) checkHeaders(d *decoder, n *node, path string) {
+	for _, header := range n.children() {
+		value := strings.TrimSpace(s.Headers[header.key])
+		switch {
+		case header.key == "" || strings.ContainsFunc(header.key, notInHeaderName):
+			d.fail(header.keyAt, path, "this is not a header name; use letters, digits and hyphens")
+		case strings.ContainsAny(value, "\r\n\x00"):
+			d.faultOrObstacle(header, below(path, header.key), "a header cannot hold a line break; put it on one line")
+		case value == "":
+			delete(s.Headers, header.key)
+		default:
+			s.Headers[header.key] = value
+		}
+	}
+}
+
+func notInHeaderName(r rune) bool {
+	return r <= ' ' || r > '~' || strings.ContainsRune(`"(),/:;<=>?@[\]{}`, r)
+}
+
+func (s *Server) mergeEnv(d *decoder, n *node, path string) {
+	for _, variable := range n.children() {
+		if variable.key == "" || strings.ContainsAny(variable.key, "=\x00") {
+			d.fail(variable.keyAt, path, `this is not a variable's name; write "NAME: value"`)
+		}
+	}
+	env := map[string]string{}
+	for _, name := range s.PassEnv {
+		if value, ok := os.LookupEnv(name); ok {
+			env[name] = value
+		}
+	}
+	maps.Copy(env, d.scope.fromFile)
+	maps.Copy(env, s.Env)
+	s.Env = env
+}
+
+// commandPath makes a relative path absolute, and leaves a bare name to be looked up on PATH.
+func commandPath(command, dir, cwd string) string {
+	firstWord, _, _ := strings.Cut(command, " ")
+	inDir := absolute(dir, command)
+	if filepath.IsAbs(command) || !strings.ContainsAny(firstWord, "/"+string(filepath.Separator)) {
+		return command
+	}
+	// Other clients start a relative command from cwd.
+	if inCwd := absolute(cwd, command); !exists(inDir) && exists(inCwd) {
+		return inCwd
+	}
+	return inDir
+}
+
+func (p *Param) check(d *decoder, n *node, path string) {
+	if p.Hide != nil && !*p.Hide && (p.Value != nil || p.From != "") {
+		d.fail(n.get("hide").keyAt, path, `"value" and "from" always hide a parameter; remove "hide: false", or offer a default with "schema: {default: …}"`)
+	}
+	from := n.get("from")
+	if !from.isSet() {
+		return
+	}
+	switch source, name, _ := strings.Cut(p.From, "."); {
+	case p.Value != nil:
+		d.fail(from.keyAt, path, `both "value" and "from" are set; keep one`)
+	case name == "" || !slices.Contains([]string{"meta", "header", "claim"}, source):
+		d.fail(from.at, below(path, "from"), "unknown source %q; write meta.KEY, header.NAME or claim.NAME", p.From)
+	case source == "header" && strings.EqualFold(name, "Authorization"):
+		d.fail(from.at, below(path, "from"), "a client's Authorization header is never passed to a server; use claim.NAME or another header")
+	}
+}
+
+func (h *HTTP) check(d *decoder, n *node, path string) {
+	for _, host := range h.AllowedHosts {
+		if host == "" || strings.ContainsAny(host, "/ ") {
+			d.fail(n.get("allowed_hosts").at, below(path, "allowed_hosts"), "%q is not a host; write one such as mcp.example.com or mcp.example.com:8443", host)
+		}
+	}
+	for i, origin := range h.AllowedOrigins {
+		h.AllowedOrigins[i] = strings.TrimSuffix(origin, "/")
+		if _, host, _ := strings.Cut(h.AllowedOrigins[i], "://"); host == "" || strings.Contains(host, "/") {
+			d.fail(n.get("allowed_origins").at, below(path, "allowed_origins"), "%q is not an origin; write one such as https://app.example.com", origin)
+		}
+	}
+}

@@ -1,0 +1,127 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"reflect"
+
+	"github.com/maitre-mcp/maitre/internal/wire"
+)
+
+const (
+	newestVersion = 1
+	maxFileSize   = 64 << 20
+)
+
+// Load reads the config at path. Its error is an *Error.
+func Load(path string) (*Config, error) {
+	data, err := readFile(path)
+	if err != nil {
+		fault := problem(Position{File: path}, "", "cannot read the config: %v; check the path in --config or MAITRE_CONFIG", err)
+		return nil, &Error{Problems: []Problem{fault}, cause: err}
+	}
+	return Parse(path, data)
+}
+
+// Parse loads data as if it were the file at path, whose name tells the format and
+// whose folder is where relative paths start. The path may be empty. Its error is an *Error.
+func Parse(path string, data []byte) (*Config, error) {
+	s := newSource(path)
+	root := s.translated(data)
+	if root == nil {
+		return nil, s.err()
+	}
+	c := &Config{Path: s.path}
+	d := &decoder{source: s, dir: s.folder()}
+	d.decodeStruct(reflect.ValueOf(c).Elem(), root, "")
+	if err := s.err(); err != nil {
+		return nil, err
+	}
+	c.Warnings = inFileOrder(s.warnings)
+	return c, nil
+}
+
+// An Entry is a server as it would be written in maitre.yaml, its variables unexpanded.
+type Entry struct {
+	Name     string
+	At       Position
+	Keys     wire.Value // an object; keys that neither maitre nor a known client has are kept
+	Unusable *Problem   // what it asks for that maitre cannot do, or nil
+}
+
+// Translate returns the servers of a file in any dialect, with warnings. It reads no
+// variable, so no secret from the environment is in the result. Its error is an *Error.
+func Translate(path string, data []byte) ([]Entry, []Problem, error) {
+	s := newSource(path)
+	root := s.translated(data)
+	if err := s.err(); err != nil {
+		return nil, nil, err
+	}
+	var entries []Entry
+	for _, n := range root.get("servers").children() {
+		keys := n.appendJSON(nil, (*node).scalar)
+		entries = append(entries, Entry{Name: n.key, At: n.keyAt, Keys: keys, Unusable: n.unusable})
+	}
+	return entries, inFileOrder(s.warnings), nil
+}
+
+func newSource(path string) *source {
+	s := &source{report: &report{}, name: path, path: path}
+	if abs, err := filepath.Abs(path); err == nil && path != "" {
+		s.path = abs
+	}
+	return s
+}
+
+// folder is the file's own, or the working folder for text that came from no file.
+func (s *source) folder() string {
+	if dir, err := filepath.Abs(filepath.Dir(s.path)); err == nil {
+		return dir
+	}
+	return filepath.Dir(s.path)
+}
+
+// translated returns the file's tree in maitre's spelling, or nil after reporting a fault.
+func (s *source) translated(data []byte) *node {
+	root := s.read(data)
+	if root == nil {
+		return nil
+	}
+	translate(s, root)
+	// A newer file would otherwise drown this in errors about its new keys.
+	if version, _ := parseCount(root.get("version").scalar()); version > newestVersion {
+		s.faults = nil
+		s.fail(root.get("version").at, "version", "this file is version %d, and this maitre reads version %d; upgrade maitre", version, newestVersion)
+		return nil
+	}
+	return root
+}
+
+// readFile's error leaves out the path, which its callers give.
+func readFile(path string) ([]byte, error) {
+	var data []byte
+	file, err := os.Open(filepath.Clean(path))
+	if err == nil {
+		data, err = io.ReadAll(io.LimitReader(file, maxFileSize+1))
+		_ = file.Close() // it was only read
+	}
+	if pathError, ok := errors.AsType[*fs.PathError](err); ok {
+		return nil, pathError.Err
+	}
+	if len(data) > maxFileSize {
+		return nil, fmt.Errorf("it is larger than %d MiB", maxFileSize>>20)
+	}
+	return data, err
+}
+
+func readText(path string) (string, error) {
+	data, err := readFile(path)
+	if err == nil {
+		data, err = plainText(data)
+	}
+	return string(data), err
+}

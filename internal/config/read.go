@@ -1,0 +1,173 @@
+package config
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode/utf16"
+	"unicode/utf8"
+)
+
+type format int
+
+const (
+	yamlFormat format = iota
+	jsonFormat
+	tomlFormat
+)
+
+// maxDepth bounds nesting, and so ends a YAML alias that holds itself.
+const maxDepth = 200
+
+// A source is a file's text, as UTF-8 with plain line ends.
+type source struct {
+	*report
+	name   string // as the user gave it
+	path   string // absolute
+	format format
+	text   []byte
+
+	lastOffset int // where the last position was, as the next is rarely far on
+	last       Position
+}
+
+// read returns the file's tree, which is a map, or nil after reporting a fault.
+func (s *source) read(data []byte) *node {
+	var err error
+	if s.text, err = plainText(data); err != nil {
+		s.fail(s.position(len(s.text)), "", "%v", err)
+		return nil
+	}
+	s.format = formatOf(s.name, s.text)
+	var root *node
+	switch s.format {
+	case jsonFormat:
+		root = s.readJSON()
+	case tomlFormat:
+		root = s.readTOML()
+	case yamlFormat:
+		root = s.readYAML()
+	}
+	switch {
+	case len(s.faults) > 0:
+		return nil
+	case !root.isSet():
+		return &node{kind: mapKind, at: s.position(0)}
+	case root.kind != mapKind:
+		s.fail(root.at, "", `the file holds %s, not a map; list the servers by name under "servers"`, root.kind)
+		return nil
+	}
+	return root
+}
+
+// formatOf goes by the file's name, or else by how its text starts.
+func formatOf(name string, text []byte) format {
+	switch strings.ToLower(filepath.Ext(name)) {
+	case ".yaml", ".yml":
+		return yamlFormat
+	case ".json", ".jsonc", ".json5":
+		return jsonFormat
+	case ".toml":
+		return tomlFormat
+	}
+	start := bytes.TrimSpace(text)
+	switch {
+	case bytes.HasPrefix(start, []byte("{")), bytes.HasPrefix(start, []byte("/")):
+		return jsonFormat
+	case bytes.Contains(text, []byte("[mcp_servers")):
+		return tomlFormat
+	}
+	return yamlFormat
+}
+
+// plainText undoes what editors add: a BOM, UTF-16, CRLF. With an error it
+// returns the text before the fault.
+func plainText(data []byte) ([]byte, error) {
+	if len(data) >= 2 {
+		switch {
+		case data[0] == 0xFF && data[1] == 0xFE, data[0] != 0 && data[1] == 0:
+			data = fromUTF16(data, binary.LittleEndian)
+		case data[0] == 0xFE && data[1] == 0xFF, data[0] == 0 && data[1] != 0:
+			data = fromUTF16(data, binary.BigEndian)
+		}
+	}
+	data = bytes.TrimLeft(data, "\ufeff")
+	data = bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n"))
+	data = bytes.ReplaceAll(data, []byte("\r"), []byte("\n"))
+	for i := 0; i < len(data); {
+		r, size := utf8.DecodeRune(data[i:])
+		if r == 0 || r == utf8.RuneError && size == 1 {
+			return data[:i], errors.New("the text is neither UTF-8 nor UTF-16; save the file as UTF-8")
+		}
+		i += size
+	}
+	return data, nil
+}
+
+func fromUTF16(data []byte, order binary.ByteOrder) []byte {
+	units := make([]uint16, len(data)/2)
+	for i := range units {
+		units[i] = order.Uint16(data[2*i:])
+	}
+	return []byte(string(utf16.Decode(units)))
+}
+
+// position turns an offset in the text into a line and column.
+func (s *source) position(offset int) Position {
+	offset = min(offset, len(s.text))
+	if s.last.Line == 0 || offset < s.lastOffset {
+		s.lastOffset, s.last = 0, Position{File: s.name, Line: 1, Column: 1}
+	}
+	for _, c := range s.text[s.lastOffset:offset] {
+		if c == '\n' {
+			s.last.Line, s.last.Column = s.last.Line+1, 1
+		} else if utf8.RuneStart(c) {
+			s.last.Column++
+		}
+	}
+	s.lastOffset = offset
+	return s.last
+}
+
+// line returns the text of a line, for choosing a hint. It is never shown: it may hold a secret.
+func (s *source) line(number int) string {
+	for line := range bytes.Lines(s.text) {
+		if number--; number == 0 {
+			return string(line)
+		}
+	}
+	return ""
+}
+
+// syntaxFault reports text that does not parse. Characters pasted from a web page
+// explain more than the parser's own guess, so they take the place of fix.
+func (s *source) syntaxFault(at Position, cause, fix string) {
+	switch line := s.line(at.Line); {
+	case strings.ContainsAny(line, "“”‘’"):
+		fix = `replace the curly quotes with straight ones (")`
+	case strings.ContainsAny(line, "\u00a0\u200b\ufeff"):
+		fix = "this line holds a no-break or invisible space: type it again"
+	}
+	s.fail(at, "", "%s; %s", cause, fix)
+}
+
+// dropRepeats keeps the last value of a repeated key. In JSON that is what
+// clients do, so it is only a warning there.
+func (s *source) dropRepeats(n *node) {
+	seen := make(map[string]*node, len(n.items))
+	for _, item := range n.items {
+		first := seen[item.key]
+		switch {
+		case first == nil:
+		case s.format == jsonFormat:
+			s.warn(item.keyAt, "", "%q is also on line %d, which is ignored; rename or remove one", item.key, first.keyAt.Line)
+		default:
+			s.fail(item.keyAt, "", "%q is already on line %d; rename or remove one", item.key, first.keyAt.Line)
+		}
+		seen[item.key] = item
+	}
+	n.items = slices.DeleteFunc(n.items, func(item *node) bool { return seen[item.key] != item })
+}

@@ -1,0 +1,94 @@
+package config
+
+import (
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+func (d *decoder) decodeScalar(v reflect.Value, n *node, k key, path string) {
+	if !n.isScalar() {
+		d.fail(n.at, path, "expected one value, found %s; if it is meant as text, put it in quotes", n.kind)
+		return
+	}
+	switch text := d.textOf(n, k, path); {
+	case v.Kind() == reflect.String:
+		v.SetString(d.shapeText(text, n, k, path))
+	case v.Kind() == reflect.Bool:
+		value, ok := n.truth()
+		if !ok {
+			d.fail(n.at, path, "%q is not a switch; write true or false", n.text)
+		}
+		v.SetBool(value)
+	default:
+		v.SetInt(d.amount(strings.TrimSpace(text), v.Type(), n, k, path))
+	}
+}
+
+func (d *decoder) shapeText(text string, n *node, k key, path string) string {
+	switch {
+	case k.enum != nil && !slices.Contains(k.enum, text):
+		fix := "write one of " + strings.Join(k.enum, ", ")
+		if guess := closest(text, k.enum); guess != "" {
+			fix = `did you mean "` + guess + `"?`
+		}
+		d.fail(n.at, path, "unknown value %q; %s", text, fix)
+	case k.form == "path" && text != "":
+		return absolute(d.dir, text)
+	case k.form == "uri":
+		return asURI(d.dir, text)
+	}
+	return text
+}
+
+// amount reads a duration, a size or a count.
+func (d *decoder) amount(text string, t reflect.Type, n *node, k key, path string) int64 {
+	parse, want := parseCount, "a whole number; write digits only"
+	least := "at least " + strconv.FormatInt(k.least, 10)
+	switch {
+	case isDuration(t):
+		parse, want, least = parseDuration, "a duration; give a unit, as in 500ms, 30s, 10m or 1h", "above zero"
+	case k.form == "size":
+		parse, want = parseSize, "a size; write bytes, or a unit as in 512KiB or 64MiB"
+	}
+	value, ok := parse(text)
+	if !ok {
+		d.fail(n.at, path, "%q is not %s", n.text, want)
+	} else if value < k.least {
+		d.fail(n.at, path, "%s is too small; make it %s, or remove the key for the default", n.text, least)
+	}
+	return value
+}
+
+func parseCount(text string) (int64, bool) {
+	count, err := strconv.ParseInt(strings.TrimSuffix(strings.ReplaceAll(text, "_", ""), ".0"), 10, 0)
+	return count, err == nil
+}
+
+func parseDuration(text string) (int64, bool) {
+	if duration, err := time.ParseDuration(strings.ReplaceAll(text, " ", "")); err == nil {
+		return int64(duration), true
+	}
+	return parseWithUnit(text, map[string]float64{
+		"sec": 1e9, "second": 1e9, "seconds": 1e9, "min": 60e9, "minute": 60e9, "minutes": 60e9,
+		"hour": 3600e9, "hours": 3600e9, "d": 86400e9, "day": 86400e9, "days": 86400e9,
+	})
+}
+
+func parseSize(text string) (int64, bool) {
+	return parseWithUnit(text, map[string]float64{
+		"": 1, "b": 1, "kb": 1e3, "mb": 1e6, "gb": 1e9, "kib": 1 << 10, "mib": 1 << 20, "gib": 1 << 30,
+	})
+}
+
+func parseWithUnit(text string, units map[string]float64) (int64, bool) {
+	unit := strings.TrimLeft(text, "-0123456789._")
+	number, err := strconv.ParseFloat(strings.ReplaceAll(text[:len(text)-len(unit)], "_", ""), 64)
+	factor, known := units[strings.ToLower(strings.TrimSpace(unit))]
+	if err != nil || !known || number*factor > 1<<62 {
+		return 0, false
+	}
+	return int64(max(number*factor, -1)), true
+}

@@ -1,0 +1,165 @@
+package config
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/base64"
+	"encoding/hex"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/maitre-mcp/maitre/internal/wire"
+)
+
+// Redact replaces the server's secrets in text, also where a URL or JSON has escaped them.
+func (s *Server) Redact(text string) string {
+	if len(s.Secrets) == 0 {
+		return text
+	}
+	var forms []string
+	for _, secret := range s.Secrets {
+		quoted := wire.AppendString(nil, secret)
+		for _, form := range []string{secret, url.QueryEscape(secret), url.PathEscape(secret), string(quoted[1 : len(quoted)-1])} {
+			if form != "" && strings.Contains(text, form) {
+				forms = append(forms, form)
+			}
+		}
+	}
+	// Longest first, so that a secret which holds another goes whole.
+	slices.SortFunc(forms, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
+	var pairs []string
+	for _, form := range forms {
+		pairs = append(pairs, form, "[redacted]")
+	}
+	if pairs == nil {
+		return text
+	}
+	return strings.NewReplacer(pairs...).Replace(text)
+}
+
+// Identity is a hash of the server's name and of how it is started or reached.
+// It stays the same from run to run, and when only curation or time limits change.
+func (s *Server) Identity() string {
+	// %q is unambiguous, and prints maps in the order of their keys.
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q %q %t %q %q %q %q",
+		s.Name, s.Command, s.Args, s.Env, s.Cwd, s.InheritEnv, s.URL, s.Headers, s.Transport, s.Catalog))
+	return hex.EncodeToString(sum[:16])
+}
+
+// secrets gathers the values that are plausibly secret. Taking every value would
+// blank out "1", "true" and folder names in every message.
+type secrets []string
+
+// completed adds the secrets that the server's settings spell out, and returns them all.
+func (list *secrets) completed(s *Server) []string {
+	for name, value := range s.Env {
+		list.addSetting(name, value)
+	}
+	for name, value := range s.Headers {
+		list.addSetting(name, value)
+	}
+	list.addURL(s.URL)
+	flag := ""
+	for _, arg := range s.Args {
+		name, value := flag, arg
+		if i := strings.IndexAny(arg, "=:"); i > 0 && !strings.HasPrefix(arg[i:], "://") {
+			name, value = arg[:i], arg[i+1:] // --token=x, TOKEN=x, Authorization: x
+		}
+		if flag = ""; strings.HasPrefix(value, "-") {
+			flag = value
+		} else if soundsSecret(name) || strings.Contains(value, "://") {
+			list.addSetting(name, value)
+		}
+	}
+	slices.Sort(*list)
+	return slices.Compact(*list)
+}
+
+func (list *secrets) add(value string) {
+	common := []string{"true", "false", "none", "null", "bearer", "basic", "enabled", "disabled"}
+	if len(value) >= 4 && !slices.Contains(common, strings.ToLower(value)) {
+		*list = append(*list, value)
+	}
+}
+
+// addVariable is quicker to suspect than addSetting: the user kept this value out of the file.
+func (list *secrets) addVariable(name, value string) {
+	if slices.Contains([]string{"HOME", "USER", "USERNAME", "LOGNAME", "PATH", "PWD", "LANG", "HOSTNAME"}, name) {
+		return
+	}
+	list.addSetting(name, value)
+	if value = strings.TrimSpace(value); len(value) >= 8 && !isPlainPath(name, value) && !strings.Contains(value, "://") {
+		list.add(value)
+	}
+}
+
+// addSetting judges a value by its name and its looks.
+func (list *secrets) addSetting(name, value string) {
+	value = strings.TrimSpace(value)
+	scheme, token, _ := strings.Cut(value, " ")
+	switch {
+	case strings.Contains(value, "://") && !strings.ContainsAny(value, " \n"):
+		list.addURL(value)
+	case isPlainPath(name, value):
+	case slices.Contains([]string{"bearer", "basic", "token"}, strings.ToLower(scheme)):
+		list.add(strings.TrimSpace(token))
+	case soundsSecret(name) && (len(value) >= 6 || strings.Trim(value, "0123456789") != ""), looksRandom(value):
+		list.add(value)
+	}
+}
+
+func (list *secrets) addURL(text string) {
+	u, err := url.Parse(text)
+	if err != nil {
+		list.add(text) // there is no telling which part is the secret
+		return
+	}
+	if password, ok := u.User.Password(); ok {
+		list.add(password)
+		list.add(u.User.String())
+		list.add(base64.StdEncoding.EncodeToString([]byte(u.User.Username() + ":" + password)))
+	}
+	for _, part := range append(strings.Split(u.Path, "/"), u.User.Username()) {
+		if looksRandom(part) {
+			list.add(part)
+		}
+	}
+	for pair := range strings.SplitSeq(u.RawQuery, "&") {
+		name, raw, _ := strings.Cut(pair, "=")
+		if value, _ := url.QueryUnescape(raw); soundsSecret(name) || looksRandom(value) {
+			list.add(raw)
+			list.add(value)
+		}
+	}
+}
+
+func soundsSecret(name string) bool {
+	name = strings.ToUpper(name)
+	words := strings.FieldsFunc(name, func(r rune) bool { return r < 'A' || r > 'Z' })
+	return slices.ContainsFunc(words, func(word string) bool {
+		return slices.Contains([]string{"PASS", "PWD", "PAT", "AUTH", "SIG", "DSN"}, word) ||
+			strings.HasSuffix(word, "KEY") || strings.HasSuffix(word, "TOKEN")
+	}) || containsAny(name, "SECRET", "PASSW", "PASSPHRASE", "CREDENTIAL", "AUTHORIZATION", "COOKIE", "SIGNATURE")
+}
+
+// looksRandom reports whether value is one long word that mixes letters and digits.
+func looksRandom(value string) bool {
+	return len(value) >= 16 && !strings.ContainsAny(value, " \t") && strings.ContainsAny(value, "0123456789") &&
+		strings.ToLower(value) != strings.ToUpper(value)
+}
+
+// isPlainPath tells a path from a secret, which in base64 may start with a slash too.
+func isPlainPath(name, value string) bool {
+	drive := len(value) > 2 && value[1] == ':' && (value[2] == '\\' || value[2] == '/')
+	prefixes := []string{"/", "~/", "./", "../", `\\`, `.\`}
+	if !drive && !slices.ContainsFunc(prefixes, func(p string) bool { return strings.HasPrefix(value, p) }) {
+		return false
+	}
+	return !soundsSecret(name) || containsAny(strings.ToUpper(name), "FILE", "PATH", "DIR") || exists(value)
+}
+
+func containsAny(text string, parts ...string) bool {
+	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
+}

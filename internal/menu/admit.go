@@ -1,0 +1,159 @@
+package menu
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/maitre-mcp/maitre/internal/wire"
+)
+
+// admit takes in a catalog. Strict clients refuse a whole list over one bad
+// entry, so each is mended where that loses nothing, and withheld otherwise.
+func (b *builder) admit(s *section) {
+	for i, about := range wire.Lists {
+		list := wire.List(i)
+		for _, source := range s.catalog.Entries[list] {
+			e := &entry{original: source.Get(about.Identity).Text(), source: source, definition: source}
+			s.entries[list] = append(s.entries[list], e)
+		}
+		check, seen := entryCheck(list, s.catalog), make(map[string]bool, len(s.entries[list]))
+		b.sift(s, list, func(e *entry) (err error) {
+			if e.original == "" {
+				return fmt.Errorf("the server lists an entry with no %q", about.Identity)
+			}
+			if seen[e.original] {
+				return errors.New("the server lists it twice; the first is used")
+			}
+			if list >= wire.Resources && !e.source.Get("name").IsSet() {
+				e.definition = e.source.With("name", wire.String(e.original))
+			}
+			if e.definition, err = check(e.definition); err != nil {
+				return fmt.Errorf("the server's definition is invalid: %w", err)
+			}
+			seen[e.original] = true
+			return nil
+		})
+	}
+}
+
+// A check returns a value as clients can take it, or says what is wrong with it.
+type check func(wire.Value) (wire.Value, error)
+
+// fields are the checks of an object's known members.
+type fields map[string]check
+
+func entryCheck(list wire.List, catalog *Catalog) check {
+	text, flag := must("a string", wire.Value.IsString), must("true or false", isBoolean)
+	icon := fields{"src": text, "mimeType": text, "sizes": listOf(text), "theme": oneOf("light", "dark")}
+	known := fields{
+		"name": text, "title": text, "description": text,
+		"icons": listOf(objectOf(icon, "src")), "_meta": objectOf(nil),
+	}
+	switch list {
+	case wire.Tools:
+		known["annotations"] = annotationsCheck()
+		known["execution"] = objectOf(fields{"taskSupport": oneOf("required", "optional", "forbidden")})
+		return toolCheck(objectOf(known), catalog)
+	case wire.Prompts:
+		argument := fields{"name": text, "title": text, "description": text, "required": flag}
+		known["arguments"] = listOf(objectOf(argument, "name"))
+	case wire.Resources, wire.Templates:
+		known["mimeType"], known["size"] = text, must("a number", wire.Value.IsNumber)
+		known["annotations"] = objectOf(fields{
+			"audience":     listOf(oneOf("user", "assistant")),
+			"priority":     must("a number from 0 to 1", isFraction),
+			"lastModified": must("a time such as 2025-01-12T15:00:58Z", isTime),
+		})
+	}
+	return objectOf(known)
+}
+
+func annotationsCheck() check {
+	flag := must("true or false", isBoolean)
+	return objectOf(fields{
+		"title":        must("a string", wire.Value.IsString),
+		"readOnlyHint": flag, "destructiveHint": flag, "idempotentHint": flag, "openWorldHint": flag,
+	})
+}
+
+func must(what string, holds func(wire.Value) bool) check {
+	return func(v wire.Value) (wire.Value, error) {
+		if !holds(v) {
+			return nil, errors.New("must be " + what)
+		}
+		return v, nil
+	}
+}
+
+func oneOf(words ...string) check {
+	return must(fmt.Sprintf("one of %q", words), func(v wire.Value) bool { return slices.ContainsFunc(words, v.Is) })
+}
+
+func listOf(item check) check {
+	return func(v wire.Value) (wire.Value, error) {
+		if !v.IsArray() {
+			return nil, errors.New("must be an array")
+		}
+		var fault error
+		mended := v.MapItems(func(old wire.Value) wire.Value {
+			value, err := item(old)
+			if err != nil {
+				fault = fmt.Errorf("has an item that %w", err)
+			}
+			return value
+		})
+		return mended, fault
+	}
+}
+
+// objectOf drops the known members that are null, as some libraries write absent ones.
+func objectOf(known fields, required ...string) check {
+	return func(v wire.Value) (wire.Value, error) {
+		if v = asObject(v); !v.IsObject() {
+			return nil, errors.New("must be an object")
+		}
+		for _, key := range required {
+			if !v.Get(key).IsSet() {
+				return nil, fmt.Errorf("has no %q", key)
+			}
+		}
+		var fault error
+		mended := v.MapMembers(func(key string, old wire.Value) wire.Value {
+			if known[key] == nil {
+				return old
+			}
+			if !old.IsSet() {
+				return nil
+			}
+			value, err := known[key](old)
+			if err != nil {
+				fault = fmt.Errorf("%q %w", key, err)
+			}
+			return value
+		})
+		return mended, fault
+	}
+}
+
+// asObject mends the [] that PHP and Lua write for an empty object.
+func asObject(v wire.Value) wire.Value {
+	if v.IsArray() && v.Items() == nil {
+		return wire.EmptyObject
+	}
+	return v
+}
+
+func isBoolean(v wire.Value) bool { return v.IsTrue() || string(v) == "false" }
+
+func isFraction(v wire.Value) bool {
+	n, err := strconv.ParseFloat(string(v), 64)
+	return err == nil && n >= 0 && n <= 1
+}
+
+func isTime(v wire.Value) bool {
+	_, err := time.Parse(time.RFC3339, v.Text())
+	return err == nil
+}

@@ -1,0 +1,104 @@
+package menu
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/maitre-mcp/maitre/internal/wire"
+)
+
+// toolCheck adds the checks of a tool's two schemas to those of its other members.
+func toolCheck(others check, catalog *Catalog) check {
+	return func(tool wire.Value) (wire.Value, error) {
+		tool, err := others(tool)
+		if err != nil {
+			return nil, err
+		}
+		input, err := mendObjectSchema(tool.Get("inputSchema"))
+		if err != nil {
+			return nil, fmt.Errorf(`"inputSchema" %w`, err)
+		}
+		if _, err = wire.HeaderMarks(input); err != nil {
+			// Such a server would ask for a header that cannot be sent.
+			if catalog.OverHTTP && catalog.Revision.Modern() {
+				return nil, err
+			}
+			input = wire.WithoutInvalidMarks(input)
+		}
+		output, err := mendOutputSchema(tool.Get("outputSchema"), catalog.Revision)
+		if err != nil {
+			return nil, fmt.Errorf(`"outputSchema" %w`, err)
+		}
+		return set(set(tool, "inputSchema", input), "outputSchema", output), nil
+	}
+}
+
+// mendObjectSchema gives a schema of an object the form that every client takes.
+func mendObjectSchema(schema wire.Value) (wire.Value, error) {
+	if !schema.IsSet() || schema.IsTrue() {
+		schema = wire.EmptyObject
+	}
+	schema = asObject(schema)
+	kind := schema.Get("type")
+	if !schema.IsObject() || kind.IsSet() && !slices.Contains(typeNames(kind), "object") {
+		return nil, errors.New(`must be a schema with "type": "object"`)
+	}
+	if !kind.Is("object") {
+		schema = schema.With("type", wire.String("object"))
+	}
+	properties, err := mendProperties(schema.Get("properties"))
+	if err != nil {
+		return nil, err
+	}
+	required := schema.Get("required")
+	if !required.IsSet() || isBoolean(required) {
+		required = nil
+	} else if _, err := listOf(must("a string", wire.Value.IsString))(required); err != nil {
+		return nil, fmt.Errorf(`"required" %w`, err)
+	}
+	return set(set(schema, "properties", properties), "required", required), nil
+}
+
+// mendProperties spells out the schemas true and false, which the TypeScript SDK refuses.
+func mendProperties(properties wire.Value) (mended wire.Value, err error) {
+	if properties = asObject(properties); !properties.IsObject() {
+		if properties.IsSet() {
+			err = errors.New(`"properties" must be an object`)
+		}
+		return nil, err
+	}
+	mended = properties.MapMembers(func(name string, schema wire.Value) wire.Value {
+		switch schema = asObject(schema); {
+		case schema.IsTrue():
+			return wire.EmptyObject
+		case isBoolean(schema):
+			return wire.Value(`{"not":{}}`)
+		case !schema.IsObject():
+			err = fmt.Errorf("has a property %q that is not a schema", name)
+		}
+		return schema
+	})
+	return mended, err
+}
+
+func mendOutputSchema(schema wire.Value, server wire.Revision) (mended wire.Value, err error) {
+	if schema = asObject(schema); !schema.IsObject() {
+		if schema.IsSet() {
+			err = errors.New("must be an object")
+		}
+		return nil, err
+	}
+	// The TypeScript SDK compiles every output schema when it lists tools.
+	for _, ref := range localRefs(schema) {
+		if resolve(schema, ref) == nil && !strings.Contains(string(schema), `"$id"`) {
+			return nil, fmt.Errorf("refers to %q, which it does not hold", ref)
+		}
+	}
+	// A legacy server's structured results are objects, whether or not it says so.
+	if kind := schema.Get("type"); kind.Is("object") || !kind.IsSet() && !server.Modern() {
+		return mendObjectSchema(schema)
+	}
+	return schema, nil
+}

@@ -1,0 +1,224 @@
+package menu
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/maitre-mcp/maitre/internal/wire"
+)
+
+// Sources are where hidden parameters get their values. Any of them may be nil.
+type Sources struct {
+	Meta   wire.Value // the call's _meta, with maitre/params
+	Header func(name string) string
+	Claim  func(name string) wire.Value
+}
+
+// Fill drops whatever the caller put under a hidden parameter's name and adds
+// the right values. Where there is nothing to do it returns arguments itself,
+// which may be nil. Its error is for the model and the user, and holds no value.
+func (t *Tool) Fill(arguments wire.Value, from Sources) (wire.Value, error) {
+	if arguments.IsSet() && !arguments.IsObject() {
+		return nil, errors.New(`"arguments" must be an object`)
+	}
+	f := filler{Sources: from, params: from.Meta.Get(wire.MetaParams)}
+	if f.params == nil && t.guard.passes(arguments) {
+		return arguments, nil
+	}
+	filled, err := f.object(&t.guard, arguments)
+	if err != nil {
+		return nil, err
+	}
+	if len(filled) == 0 && !arguments.IsSet() {
+		return arguments, nil
+	}
+	return filled.Encode(), nil
+}
+
+// passes is the quick way for most tools, which hide nothing.
+func (g *guard) passes(arguments wire.Value) bool {
+	if len(g.hidden)+len(g.parents) > 0 {
+		return false
+	}
+	for member := range arguments.Members() {
+		if name := member.Key.Text(); g.bars(name, fold(name)) {
+			return false
+		}
+	}
+	return true
+}
+
+// A filler fills the arguments of one call.
+type filler struct {
+	Sources
+	params wire.Value // maitre/params
+}
+
+func (f *filler) object(g *guard, given wire.Value) (wire.Object, error) {
+	object := g.strip(given)
+	for _, p := range g.hidden {
+		value, err := f.valueOf(p)
+		if err != nil {
+			return nil, err
+		}
+		object = object.Set(p.name, value)
+	}
+	for _, p := range g.parents {
+		value, err := f.parent(p, object.Get(p.name))
+		if err != nil {
+			return nil, err
+		}
+		object = object.Set(p.name, value)
+	}
+	if g.patterns == nil || g.closed {
+		return object, nil
+	}
+	for member := range f.params.Members() {
+		name := member.Key.Text()
+		if folded := fold(name); g.patterns.matchExactly(name) && g.bars(name, folded) && !g.names(folded) && g.parentOf(name, folded) == nil {
+			object = object.Set(name, member.Value)
+		}
+	}
+	return object, nil
+}
+
+// strip drops the hidden keys, and gives each parent its declared spelling.
+// Servers differ in which of several spellings they read, and some merge them.
+func (g *guard) strip(given wire.Value) wire.Object {
+	kept := make(wire.Object, 0, 8)
+	var misspelt wire.Object
+	for member := range given.Members() {
+		name := member.Key.Text()
+		folded := fold(name)
+		switch p := g.parentOf(name, folded); {
+		case p != nil && p.name != name && !g.names(folded):
+			misspelt = misspelt.Set(p.name, member.Value)
+		case !g.bars(name, folded):
+			kept = append(kept, member)
+		}
+	}
+	for _, member := range misspelt {
+		if kept.Get(member.Key.Text()) == nil {
+			kept = append(kept, member)
+		}
+	}
+	return kept
+}
+
+// parent fills what a caller gave for a property that holds hidden parameters.
+func (f *filler) parent(p *parent, given wire.Value) (wire.Value, error) {
+	// Leaving the parent out must not be a way around a fixed value.
+	if !given.IsSet() && (p.takesList || !f.supplies(&p.guard)) {
+		return given, nil
+	}
+	switch {
+	case given.IsObject() || !given.IsSet():
+		object, err := f.object(&p.guard, given)
+		return object.Encode(), err
+	case given.IsArray() && p.takesList:
+		return f.list(p, given)
+	case !given.IsArray() && p.takesScalar && !looksLikeJSON(given):
+		return given, nil
+	case p.takesList:
+		return nil, fmt.Errorf("the argument %q must be an array of objects, not written as text", p.key)
+	}
+	return nil, fmt.Errorf("the argument %q must be an object, not written as text", p.key)
+}
+
+func (f *filler) list(p *parent, given wire.Value) (wire.Value, error) {
+	items := given.Items()
+	for i, item := range items {
+		var err error
+		if items[i], err = f.parent(p, item); err != nil {
+			return nil, err
+		}
+	}
+	return wire.Array(items...), nil
+}
+
+// looksLikeJSON spots an object in a string, which some servers parse.
+func looksLikeJSON(v wire.Value) bool {
+	text := strings.TrimLeft(strings.TrimSpace(v.Text()), "\ufeff")
+	return strings.HasPrefix(text, "{") || strings.HasPrefix(text, "[")
+}
+
+// supplies reports whether the config or the application has a value for something under g.
+func (f *filler) supplies(g *guard) bool {
+	return slices.ContainsFunc(g.hidden, func(p *hiddenParam) bool { return p.value != nil || p.from != "" || f.sent(p) != nil }) ||
+		slices.ContainsFunc(g.parents, func(p *parent) bool { return !p.takesList && f.supplies(&p.guard) })
+}
+
+// sent returns what maitre/params holds for p, under its dotted name or nested.
+func (f *filler) sent(p *hiddenParam) wire.Value {
+	if value := f.params.Get(p.key); value != nil {
+		return value
+	}
+	return f.params.Get(p.path...)
+}
+
+// valueOf returns nil for a parameter that is left out.
+func (f *filler) valueOf(p *hiddenParam) (wire.Value, error) {
+	if p.value != nil {
+		return p.value, nil
+	}
+	if p.from != "" {
+		if value := f.lookUp(p); value.IsSet() {
+			return value, nil
+		}
+		return nil, fmt.Errorf("the hidden parameter %q is filled from %s, which this call does not have; "+
+			"the application must supply it, and it cannot be given as an argument", p.key, p.from)
+	}
+	if value := f.sent(p); value != nil {
+		return value, nil
+	}
+	if p.fallback == nil && p.required {
+		return nil, fmt.Errorf("the hidden parameter %q is required and cannot be given as an argument; the application "+
+			`must send it in _meta[%q], or maitre's config must give it a "value", a "from" or "hide: false"`, p.key, wire.MetaParams)
+	}
+	return p.fallback, nil
+}
+
+func (f *filler) lookUp(p *hiddenParam) wire.Value {
+	switch source, name, _ := strings.Cut(p.from, "."); {
+	case source == "meta":
+		if value := f.Meta.Get(name); value != nil {
+			return value
+		}
+		return f.Meta.Get(strings.Split(name, ".")...)
+	case source == "claim" && f.Claim != nil:
+		return f.Claim(name)
+	case source == "header" && f.Header != nil && !strings.EqualFold(name, "Authorization"):
+		return headerValue(f.Header(name), p.notText)
+	}
+	return nil
+}
+
+func headerValue(text string, notText bool) wire.Value {
+	if text == "" {
+		return nil
+	}
+	if value, err := wire.Validate([]byte(text)); notText && err == nil && (value.IsNumber() || isBoolean(value)) {
+		return value
+	}
+	return wire.String(text)
+}
+
+// HiddenValues returns the values of the hidden parameters in what Fill returned.
+func (t *Tool) HiddenValues(filled wire.Value) []wire.Value { return t.guard.collect(nil, filled) }
+
+func (g *guard) collect(values []wire.Value, filled wire.Value) []wire.Value {
+	for _, item := range filled.Items() {
+		values = g.collect(values, item)
+	}
+	for member := range filled.Members() {
+		name := member.Key.Text()
+		if folded := fold(name); g.bars(name, folded) {
+			values = append(values, member.Value)
+		} else if p := g.parentOf(name, folded); p != nil {
+			values = p.collect(values, member.Value)
+		}
+	}
+	return values
+}

@@ -1,0 +1,163 @@
+package menu
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/maitre-mcp/maitre/internal/wire"
+)
+
+// A guard keeps the caller's hands off the hidden parameters of one object in
+// the arguments: the top one, or one that holds a nested hidden parameter.
+type guard struct {
+	hidden   []*hiddenParam
+	parents  []*parent
+	barred   []string      // folded names that are dropped and never filled
+	visible  []string      // names that pass although they look like guarded ones
+	patterns *hidePatterns // at the top only
+	closed   bool          // the schema takes no undeclared property
+}
+
+// A hiddenParam says how one parameter is filled.
+type hiddenParam struct {
+	name, folded string
+	key          string   // dotted, as in the config
+	path         []string // from the top
+	value        wire.Value
+	from         string
+	fallback     wire.Value // the schema's default
+	required     bool
+	notText      bool // a header's text is read as a number or a boolean
+}
+
+// A parent is a property with a hidden parameter somewhere inside.
+type parent struct {
+	guard
+	name, folded string
+	key          string
+	takesList    bool
+	takesScalar  bool
+}
+
+// fold gives one form to all the spellings that some server takes for the same
+// key: any letter case, in Go's sense or Java's, and whatever follows a NUL.
+func fold(name string) string {
+	name, _, _ = strings.Cut(name, "\x00")
+	return strings.Map(func(r rune) rune { return unicode.ToLower(unicode.ToUpper(r)) }, name)
+}
+
+// hidePatterns are the globs of hide_params.
+type hidePatterns struct{ exact, folded []string }
+
+func newHidePatterns(globs []string) *hidePatterns {
+	p := &hidePatterns{exact: globs}
+	for _, glob := range globs {
+		p.folded = append(p.folded, fold(glob))
+	}
+	return p
+}
+
+func (p *hidePatterns) matchExactly(name string) bool { return matchAny(p.exact, name) }
+
+// match reports whether some spelling of name is matched.
+func (p *hidePatterns) match(name, folded string) bool {
+	return p != nil && (matchAny(p.folded, folded) || matchAny(p.exact, name))
+}
+
+func matchAny(globs []string, name string) bool {
+	return slices.ContainsFunc(globs, func(glob string) bool { return matchGlob(glob, name) })
+}
+
+func (d *document) newGuard(top *shape, rules []*paramRule, patterns *hidePatterns) guard {
+	g := guard{patterns: patterns, closed: top.closed}
+	var hiding []*paramRule
+	for _, r := range rules {
+		switch {
+		case r.hides() && r.path != nil:
+			hiding = append(hiding, r)
+		case !r.hides() && r.path == nil && r.hide != nil:
+			g.visible = append(g.visible, r.key)
+		}
+		// A server may read an argument that it does not declare, or take a.b for a nested one.
+		if r.hides() && len(r.path) != 1 {
+			g.barred = append(g.barred, fold(r.key))
+		}
+	}
+	d.populate(&g, top, hiding, 0)
+	return g
+}
+
+// populate sets g up for an object of shape s, which lies at depth on the path of each rule.
+func (d *document) populate(g *guard, s *shape, rules []*paramRule, depth int) {
+	for _, name := range s.names {
+		var inside []*paramRule
+		hidden, folded := false, fold(name)
+		for _, r := range rules {
+			switch {
+			case r.path[depth] != name:
+			case len(r.path) > depth+1:
+				inside = append(inside, r)
+			default:
+				hidden, g.hidden = true, append(g.hidden, d.newHiddenParam(r, s.properties[name]))
+			}
+		}
+		if inside != nil {
+			g.parents = append(g.parents, d.newParent(s.properties[name], inside, depth))
+		}
+		looksGuarded := g.patterns.match(name, folded) || slices.Contains(g.barred, folded) ||
+			slices.ContainsFunc(rules, func(r *paramRule) bool { return fold(r.path[depth]) == folded })
+		if looksGuarded && !hidden {
+			g.visible = append(g.visible, name)
+		}
+	}
+}
+
+func (d *document) newParent(p *property, rules []*paramRule, depth int) *parent {
+	s, path := d.shapeOf(p.schemas...), rules[0].path[:depth+1]
+	made := &parent{
+		name: path[depth], folded: fold(path[depth]), key: strings.Join(path, "."),
+		takesList: s.allows("array"), takesScalar: s.allows("string", "number", "integer", "boolean"),
+	}
+	d.populate(&made.guard, s, rules, depth+1)
+	return made
+}
+
+func (d *document) newHiddenParam(r *paramRule, p *property) *hiddenParam {
+	name, s := r.path[len(r.path)-1], d.shapeOf(p.schemas...)
+	made := &hiddenParam{
+		name: name, folded: fold(name), key: r.key, path: r.path, value: r.value, from: r.from,
+		fallback: d.defaultOf(p), required: p.required,
+		notText: s.allows("number", "integer", "boolean") && !s.allows("string"),
+	}
+	// Servers write "default": null beside types that refuse null, and mean "absent".
+	if !made.fallback.IsSet() && !p.required {
+		made.fallback = nil
+	}
+	return made
+}
+
+// bars reports whether a caller's key is dropped.
+func (g *guard) bars(name, folded string) bool {
+	return !slices.Contains(g.visible, name) && (g.names(folded) || g.patterns.match(name, folded))
+}
+
+// names reports whether a rule of g speaks of the folded name.
+func (g *guard) names(folded string) bool {
+	return slices.Contains(g.barred, folded) ||
+		slices.ContainsFunc(g.hidden, func(p *hiddenParam) bool { return p.folded == folded })
+}
+
+// parentOf returns the parent that a caller's key stands for, or nil.
+func (g *guard) parentOf(name, folded string) *parent {
+	var found *parent
+	for _, p := range g.parents {
+		if p.name == name {
+			return p
+		}
+		if p.folded == folded && found == nil && !slices.Contains(g.visible, name) {
+			found = p
+		}
+	}
+	return found
+}

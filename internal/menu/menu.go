@@ -1,0 +1,72 @@
+// Package menu turns what servers offer into what a client sees.
+//
+// Build is a pure function of the catalogs, the config and a view. Its Menu is
+// immutable, holds its lists already encoded, and knows the way from each entry
+// back to its server. Starting servers and relaying calls is left to others.
+package menu
+
+import (
+	"github.com/maitre-mcp/maitre/internal/config"
+	"github.com/maitre-mcp/maitre/internal/wire"
+)
+
+// A View is what a menu depends on besides the catalogs and the config.
+type View struct {
+	Revision wire.Revision // the client's; empty means the latest legacy one
+}
+
+// A Menu is what one kind of client sees. It is safe for concurrent use.
+type Menu struct {
+	Tools        []*Tool
+	Withheld     []Withheld
+	Warnings     []config.Problem
+	Instructions wire.Value // a JSON string, or nil
+
+	lists   [len(wire.Lists)]wire.Value
+	tools   map[string]*Tool
+	prompts map[string]*Prompt
+	uris    uriTable
+}
+
+// A Tool is one offered tool, and the way back to its server.
+type Tool struct {
+	Name       string // as clients see it
+	Server     string
+	Original   string            // the server's own name for it
+	Definition wire.Value        // as clients see it
+	Source     wire.Value        // as the server sent it
+	Marks      []wire.HeaderMark // of the published schema
+	NeedsTask  bool              // the server runs it only as a task
+
+	guard   guard
+	wrapped bool // its output schema was wrapped in an object
+}
+
+// A Prompt is one offered prompt, and the way back to its server.
+type Prompt struct {
+	Name, Server, Original string
+}
+
+// Withheld is an entry of a catalog that is not offered.
+type Withheld struct {
+	Server, Original, Reason string
+	List                     wire.List // the list that it was in
+}
+
+// List returns the result of a list request: one page, with no cache hints.
+func (m *Menu) List(list wire.List) wire.Value { return m.lists[list] }
+
+// Tool returns the tool offered under name, or nil.
+func (m *Menu) Tool(name string) *Tool { return m.tools[name] }
+
+// Prompt returns the prompt offered under name, or nil.
+func (m *Menu) Prompt(name string) *Prompt { return m.prompts[name] }
+
+// Nearest returns a few offered names that a caller may have meant, best first.
+func (m *Menu) Nearest(name string) []string {
+	ranking := newRanking(name)
+	for _, tool := range m.Tools {
+		ranking.consider(tool.Name, tool.Name, tool.Original)
+	}
+	return ranking.best(3)
+}

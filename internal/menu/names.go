@@ -1,0 +1,150 @@
+package menu
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/maitre-mcp/maitre/internal/config"
+	"github.com/maitre-mcp/maitre/internal/wire"
+)
+
+// defaultNameLength stands in for a config that gives no max_name_length.
+const defaultNameLength = 50
+
+// A claim is one entry's wish for a name.
+type claim struct {
+	server *config.Server
+	entry  *entry
+	wanted string
+}
+
+// A namer hands out unique names.
+type namer struct {
+	limit int
+	taken map[string]bool
+}
+
+// nameTools gives out names in three rounds: those that the user chose, those
+// that are valid as they are, and those that must be altered. Within a round
+// the order of the config decides, never the order in which servers started.
+func (b *builder) nameTools() {
+	n := namer{limit: cmp.Or(b.cfg.MaxNameLength, defaultNameLength), taken: map[string]bool{}}
+	chosen := b.reserveChosenNames(n)
+	var waiting []claim
+	wishes := map[string]int{}
+	for _, s := range b.sections {
+		for _, e := range s.entries[wire.Tools] {
+			rule, wanted := s.rules[e.original], s.server.Prefix+e.original
+			if rule != nil && rule.Name != "" {
+				wanted = rule.Name
+			}
+			if chosen[rule] || n.fit(wanted) == wanted && n.take(wanted) {
+				e.name = wanted
+				continue
+			}
+			waiting = append(waiting, claim{s.server, e, wanted})
+			wishes[n.fit(wanted)]++
+		}
+	}
+	for _, c := range waiting {
+		c.entry.name = n.fit(c.wanted)
+		if wishes[c.entry.name] > 1 || b.belongsElsewhere(n, c) || !n.take(c.entry.name) {
+			c.entry.name = n.takeWithSuffix(c.entry.name, c)
+		}
+	}
+	b.each(b.writeToolNames)
+}
+
+// reserveChosenNames keeps the names in the config free, even for servers that are down.
+func (b *builder) reserveChosenNames(n namer) map[*config.Tool]bool {
+	chosen := map[*config.Tool]bool{}
+	for _, server := range b.enabled {
+		for _, rule := range server.Tools {
+			chosen[rule] = rule.Name != "" && !rule.Hide && n.fit(rule.Name) == rule.Name && n.take(rule.Name)
+		}
+	}
+	return chosen
+}
+
+// belongsElsewhere reports whether altering a name moved it under another
+// server's prefix, where it would be free only while that server is down.
+func (b *builder) belongsElsewhere(n namer, c claim) bool {
+	own := n.fit(c.server.Prefix)
+	return slices.ContainsFunc(b.enabled, func(other *config.Server) bool {
+		prefix := n.fit(other.Prefix)
+		return other.Prefix != c.server.Prefix && len(prefix) >= len(own) && strings.HasPrefix(c.entry.name, prefix)
+	})
+}
+
+func (b *builder) writeToolNames(s *section) {
+	for _, e := range s.entries[wire.Tools] {
+		e.writeName()
+		rule := s.rules[e.original]
+		if rule != nil && rule.Name != "" && rule.Name != e.name {
+			b.warn(s.server, rule.At, ".tools.%s.name: %q is taken, is longer than max_name_length or has characters "+
+				"other than letters, digits, _ and -; the tool is offered as %q", rule.Key, rule.Name, e.name)
+		}
+	}
+}
+
+// namePrompts only makes names unique: no model API restricts a prompt's name.
+func (b *builder) namePrompts() {
+	n := namer{limit: math.MaxInt, taken: map[string]bool{}}
+	var claims []claim
+	for _, s := range b.sections {
+		for _, e := range s.entries[wire.Prompts] {
+			c := claim{s.server, e, s.server.Prefix + e.original}
+			if claims = append(claims, c); n.take(c.wanted) {
+				e.name = c.wanted
+			}
+		}
+	}
+	for _, c := range claims {
+		if c.entry.name == "" {
+			c.entry.name = n.takeWithSuffix(c.wanted, c)
+		}
+		c.entry.writeName()
+		b.menu.prompts[c.entry.name] = &Prompt{c.entry.name, c.server.Name, c.entry.original}
+	}
+}
+
+func (e *entry) writeName() {
+	if e.name != e.original {
+		e.definition = e.definition.With("name", wire.String(e.name))
+	}
+}
+
+// fit cleans and shortens a name.
+func (n namer) fit(name string) string {
+	name = strings.Map(func(r rune) rune {
+		if r < 0x80 && isNameByte(byte(r&0x7f)) {
+			return r
+		}
+		return '_'
+	}, name)
+	return name[:min(len(name), n.limit)]
+}
+
+func (n namer) take(name string) bool {
+	free := !n.taken[name]
+	n.taken[name] = true
+	return free
+}
+
+// takeWithSuffix ends stem in a hash of where the entry comes from.
+func (n namer) takeWithSuffix(stem string, c claim) string {
+	for attempt := 0; ; attempt++ {
+		sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %d", c.server.Name, c.entry.original, attempt))
+		suffix := fmt.Sprintf("_%x", sum[:3])
+		name := stem[:max(0, min(len(stem), n.limit-len(suffix)))] + suffix
+		if n.take(name) {
+			return name
+		}
+	}
+}
+
+func isNameByte(c byte) bool { return (c|0x20)-'a' < 26 || c-'0' < 10 || c == '_' || c == '-' }

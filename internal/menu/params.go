@@ -1,0 +1,143 @@
+package menu
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"slices"
+
+	"github.com/maitre-mcp/maitre/internal/config"
+	"github.com/maitre-mcp/maitre/internal/wire"
+)
+
+// A paramRule is all that the config says about one parameter of one tool.
+type paramRule struct {
+	key         string
+	path        []string // nil if the tool has no such parameter
+	description *string
+	patches     []wire.Value
+	hide        *bool
+	value       wire.Value
+	from        string
+}
+
+// overlay lets a later rule win. What hides a parameter and fills it goes together.
+func (r *paramRule) overlay(later *config.Param) {
+	r.description = cmp.Or(later.Description, r.description)
+	if later.Schema.IsObject() {
+		r.patches = append(r.patches, later.Schema)
+	}
+	if later.Value != nil || later.From != "" || later.Hide != nil && !*later.Hide {
+		r.value, r.from = later.Value, later.From
+	}
+	r.hide = cmp.Or(later.Hide, r.hide)
+}
+
+func (r *paramRule) hides() bool { return r.value != nil || r.from != "" || r.hide != nil && *r.hide }
+
+// curateParams sets up the tool's guard and returns the schema to publish.
+func (c *curator) curateParams(tool *Tool, rule *config.Tool, schema wire.Value) (wire.Value, error) {
+	doc := &document{root: schema}
+	top := doc.shapeOf(schema)
+	rules := c.paramRules(doc, top, rule)
+	edited := schema
+	for _, r := range rules {
+		edited = doc.describeParam(edited, r)
+	}
+	if !bytes.Equal(edited, schema) {
+		// Settled before hiding, so that a patched default is the one that is sent.
+		doc.root = keepRefTargets(schema, edited)
+		edited, top = doc.root, doc.shapeOf(doc.root)
+	}
+	rules, implicit := c.addPatternRules(rules, top)
+	tool.guard = doc.newGuard(top, rules, c.hidden)
+	c.noteUnfilled(tool, implicit)
+	for _, r := range rules {
+		if r.path != nil && r.hides() {
+			edited = doc.editParents(edited, r.path, func(facet wire.Value) wire.Value {
+				return withoutProperty(facet, r.path[len(r.path)-1])
+			})
+		}
+	}
+	if doc.overflow {
+		return nil, errors.New("its schema grows too large when the references in it are written out for an edit")
+	}
+	if bytes.Equal(edited, schema) {
+		return schema, nil
+	}
+	return dropOrphans(schema, keepRefTargets(doc.root, edited)), nil
+}
+
+// paramRules merges the server's rules with the tool's, and finds their parameters.
+func (c *curator) paramRules(doc *document, top *shape, tool *config.Tool) []*paramRule {
+	var rules []*paramRule
+	for i, param := range slices.Concat(c.server.Params, tool.Params) {
+		path, others := doc.locate(top, param.Key)
+		switch ofServer := i < len(c.server.Params); {
+		case ofServer && path != nil:
+			c.matched[param.Key] = true
+		case ofServer && !c.matched[param.Key]:
+			c.others[param.Key] = append(c.others[param.Key], others...)
+		case !ofServer && path == nil:
+			c.warn(c.server, param.At, ".tools.%s.params: the tool has no parameter %q%s", tool.Key, param.Key, didYouMean(param.Key, others))
+		}
+		at := slices.IndexFunc(rules, func(r *paramRule) bool { return r.key == param.Key })
+		if at < 0 {
+			at, rules = len(rules), append(rules, &paramRule{key: param.Key, path: path})
+		}
+		rules[at].overlay(param)
+	}
+	return rules
+}
+
+// addPatternRules hides what hide_params matches, and names what nothing else hid.
+func (c *curator) addPatternRules(rules []*paramRule, top *shape) (all []*paramRule, implicit []string) {
+	for _, name := range top.names {
+		if !c.hidden.matchExactly(name) {
+			continue
+		}
+		at := slices.IndexFunc(rules, func(r *paramRule) bool { return r.key == name })
+		if at < 0 {
+			at, rules = len(rules), append(rules, &paramRule{key: name, path: []string{name}})
+		}
+		if r := rules[at]; r.hide == nil && !r.hides() {
+			r.hide, implicit = new(true), append(implicit, name)
+		}
+	}
+	return rules, implicit
+}
+
+func (c *curator) noteUnfilled(tool *Tool, implicit []string) {
+	for _, p := range tool.guard.hidden {
+		if !p.required || p.fallback != nil || !slices.Contains(implicit, p.name) {
+			continue
+		}
+		if c.needers[p.name] == nil {
+			c.unfilled = append(c.unfilled, p.name)
+		}
+		c.needers[p.name] = append(c.needers[p.name], tool.Name)
+	}
+}
+
+// describeParam applies a rule's description and patches wherever its parameter is declared.
+func (d *document) describeParam(schema wire.Value, r *paramRule) wire.Value {
+	if r.path == nil || r.description == nil && r.patches == nil {
+		return schema
+	}
+	describe := func(declared wire.Value) wire.Value {
+		// A patch could not otherwise change or remove what the target says.
+		if target := resolve(d.root, declared.Get("$ref").Text()); target.IsObject() && r.patches != nil {
+			declared = inline(declared, target)
+		}
+		for _, patch := range r.patches {
+			declared = declared.MergePatch(patch)
+		}
+		if r.description != nil {
+			declared = declared.With("description", wire.String(*r.description))
+		}
+		return declared
+	}
+	return d.editParents(schema, r.path, func(facet wire.Value) wire.Value {
+		return updateProperty(facet, r.path[len(r.path)-1], describe)
+	})
+}

@@ -1,0 +1,238 @@
+package menu
+
+import (
+	"bytes"
+	"slices"
+
+	"github.com/maitre-mcp/maitre/internal/wire"
+)
+
+// maxInlined bounds an edited schema, which nested references could double at every level.
+const maxInlined = 4 << 20
+
+// A document is an input schema, in which references are resolved.
+type document struct {
+	root     wire.Value
+	overflow bool // an edit was given up at maxInlined
+}
+
+// A facetWalk visits the facets of a schema: every schema that describes the
+// same value, or the items of it. Where a visit changes the target of a $ref,
+// the change is inlined, so the target's other users stay as they were.
+type facetWalk struct {
+	doc     *document
+	visit   func(facet wire.Value, always bool) wire.Value // always: not just in one branch
+	targets map[refVisit]wire.Value                        // nil while being visited
+}
+
+type refVisit struct {
+	ref    string
+	always bool
+}
+
+func (d *document) mapFacets(schema wire.Value, visit func(wire.Value, bool) wire.Value) wire.Value {
+	walk := facetWalk{doc: d, visit: visit}
+	return walk.facet(schema, true)
+}
+
+func (w *facetWalk) facet(schema wire.Value, always bool) wire.Value {
+	if !schema.IsObject() {
+		return schema
+	}
+	ref := ""
+	schema = w.visit(schema, always).MapMembers(func(keyword string, value wire.Value) wire.Value {
+		certain := always
+		switch keyword {
+		case "allOf", "items":
+		case "anyOf", "oneOf":
+			certain = always && len(slices.DeleteFunc(value.Items(), isNullSchema)) == 1
+		case "prefixItems", "additionalItems", "then", "else", "dependentSchemas", "dependencies":
+			certain = false
+		case "$ref":
+			ref = value.Text()
+			return value
+		default:
+			return value
+		}
+		return mapKeyword(keyword, value, func(inner wire.Value) wire.Value { return w.facet(inner, certain) })
+	})
+	if changed := w.follow(refVisit{ref, always}); changed != nil {
+		return inline(schema, changed)
+	}
+	return schema
+}
+
+// follow visits the target of a reference, and returns it if that changed it.
+func (w *facetWalk) follow(at refVisit) wire.Value {
+	if changed, seen := w.targets[at]; seen || at.ref == "" {
+		return changed
+	}
+	if w.targets == nil {
+		w.targets = map[refVisit]wire.Value{}
+	}
+	w.targets[at] = nil
+	target := resolve(w.doc.root, at.ref)
+	switch changed := w.facet(target, at.always); {
+	case len(changed) > max(maxInlined, len(target)):
+		w.doc.overflow = true
+	case !bytes.Equal(changed, target):
+		w.targets[at] = changed
+	}
+	return w.targets[at]
+}
+
+func isNullSchema(schema wire.Value) bool { return schema.Get("type").Is("null") }
+
+func typeNames(kind wire.Value) []string {
+	if kind.IsString() {
+		return []string{kind.Text()}
+	}
+	var names []string
+	for _, item := range kind.Items() {
+		names = append(names, item.Text())
+	}
+	return names
+}
+
+// A shape is what all the facets of some schemas say about a value.
+type shape struct {
+	names      []string // of the properties, in order
+	properties map[string]*property
+	types      []string
+	closed     bool // it takes no other properties
+}
+
+type property struct {
+	schemas  []wire.Value
+	certain  []wire.Value // those that apply whatever branch is taken
+	required bool
+}
+
+func (d *document) shapeOf(schemas ...wire.Value) *shape {
+	s := &shape{properties: map[string]*property{}}
+	for _, schema := range schemas {
+		d.mapFacets(schema, s.add)
+	}
+	return s
+}
+
+func (s *shape) add(facet wire.Value, always bool) wire.Value {
+	for member := range facet.Members() {
+		switch member.Key.Text() {
+		case "type":
+			s.types = append(s.types, typeNames(member.Value)...)
+		case "additionalProperties", "unevaluatedProperties":
+			s.closed = s.closed || string(member.Value) == "false"
+		case "required":
+			for _, name := range member.Value.Items() {
+				p := s.declare(name.Text())
+				p.required = p.required || always
+			}
+		case "properties":
+			for declared := range member.Value.Members() {
+				p := s.declare(declared.Key.Text())
+				if p.schemas = append(p.schemas, declared.Value); always {
+					p.certain = append(p.certain, declared.Value)
+				}
+			}
+		}
+	}
+	return facet
+}
+
+func (s *shape) declare(name string) *property {
+	if s.properties[name] == nil {
+		s.names, s.properties[name] = append(s.names, name), new(property)
+	}
+	return s.properties[name]
+}
+
+func (s *shape) allows(types ...string) bool {
+	return slices.ContainsFunc(s.types, func(name string) bool { return slices.Contains(types, name) })
+}
+
+// defaultOf returns the default that applies to a property in every branch, or nil.
+func (d *document) defaultOf(p *property) wire.Value {
+	for _, schema := range p.certain {
+		seen := map[string]bool{}
+		for schema != nil {
+			if value := schema.Get("default"); value != nil {
+				return value
+			}
+			ref := schema.Get("$ref").Text()
+			if seen[ref] {
+				break
+			}
+			seen[ref], schema = true, resolve(d.root, ref)
+		}
+	}
+	return nil
+}
+
+// locate turns a dotted name into the keys that lead to a property. A key may
+// itself hold dots. Where there is no such property, it returns the dotted
+// names that exist at the deepest level reached.
+func (d *document) locate(s *shape, dotted string) (path, others []string) {
+	if s.properties[dotted] != nil {
+		return []string{dotted}, nil
+	}
+	others = s.names
+	for i := range len(dotted) {
+		parent := s.properties[dotted[:i]]
+		if dotted[i] != '.' || parent == nil {
+			continue
+		}
+		rest, inner := d.locate(d.shapeOf(parent.schemas...), dotted[i+1:])
+		if rest != nil {
+			return append([]string{dotted[:i]}, rest...), nil
+		}
+		others = nil
+		for _, name := range inner {
+			others = append(others, dotted[:i+1]+name)
+		}
+	}
+	return nil, others
+}
+
+// editParents applies change to each facet that could declare the property at path.
+func (d *document) editParents(schema wire.Value, path []string, change edit) wire.Value {
+	return d.mapFacets(schema, func(facet wire.Value, _ bool) wire.Value {
+		if len(path) == 1 {
+			return change(facet)
+		}
+		return updateProperty(facet, path[0], func(inner wire.Value) wire.Value {
+			return d.editParents(inner, path[1:], change)
+		})
+	})
+}
+
+func updateProperty(facet wire.Value, name string, change edit) wire.Value {
+	return facet.Update("properties", func(properties wire.Value) wire.Value { return properties.Update(name, change) })
+}
+
+// withoutProperty removes a property from a facet and from its lists of names.
+func withoutProperty(facet wire.Value, name string) wire.Value {
+	unlist := func(_ string, names wire.Value) wire.Value {
+		kept := names.MapItems(func(item wire.Value) wire.Value {
+			if item.Is(name) {
+				return nil
+			}
+			return item
+		})
+		if len(kept) != len(names) && string(kept) == "[]" {
+			return nil // older drafts refuse an empty list
+		}
+		return kept
+	}
+	return facet.MapMembers(func(keyword string, value wire.Value) wire.Value {
+		switch keyword {
+		case "properties":
+			return value.Without(name)
+		case "required":
+			return unlist(keyword, value)
+		case "dependentRequired", "dependentSchemas", "dependencies":
+			return value.Without(name).MapMembers(unlist)
+		}
+		return value
+	})
+}

@@ -1,0 +1,74 @@
+package menu
+
+import (
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/maitre-mcp/maitre/internal/wire"
+)
+
+// selectTools applies include, exclude and hide.
+func (b *builder) selectTools(s *section) {
+	b.warnOfIdleSelectors(s)
+	b.sift(s, wire.Tools, func(e *entry) error {
+		matches := func(pattern string) bool { return matchGlob(pattern, e.original) }
+		if rule := s.rules[e.original]; rule != nil && rule.Hide {
+			return errors.New("hidden by hide: true")
+		}
+		if s.server.Include != nil && !slices.ContainsFunc(s.server.Include, matches) {
+			return errors.New("matched by no pattern under include")
+		}
+		if i := slices.IndexFunc(s.server.Exclude, matches); i >= 0 {
+			return fmt.Errorf("matched by %q under exclude", s.server.Exclude[i])
+		}
+		return nil
+	})
+}
+
+// warnOfIdleSelectors reports the rules and patterns that match no tool of the server.
+func (b *builder) warnOfIdleSelectors(s *section) {
+	if len(s.server.Tools)+len(s.server.Include)+len(s.server.Exclude) == 0 {
+		return
+	}
+	var names []string
+	listed := map[string]bool{}
+	for _, source := range s.catalog.Entries[wire.Tools] {
+		name := source.Get("name").Text()
+		names, listed[name] = append(names, name), true
+	}
+	hint := func(wrong string) string {
+		if bare := strings.TrimPrefix(wrong, s.server.Prefix); listed[bare] {
+			return fmt.Sprintf("; did you mean %q?", bare)
+		}
+		return didYouMean(wrong, names)
+	}
+	for _, rule := range s.server.Tools {
+		if !listed[rule.Key] {
+			b.warn(s.server, rule.At, ".tools: the server has no tool %q%s", rule.Key, hint(rule.Key))
+		}
+	}
+	checkPatterns := func(key string, patterns []string) {
+		for _, pattern := range patterns {
+			if !listed[pattern] && !slices.ContainsFunc(names, func(name string) bool { return matchGlob(pattern, name) }) {
+				b.warn(s.server, s.server.At, ".%s: %q matches no tool%s", key, pattern, hint(pattern))
+			}
+		}
+	}
+	checkPatterns("include", s.server.Include)
+	checkPatterns("exclude", s.server.Exclude)
+}
+
+// matchGlob is path.Match for names, in which a slash is a character like any other.
+func matchGlob(pattern, name string) bool {
+	if pattern == name {
+		return true
+	}
+	if !strings.ContainsAny(pattern, `*?[\`) {
+		return false
+	}
+	matched, err := path.Match(strings.ReplaceAll(pattern, "/", "\x01"), strings.ReplaceAll(name, "/", "\x01"))
+	return matched && err == nil
+}

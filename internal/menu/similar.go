@@ -1,0 +1,84 @@
+package menu
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// longestTypo bounds the work that a caller's wrong name can cause.
+const longestTypo = 200
+
+// A ranking finds the names that are closest to a wrong one.
+type ranking struct {
+	wrong string
+	row   []int // scratch for distance
+	found []ranked
+}
+
+type ranked struct {
+	name     string
+	distance int
+}
+
+func newRanking(wrong string) *ranking {
+	wrong = strings.ToLower(wrong[:min(len(wrong), longestTypo)])
+	return &ranking{wrong: wrong, row: make([]int, len(wrong)+1)}
+}
+
+// consider ranks name by the closest of its spellings.
+func (r *ranking) consider(name string, spellings ...string) {
+	limit := min(max(2, len(r.wrong)/3), len(r.wrong)-1)
+	closest := limit + 1
+	for _, spelling := range spellings {
+		spelling = strings.ToLower(spelling)
+		if max(len(spelling)-len(r.wrong), len(r.wrong)-len(spelling)) < closest {
+			closest = min(closest, r.distance(spelling))
+		}
+		if min(len(spelling), len(r.wrong)) >= 4 && (strings.Contains(spelling, r.wrong) || strings.HasSuffix(r.wrong, spelling)) {
+			closest = min(closest, limit)
+		}
+	}
+	if closest <= limit {
+		r.found = append(r.found, ranked{name, closest})
+	}
+}
+
+// distance is the Levenshtein distance from the wrong name, in bytes.
+func (r *ranking) distance(name string) int {
+	for j := range r.row {
+		r.row[j] = j
+	}
+	for i := range len(name) {
+		diagonal := r.row[0]
+		r.row[0] = i + 1
+		for j := range len(r.wrong) {
+			if name[i] != r.wrong[j] {
+				diagonal++
+			}
+			diagonal, r.row[j+1] = r.row[j+1], min(diagonal, r.row[j]+1, r.row[j+1]+1)
+		}
+	}
+	return r.row[len(r.wrong)]
+}
+
+func (r *ranking) best(n int) []string {
+	slices.SortStableFunc(r.found, func(a, b ranked) int { return a.distance - b.distance })
+	var names []string
+	for _, found := range r.found[:min(n, len(r.found))] {
+		names = append(names, found.name)
+	}
+	return names
+}
+
+// didYouMean returns the end of a message that suggests one of names, or "".
+func didYouMean(wrong string, names []string) string {
+	ranking := newRanking(wrong)
+	for _, name := range names {
+		ranking.consider(name, name)
+	}
+	if best := ranking.best(1); best != nil {
+		return fmt.Sprintf("; did you mean %q?", best[0])
+	}
+	return ""
+}

@@ -1,0 +1,42 @@
+// Package demo holds what "maitre demo" serves: a small task-list MCP server,
+// and a commented config that curates it.
+//
+// The server is an ordinary one, started as a child process and spoken to over
+// stdio, so the demo takes the same path as any user's server.
+package demo
+
+import (
+	_ "embed"
+	"fmt"
+	"os"
+	"path/filepath"
+)
+
+//go:embed maitre.yaml
+var exampleConfig []byte
+
+// WriteConfig puts the example config under dataDir and returns its path. A
+// file that is already there may hold the user's edits, and is left alone.
+func WriteConfig(dataDir string) (string, error) {
+	path := filepath.Join(dataDir, "demo", "maitre.yaml")
+	if _, err := os.Stat(path); err == nil {
+		return path, nil
+	}
+	if err := writeWhole(path, exampleConfig); err != nil {
+		return "", fmt.Errorf("write the demo's config: %w", err)
+	}
+	return path, nil
+}
+
+// writeWhole never leaves half a file, which the next demo would take for an edit.
+func writeWhole(path string, data []byte) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	draft := fmt.Sprintf("%s.%d", path, os.Getpid())
+	defer func() { _ = os.Remove(draft) }()
+	if err := os.WriteFile(draft, data, 0o600); err != nil {
+		return err
+	}
+	return os.Rename(draft, path)
+}

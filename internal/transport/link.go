@@ -68,7 +68,10 @@ func (e *StatusError) Error() string {
 }
 
 // A TooLargeError is a message over the size limit.
-type TooLargeError struct{ Limit int64 }
+type TooLargeError struct {
+	Limit   int64
+	Partial *wire.Message // its ID and Method, as far as they were found; never nil
+}
 
 func (e *TooLargeError) Error() string {
 	return fmt.Sprintf("the message is larger than max_message_size (%d bytes); raise that in the config", e.Limit)

@@ -1,0 +1,81 @@
+package transport
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"time"
+)
+
+const (
+	stallLimit  = 30 * time.Second
+	writeStep   = 512 << 10 // what a client must take within stallLimit
+	minBodyRate = 16 << 10  // bytes a second, so that a trickle cannot hold a request open
+	trustedBody = 256 << 10 // a Content-Length from a client that is taken at its word
+)
+
+// ReadBody reads a request's body. One over the limit gives a *TooLargeError,
+// at once if its length was announced, and one that stalls gives an error that
+// wraps os.ErrDeadlineExceeded.
+func ReadBody(w http.ResponseWriter, r *http.Request, limit int64) ([]byte, error) {
+	if r.ContentLength == 0 {
+		return nil, nil
+	}
+	body := &pacedReader{w: w, body: r.Body}
+	data, err := readAll(body, r.ContentLength, trustedBody, orUnlimited(limit))
+	if err == nil {
+		_ = http.NewResponseController(w).SetReadDeadline(time.Time{})
+		return data, nil
+	}
+	// Or net/http would wait for the rest of the body before it sent the refusal.
+	w.Header().Set("Connection", "close")
+	if errors.Is(err, os.ErrDeadlineExceeded) {
+		err = fmt.Errorf("the request's body arrived too slowly: %w", os.ErrDeadlineExceeded)
+	}
+	return nil, err
+}
+
+// A pacedReader fails when a body stalls or trickles.
+type pacedReader struct {
+	w    http.ResponseWriter
+	body io.Reader
+	due  time.Time
+}
+
+func (p *pacedReader) Read(buf []byte) (int, error) {
+	if latest := time.Now().Add(stallLimit); p.due.IsZero() || p.due.After(latest) {
+		p.due = latest
+	}
+	_ = http.NewResponseController(p.w).SetReadDeadline(p.due) // a recorder has no deadlines
+	n, err := p.body.Read(buf)
+	p.due = p.due.Add(time.Duration(n) * time.Second / minBodyRate)
+	return n, err
+}
+
+// A pacedWriter fails when a client stops reading.
+type pacedWriter struct{ w http.ResponseWriter }
+
+func (p pacedWriter) Write(data []byte) (written int, err error) {
+	for written < len(data) && err == nil {
+		p.setDeadline(time.Now().Add(stallLimit))
+		var n int
+		n, err = p.w.Write(data[written:min(written+writeStep, len(data))])
+		written += n
+	}
+	return written, err
+}
+
+func (p pacedWriter) flush() error {
+	p.setDeadline(time.Now().Add(stallLimit))
+	err := http.NewResponseController(p.w).Flush()
+	if err == nil {
+		p.setDeadline(time.Time{})
+	}
+	return err
+}
+
+func (p pacedWriter) setDeadline(deadline time.Time) {
+	_ = http.NewResponseController(p.w).SetWriteDeadline(deadline) // a recorder has no deadlines
+}

@@ -33,6 +33,7 @@ func (s *Server) check(d *decoder, n *node, path string) {
 	if strings.TrimSpace(s.Name) == "" {
 		d.fail(n.keyAt, path, "a server needs a name; write one before the colon")
 	}
+	s.Command = strings.TrimSpace(s.Command)
 	s.checkReach(d, n, path)
 	s.checkHeaders(d, n.get("headers"), below(path, "headers"))
 	s.mergeEnv(d, n.get("env"), below(path, "env"))
@@ -71,7 +72,7 @@ func (s *Server) checkReach(d *decoder, n *node, path string) {
 		d.fail(way.keyAt, path, "both %q and %q are set; keep one", ways[0], ways[1])
 	case len(d.scope.obstacles) > 0:
 	case s.Command+s.URL+s.Catalog == "":
-		d.obstacle(way.at, below(path, way.key), "it is empty once its variables are expanded; give them a value")
+		d.obstacle(way.at, below(path, way.key), "it comes out empty; give it, or its variables, a value")
 	case s.URL != "":
 		s.checkURL(d, way, below(path, "url"))
 	}

@@ -54,6 +54,9 @@ func (s *source) read(data []byte) *node {
 	switch {
 	case len(s.faults) > 0:
 		return nil
+	case len(bytes.TrimSpace(s.text)) == 0:
+		s.warn(Position{File: s.name}, "", `the file is empty; list your servers under "servers"`)
+		fallthrough
 	case !root.isSet():
 		return &node{kind: mapKind, at: s.position(0)}
 	case root.kind != mapKind:
@@ -146,10 +149,14 @@ func (s *source) line(number int) string {
 // explain more than the parser's own guess, so they take the place of fix.
 func (s *source) syntaxFault(at Position, cause, fix string) {
 	switch line := s.line(at.Line); {
+	case strings.HasPrefix(line, "```"):
+		fix = "remove the Markdown fence (```) from around the config"
 	case strings.ContainsAny(line, "“”‘’"):
 		fix = `replace the curly quotes with straight ones (")`
 	case strings.ContainsAny(line, "\u00a0\u200b\ufeff"):
 		fix = "this line holds a no-break or invisible space: type it again"
+	case strings.Contains(s.line(at.Line-1), ":\u00a0"):
+		fix = "the line above has a no-break space after its colon: type it again"
 	}
 	s.fail(at, "", "%s; %s", cause, fix)
 }

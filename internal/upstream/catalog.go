@@ -1,0 +1,285 @@
+package upstream
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/maitre-mcp/maitre/internal/menu"
+	"github.com/maitre-mcp/maitre/internal/wire"
+)
+
+const (
+	maxPages = 10000
+	// sideListWait is how long a start waits for lists other than the tools.
+	sideListWait = 5 * time.Second
+	// refreshWait is how long a client's list waits for one that is being read again.
+	refreshWait = time.Second
+	// unannouncedAge is how long a list is trusted whose server announces no changes.
+	unannouncedAge = 5 * time.Second
+	// refreshGap spaces the readings of a server that announces changes without end.
+	refreshGap = 20 * time.Millisecond
+)
+
+type listState struct {
+	menu.Freshness
+	readAt time.Time // zero until it has been read from the running server
+	stale  bool
+	failed bool
+}
+
+// A round is one reading of the stale lists.
+type round struct {
+	since time.Time
+	done  chan struct{}
+}
+
+func (in *Instance) markStale(lists ...wire.List) {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	in.markStaleLocked(lists...)
+}
+
+func (in *Instance) markStaleLocked(lists ...wire.List) {
+	for _, list := range lists {
+		in.lists[list].stale = true
+	}
+	if in.refresh == nil {
+		in.refresh = &round{time.Now(), make(chan struct{})}
+	}
+	in.nudge()
+}
+
+// Revalidate has a list read again if it may have changed without notice.
+func (in *Instance) Revalidate(list wire.List) {
+	c := in.live.Load()
+	if c == nil || !c.offers(list) {
+		return
+	}
+	announced := c.hello.capabilities.Get(wire.Lists[list].Capability, "listChanged").IsTrue()
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	state := in.lists[list]
+	if (state.failed || !announced) && in.reading == nil && time.Since(state.readAt) > unannouncedAge && time.Now().After(state.Expires) {
+		in.markStaleLocked(list)
+	}
+}
+
+// AwaitRefresh waits briefly for changes that the server has announced, so
+// that a client which lists right after a call sees what the call did.
+func (in *Instance) AwaitRefresh(ctx context.Context) {
+	in.mu.Lock()
+	pending := in.refresh
+	if pending == nil {
+		pending = in.reading
+	}
+	in.mu.Unlock()
+	if pending == nil || !in.IsReady() {
+		return
+	}
+	select {
+	case <-pending.done:
+	case <-time.After(time.Until(pending.since.Add(refreshWait))):
+	case <-ctx.Done():
+	}
+}
+
+// Freshness returns the server's cache hints for a list, and whether it has that list.
+func (in *Instance) Freshness(list wire.List) (menu.Freshness, bool) {
+	if c := in.live.Load(); c != nil && c.hello.revision.Modern() && !c.offers(list) {
+		return menu.Freshness{}, false
+	}
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	return in.lists[list].Freshness, true
+}
+
+func (c *conn) offers(list wire.List) bool {
+	declared := func(l wire.List) bool { return c.hello.capabilities.Get(wire.Lists[l].Capability).IsSet() }
+	// A server that declares nothing usually has tools all the same.
+	return declared(list) || list == wire.Tools && !declared(wire.Prompts) && !declared(wire.Resources)
+}
+
+// readAll makes the first catalog of a connection. Only tools that cannot be listed at all fail it.
+func (in *Instance) readAll(ctx context.Context, c *conn) error {
+	sideCtx, cancel := context.WithTimeout(ctx, sideListWait)
+	defer cancel()
+	var readings [len(wire.Lists)]*reading
+	var all sync.WaitGroup
+	for list := range wire.Lists {
+		listCtx := sideCtx
+		if wire.List(list) == wire.Tools {
+			listCtx = ctx
+		}
+		all.Go(func() { readings[list] = c.read(listCtx, wire.List(list)) })
+	}
+	all.Wait()
+	if tools := readings[wire.Tools]; tools.err != nil && (len(tools.entries) == 0 || c.ctx.Err() != nil) {
+		return tools.err
+	}
+	in.publish(c, readings)
+	for list, reading := range readings {
+		if reading.err != nil && sideCtx.Err() != nil {
+			in.markStale(wire.List(list)) // slow, perhaps: try again with more patience
+		}
+	}
+	return nil
+}
+
+// readStale reads again the lists that have changed.
+func (in *Instance) readStale(c *conn) {
+	in.mu.Lock()
+	current, lists := in.refresh, in.lists
+	in.refresh, in.reading = nil, current
+	for list := range in.lists {
+		in.lists[list].stale = false
+	}
+	in.mu.Unlock()
+	if current == nil {
+		return
+	}
+	ctx, cancel := context.WithTimeout(in.ctx, in.server.StartTimeout)
+	defer cancel()
+	go func() {
+		select {
+		case <-c.retired: // do not hold up the next connection
+			cancel()
+		case <-ctx.Done():
+		}
+	}()
+	var readings [len(wire.Lists)]*reading
+	for list, state := range lists {
+		if state.stale {
+			readings[list] = c.read(ctx, wire.List(list))
+		}
+	}
+	changed := in.ctx.Err() == nil && !c.isRetired() && in.publish(c, readings)
+	in.mu.Lock()
+	in.reading = nil
+	in.mu.Unlock()
+	close(current.done)
+	if changed {
+		in.save()
+	}
+	pause(ctx, refreshGap)
+}
+
+// publish makes a catalog of the readings, and reports whether it differs from the last.
+func (in *Instance) publish(c *conn, readings [len(wire.Lists)]*reading) bool {
+	old := in.Catalog()
+	catalog := &menu.Catalog{
+		Server: in.Name(), Revision: c.hello.revision, OverHTTP: c.http != nil,
+		Info: c.hello.info.Compact(), Capabilities: c.hello.capabilities.Compact(), Instructions: c.hello.instructions.Compact(),
+	}
+	if old != nil {
+		catalog.Entries = old.Entries
+	}
+	for list, reading := range readings {
+		if reading == nil {
+			continue
+		}
+		if reading.err == nil || catalog.Entries[list] == nil { // a partial reading never prunes
+			catalog.Entries[list] = reading.entries
+		}
+		in.mu.Lock()
+		state := &in.lists[list]
+		newFailure := reading.err != nil && !state.failed
+		state.Freshness, state.readAt, state.failed = reading.freshness, time.Now(), reading.err != nil
+		in.mu.Unlock()
+		if newFailure {
+			in.warn(reading.err.Error())
+		}
+	}
+	if catalog.OverHTTP && catalog.Revision.Modern() {
+		marks := headerMarks(catalog.Entries[wire.Tools])
+		in.mu.Lock()
+		in.marks = marks
+		in.mu.Unlock()
+	}
+	if sameCatalog(old, catalog) {
+		return false
+	}
+	in.catalog.Store(catalog)
+	in.changed(in)
+	return true
+}
+
+func sameCatalog(a, b *menu.Catalog) bool {
+	same := func(x, y wire.Value) bool { return bytes.Equal(x, y) }
+	if a == nil || a.Revision != b.Revision || a.OverHTTP != b.OverHTTP ||
+		!same(a.Info, b.Info) || !same(a.Capabilities, b.Capabilities) || !same(a.Instructions, b.Instructions) {
+		return false
+	}
+	return slices.EqualFunc(a.Entries[:], b.Entries[:], func(x, y []wire.Value) bool { return slices.EqualFunc(x, y, same) })
+}
+
+// A reading is all the pages of one list, or those before err.
+type reading struct {
+	entries   []wire.Value
+	freshness menu.Freshness
+	err       error
+}
+
+func (c *conn) read(ctx context.Context, list wire.List) *reading {
+	r := new(reading)
+	if !c.offers(list) {
+		return r
+	}
+	kind := wire.Lists[list]
+	seen := map[string]bool{}
+	first := true
+	r.err = EachPage(func(params wire.Object) (wire.Value, error) {
+		page, err := c.ask(ctx, c.hello.revision, kind.Method, params)
+		if err != nil {
+			return nil, err
+		}
+		fields := page.Object()
+		for _, entry := range fields.Get(kind.Field).Compact().Items() {
+			if !seen[string(entry)] {
+				seen[string(entry)] = true
+				r.entries = append(r.entries, entry)
+			}
+		}
+		r.addHints(fields, first)
+		first = false
+		return page, nil
+	})
+	if failure := rpcError(r.err); failure != nil && failure.Code == wire.CodeMethodNotFound && first {
+		r.err = nil // declared, but not there
+	} else if r.err != nil {
+		r.freshness, r.err = menu.Freshness{}, fmt.Errorf("%s: %w", kind.Method, r.err)
+	}
+	return r
+}
+
+func (r *reading) addHints(page wire.Object, first bool) {
+	const year = 365 * 24 * 3600 * 1000
+	ttl, _ := page.Get("ttlMs").Int()
+	expires := time.Now().Add(time.Duration(min(max(ttl, 0), year)) * time.Millisecond)
+	if first || expires.Before(r.freshness.Expires) {
+		r.freshness.Expires = expires
+	}
+	r.freshness.Public = (first || r.freshness.Public) && page.Get("cacheScope").Is("public")
+}
+
+// EachPage calls fetch with the params for each page of a list, until there
+// is no cursor or one comes again.
+func EachPage(fetch func(params wire.Object) (wire.Value, error)) error {
+	var params wire.Object
+	for cursors := map[string]bool{}; len(cursors) < maxPages; {
+		page, err := fetch(params)
+		if err != nil {
+			return err
+		}
+		cursor := page.Get("nextCursor")
+		if !cursor.IsSet() || cursors[string(cursor)] {
+			return nil
+		}
+		cursors[string(cursor)] = true
+		params = wire.Object{}.Set("cursor", cursor)
+	}
+	return fmt.Errorf("the list has more than %d pages", maxPages)
+}

@@ -1,0 +1,163 @@
+package upstream
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/maitre-mcp/maitre/internal/config"
+	"github.com/maitre-mcp/maitre/internal/process"
+	"github.com/maitre-mcp/maitre/internal/transport"
+	"github.com/maitre-mcp/maitre/internal/wire"
+)
+
+// postTimeout bounds the delivery of a message that needs no reply.
+const postTimeout = 30 * time.Second
+
+// A conn is one connection to a server: a process, or an HTTP session. It is
+// never revived; the Instance makes another.
+type conn struct {
+	in   *Instance
+	link transport.Link
+	http *transport.HTTPLink // set for Streamable HTTP
+	pid  int                 // set for stdio
+
+	ctx       context.Context // ends with the connection
+	end       context.CancelCauseFunc
+	retired   chan struct{} // closed when no new call should use it
+	retire    func()
+	linked    chan struct{} // closed once link is set, since a server may speak first
+	noiseOnce sync.Once
+
+	hello hello // set by the handshake, before any call
+
+	mu        sync.Mutex // covers all below; never held while calling out
+	revision  wire.Revision
+	lastID    int32
+	open      map[int32]*exchange
+	abandoned map[Channel]time.Time         // clients whose cancelled calls may still be running
+	asked     map[string]context.CancelFunc // the server's open questions, by id
+	claims    map[claimKey]claim
+
+	feed feed
+}
+
+// dial starts the process or prepares the HTTP link. It sends nothing.
+func (in *Instance) dial(ctx context.Context, oldSSE bool) (*conn, error) {
+	c := &conn{
+		in: in, retired: make(chan struct{}), linked: make(chan struct{}),
+		open: map[int32]*exchange{}, abandoned: map[Channel]time.Time{},
+		asked: map[string]context.CancelFunc{}, claims: map[claimKey]claim{},
+	}
+	c.ctx, c.end = context.WithCancelCause(context.Background())
+	c.retire = sync.OnceFunc(func() { close(c.retired) })
+	defer close(c.linked)
+
+	server, limit := in.server, in.maxMessageSize
+	options := transport.HTTPOptions{URL: server.URL, Header: server.Headers, Limit: limit}
+	switch {
+	case server.URL == "":
+		child, err := process.Start(process.Spec{
+			Command: server.Command, Args: server.Args, Env: server.Env, Dir: server.Cwd,
+			InheritEnv: server.InheritEnv, Stderr: in.keepOutput,
+		})
+		if err != nil {
+			return nil, err
+		}
+		c.pid, c.link = child.Pid(), transport.NewStdioLink(child, limit, c)
+	case oldSSE || server.Transport == config.TransportSSE:
+		link, err := transport.DialSSE(ctx, options, c)
+		if err != nil {
+			c.end(err)
+			return nil, err
+		}
+		c.link = link
+	default:
+		c.http = transport.NewHTTPLink(options, c)
+		c.link = c.http
+	}
+	return c, nil
+}
+
+func (c *conn) speaks() wire.Revision {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.revision
+}
+
+// fail ends the connection's open calls with cause.
+func (c *conn) fail(cause error) {
+	c.end(cause)
+	c.retire()
+	for _, x := range c.openExchanges() {
+		x.finish(nil, context.Cause(c.ctx))
+	}
+}
+
+func (c *conn) openExchanges() []*exchange {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	open := make([]*exchange, 0, len(c.open))
+	for _, x := range c.open {
+		open = append(open, x)
+	}
+	return open
+}
+
+var errStopped = errors.New("it was stopped")
+
+func (c *conn) close() {
+	c.fail(errStopped)
+	c.link.Close()
+}
+
+// closeWhenIdle lets open calls end by themselves, unless ctx ends first.
+func (c *conn) closeWhenIdle(ctx context.Context) {
+	defer c.close()
+	for c.busy() && pause(ctx, 20*time.Millisecond) {
+		continue
+	}
+}
+
+func (c *conn) busy() bool {
+	for _, x := range c.openExchanges() {
+		if x.request.Client != nil {
+			return true
+		}
+	}
+	return false
+}
+
+// pause waits, and reports whether ctx lasted.
+func pause(ctx context.Context, d time.Duration) bool {
+	timer := time.NewTimer(d)
+	defer timer.Stop()
+	select {
+	case <-timer.C:
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
+
+// deliver sends a message that needs no reply, and waits until it has gone.
+func (c *conn) deliver(m *wire.Message) error {
+	<-c.linked
+	if c.link == nil {
+		return context.Cause(c.ctx)
+	}
+	ctx, cancel := context.WithTimeout(c.ctx, postTimeout)
+	defer cancel()
+	return c.link.Send(ctx, m, http.Header(nil))
+}
+
+// post is deliver for callers that must not wait, and cannot mend a failure.
+func (c *conn) post(m *wire.Message) {
+	if c.in.server.URL == "" {
+		_ = c.deliver(m) // a pipe only queues it, and keeps the order
+		return
+	}
+	go func() { _ = c.deliver(m) }()
+}

@@ -1,0 +1,249 @@
+package upstream
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/maitre-mcp/maitre/internal/bridge"
+	"github.com/maitre-mcp/maitre/internal/config"
+	"github.com/maitre-mcp/maitre/internal/transport"
+	"github.com/maitre-mcp/maitre/internal/version"
+	"github.com/maitre-mcp/maitre/internal/wire"
+)
+
+const (
+	// stdioSilence is how long a process may ignore the probe before it is also sent initialize.
+	stdioSilence = 2 * time.Second
+	httpSilence  = 5 * time.Second
+)
+
+// Identity is how maitre names itself to clients and servers.
+var Identity = sync.OnceValue(func() wire.Value {
+	return wire.Object{}.Set("name", wire.String("maitre")).Set("version", wire.String(version.String())).Encode()
+})
+
+// hello is what a server says of itself.
+type hello struct {
+	revision                         wire.Revision
+	info, capabilities, instructions wire.Value
+	result                           wire.Value // all of it
+}
+
+var errLegacy = errors.New("it does not speak " + string(wire.Latest))
+
+// connect reaches the server and finds its revision.
+func (in *Instance) connect(ctx context.Context) (*conn, error) {
+	server := in.server
+	if server.Protocol == config.ProtocolModern {
+		return in.attempt(ctx, false, (*conn).discover)
+	}
+	if server.Protocol != config.ProtocolLegacy && server.Transport != config.TransportSSE && !in.knownLegacy {
+		probe := (*conn).probeHTTP
+		if server.URL == "" {
+			probe = (*conn).probeProcess
+		}
+		c, err := in.attempt(ctx, false, probe)
+		if !errors.Is(err, errLegacy) || ctx.Err() != nil {
+			in.knownLegacy = server.URL == "" && (err == nil && !c.hello.revision.Modern() || errors.Is(err, errLegacy))
+			return c, err
+		}
+	}
+	c, err := in.attempt(ctx, false, (*conn).initialize)
+	refusal, refused := errors.AsType[*transport.StatusError](err)
+	if refused && server.Transport == config.TransportAuto &&
+		slices.Contains([]int{http.StatusBadRequest, http.StatusNotFound, http.StatusMethodNotAllowed}, refusal.Status) {
+		if old, oldErr := in.attempt(ctx, true, (*conn).initialize); oldErr == nil {
+			return old, nil
+		}
+	}
+	in.knownLegacy = err == nil && server.URL == ""
+	return c, err
+}
+
+// attempt opens a fresh connection in one way, and leaves nothing behind if that fails.
+func (in *Instance) attempt(ctx context.Context, oldSSE bool, open func(*conn, context.Context) (hello, error)) (*conn, error) {
+	c, err := in.takeEarlyProcess(), error(nil)
+	if c == nil {
+		c, err = in.dial(ctx, oldSSE)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if c.hello, err = open(c, ctx); err == nil {
+		err = c.settle()
+	}
+	if err != nil {
+		c.close()
+		return nil, err
+	}
+	return c, nil
+}
+
+// settle ends the handshake.
+func (c *conn) settle() error {
+	c.mu.Lock()
+	c.revision = c.hello.revision
+	c.mu.Unlock()
+	if c.hello.revision.Modern() {
+		return nil
+	}
+	if c.http != nil {
+		c.http.SetRevision(c.hello.revision)
+	}
+	if err := c.deliver(&wire.Message{Method: wire.Initialized}); err != nil {
+		return err
+	}
+	if c.http != nil {
+		c.http.Listen()
+	}
+	return nil
+}
+
+// ask makes a request of maitre's own.
+func (c *conn) ask(ctx context.Context, revision wire.Revision, method string, params wire.Object) (wire.Value, error) {
+	reply, err := c.roundTrip(ctx, revision, &Request{Method: method, Params: params})
+	if err != nil {
+		return nil, err
+	}
+	return reply.Outcome()
+}
+
+// rpcError finds a server's JSON-RPC error, also in the body of an HTTP refusal.
+func rpcError(err error) *wire.Error {
+	if refusal, ok := errors.AsType[*transport.StatusError](err); ok {
+		return refusal.RPC
+	}
+	failure, _ := errors.AsType[*wire.Error](err)
+	return failure
+}
+
+func offersLatest(versions wire.Value) bool {
+	return slices.ContainsFunc(versions.Items(), func(v wire.Value) bool { return v.Is(string(wire.Latest)) })
+}
+
+func (c *conn) discover(ctx context.Context) (hello, error) {
+	result, err := c.ask(ctx, wire.Latest, wire.Discover, nil)
+	if failure := rpcError(err); failure != nil && failure.Code == wire.CodeUnsupportedVersion && offersLatest(failure.Data.Get("supported")) {
+		result, err = c.ask(ctx, wire.Latest, wire.Discover, nil)
+	}
+	if err != nil {
+		return hello{}, fmt.Errorf("%s: %w", wire.Discover, err)
+	}
+	if !offersLatest(result.Get("supportedVersions")) {
+		return hello{}, errLegacy
+	}
+	return hello{wire.Latest, result.Get("_meta", wire.MetaServerInfo), result.Get("capabilities"), result.Get("instructions"), result}, nil
+}
+
+func (c *conn) initialize(ctx context.Context) (hello, error) {
+	peer := c.in.introduction().peer
+	params := wire.Object{}.Set("protocolVersion", wire.String(string(wire.LatestLegacy))).
+		Set("capabilities", c.in.withRoots(legacyCapabilities(peer))).Set("clientInfo", peer.Info)
+	result, err := c.ask(ctx, wire.LatestLegacy, wire.Initialize, params)
+	if err != nil {
+		return hello{}, fmt.Errorf("%s: %w", wire.Initialize, err)
+	}
+	revision := wire.Revision(result.Get("protocolVersion").Text())
+	if !revision.Known() || revision.Modern() {
+		return hello{}, fmt.Errorf("it answered initialize with revision %q, which maitre does not speak that way", revision)
+	}
+	return hello{revision, result.Get("serverInfo"), result.Get("capabilities"), result.Get("instructions"), result}, nil
+}
+
+// legacyCapabilities is what a legacy server hears, once. A modern client may
+// declare something else with each request, so it stands for any client.
+func legacyCapabilities(peer bridge.Peer) wire.Value {
+	if peer.Revision.Modern() {
+		return bridge.Everything
+	}
+	return peer.CapabilitiesFor(false)
+}
+
+// probeHTTP gives errLegacy unless the answer is modern, or says nothing about the era.
+func (c *conn) probeHTTP(ctx context.Context) (hello, error) {
+	ctx, cancel := context.WithTimeout(ctx, min(httpSilence, c.in.server.StartTimeout/2))
+	defer cancel()
+	greeting, err := c.discover(ctx)
+	refusal, refused := errors.AsType[*transport.StatusError](err)
+	if refused && refusal.Status >= http.StatusInternalServerError {
+		// Once may be a passing fault. Twice is how some old servers treat an unknown method.
+		greeting, err = c.discover(ctx)
+	}
+	_, unreachable := errors.AsType[*transport.NotSentError](err)
+	if err == nil || unreachable || refused && refusal.Status == http.StatusUnauthorized {
+		return greeting, err
+	}
+	return hello{}, fmt.Errorf("%w: %w", errLegacy, err)
+}
+
+type greeting struct {
+	hello hello
+	err   error
+}
+
+func (c *conn) inBackground(ctx context.Context, open func(*conn, context.Context) (hello, error)) <-chan greeting {
+	outcome := make(chan greeting, 1)
+	go func() {
+		hello, err := open(c, ctx)
+		outcome <- greeting{hello, err}
+	}()
+	return outcome
+}
+
+// probeProcess tries both eras on one process. It gives errLegacy where the
+// probe may have spoilt the process, which must then be started again.
+func (c *conn) probeProcess(ctx context.Context) (hello, error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	probe := c.inBackground(ctx, (*conn).discover)
+	var legacy greeting
+	select {
+	case modern := <-probe:
+		if modern.err == nil {
+			return modern.hello, nil
+		}
+		legacy.hello, legacy.err = c.initialize(ctx)
+	case <-time.After(min(stdioSilence, c.in.server.StartTimeout/2)):
+		legacy = raceEras(probe, c.inBackground(ctx, (*conn).initialize))
+	}
+	if legacy.err != nil {
+		return hello{}, probeFailure{legacy.err}
+	}
+	return legacy.hello, nil
+}
+
+// raceEras honours a late answer to the probe, since a slow start looks like
+// silence. A server that accepts initialize as well is in a legacy session.
+func raceEras(probe, handshake <-chan greeting) greeting {
+	var first greeting
+	other := probe
+	select {
+	case first = <-handshake:
+		if first.err == nil {
+			return first
+		}
+	case first = <-probe:
+		if first.err != nil {
+			return <-handshake
+		}
+		other = handshake
+	}
+	select {
+	case second := <-other:
+		if second.err == nil {
+			return second
+		}
+	case <-time.After(stdioSilence / 2):
+	}
+	return first
+}
+
+// A probeFailure reads as its cause, and counts as errLegacy.
+type probeFailure struct{ error }
+
+func (f probeFailure) Unwrap() []error { return []error{f.error, errLegacy} }

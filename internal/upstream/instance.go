@@ -1,0 +1,228 @@
+package upstream
+
+import (
+	"bytes"
+	"context"
+	"log/slog"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/maitre-mcp/maitre/internal/bridge"
+	"github.com/maitre-mcp/maitre/internal/config"
+	"github.com/maitre-mcp/maitre/internal/menu"
+	"github.com/maitre-mcp/maitre/internal/wire"
+)
+
+// A State is where an Instance stands.
+type State string
+
+// The states.
+const (
+	Idle     State = "idle" // not needed yet
+	Starting State = "starting"
+	Ready    State = "ready"
+	Down     State = "down"
+)
+
+// A Status is an Instance's health. It holds no secret.
+type Status struct {
+	Server   string
+	State    State
+	Err      error
+	Stderr   []string
+	Revision wire.Revision
+	Pid      int
+	Since    time.Time
+	Restarts int
+}
+
+const (
+	maxOutputLines = 200
+	maxOutputLine  = 2000
+	failureLines   = 10
+)
+
+// An Instance is one running copy of a server, across its restarts. Its one
+// goroutine, supervise, starts at the first need and is ended by Close.
+type Instance struct {
+	server         *config.Server // only how to reach it is read; curation may be out of date
+	maxMessageSize int64
+	cacheDir       string // empty keeps no catalog
+	logger         *slog.Logger
+	changed        func(*Instance) // told of each new catalog
+	listOnly       bool            // stop once the catalog is known
+	private        bool            // started for one session
+
+	ctx     context.Context
+	stop    context.CancelFunc
+	running sync.WaitGroup
+	wake    chan struct{} // asks supervise to look at stale, or to retry early
+
+	live    atomic.Pointer[conn] // set while Ready
+	catalog atomic.Pointer[menu.Catalog]
+	intro   atomic.Pointer[introduction]
+
+	// Once it runs, these are supervise's alone.
+	knownLegacy bool
+	saved       *menu.Catalog // what the cache holds
+
+	mu        sync.Mutex    // covers all below
+	moved     chan struct{} // closed and replaced at each change of state
+	state     State
+	since     time.Time
+	firstTry  time.Time // zero once the first start has succeeded or failed
+	failure   *Failure
+	attempts  int // that have ended, either way
+	restarts  int
+	early     *conn // a process started before the client was known
+	output    []string
+	marks     map[string][]wire.HeaderMark
+	lists     [len(wire.Lists)]listState
+	refresh   *round // the next reading of stale lists
+	reading   *round
+	logLevel  string
+	watchers  map[Topic]map[*Watcher]struct{}
+	subscribe sync.Mutex // orders changes to watchers, and is held while the server is told
+}
+
+// An introduction says whom the server is for.
+type introduction struct {
+	client Channel // nil if clients share it
+	peer   bridge.Peer
+}
+
+// Name returns the server's name in the config.
+func (in *Instance) Name() string { return in.server.Name }
+
+// Catalog returns what the server offers, or nil while that is not known.
+func (in *Instance) Catalog() *menu.Catalog { return in.catalog.Load() }
+
+// IsReady reports whether a call would be sent at once.
+func (in *Instance) IsReady() bool { return in.live.Load() != nil }
+
+// Status returns the server's health.
+func (in *Instance) Status() Status {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	status := Status{Server: in.Name(), State: in.state, Since: in.since, Restarts: in.restarts, Stderr: in.lastOutput(maxOutputLines)}
+	if in.state != Ready && in.failure != nil {
+		status.Err = in.failure
+	}
+	if c := in.live.Load(); c != nil {
+		status.Revision, status.Pid = c.hello.revision, c.pid
+	}
+	return status
+}
+
+func (in *Instance) introduction() introduction {
+	if intro := in.intro.Load(); intro != nil {
+		return *intro
+	}
+	return introduction{}
+}
+
+// introduce says whom the server is for, and lists from the cache. A server
+// that has already heard other capabilities is started again.
+func (in *Instance) introduce(client Channel, peer bridge.Peer) {
+	if !peer.Info.IsObject() || client == nil {
+		peer.Info = Identity()
+	}
+	peer.LogLevel = ""
+	previous := in.intro.Swap(&introduction{client, peer})
+	if previous == nil {
+		in.loadSaved()
+	} else if !bytes.Equal(legacyCapabilities(previous.peer), legacyCapabilities(peer)) {
+		if c := in.live.Load(); c != nil && !c.hello.revision.Modern() {
+			in.Restart()
+		}
+	}
+}
+
+// Restart ends the server's connection once its open calls are over, and makes another.
+func (in *Instance) Restart() {
+	in.mu.Lock()
+	if c := in.live.Load(); c != nil {
+		in.firstTry = time.Now()
+		in.enter(Starting)
+		c.retire()
+	}
+	in.mu.Unlock()
+	in.Start()
+	in.nudge()
+}
+
+// enter needs in.mu held.
+func (in *Instance) enter(state State) {
+	if state != Ready {
+		in.live.Store(nil)
+	}
+	in.state, in.since = state, time.Now()
+	close(in.moved)
+	in.moved = make(chan struct{})
+}
+
+func (in *Instance) nudge() {
+	select {
+	case in.wake <- struct{}{}:
+	default:
+	}
+}
+
+// Close stops the server, failing its open calls, and waits until it has gone.
+func (in *Instance) Close() {
+	in.mu.Lock()
+	in.stop()
+	in.mu.Unlock()
+	in.running.Wait()
+	if c := in.takeEarlyProcess(); c != nil {
+		c.close()
+	}
+}
+
+// Retire is Close after the open calls have ended, or ctx has.
+func (in *Instance) Retire(ctx context.Context) {
+	for c := in.live.Load(); c != nil && c.busy() && pause(ctx, 20*time.Millisecond); {
+		c = in.live.Load()
+	}
+	in.Close()
+}
+
+func (in *Instance) keepOutput(line string) {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	if len(in.output) == 2*maxOutputLines {
+		in.output = slices.Delete(in.output, 0, maxOutputLines)
+	}
+	if len(line) > maxOutputLine {
+		line = in.server.Redact(line) // before the cut, which might halve a secret
+		line = strings.Clone(line[:min(len(line), maxOutputLine)]) + "…"
+	}
+	in.output = append(in.output, line)
+}
+
+// lastOutput needs in.mu held.
+func (in *Instance) lastOutput(count int) []string {
+	lines := slices.Clone(in.output[max(0, len(in.output)-count):])
+	for i, line := range lines {
+		lines[i] = in.server.Redact(line)
+	}
+	return lines
+}
+
+// explain turns a cause into what a caller may see.
+func (in *Instance) explain(cause error, withOutput bool) *Failure {
+	failure := &Failure{Server: in.Name(), Reason: in.server.Redact(cause.Error())}
+	if withOutput {
+		in.mu.Lock()
+		defer in.mu.Unlock()
+		failure.Stderr = in.lastOutput(failureLines)
+	}
+	return failure
+}
+
+func (in *Instance) warn(text string) {
+	in.logger.Warn((&Failure{Server: in.Name(), Reason: in.server.Redact(text)}).Error())
+}

@@ -1,0 +1,168 @@
+package upstream
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/maitre-mcp/maitre/internal/bridge"
+	"github.com/maitre-mcp/maitre/internal/config"
+	"github.com/maitre-mcp/maitre/internal/wire"
+)
+
+// A Mode says whom a Pool's servers are for.
+type Mode int
+
+// The modes.
+const (
+	// ManyClients shares each server, and starts private copies of those with instances: session.
+	ManyClients Mode = iota
+	// OneClient gives every server to the client that Introduce names.
+	OneClient
+	// OnDemand is for a command: nothing starts until it is needed.
+	OnDemand
+)
+
+// Options set up a Pool.
+type Options struct {
+	Mode     Mode
+	CacheDir string // where catalogs are kept; empty keeps none
+	Logger   *slog.Logger
+	// Changed is told of each new catalog. It must not block.
+	Changed func(*Instance)
+}
+
+// A Pool owns every Instance. Close ends them all.
+type Pool struct {
+	options Options
+	ctx     context.Context
+	stop    context.CancelFunc
+	closing sync.WaitGroup // instances on their way out
+
+	mu      sync.Mutex // covers all below
+	cfg     *config.Config
+	base    []*Instance // one for each enabled server, in the config's order
+	private map[*Instance]struct{}
+	intro   *introduction
+}
+
+// NewPool prepares the config's servers. Nothing runs before Start.
+func NewPool(cfg *config.Config, options Options) *Pool {
+	p := &Pool{options: options, cfg: cfg, private: map[*Instance]struct{}{}}
+	p.ctx, p.stop = context.WithCancel(context.Background())
+	for _, server := range cfg.Servers {
+		if server.Enabled {
+			p.base = append(p.base, p.newBase(server))
+		}
+	}
+	return p
+}
+
+func (p *Pool) newInstance(server *config.Server) *Instance {
+	in := &Instance{
+		server: server, maxMessageSize: p.cfg.MaxMessageSize, logger: p.options.Logger, changed: p.options.Changed,
+		wake: make(chan struct{}, 1), moved: make(chan struct{}), state: Idle, since: time.Now(),
+		watchers: map[Topic]map[*Watcher]struct{}{},
+	}
+	in.ctx, in.stop = context.WithCancel(p.ctx)
+	return in
+}
+
+func (p *Pool) newBase(server *config.Server) *Instance {
+	in := p.newInstance(server)
+	in.cacheDir = p.options.CacheDir
+	in.listOnly = p.options.Mode == ManyClients && server.Instances == config.InstancesSession && server.Catalog == ""
+	return in
+}
+
+// PerSession reports whether each session needs a copy of its own, from Pool.Private.
+func (in *Instance) PerSession() bool { return in.listOnly }
+
+// Instances returns one instance for each enabled server, in the config's order.
+func (p *Pool) Instances() []*Instance {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.base
+}
+
+// Start starts the servers, in parallel and without waiting for them. For one
+// client it only spawns them: the handshake needs that client's capabilities.
+func (p *Pool) Start() {
+	if p.options.Mode != OneClient {
+		p.Introduce(nil, bridge.Peer{Revision: wire.LatestLegacy, Capabilities: bridge.Everything})
+		return
+	}
+	var all sync.WaitGroup
+	for _, in := range p.Instances() {
+		if !in.server.Lazy {
+			all.Go(in.startEarly)
+		}
+	}
+	all.Wait()
+}
+
+// Introduce says whom the servers are for.
+func (p *Pool) Introduce(client Channel, peer bridge.Peer) {
+	p.mu.Lock()
+	p.intro = &introduction{client, peer}
+	base := p.base
+	p.mu.Unlock()
+	for _, in := range base {
+		p.launch(in, introduction{client, peer})
+	}
+}
+
+func (p *Pool) launch(in *Instance, intro introduction) {
+	in.introduce(intro.client, intro.peer)
+	if lazy := in.server.Lazy || p.options.Mode == OnDemand; !lazy || in.Catalog() == nil {
+		in.Start()
+	}
+}
+
+// Private starts a copy of a server for one client, who must Release it.
+func (p *Pool) Private(base *Instance, client Channel, peer bridge.Peer, changed func(*Instance)) (*Instance, error) {
+	p.mu.Lock()
+	if limit := p.cfg.Limits.Processes; len(p.private) >= limit {
+		p.mu.Unlock()
+		return nil, &Failure{Server: base.Name(), Reason: fmt.Sprintf(
+			"%d servers are running for single sessions already; end a session, or raise limits.processes", limit)}
+	}
+	in := p.newInstance(base.server)
+	in.changed, in.private = changed, true
+	p.private[in] = struct{}{}
+	p.mu.Unlock()
+	in.introduce(client, peer)
+	in.Start()
+	return in, nil
+}
+
+// Release stops a private instance, without waiting for it.
+func (p *Pool) Release(in *Instance) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.ctx.Err() != nil {
+		return // Close has it
+	}
+	p.closing.Go(func() {
+		in.Close()
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		delete(p.private, in)
+	})
+}
+
+// Close stops every server and waits until they have gone.
+func (p *Pool) Close() {
+	p.mu.Lock()
+	p.stop()
+	for _, in := range p.base {
+		p.closing.Go(in.Close)
+	}
+	for in := range p.private {
+		p.closing.Go(in.Close)
+	}
+	p.mu.Unlock()
+	p.closing.Wait()
+}

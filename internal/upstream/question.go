@@ -1,0 +1,75 @@
+package upstream
+
+import (
+	"context"
+	"errors"
+
+	"github.com/maitre-mcp/maitre/internal/bridge"
+	"github.com/maitre-mcp/maitre/internal/wire"
+)
+
+// maxOpenQuestions keeps a server that asks without end from using up memory.
+const maxOpenQuestions = 1024
+
+// receiveQuestion decides whose question it is at once, while the same calls are open as when it was sent.
+func (c *conn) receiveQuestion(m *wire.Message, during wire.Value) {
+	if m.Method == wire.Ping {
+		c.post(wire.Success(m.ID, wire.EmptyObject))
+		return
+	}
+	owner, err := c.ownerOf(m, during)
+	ctx, cancel := context.WithCancel(c.ctx)
+	c.mu.Lock()
+	full := len(c.asked) >= maxOpenQuestions
+	if !full {
+		c.asked[string(m.ID)] = cancel
+	}
+	c.mu.Unlock()
+	if full {
+		cancel()
+		c.post(wire.Failure(m.ID, wire.Errorf(wire.CodeBusy, "%d questions are open already", maxOpenQuestions)))
+		return
+	}
+	for _, x := range owner.calls {
+		x.stopClock()
+	}
+	go func() {
+		defer cancel()
+		answer, err := c.answer(ctx, m, owner, err)
+		for _, x := range owner.calls {
+			x.resumeClock()
+		}
+		c.mu.Lock()
+		delete(c.asked, string(m.ID))
+		c.mu.Unlock()
+		switch {
+		case ctx.Err() != nil: // the server withdrew it
+		case err != nil:
+			c.post(wire.Failure(m.ID, bridge.Refusal(err)))
+		default:
+			c.post(wire.Success(m.ID, bridge.Answer(c.speaks(), m.Method, answer)))
+		}
+	}()
+}
+
+func (c *conn) answer(ctx context.Context, m *wire.Message, owner owner, unowned error) (wire.Value, error) {
+	if unowned != nil {
+		return c.in.vetAnswer(m.Method, nil, unowned)
+	}
+	q := Question{Server: c.in.Name(), Method: m.Method, Params: m.Params, Progress: func(params wire.Value) {
+		c.post(&wire.Message{Method: wire.Progress, Params: params})
+	}}
+	if m.Method == wire.Elicit && len(owner.calls) > 0 {
+		c.claimElicitation(owner.client, owner.calls[0].request.Peer.Revision, m.Params)
+	}
+	for _, x := range owner.calls {
+		if answer, err := x.request.Channel.Ask(ctx, q); !errors.Is(err, ErrNoChannel) {
+			return c.in.vetAnswer(m.Method, answer, err)
+		}
+	}
+	if len(owner.calls) > 0 && m.Method != wire.RootsList {
+		return nil, ErrNoChannel // its call was cancelled, so nobody waits for the answer
+	}
+	answer, err := owner.client.Ask(ctx, q)
+	return c.in.vetAnswer(m.Method, answer, err)
+}

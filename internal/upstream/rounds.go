@@ -1,0 +1,98 @@
+package upstream
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/maitre-mcp/maitre/internal/bridge"
+	"github.com/maitre-mcp/maitre/internal/wire"
+)
+
+// maxRounds bounds how often one call may come back with questions.
+const maxRounds = 32
+
+// callModern answers a modern server's questions through the caller's Channel
+// and repeats the call, unless the client does that for itself.
+func (in *Instance) callModern(ctx context.Context, request *Request) (*wire.Message, error) {
+	request = request.with("task", nil)
+	// Roots must pass through here to be narrowed.
+	if request.Direct && in.server.Roots == nil || !bridge.Asks(request.Method) {
+		return in.exchangeModern(ctx, request)
+	}
+	request, err := request.firstRound()
+	if err != nil {
+		return nil, err
+	}
+	began, backoff := time.Now(), 25*time.Millisecond
+	for rounds := 0; rounds < maxRounds; {
+		reply, err := in.exchangeModern(ctx, request)
+		if err != nil || !reply.Result.Get("resultType").Is(bridge.InputRequired) {
+			return reply, err
+		}
+		var answers wire.Value
+		if questions := reply.Result.Get("inputRequests").Object(); len(questions) > 0 {
+			if answers, err = in.askAll(ctx, request, questions); err != nil {
+				return nil, err
+			}
+			rounds, began = rounds+1, time.Now()
+		} else if time.Since(began) > in.server.Timeout {
+			return nil, in.explain(&timeoutError{"timeout", in.server.Timeout}, false)
+		} else if backoff = min(2*backoff, 2*time.Second); !pause(ctx, backoff) {
+			return nil, context.Cause(ctx)
+		}
+		request = request.with("inputResponses", answers).with("requestState", reply.Result.Get("requestState"))
+	}
+	return nil, in.explain(fmt.Errorf("it was still asking after %d rounds of questions", maxRounds), false)
+}
+
+// exchangeModern mends the two refusals that are maitre's to mend. Neither means that the call ran.
+func (in *Instance) exchangeModern(ctx context.Context, request *Request) (*wire.Message, error) {
+	reply, err := in.exchange(ctx, request)
+	failure := rpcError(err)
+	switch {
+	case failure == nil || request.Method != wire.ToolsCall:
+	case failure.Code == wire.CodeHeaderMismatch:
+		in.markStale(wire.Tools)
+		in.AwaitRefresh(ctx)
+		return in.exchange(ctx, request)
+	case failure.Code == wire.CodeMissingCapability && bridge.HasTasksExtension(failure.Data.Get("requiredCapabilities")) &&
+		(!request.Direct || in.private):
+		return in.runModernTask(ctx, request)
+	}
+	return reply, err
+}
+
+// askAll puts one round's questions to the client together, and returns the answers under the same keys.
+func (in *Instance) askAll(ctx context.Context, request *Request, questions wire.Object) (wire.Value, error) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	if len(questions) > maxOpenQuestions {
+		return nil, in.explain(fmt.Errorf("it asked %d questions at once", len(questions)), false)
+	}
+	answers := make(wire.Object, len(questions))
+	var all sync.WaitGroup
+	for i, entry := range questions {
+		all.Go(func() {
+			q := Question{Server: in.Name(), Method: entry.Value.Get("method").Text(), Params: entry.Value.Get("params")}
+			if q.Method != wire.RootsList && q.Method != wire.CreateMessage && q.Method != wire.Elicit {
+				cancel(in.explain(fmt.Errorf("it asked for %q, which is no question for a client", q.Method), false))
+				return
+			}
+			answer, err := request.Channel.Ask(ctx, q)
+			answer, err = in.vetAnswer(q.Method, answer, err)
+			if wire.CodeOf(err) == wire.CodeMissingCapability {
+				cancel(err)
+			} else if err != nil {
+				cancel(in.explain(fmt.Errorf("its question (%s) got no answer: %w", q.Method, err), false))
+			}
+			answers[i] = wire.Member{Key: entry.Key, Value: answer}
+		})
+	}
+	all.Wait()
+	if err := context.Cause(ctx); err != nil {
+		return nil, err
+	}
+	return answers.Encode(), nil
+}

@@ -7,8 +7,8 @@ import (
 	"github.com/maitre-mcp/maitre/internal/wire"
 )
 
-// maxInlined bounds an edited schema, which nested references could double at every level.
-const maxInlined = 4 << 20
+// maxInlined bounds the growth of an edited schema, which nested references could double at every level.
+const maxInlined = 1 << 20
 
 // A document is an input schema, in which references are resolved.
 type document struct {
@@ -36,7 +36,7 @@ func (d *document) mapFacets(schema wire.Value, visit func(wire.Value, bool) wir
 }
 
 func (w *facetWalk) facet(schema wire.Value, always bool) wire.Value {
-	if !schema.IsObject() {
+	if !schema.IsObject() || w.doc.overflow {
 		return schema
 	}
 	ref := ""
@@ -73,7 +73,7 @@ func (w *facetWalk) follow(at refVisit) wire.Value {
 	w.targets[at] = nil
 	target := resolve(w.doc.root, at.ref)
 	switch changed := w.facet(target, at.always); {
-	case len(changed) > max(maxInlined, len(target)):
+	case len(changed) > len(target)+maxInlined:
 		w.doc.overflow = true
 	case !bytes.Equal(changed, target):
 		w.targets[at] = changed

@@ -113,7 +113,11 @@ func (s *Response) SendEvent(name, data string) {
 }
 
 func (s *Response) sendKeepAlive() {
-	s.sendText(": keep-alive\n\n")
+	// Behind a write in progress, a comment would only wait.
+	if s.writing.TryLock() {
+		s.writing.Unlock()
+		s.sendText(": keep-alive\n\n")
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if !s.finished && s.request.Context().Err() == nil {

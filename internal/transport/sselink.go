@@ -94,7 +94,7 @@ func (l *sseLink) Send(ctx context.Context, m *wire.Message, extra http.Header) 
 	if err != nil {
 		return err
 	}
-	response, err := l.http.do(x.ctx, http.MethodPost, l.endpoint, l.http.headers(acceptBoth, extra), m)
+	response, err := l.http.do(x.ctx, http.MethodPost, l.endpoint, l.http.headers(acceptBoth, extra), m) //nolint:bodyclose // endAfterBody closes it
 	if err == nil {
 		l.http.endAfterBody(x, response.Body)
 		return nil

@@ -31,7 +31,7 @@ var Identity = sync.OnceValue(func() wire.Value {
 type hello struct {
 	revision                         wire.Revision
 	info, capabilities, instructions wire.Value
-	result                           wire.Value // all of it
+	heard                            wire.Value // the capabilities that a legacy server was told
 }
 
 var errLegacy = errors.New("it does not speak " + string(wire.Latest))
@@ -137,7 +137,7 @@ func (c *conn) discover(ctx context.Context) (hello, error) {
 	if !offersLatest(result.Get("supportedVersions")) {
 		return hello{}, errLegacy
 	}
-	return hello{wire.Latest, result.Get("_meta", wire.MetaServerInfo), result.Get("capabilities"), result.Get("instructions"), result}, nil
+	return hello{wire.Latest, result.Get("_meta", wire.MetaServerInfo), result.Get("capabilities"), result.Get("instructions"), nil}, nil
 }
 
 func (c *conn) initialize(ctx context.Context) (hello, error) {
@@ -152,7 +152,7 @@ func (c *conn) initialize(ctx context.Context) (hello, error) {
 	if !revision.Known() || revision.Modern() {
 		return hello{}, fmt.Errorf("it answered initialize with revision %q, which maitre does not speak that way", revision)
 	}
-	return hello{revision, result.Get("serverInfo"), result.Get("capabilities"), result.Get("instructions"), result}, nil
+	return hello{revision, result.Get("serverInfo"), result.Get("capabilities"), result.Get("instructions"), legacyCapabilities(peer)}, nil
 }
 
 // legacyCapabilities is what a legacy server hears, once. A modern client may

@@ -103,6 +103,9 @@ func (in *Instance) Catalog() *menu.Catalog { return in.catalog.Load() }
 // IsReady reports whether a call would be sent at once.
 func (in *Instance) IsReady() bool { return in.live.Load() != nil }
 
+// IsLazy reports whether the server should start only at its first call.
+func (in *Instance) IsLazy() bool { return in.server.Lazy }
+
 // Status returns the server's health.
 func (in *Instance) Status() Status {
 	in.mu.Lock()
@@ -131,14 +134,15 @@ func (in *Instance) introduce(client Channel, peer bridge.Peer) {
 		peer.Info = Identity()
 	}
 	peer.LogLevel = ""
-	previous := in.intro.Swap(&introduction{client, peer})
-	if previous == nil {
+	if in.intro.Swap(&introduction{client, peer}) == nil {
 		in.loadSaved()
-	} else if !bytes.Equal(legacyCapabilities(previous.peer), legacyCapabilities(peer)) {
-		if c := in.live.Load(); c != nil && !c.hello.revision.Modern() {
-			in.Restart()
-		}
+	} else if c := in.live.Load(); c != nil && c.isMisinformed() {
+		in.Restart()
 	}
+}
+
+func (c *conn) isMisinformed() bool {
+	return c.hello.heard != nil && !bytes.Equal(c.hello.heard, legacyCapabilities(c.in.introduction().peer))
 }
 
 // Restart ends the server's connection once its open calls are over, and makes another.

@@ -90,17 +90,20 @@ func (p *Pool) Instances() []*Instance {
 // Start starts the servers, in parallel and without waiting for them. For one
 // client it only spawns them: the handshake needs that client's capabilities.
 func (p *Pool) Start() {
-	if p.options.Mode != OneClient {
+	switch p.options.Mode {
+	case ManyClients:
 		p.Introduce(nil, bridge.Peer{Revision: wire.LatestLegacy, Capabilities: bridge.Everything})
-		return
-	}
-	var all sync.WaitGroup
-	for _, in := range p.Instances() {
-		if !in.server.Lazy {
-			all.Go(in.startEarly)
+	case OnDemand:
+		p.Introduce(nil, bridge.Peer{Revision: wire.LatestLegacy})
+	case OneClient:
+		var all sync.WaitGroup
+		for _, in := range p.Instances() {
+			if !in.server.Lazy {
+				all.Go(in.startEarly)
+			}
 		}
+		all.Wait()
 	}
-	all.Wait()
 }
 
 // Introduce says whom the servers are for.

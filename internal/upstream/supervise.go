@@ -87,6 +87,10 @@ func (in *Instance) run() error {
 		}
 		return err
 	}
+	if c.isMisinformed() {
+		c.close()
+		return nil
+	}
 	in.mu.Lock()
 	in.live.Store(c)
 	in.failure, in.firstTry = nil, time.Time{}

@@ -1,0 +1,115 @@
+package gateway
+
+import (
+	"bytes"
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/maitre-mcp/maitre/internal/menu"
+	"github.com/maitre-mcp/maitre/internal/upstream"
+	"github.com/maitre-mcp/maitre/internal/wire"
+)
+
+// A follower is a legacy session or a modern listen that is told when its lists change.
+type follower struct {
+	session *session
+	view    menu.View
+	tell    func(notification string)
+	seen    *menu.Menu // the announcer's alone, once it follows
+}
+
+type announcer struct {
+	wake chan struct{}
+
+	mu        sync.Mutex
+	followers map[*follower]struct{}
+	warned    map[string]bool
+}
+
+func (a *announcer) poke() {
+	select {
+	case a.wake <- struct{}{}:
+	default:
+	}
+}
+
+// follow tells the session of changes from now until the returned function is called.
+func (s *session) follow(revision wire.Revision, tell func(notification string)) (stop func()) {
+	a, from := &s.gateway.announcer, s.snapshot()
+	f := &follower{session: s, view: s.view(revision), tell: tell}
+	f.seen = from.menu(f.view)
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.followers == nil {
+		a.followers = map[*follower]struct{}{}
+	}
+	a.followers[f] = struct{}{}
+	if !from.isCurrent() || s.gateway.options.Mode == upstream.OneClient {
+		a.poke()
+	}
+	return func() {
+		a.mu.Lock()
+		defer a.mu.Unlock()
+		delete(a.followers, f)
+	}
+}
+
+// announce tells each follower which of its lists changed. Changes that come close together are told as one.
+func (g *Gateway) announce() {
+	a := &g.announcer
+	for {
+		select {
+		case <-a.wake:
+		case <-g.ctx.Done():
+			return
+		}
+		if g.options.Mode == upstream.ManyClients {
+			g.warnOnce(g.snapshot().menu(menu.View{Revision: wire.LatestLegacy}))
+		}
+		a.mu.Lock()
+		followers := slices.Collect(maps.Keys(a.followers))
+		a.mu.Unlock()
+		compared := map[[2]*menu.Menu][]string{}
+		for _, f := range followers {
+			pair := [2]*menu.Menu{f.seen, f.session.snapshot().menu(f.view)}
+			changes, known := compared[pair]
+			if !known {
+				changes = changesBetween(pair[0], pair[1])
+				compared[pair] = changes
+				g.warnOnce(pair[1])
+			}
+			f.seen = pair[1]
+			for _, notification := range changes {
+				f.tell(notification)
+			}
+		}
+	}
+}
+
+func changesBetween(old, current *menu.Menu) (notifications []string) {
+	for list, kind := range wire.Lists {
+		if old != current && !bytes.Equal(old.List(wire.List(list)), current.List(wire.List(list))) {
+			notifications = append(notifications, kind.Changed)
+		}
+	}
+	return slices.Compact(notifications)
+}
+
+// warnOnce logs those of a menu's warnings that are new.
+func (g *Gateway) warnOnce(m *menu.Menu) {
+	a := &g.announcer
+	for _, warning := range m.Warnings {
+		text := warning.String()
+		a.mu.Lock()
+		if a.warned == nil {
+			a.warned = map[string]bool{}
+		}
+		known := a.warned[text]
+		a.warned[text] = true
+		a.mu.Unlock()
+		if !known {
+			g.options.Logger.Warn(text)
+		}
+	}
+}

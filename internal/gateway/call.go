@@ -1,0 +1,135 @@
+package gateway
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/maitre-mcp/maitre/internal/menu"
+	"github.com/maitre-mcp/maitre/internal/upstream"
+	"github.com/maitre-mcp/maitre/internal/wire"
+)
+
+// A Call is one call of a tool, on its way through the steps. It belongs to one goroutine.
+type Call struct {
+	Tool      *menu.Tool
+	Arguments wire.Value // as the caller gave them; nil if it gave none
+
+	request  *request
+	instance *upstream.Instance // set by admit
+	filled   wire.Value         // set by fill: the arguments that the server gets
+}
+
+// A Handler takes a call from some step to its end.
+type Handler func(context.Context, *Call) (wire.Value, error)
+
+// A Step does one thing to every call, whatever door it came in by.
+type Step func(next Handler) Handler
+
+// assembleSteps is the one list of what happens to a call, outermost first.
+func (g *Gateway) assembleSteps() Handler {
+	steps := []Step{tellFailures, admit, fill}
+	handle := relay
+	for _, step := range slices.Backward(steps) {
+		handle = step(handle)
+	}
+	return handle
+}
+
+func (r *request) callTool(ctx context.Context) (wire.Value, error) {
+	name, err := r.text("name")
+	if err != nil {
+		return nil, err
+	}
+	call := &Call{Arguments: r.params.Get("arguments"), request: r}
+	if call.Arguments.IsSet() && !call.Arguments.IsObject() {
+		return nil, wire.Errorf(wire.CodeInvalidParams, "params.arguments must be an object")
+	}
+	if !r.find(ctx, func(m *menu.Menu) bool { call.Tool = m.Tool(name); return call.Tool != nil }) {
+		return nil, r.unknownTool(name)
+	}
+	if err := r.checkParamHeaders(call); err != nil {
+		return nil, err
+	}
+	return r.session.gateway.handle(ctx, call)
+}
+
+func (r *request) unknownTool(name string) error {
+	hint := ""
+	if nearest := r.menu.Nearest(name); len(nearest) > 0 {
+		hint = "; did you mean " + strings.Join(nearest, ", ") + "?"
+	}
+	for i, in := range r.snapshot.instances {
+		if prefix := r.snapshot.cfg.Server(in.Name()).Prefix; r.snapshot.catalogs[i] == nil && strings.HasPrefix(name, prefix) {
+			hint = "; server \"" + in.Name() + "\" may have it, but is still starting"
+			if err := in.Status().Err; err != nil {
+				hint = "; its server may be one that is down: " + err.Error()
+			}
+		}
+	}
+	return wire.Errorf(wire.CodeInvalidParams, "unknown tool %q%s", name, hint)
+}
+
+// A refusal is maitre's own reason not to run a call.
+type refusal struct{ error }
+
+// tellFailures makes a result of what the model can react to, such as a server that is down.
+func tellFailures(next Handler) Handler {
+	return func(ctx context.Context, c *Call) (wire.Value, error) {
+		result, err := next(ctx, c)
+		if err == nil {
+			return result, nil
+		}
+		_, failed := errors.AsType[*upstream.Failure](err)
+		if _, refused := errors.AsType[refusal](err); failed || refused {
+			return wire.ErrorResult(err.Error()), nil
+		}
+		return nil, err
+	}
+}
+
+// admit waits for the tool's server. If it had to start, the tool is looked up
+// again: its rules must come from what the server offers now, not from the cache.
+func admit(next Handler) Handler {
+	return func(ctx context.Context, c *Call) (wire.Value, error) {
+		r, name := c.request, c.Tool.Name
+		for c.instance == nil || c.instance.Name() != c.Tool.Server {
+			var err error
+			if c.instance, err = r.reach(ctx, c.Tool.Server); err != nil {
+				return nil, err
+			}
+			r.look()
+			tool := r.menu.Tool(name)
+			if tool == nil {
+				return nil, r.unknownTool(name)
+			}
+			c.Tool = tool
+		}
+		return next(ctx, c)
+	}
+}
+
+// fill sets the hidden parameters, whatever the caller sent under their names.
+func fill(next Handler) Handler {
+	return func(ctx context.Context, c *Call) (wire.Value, error) {
+		from := menu.Sources{Meta: c.request.meta}
+		if header := c.request.header; header != nil {
+			from.Header = header.Get
+		}
+		var err error
+		if c.filled, err = c.Tool.Fill(c.Arguments, from); err != nil {
+			return nil, refusal{err}
+		}
+		return next(ctx, c)
+	}
+}
+
+// relay is the last step: it calls the server, under the server's own name for the tool.
+func relay(ctx context.Context, c *Call) (wire.Value, error) {
+	r := c.request
+	out := r.outbound(c.Tool.Server)
+	out.Params = out.Params.Set("name", wire.String(c.Tool.Original)).Set("arguments", c.filled)
+	out.Header, out.NeedsTask = r.unknownParamHeaders(c.Tool), c.Tool.NeedsTask
+	return r.forward(ctx, c.instance, out, c.Tool.Adapt)
+}

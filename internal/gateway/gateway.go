@@ -1,0 +1,113 @@
+// Package gateway is maitre's side of each client: it holds their sessions,
+// speaks each one's revision, serves the menu, and takes every call through
+// the same steps.
+//
+// Handshakes, sessions and the stateless revision end here. What a server
+// speaks is package upstream's concern.
+package gateway
+
+import (
+	"context"
+	"crypto/rand"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/maitre-mcp/maitre/internal/config"
+	"github.com/maitre-mcp/maitre/internal/upstream"
+	"github.com/maitre-mcp/maitre/internal/wire"
+)
+
+// Options set up a Gateway.
+type Options struct {
+	Mode     upstream.Mode
+	CacheDir string
+	Logger   *slog.Logger
+}
+
+// A Gateway serves one config's servers as one. New starts its only lasting
+// goroutine, which announces changes; Close ends it and stops the servers.
+type Gateway struct {
+	options Options
+	pool    *upstream.Pool
+	handle  Handler // the steps of a tool call, assembled once
+	taskKey []byte
+
+	ctx  context.Context
+	stop context.CancelFunc
+
+	cfg       atomic.Pointer[config.Config]
+	menus     menus
+	announcer announcer
+	uris      uriOwners
+	parking   parking
+	sessions  sessionTable
+
+	open      atomic.Int64 // requests being served, listens included
+	calls     atomic.Int64 // those that a drain waits for
+	draining  chan struct{}
+	drainOnce sync.Once
+}
+
+// New makes a gateway and starts its servers, without waiting for them.
+func New(cfg *config.Config, options Options) *Gateway {
+	g := &Gateway{options: options, taskKey: []byte(rand.Text()), draining: make(chan struct{})}
+	g.ctx, g.stop = context.WithCancel(context.Background())
+	g.cfg.Store(cfg)
+	g.announcer.wake = make(chan struct{}, 1)
+	g.handle = g.assembleSteps()
+	g.pool = upstream.NewPool(cfg, upstream.Options{
+		Mode: options.Mode, CacheDir: options.CacheDir, Logger: options.Logger,
+		Changed: func(*upstream.Instance) { g.invalidate() },
+	})
+	g.pool.Start()
+	go g.announce()
+	return g
+}
+
+// Close ends every session and stops the servers.
+func (g *Gateway) Close() {
+	g.stop()
+	for _, s := range g.sessions.all() {
+		s.close()
+	}
+	g.pool.Close()
+}
+
+// Statuses returns each enabled server's health, in the config's order.
+func (g *Gateway) Statuses() []upstream.Status {
+	instances := g.pool.Instances()
+	statuses := make([]upstream.Status, len(instances))
+	for i, in := range instances {
+		statuses[i] = in.Status()
+	}
+	return statuses
+}
+
+func (g *Gateway) limits() config.Limits { return g.cfg.Load().Limits }
+
+var errDraining = wire.Errorf(wire.CodeBusy, "maitre is shutting down; send the request again once it is back")
+
+func (g *Gateway) isDraining() bool {
+	select {
+	case <-g.draining:
+		return true
+	default:
+		return false
+	}
+}
+
+// Drain refuses new requests, and waits for the open calls until ctx ends.
+func (g *Gateway) Drain(ctx context.Context) {
+	g.drainOnce.Do(func() { close(g.draining) })
+	tick := time.NewTicker(5 * time.Millisecond)
+	defer tick.Stop()
+	for g.calls.Load() > 0 {
+		select {
+		case <-tick.C:
+		case <-ctx.Done():
+			return
+		}
+	}
+}

@@ -1,0 +1,45 @@
+package gateway
+
+import (
+	"encoding/json"
+	"net/http"
+	"runtime"
+	"time"
+
+	"github.com/maitre-mcp/maitre/internal/upstream"
+)
+
+// ServeHealth says that the process lives, with the counts in which a leak would show.
+func (g *Gateway) ServeHealth(w http.ResponseWriter, _ *http.Request) {
+	writeJSON(w, http.StatusOK, map[string]any{
+		"status": "ok", "goroutines": runtime.NumGoroutine(), "sessions": g.sessions.count(), "open_requests": g.open.Load(),
+	})
+}
+
+// ServeReady says whether a client would be served at once. One server that is
+// down does not make the others unready, so it shows only in the body.
+func (g *Gateway) ServeReady(w http.ResponseWriter, _ *http.Request) {
+	status, servers := "ready", map[string]upstream.State{}
+	for _, in := range g.pool.Instances() {
+		health := in.Status()
+		servers[in.Name()] = health.State
+		if health.State == upstream.Starting && health.Err == nil && in.Catalog() == nil && time.Since(health.Since) < g.patience() {
+			status = "starting"
+		}
+	}
+	if g.isDraining() {
+		status = "draining"
+	}
+	code := http.StatusOK
+	if status != "ready" {
+		code = http.StatusServiceUnavailable
+	}
+	writeJSON(w, code, map[string]any{"status": status, "servers": servers})
+}
+
+func writeJSON(w http.ResponseWriter, status int, body any) {
+	w.Header().Set("Content-Type", "application/json")
+	w.Header().Set("Cache-Control", "no-store")
+	w.WriteHeader(status)
+	_ = json.NewEncoder(w).Encode(body) // it fails only if the client has gone
+}

@@ -1,0 +1,229 @@
+package gateway
+
+import (
+	"context"
+	"errors"
+	"mime"
+	"net/http"
+
+	"github.com/maitre-mcp/maitre/internal/transport"
+	"github.com/maitre-mcp/maitre/internal/wire"
+)
+
+// ServeHTTP is the MCP endpoint: Streamable HTTP for both eras, and the old
+// HTTP+SSE. Its caller checks Host and Origin.
+func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	version := wire.Revision(r.Header.Get(wire.HeaderVersion))
+	switch id := r.Header.Get(wire.HeaderSession); {
+	case r.Method == http.MethodPost:
+		g.post(w, r)
+	case r.Method == http.MethodGet && id != "":
+		g.streamSession(w, r)
+	case r.Method == http.MethodGet && version < wire.Rev20250326:
+		g.streamOld(w, r)
+	case r.Method == http.MethodDelete && id != "":
+		if s := g.sessionOf(w, r, nil); s != nil {
+			s.end()
+			w.WriteHeader(http.StatusNoContent)
+		}
+	default:
+		w.Header().Set("Allow", http.MethodPost)
+		Refuse(w, http.StatusMethodNotAllowed, nil, wire.Errorf(wire.CodeInvalidRequest, "without a session, this endpoint takes only POST"))
+	}
+}
+
+// Refuse answers an HTTP request with a JSON-RPC error.
+func Refuse(w http.ResponseWriter, status int, id wire.Value, err error) {
+	reply := wire.Failure(id, err)
+	if !id.IsSet() {
+		reply.ID = nil // MCP's schemas allow no null here
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.Header().Set("X-Content-Type-Options", "nosniff")
+	if status == http.StatusTooManyRequests || status == http.StatusServiceUnavailable {
+		w.Header().Set("Retry-After", "1")
+	}
+	w.WriteHeader(status)
+	_, _ = w.Write(reply.AppendTo(nil)) // it fails only if the client has gone
+}
+
+// refusalStatus is the status for a request that was not accepted.
+func refusalStatus(err error) int {
+	switch {
+	case errors.Is(err, errDraining):
+		return http.StatusServiceUnavailable
+	case errors.Is(err, errSessionEnded):
+		return http.StatusNotFound
+	case wire.CodeOf(err) == wire.CodeBusy:
+		return http.StatusTooManyRequests
+	}
+	return http.StatusBadRequest
+}
+
+func (g *Gateway) readBody(w http.ResponseWriter, r *http.Request) ([]byte, bool) {
+	if kind := r.Header.Get("Content-Type"); kind != "application/json" {
+		// A web page can post other types without asking first.
+		if parsed, _, _ := mime.ParseMediaType(kind); parsed != "application/json" {
+			Refuse(w, http.StatusUnsupportedMediaType, nil, wire.Errorf(wire.CodeInvalidRequest, "send Content-Type: application/json"))
+			return nil, false
+		}
+	}
+	body, err := transport.ReadBody(w, r, g.cfg.Load().MaxMessageSize)
+	if err != nil {
+		status := http.StatusBadRequest
+		if _, tooLarge := errors.AsType[*transport.TooLargeError](err); tooLarge {
+			status = http.StatusRequestEntityTooLarge
+		}
+		Refuse(w, status, nil, wire.Errorf(wire.CodeInvalidRequest, "%v", err))
+	}
+	return body, err == nil
+}
+
+func (g *Gateway) post(w http.ResponseWriter, r *http.Request) {
+	body, ok := g.readBody(w, r)
+	if !ok {
+		return
+	}
+	if r.URL.RawQuery != "" && r.URL.Query().Has(oldSessionKey) {
+		g.postOld(w, r, body)
+		return
+	}
+	if wire.IsBatch(body) {
+		g.postBatch(w, r, body)
+		return
+	}
+	m, err := wire.Parse(body)
+	switch {
+	case err != nil:
+		Refuse(w, http.StatusBadRequest, m.ID, err)
+	case isModern(m, r.Header):
+		g.postModern(w, r, m)
+	case m.Method == wire.Initialize && m.IsRequest():
+		g.postInitialize(w, r, m)
+	default:
+		if s := g.sessionOf(w, r, m.ID); s != nil {
+			defer s.done()
+			s.postLegacy(w, r, m)
+		}
+	}
+}
+
+func isModern(m *wire.Message, header http.Header) bool {
+	if m.Method == wire.Discover || m.Params.Get("_meta", wire.MetaVersion) != nil {
+		return true
+	}
+	return m.Method != wire.Initialize && header.Get(wire.HeaderSession) == "" && wire.Revision(header.Get(wire.HeaderVersion)).Modern()
+}
+
+// sessionOf returns the session that a request names, in use, or refuses the request.
+func (g *Gateway) sessionOf(w http.ResponseWriter, r *http.Request, requestID wire.Value) *session {
+	id, version := r.Header.Get(wire.HeaderSession), wire.Revision(r.Header.Get(wire.HeaderVersion))
+	if id == "" {
+		Refuse(w, http.StatusBadRequest, requestID, wire.Errorf(wire.CodeInvalidRequest,
+			"the request needs the %s header that initialize gave, or the _meta of revision %s", wire.HeaderSession, wire.Latest))
+		return nil
+	}
+	if version != "" && !version.Known() {
+		Refuse(w, http.StatusBadRequest, requestID, wire.Errorf(wire.CodeInvalidRequest,
+			"maitre does not speak revision %q; send the one that initialize agreed on", version))
+		return nil
+	}
+	s := g.sessions.use(id)
+	if s == nil {
+		Refuse(w, http.StatusNotFound, requestID, wire.Errorf(wire.CodeInvalidRequest, "the session has ended; send initialize to start another"))
+	}
+	return s
+}
+
+func (g *Gateway) postInitialize(w http.ResponseWriter, r *http.Request, m *wire.Message) {
+	s, err := g.openSession()
+	if err != nil {
+		Refuse(w, http.StatusServiceUnavailable, m.ID, err)
+		return
+	}
+	defer s.done()
+	w.Header().Set(wire.HeaderSession, s.id)
+	s.postLegacy(w, r, m)
+	if s.peer.Load() == nil {
+		s.end()
+	}
+}
+
+func (s *session) postLegacy(w http.ResponseWriter, r *http.Request, m *wire.Message) {
+	if !m.IsRequest() {
+		s.receiveNotice(m)
+		w.WriteHeader(http.StatusAccepted)
+		return
+	}
+	// In these revisions a dropped stream is no cancellation.
+	s.answerOverHTTP(context.Background(), w, r, m)
+}
+
+func (g *Gateway) postModern(w http.ResponseWriter, r *http.Request, m *wire.Message) {
+	if !m.IsRequest() {
+		w.WriteHeader(http.StatusAccepted) // no notification has a meaning here
+		return
+	}
+	if version := m.Params.Get("_meta", wire.MetaVersion); version.IsString() {
+		if err := checkMirrored(r.Header, wire.HeaderVersion, version.Text()); err != nil {
+			Refuse(w, http.StatusBadRequest, m.ID, err)
+			return
+		}
+	}
+	s := g.newSession()
+	s.stateless = true
+	s.holders.Store(1)
+	defer s.release()
+	s.answerOverHTTP(r.Context(), w, r, m)
+}
+
+func (s *session) answerOverHTTP(parent context.Context, w http.ResponseWriter, r *http.Request, m *wire.Message) {
+	response := transport.NewResponse(w, r, maxUnsent)
+	request, err := s.accept(parent, m, response, r.Header)
+	if err != nil {
+		status := refusalStatus(err)
+		if status == http.StatusBadRequest && !s.stateless {
+			status = http.StatusOK // legacy clients read no body beside another status
+		}
+		response.Finish(status, wire.Failure(m.ID, err))
+		return
+	}
+	request.serve(func(reply *wire.Message) {
+		if reply == nil {
+			response.Start()
+			response.Finish(http.StatusOK)
+		} else {
+			response.Finish(s.statusOf(reply), reply)
+		}
+	})
+}
+
+func (s *session) statusOf(reply *wire.Message) int {
+	if !s.stateless || reply.Error == nil {
+		return http.StatusOK
+	}
+	switch wire.DecodeError(reply.Error).Code {
+	case wire.CodeMethodNotFound:
+		return http.StatusNotFound
+	case wire.CodeHeaderMismatch, wire.CodeMissingCapability, wire.CodeUnsupportedVersion:
+		return http.StatusBadRequest
+	}
+	return http.StatusOK
+}
+
+func (g *Gateway) postBatch(w http.ResponseWriter, r *http.Request, body []byte) {
+	s := g.sessionOf(w, r, nil)
+	if s == nil {
+		return
+	}
+	defer s.done()
+	g.calls.Add(1)
+	defer g.calls.Add(-1)
+	response := transport.NewResponse(w, r, maxUnsent)
+	wait, err := s.startBatch(body, response, r.Header)
+	if err != nil {
+		response.Finish(refusalStatus(err), wire.Failure(nil, err))
+		return
+	}
+	response.FinishBatch(wait())
+}

@@ -1,0 +1,56 @@
+package gateway
+
+import (
+	"context"
+
+	"github.com/maitre-mcp/maitre/internal/bridge"
+	"github.com/maitre-mcp/maitre/internal/menu"
+	"github.com/maitre-mcp/maitre/internal/upstream"
+	"github.com/maitre-mcp/maitre/internal/wire"
+)
+
+// A Local is a client inside this process, such as a command. Its requests
+// take the same path as any other client's.
+type Local struct{ session *session }
+
+// NewLocal opens a session that can be asked nothing. name is its client's name.
+func (g *Gateway) NewLocal(name string) *Local {
+	s := g.newSession()
+	s.peer.Store(&bridge.Peer{Revision: wire.LatestLegacy, Info: upstream.Identity().With("name", wire.String(name))})
+	s.attach(discard{})
+	return &Local{s}
+}
+
+// Close ends the session.
+func (l *Local) Close() { l.session.close() }
+
+type discard struct{}
+
+func (discard) Send(*wire.Message) error { return nil }
+
+// Request makes one request and waits for its result.
+func (l *Local) Request(ctx context.Context, method string, params wire.Value) (result wire.Value, err error) {
+	r, err := l.session.accept(ctx, &wire.Message{ID: wire.Int(1), Method: method, Params: params}, discard{}, nil)
+	if err != nil {
+		return nil, err
+	}
+	defer r.cancel(nil)
+	defer r.leave()
+	return r.dispatch()
+}
+
+// Inspect starts every server, waits until each is up or has failed, and returns the menu.
+func (l *Local) Inspect(ctx context.Context) *menu.Menu {
+	s := l.session
+	instances := s.gateway.pool.Instances()
+	for _, in := range instances {
+		in.Start()
+	}
+	for _, in := range instances {
+		in.AwaitFirstStart(ctx, 0)
+		in.AwaitRefresh(ctx)
+	}
+	m := s.snapshot().menu(s.view(wire.LatestLegacy))
+	s.gateway.warnOnce(m)
+	return m
+}

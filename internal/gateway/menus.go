@@ -1,0 +1,196 @@
+package gateway
+
+import (
+	"context"
+	"maps"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/maitre-mcp/maitre/internal/config"
+	"github.com/maitre-mcp/maitre/internal/menu"
+	"github.com/maitre-mcp/maitre/internal/upstream"
+	"github.com/maitre-mcp/maitre/internal/wire"
+)
+
+// A snapshot is the config and the catalogs at one moment. A request takes one
+// and keeps it, so that no change can show it half of each.
+type snapshot struct {
+	cfg       *config.Config
+	instances []*upstream.Instance
+	catalogs  []*menu.Catalog // beside instances; nil where it is not known
+	index     map[string]int  // by server name
+	replaced  chan struct{}   // closed when a newer one is due
+
+	mu    sync.Mutex // held while a menu is built
+	built atomic.Pointer[map[menu.View]*menu.Menu]
+}
+
+// menus holds the current snapshot, which is made when first needed after a change.
+type menus struct {
+	mu      sync.Mutex // orders making and dropping
+	current atomic.Pointer[snapshot]
+}
+
+func (m *menus) get(valid func(*snapshot) bool, take func() *snapshot) *snapshot {
+	if current := m.current.Load(); current != nil && valid(current) {
+		return current
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if current := m.current.Load(); current == nil || !valid(current) {
+		m.current.Store(take())
+	}
+	return m.current.Load()
+}
+
+func (m *menus) drop() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if old := m.current.Swap(nil); old != nil {
+		close(old.replaced)
+	}
+}
+
+func newSnapshot(cfg *config.Config, instances []*upstream.Instance) *snapshot {
+	s := &snapshot{
+		cfg: cfg, instances: instances, catalogs: make([]*menu.Catalog, len(instances)),
+		index: make(map[string]int, len(instances)), replaced: make(chan struct{}),
+	}
+	s.built.Store(&map[menu.View]*menu.Menu{})
+	for i, in := range instances {
+		s.catalogs[i], s.index[in.Name()] = in.Catalog(), i
+	}
+	return s
+}
+
+func (g *Gateway) snapshot() *snapshot {
+	return g.menus.get(
+		func(*snapshot) bool { return true },
+		func() *snapshot { return newSnapshot(g.cfg.Load(), g.pool.Instances()) })
+}
+
+func (g *Gateway) invalidate() {
+	g.menus.drop()
+	g.announcer.poke()
+}
+
+func (s *snapshot) isCurrent() bool {
+	select {
+	case <-s.replaced:
+		return false
+	default:
+		return true
+	}
+}
+
+func (s *snapshot) menu(view menu.View) *menu.Menu {
+	if m := (*s.built.Load())[view]; m != nil {
+		return m
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	built := maps.Clone(*s.built.Load())
+	if built[view] == nil {
+		known := make([]*menu.Catalog, 0, len(s.catalogs))
+		for _, catalog := range s.catalogs {
+			if catalog != nil {
+				known = append(known, catalog)
+			}
+		}
+		built[view] = menu.Build(known, s.cfg, view)
+		s.built.Store(&built)
+	}
+	return built[view]
+}
+
+func (s *snapshot) instance(server string) *upstream.Instance {
+	if i, ok := s.index[server]; ok {
+		return s.instances[i]
+	}
+	return nil
+}
+
+// declares reports whether a server has the capability.
+func (s *snapshot) declares(server string, capability ...string) bool {
+	i, ok := s.index[server]
+	if !ok || s.catalogs[i] == nil {
+		return false
+	}
+	declared := s.catalogs[i].Capabilities.Get(capability...)
+	return declared.IsTrue() || declared.IsObject()
+}
+
+func (s *snapshot) revisionOf(server string) wire.Revision {
+	if i, ok := s.index[server]; ok && s.catalogs[i] != nil {
+		return s.catalogs[i].Revision
+	}
+	return ""
+}
+
+// patience is how long, from its start, a server is waited for. Zero has no end.
+func (g *Gateway) patience() time.Duration {
+	if g.options.Mode == upstream.OnDemand {
+		return 0
+	}
+	return max(g.cfg.Load().ListWait, time.Nanosecond)
+}
+
+// settle waits for servers that have yet to list, within list_wait, and for announced changes.
+func (s *session) settle(ctx context.Context) {
+	for _, in := range s.snapshot().instances {
+		if in.Catalog() == nil {
+			in.AwaitFirstStart(ctx, s.gateway.patience())
+		}
+		in.AwaitRefresh(ctx)
+	}
+}
+
+// find waits until has accepts the menu, or until no server that is starting
+// or reading its lists could still change it. It reports whether has accepted.
+func (r *request) find(ctx context.Context, has func(*menu.Menu) bool) bool {
+	if r.look(); has(r.menu) {
+		return true
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	s, settled := r.session, make(chan struct{})
+	go func() {
+		defer close(settled)
+		instances := s.snapshot().instances
+		for _, in := range instances {
+			if s.gateway.options.Mode == upstream.OnDemand {
+				in.Start() // the cache may be behind
+			}
+		}
+		for _, in := range instances {
+			in.AwaitFirstStart(ctx, s.gateway.patience())
+			in.AwaitRefresh(ctx)
+		}
+	}()
+	for {
+		select {
+		case <-r.snapshot.replaced:
+			if r.look(); has(r.menu) {
+				return true
+			}
+		case <-settled:
+			r.look()
+			return has(r.menu)
+		}
+	}
+}
+
+// look takes the current snapshot and its menu.
+func (r *request) look() {
+	r.snapshot = r.session.snapshot()
+	r.menu = r.snapshot.menu(r.session.view(r.peer.Revision))
+}
+
+func (s *session) view(revision wire.Revision) menu.View {
+	// Legacy revisions can share a menu, since each ignores the fields that it does not know.
+	if revision.Modern() {
+		return menu.View{Revision: wire.Latest}
+	}
+	return menu.View{Revision: wire.LatestLegacy}
+}

@@ -1,0 +1,109 @@
+package gateway
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/maitre-mcp/maitre/internal/bridge"
+	"github.com/maitre-mcp/maitre/internal/upstream"
+)
+
+// privateServers are one session's own copies of the servers with instances: session.
+type privateServers struct {
+	any   atomic.Bool
+	menus menus
+	basis atomic.Pointer[snapshot] // the shared snapshot that menus was made from
+
+	mu     sync.Mutex
+	copies map[*upstream.Instance]*upstream.Instance // by the shared instance that each stands in for
+	closed bool
+}
+
+// snapshot is the gateway's, with the session's own servers in their places.
+func (s *session) snapshot() *snapshot {
+	shared, p := s.gateway.snapshot(), &s.private
+	if !p.any.Load() {
+		return shared
+	}
+	return p.menus.get(func(*snapshot) bool { return p.basis.Load() == shared }, func() *snapshot {
+		instances := slices.Clone(shared.instances)
+		p.mu.Lock()
+		for base, own := range p.copies {
+			if i := slices.Index(instances, base); i >= 0 {
+				instances[i] = own
+			}
+		}
+		p.mu.Unlock()
+		own := newSnapshot(shared.cfg, instances)
+		for i, catalog := range own.catalogs {
+			if catalog == nil {
+				own.catalogs[i] = shared.catalogs[i]
+			}
+		}
+		p.basis.Store(shared)
+		return own
+	})
+}
+
+// own returns the session's copy of a server that needs one, and starts it if need be.
+func (s *session) own(in *upstream.Instance, peer bridge.Peer) (*upstream.Instance, error) {
+	if !in.PerSession() {
+		return in, nil
+	}
+	p := &s.private
+	defer p.menus.drop()
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.closed {
+		return nil, errSessionEnded
+	}
+	if p.copies[in] == nil {
+		own, err := s.gateway.pool.Private(in, s, peer, func(*upstream.Instance) {
+			p.menus.drop()
+			s.gateway.announcer.poke()
+		})
+		if err != nil {
+			return nil, err
+		}
+		if p.copies == nil {
+			p.copies = map[*upstream.Instance]*upstream.Instance{}
+		}
+		p.copies[in] = own
+		p.any.Store(true)
+	}
+	return p.copies[in], nil
+}
+
+// startOwn starts the session's own servers, whose lists may depend on its capabilities.
+func (s *session) startOwn(peer bridge.Peer) {
+	for _, in := range s.snapshot().instances {
+		if !in.IsLazy() {
+			_, _ = s.own(in, peer) // at the cap the shared list serves, and a call says why it fails
+		}
+	}
+}
+
+func (s *session) releaseOwn() {
+	p := &s.private
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.closed = true
+	for _, own := range p.copies {
+		s.gateway.pool.Release(own)
+	}
+}
+
+// reach returns the instance that serves this request for a server, once it is ready.
+func (r *request) reach(ctx context.Context, server string) (*upstream.Instance, error) {
+	in := r.snapshot.instance(server)
+	if in == nil {
+		return nil, &upstream.Failure{Server: server, Reason: "it is no longer in the config"}
+	}
+	in, err := r.session.own(in, r.peer)
+	if err != nil {
+		return nil, err
+	}
+	return in, in.Await(ctx)
+}

@@ -1,0 +1,103 @@
+package gateway
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"sync"
+
+	"github.com/maitre-mcp/maitre/internal/bridge"
+	"github.com/maitre-mcp/maitre/internal/menu"
+	"github.com/maitre-mcp/maitre/internal/wire"
+)
+
+const (
+	urisPerGeneration = 1 << 15
+	maxLearntURI      = 2048
+)
+
+// uriOwners remembers which server mentioned each URI that no list has. It
+// keeps two generations, so that it stays bounded and forgets the oldest first.
+type uriOwners struct {
+	mu            sync.Mutex
+	recent, older map[string]string
+}
+
+func (u *uriOwners) get(uri string) string {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	if server, ok := u.recent[uri]; ok {
+		return server
+	}
+	return u.older[uri]
+}
+
+func (u *uriOwners) set(uri, server string) {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	if u.recent == nil || len(u.recent) == urisPerGeneration {
+		u.older, u.recent = u.recent, map[string]string{}
+	}
+	u.recent[uri] = server
+}
+
+func (r *request) offerURIs(server, method string, result wire.Value) wire.Value {
+	return r.menu.OfferURIs(server, method, result, func(uri string) string { return r.offerURI(server, uri) })
+}
+
+// offerURI returns a server's URI in a form that leads back to that server.
+func (r *request) offerURI(server, uri string) string {
+	if !r.snapshot.declares(server, "resources") {
+		return uri // only a link: it cannot be read from this server
+	}
+	if _, _, listed := r.menu.Resource(uri); listed || len(uri) > maxLearntURI {
+		return r.menu.OfferURI(server, uri)
+	}
+	owners := &r.session.gateway.uris
+	// A client opens a web link by itself, so that must stay as it is.
+	web := strings.HasPrefix(uri, "https://") || strings.HasPrefix(uri, "http://")
+	if other := owners.get(uri); other != server && r.snapshot.instance(other) != nil && !web {
+		return r.menu.QualifyURI(server, uri)
+	}
+	owners.set(uri, server)
+	return uri
+}
+
+// findResource never tries one server after another, which would show the URI to all.
+func (r *request) findResource(ctx context.Context, uri string) (server, original string, err error) {
+	found := r.find(ctx, func(m *menu.Menu) (ok bool) {
+		if server, original, ok = m.Resource(uri); !ok {
+			server, original = r.session.gateway.uris.get(uri), uri
+		}
+		return r.snapshot.instance(server) != nil
+	})
+	if found {
+		return server, original, nil
+	}
+	var candidates []string
+	for _, in := range r.snapshot.instances {
+		if r.snapshot.declares(in.Name(), "resources") {
+			candidates = append(candidates, in.Name())
+		}
+	}
+	if len(candidates) != 1 {
+		return "", "", bridge.ResourceNotFound(r.peer.Revision, uri)
+	}
+	return candidates[0], uri, nil
+}
+
+func (r *request) readResource(ctx context.Context) (wire.Value, error) {
+	uri, err := r.text("uri")
+	if err != nil {
+		return nil, err
+	}
+	server, original, err := r.findResource(ctx, uri)
+	if err != nil {
+		return nil, err
+	}
+	result, err := r.forwardTo(ctx, server, "uri", wire.String(original))
+	if failure, ok := errors.AsType[*wire.Error](err); ok && failure.Data.Get("uri").Is(original) {
+		return nil, failure.WithData(failure.Data.With("uri", wire.String(uri)))
+	}
+	return result, err
+}

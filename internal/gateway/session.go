@@ -1,0 +1,264 @@
+package gateway
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"sync/atomic"
+
+	"github.com/maitre-mcp/maitre/internal/bridge"
+	"github.com/maitre-mcp/maitre/internal/upstream"
+	"github.com/maitre-mcp/maitre/internal/wire"
+)
+
+// maxBacklog is how many messages wait for a client that has no stream open.
+const maxBacklog = 64
+
+var errSessionEnded = errors.New("the client has gone")
+
+// A sink takes messages for a client without blocking.
+type sink interface {
+	Send(*wire.Message) error
+}
+
+// A session is one client: a stdio connection, a legacy HTTP session, or a
+// single modern HTTP request, since nothing ties two of those together.
+type session struct {
+	gateway   *Gateway
+	id        string // set if it is in the session table
+	stateless bool   // a modern HTTP request
+
+	ctx     context.Context
+	cancel  context.CancelCauseFunc
+	holders atomic.Int32 // of a stateless session: its request, and its parked call
+
+	peer       atomic.Pointer[bridge.Peer] // set by initialize
+	introduced atomic.Bool
+	begin      sync.Once
+	begun      chan struct{} // closed once the legacy handshake is over
+	private    privateServers
+
+	mu            sync.Mutex // covers all below; never held while calling a server
+	closed        bool
+	stream        sink // for messages that belong to no request
+	backlog       []*wire.Message
+	declared      wire.Value // the capabilities that it was told
+	requests      map[*request]struct{}
+	asks          map[string]*ask
+	lastAsk       int64
+	subscriptions map[string]func()
+	tasks         sessionTasks
+	cleanups      []func()
+	idle          idleness
+}
+
+func (g *Gateway) newSession() *session {
+	s := &session{gateway: g, begun: make(chan struct{})}
+	s.ctx, s.cancel = context.WithCancelCause(context.Background())
+	return s
+}
+
+// legacyPeer returns what the client said in initialize. One that skipped that gets no questions.
+func (s *session) legacyPeer() bridge.Peer {
+	if peer := s.peer.Load(); peer != nil {
+		return *peer
+	}
+	return bridge.Peer{Revision: wire.LatestLegacy}
+}
+
+// introduce tells the servers of a one-client gateway who that client is.
+func (s *session) introduce(peer bridge.Peer, again bool) {
+	if s.gateway.options.Mode == upstream.OneClient && (again || !s.introduced.Load()) {
+		s.introduced.Store(true)
+		s.gateway.pool.Introduce(s, peer)
+	}
+}
+
+// endHandshake lets messages flow to a legacy client.
+func (s *session) endHandshake() {
+	s.begin.Do(func() {
+		s.onClose(s.follow(wire.LatestLegacy, s.tellListChanged))
+		close(s.begun)
+	})
+}
+
+func (s *session) tellListChanged(notification string) {
+	s.mu.Lock()
+	declared := s.declared
+	s.mu.Unlock()
+	for _, kind := range wire.Lists {
+		if kind.Changed == notification && declared.Get(kind.Capability) != nil {
+			_ = s.Send(&wire.Message{Method: notification}) // a client that is not reading lists again when it is back
+			return
+		}
+	}
+}
+
+func (s *session) onClose(cleanup func()) {
+	s.mu.Lock()
+	closed := s.closed
+	if !closed {
+		s.cleanups = append(s.cleanups, cleanup)
+	}
+	s.mu.Unlock()
+	if closed {
+		cleanup()
+	}
+}
+
+// release lets go of a stateless session, which ends with its last holder.
+func (s *session) release() {
+	if s.stateless && s.holders.Add(-1) == 0 {
+		s.close()
+	}
+}
+
+// close cancels the session's open calls and frees all that it held.
+func (s *session) close() {
+	s.mu.Lock()
+	if s.closed {
+		s.mu.Unlock()
+		return
+	}
+	s.closed = true
+	cleanups := s.cleanups
+	for _, unsubscribe := range s.subscriptions {
+		cleanups = append(cleanups, unsubscribe)
+	}
+	for r := range s.requests {
+		r.cancel(errSessionEnded)
+	}
+	s.cleanups, s.subscriptions, s.backlog = nil, nil, nil
+	s.mu.Unlock()
+
+	s.cancel(errSessionEnded)
+	s.releaseOwn()
+	if s.stateless {
+		return
+	}
+	for _, in := range s.gateway.pool.Instances() {
+		in.Forget(s)
+	}
+	go func() { // unsubscribing may wait for a server
+		for _, cleanup := range cleanups {
+			cleanup()
+		}
+	}()
+}
+
+// Send writes on the session's own stream, or keeps the message until there is one.
+func (s *session) Send(m *wire.Message) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	switch {
+	case s.closed:
+		return errSessionEnded
+	case s.stream != nil:
+		return s.stream.Send(m)
+	case len(s.backlog) == maxBacklog:
+		return upstream.ErrNoChannel
+	}
+	for _, waiting := range s.backlog {
+		if m.Params == nil && m.ID == nil && waiting.Method == m.Method {
+			return nil // one word that a list changed is enough
+		}
+	}
+	s.backlog = append(s.backlog, m)
+	return nil
+}
+
+// attach makes out the session's own stream, until the returned function is called.
+func (s *session) attach(out sink) (detach func()) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, m := range s.backlog {
+		_ = out.Send(m) // a stream that fails is about to be detached
+	}
+	s.stream, s.backlog = out, nil
+	return func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		if s.stream == out {
+			s.stream = nil
+		}
+	}
+}
+
+// Notify implements upstream.Channel, for messages that belong to no call. A modern client has no place for them.
+func (s *session) Notify(server, method string, params wire.Value) {
+	select {
+	case <-s.begun:
+		s.notifyOn(s, s.legacyPeer(), server, method, params)
+	default:
+	}
+}
+
+func (s *session) notifyOn(out sink, peer bridge.Peer, server, method string, params wire.Value) {
+	switch method {
+	case wire.LogMessage:
+		if !peer.WantsLog(params.Get("level").Text()) {
+			return
+		}
+	case wire.TaskStatus, wire.ElicitationComplete:
+		if peer.Revision != wire.Rev20251125 {
+			return
+		}
+		params = s.wrapTaskID(server, params)
+	}
+	// A client that has stopped reading loses notifications, and holds nobody else back.
+	_ = out.Send(&wire.Message{Method: method, Params: s.wrapRelatedTask(peer, server, params)})
+}
+
+// receiveNotice takes a client's notification or reply.
+func (s *session) receiveNotice(m *wire.Message) {
+	switch m.Method {
+	case "":
+		s.receiveAnswer(m)
+	case wire.Initialized:
+		if s.peer.Load() != nil {
+			s.endHandshake()
+		}
+	case wire.Cancelled:
+		s.cancelRequest(m.Params)
+	case wire.Progress:
+		s.receiveProgress(m.Params)
+	case wire.TaskStatus:
+		if in := s.snapshot().instance(s.clientTaskServer(m.Params.Get("taskId").Text())); in != nil {
+			in.Tell(s, m.Method, m.Params)
+		}
+	case wire.RootsChanged:
+		for _, in := range s.snapshot().instances {
+			in.Tell(s, m.Method, m.Params)
+		}
+	}
+}
+
+// A cancellation is a client's wish to end a request, with its reason.
+type cancellation string
+
+func (c cancellation) Error() string {
+	if c == "" {
+		return "the client cancelled the request"
+	}
+	return string(c)
+}
+
+// cancelRequest does nothing if two open requests have the id: some clients
+// share a session between conversations, and the other's must go on.
+func (s *session) cancelRequest(params wire.Value) {
+	id := params.Get("requestId")
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var named *request
+	for r := range s.requests {
+		if string(r.message.ID) == string(id) || id.IsString() && r.message.ID.Is(id.Text()) {
+			if named != nil {
+				return
+			}
+			named = r
+		}
+	}
+	if named != nil {
+		named.cancel(cancellation(params.Get("reason").Text()))
+	}
+}

@@ -1,0 +1,13 @@
+// Command maitre serves any number of MCP servers as one, with tools that
+// read the way you choose.
+package main
+
+import (
+	"os"
+
+	"github.com/maitre-mcp/maitre/internal/cli"
+)
+
+func main() {
+	os.Exit(cli.Main(os.Args[1:]))
+}

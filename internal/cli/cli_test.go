@@ -1,0 +1,122 @@
+package cli
+
+import (
+	"bytes"
+	"encoding/json"
+	"io"
+	"log/slog"
+	"strings"
+	"testing"
+	"unicode/utf8"
+
+	"github.com/maitre-mcp/maitre/internal/wire"
+)
+
+func TestEscape(t *testing.T) {
+	for _, c := range []struct{ in, text, line string }{
+		{"café 👩‍💻 שלום", "café 👩‍💻 שלום", "café 👩‍💻 שלום"},
+		{"a\n\tb\r\n", "a\n\tb\r\n", `a\n\tb\r\n`},
+		{"safe\rnot", `safe\rnot`, `safe\rnot`},
+		{"\x1b]0;x\a\u009b2J\x7f", `\x1b]0;x\a\u009b2J\x7f`, `\x1b]0;x\a\u009b2J\x7f`},
+		{"\u202eab\U000E0041\x9b", `\u202eab\U000e0041\x9b`, `\u202eab\U000e0041\x9b`},
+	} {
+		if text, line := safeText(c.in), safeLine(c.in); text != c.text || line != c.line {
+			t.Errorf("%q gives %q and %q, want %q and %q", c.in, text, line, c.text, c.line)
+		}
+	}
+}
+
+func FuzzEscape(f *testing.F) {
+	f.Add("a\r\n\x1b[2J\u009b\u202e\U000E0041\x7f")
+	f.Add("\xed\xa0\xbd")
+	f.Fuzz(func(t *testing.T, text string) {
+		if line := safeLine(text); !utf8.ValidString(line) || strings.ContainsFunc(line, misleads) {
+			t.Errorf("safeLine(%q) = %q", text, line)
+		}
+		encoded := safeJSON(wire.String(text))
+		var decoded string
+		if err := json.Unmarshal(encoded, &decoded); err != nil || bytes.ContainsFunc(encoded, misleads) {
+			t.Fatalf("safeJSON(%q) = %q, %v", text, []byte(encoded), err)
+		}
+		if utf8.ValidString(text) && decoded != text {
+			t.Errorf("safeJSON changed %q to %q", text, decoded)
+		}
+	})
+}
+
+func TestAddress(t *testing.T) {
+	for _, c := range []struct {
+		flags       listenFlags
+		listen, url string
+	}{
+		{listenFlags{http: "8080"}, "127.0.0.1:8080", "http://127.0.0.1:8080/mcp"},
+		{listenFlags{http: ":8080", insecure: true}, "127.0.0.1:8080", "http://127.0.0.1:8080/mcp"},
+		{listenFlags{http: "LocalHost:0"}, "127.0.0.1:0", "http://127.0.0.1:0/mcp"},
+		{listenFlags{http: "[::1]:80"}, "[::1]:80", "http://[::1]:80/mcp"},
+		{listenFlags{http: "0.0.0.0:80", insecure: true}, "0.0.0.0:80", "http://127.0.0.1:80/mcp"},
+	} {
+		addr, err := c.flags.address()
+		if err != nil || addr.String() != c.listen || addr.url() != c.url {
+			t.Errorf("%+v gives %s, %s, %v; want %s, %s", c.flags, addr, addr.url(), err, c.listen, c.url)
+		}
+	}
+	for want, texts := range map[string][]string{
+		"beyond loopback": {"0.0.0.0:80", "[::]:80", "192.0.2.1:80", "localhost.example:80", "0:80"},
+		"not an address":  {"", ":", "localhost", "65536", "-1", ":http", "::1", "http://127.0.0.1:80"},
+	} {
+		for _, text := range texts {
+			if _, err := (&listenFlags{http: text}).address(); err == nil || !strings.Contains(err.Error(), want) {
+				t.Errorf("--http %q gives %v, want %q", text, err, want)
+			}
+		}
+	}
+}
+
+func TestTable(t *testing.T) {
+	table := table{width: 34, columns: []column{{title: "NAME"}, {title: "N", right: true}, {title: "TEXT"}}}
+	table.add("café", "123", "one\n\ttwo \x1b")
+	table.add("b", "4", strings.Repeat("é", 30))
+	table.add("c", "5", "")
+	want := "NAME    N  TEXT\n" +
+		"café  123  one two \\x1b\n" +
+		"b       4  " + strings.Repeat("é", 23) + "…\n" +
+		"c       5\n"
+	if got := table.String(); got != want {
+		t.Errorf("got\n%s\nwant\n%s", got, want)
+	}
+}
+
+func TestLogIsOneLinePerRecord(t *testing.T) {
+	var out strings.Builder
+	logger := slog.New(newLogHandler(&out, slog.LevelInfo)).With("server", "a").WithGroup("call")
+	logger.Debug("unseen")
+	logger.Warn("one\nerror: forged", "why", "two words", slog.Group("in", "n", 1), "raw", "\x1b")
+	want := `warning: one\nerror: forged server=a call.why="two words" call.in.n=1 call.raw=\x1b` + "\n"
+	if out.String() != want {
+		t.Errorf("got %q, want %q", out.String(), want)
+	}
+}
+
+func TestLogQueueDropsRatherThanWaits(t *testing.T) {
+	reader, writer := io.Pipe()
+	queue := &logQueue{w: writer}
+	line := strings.Repeat("x", 1023) + "\n"
+	const lines = 3 * logQueueBytes / 1024
+	for range lines {
+		if _, err := queue.Write([]byte(line)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	queue.mu.Lock()
+	emptied := queue.emptied
+	queue.mu.Unlock()
+	go func() {
+		<-emptied
+		writer.Close()
+	}()
+	data, _ := io.ReadAll(reader)
+	kept := strings.Count(string(data), line)
+	if kept < lines/3 || kept == lines || !strings.Contains(string(data), "warning: dropped ") {
+		t.Errorf("kept %d of %d lines; the log ends %q", kept, lines, data[max(0, len(data)-80):])
+	}
+}

@@ -1,0 +1,121 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"runtime"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/maitre-mcp/maitre/internal/app"
+	"github.com/maitre-mcp/maitre/internal/config"
+	"github.com/maitre-mcp/maitre/internal/demo"
+)
+
+const demoAddress = loopback + ":7425"
+
+// demoGuide takes the URL, the config's path, and that path quoted for a shell.
+const demoGuide = `
+The demo serves a small task list through this commented config:
+  %[2]s
+Edit it and start the demo again, or delete it to get the original back.
+
+Connect a client:
+  Claude Code  claude mcp add --transport http maitre %[1]s
+  Cursor       in .cursor/mcp.json:
+               {"mcpServers": {"maitre": {"url": "%[1]s"}}}
+  VS Code      in .vscode/mcp.json:
+               {"servers": {"maitre": {"type": "http", "url": "%[1]s"}}}
+Then ask it: "What is on my task list?"
+
+Or look from another terminal ("go run ./cmd/maitre" works for "maitre"):
+  maitre tools --all --config %[3]s
+  maitre call tasks-list_tasks --config %[3]s
+
+Ctrl-C stops the demo.
+`
+
+func newDemo(g *globals) *cobra.Command {
+	var flags listenFlags
+	cmd := &cobra.Command{
+		Use:   "demo",
+		Short: "Try maitre on a built-in task list: no config, no Node, no key",
+		Long: `Serve a built-in task-list server over HTTP through a commented example config,
+and print how to connect a client. The config is written to the data folder
+once, and your edits to it are kept.
+
+If the default port is busy, the demo picks another.`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return runDemo(cmd, g, flags) },
+	}
+	flags.add(cmd, demoAddress)
+	return cmd
+}
+
+func runDemo(cmd *cobra.Command, g *globals, flags listenFlags) error {
+	if g.config != "" {
+		return usagef(`the demo has its own config; to serve yours, run "maitre serve --http PORT --config FILE"`)
+	}
+	addr, err := flags.address()
+	if err != nil {
+		return err
+	}
+	cfg, err := demoConfig(g)
+	if err != nil {
+		return err
+	}
+	listener, addr, err := addr.listen(cmd.Context())
+	if err != nil && !cmd.Flags().Changed("http") {
+		addr.port = 0
+		listener, addr, err = addr.listen(cmd.Context())
+	}
+	if err != nil {
+		return err
+	}
+	return g.serve(cmd, cfg, func(ctx context.Context, a *app.App) error {
+		addr.announce(cmd)
+		guide := fmt.Sprintf(demoGuide, addr.url(), cfg.Path, shellQuote(cfg.Path))
+		// The demo is of use even if nobody reads the guide.
+		_, _ = io.WriteString(cmd.OutOrStdout(), safeText(guide))
+		return a.ServeHTTP(ctx, listener)
+	})
+}
+
+func demoConfig(g *globals) (*config.Config, error) {
+	dataDir, err := config.DataDir(g.dataDir)
+	if err != nil {
+		return nil, usagef("%v", err)
+	}
+	path, err := demo.WriteConfig(dataDir)
+	if err != nil {
+		return nil, fmt.Errorf("%w; give a folder that you can write to with --data-dir", err)
+	}
+	return loadConfig(path)
+}
+
+// shellQuote writes a path so that the user's shell reads it as one plain word.
+func shellQuote(path string) string {
+	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789/._-"
+	switch {
+	case strings.Trim(path, plain) == "":
+		return path
+	case runtime.GOOS == "windows": // where a path cannot hold a double quote
+		return `"` + path + `"`
+	}
+	return "'" + strings.ReplaceAll(path, "'", `'\''`) + "'"
+}
+
+// newDemoServer is the command that the demo's config starts as its server.
+func newDemoServer() *cobra.Command {
+	return &cobra.Command{
+		Use:    "demo-server",
+		Short:  "Run the demo's task-list server on stdio",
+		Hidden: true,
+		Args:   cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return demo.Serve(cmd.InOrStdin(), cmd.OutOrStdout())
+		},
+	}
+}

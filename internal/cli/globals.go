@@ -1,0 +1,94 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/maitre-mcp/maitre/internal/app"
+	"github.com/maitre-mcp/maitre/internal/config"
+)
+
+// executableVariable lets a config name the running maitre as a server's
+// command, wherever the binary is; "go run" keeps it in no fixed place.
+const executableVariable = "MAITRE_EXECUTABLE"
+
+// globals holds the flags that every command takes.
+type globals struct {
+	config  string
+	dataDir string
+	verbose bool
+}
+
+func addGlobals(root *cobra.Command) *globals {
+	g := &globals{}
+	flags := root.PersistentFlags()
+	flags.StringVar(&g.config, "config", "", "read `FILE` (else $MAITRE_CONFIG, ./maitre.yaml, your config folder)")
+	flags.StringVar(&g.dataDir, "data-dir", "", "keep state in `DIR` (else $MAITRE_DATA_DIR, your state folder)")
+	flags.BoolVarP(&g.verbose, "verbose", "v", false, "log details, and what servers write to stderr")
+	// Marking fails only for a flag that does not exist.
+	_ = root.MarkPersistentFlagFilename("config", "yaml", "yml", "json", "jsonc", "toml")
+	_ = root.MarkPersistentFlagDirname("data-dir")
+	return g
+}
+
+// findConfig loads the config that the flag, the environment or the usual places give.
+func (g *globals) findConfig(skipWorkingDir bool) (*config.Config, error) {
+	path, err := config.Find(g.config, skipWorkingDir)
+	if err != nil {
+		return nil, usagef("%v", err)
+	}
+	return loadConfig(path)
+}
+
+func loadConfig(path string) (*config.Config, error) {
+	// If this fails, a server that needs the variable is reported as lacking it.
+	if self, err := os.Executable(); err == nil {
+		_ = os.Setenv(executableVariable, self)
+	}
+	cfg, err := config.Load(path)
+	if err != nil {
+		return nil, badConfig(err)
+	}
+	return cfg, nil
+}
+
+// logger logs to w from the given level up, or everything under --verbose.
+func (g *globals) logger(w io.Writer, level slog.Level) *slog.Logger {
+	if g.verbose {
+		level = slog.LevelDebug
+	}
+	return slog.New(newLogHandler(w, level))
+}
+
+// withApp assembles maitre from cfg, calls use with a context that a signal
+// ends, and returns once every server has stopped.
+func (g *globals) withApp(ctx context.Context, cfg *config.Config, logger *slog.Logger, use func(context.Context, *app.App) error) error {
+	dataDir, err := config.DataDir(g.dataDir)
+	if err != nil {
+		return usagef("%v", err)
+	}
+	ctx, release := untilSignal(ctx)
+	defer release()
+	a := app.New(cfg, app.Options{DataDir: dataDir, Logger: logger})
+	defer a.Close()
+	return use(ctx, a)
+}
+
+// once is withApp for a command that does one thing with the user's config and exits.
+func (g *globals) once(cmd *cobra.Command, use func(context.Context, *app.App) error) error {
+	cfg, err := g.findConfig(false)
+	if err != nil {
+		return err
+	}
+	return g.withApp(cmd.Context(), cfg, g.logger(cmd.ErrOrStderr(), slog.LevelWarn), use)
+}
+
+// notef tells the user something on stderr. There is nowhere to report its failure.
+func notef(cmd *cobra.Command, format string, args ...any) {
+	_, _ = fmt.Fprintln(cmd.ErrOrStderr(), safeText(fmt.Sprintf(format, args...)))
+}

@@ -1,0 +1,89 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"net/netip"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+)
+
+const loopback = "127.0.0.1"
+
+// listenFlags holds the flags of a command that serves HTTP.
+type listenFlags struct {
+	http     string
+	insecure bool
+}
+
+func (f *listenFlags) add(cmd *cobra.Command, defaultAddress string) {
+	cmd.Flags().StringVar(&f.http, "http", defaultAddress, "serve HTTP at `ADDR`: PORT or :PORT for loopback, or HOST:PORT; port 0 picks one")
+	cmd.Flags().BoolVar(&f.insecure, "insecure", false, "allow an address beyond loopback, where whoever reaches it can call every tool")
+}
+
+// An address is a place to listen.
+type address struct {
+	host string
+	port int
+}
+
+// address reads --http, and refuses to face a network by accident.
+func (f *listenFlags) address() (address, error) {
+	hostPort := f.http
+	if !strings.Contains(hostPort, ":") {
+		hostPort = ":" + hostPort
+	}
+	host, portText, splitErr := net.SplitHostPort(hostPort)
+	port, portErr := strconv.ParseUint(portText, 10, 16)
+	if splitErr != nil || portErr != nil {
+		return address{}, usagef("--http %q is not an address; give PORT or HOST:PORT, such as 8080 or 127.0.0.1:8080", f.http)
+	}
+	if host == "" || strings.EqualFold(host, "localhost") {
+		host = loopback
+	}
+	addr := address{host, int(port)}
+	if !addr.isLoopback() && !f.insecure {
+		return address{}, usagef("--http %s is beyond loopback, where whoever reaches it can call every tool; "+
+			"use --http %d for this machine only, or add --insecure", f.http, port)
+	}
+	return addr, nil
+}
+
+// isLoopback counts no name as loopback, since what a name resolves to can change.
+func (a address) isLoopback() bool {
+	ip, err := netip.ParseAddr(a.host)
+	return err == nil && ip.IsLoopback()
+}
+
+func (a address) String() string { return net.JoinHostPort(a.host, strconv.Itoa(a.port)) }
+
+// url returns the MCP endpoint for a client on this machine.
+func (a address) url() string {
+	if ip, err := netip.ParseAddr(a.host); err == nil && ip.IsUnspecified() {
+		a.host = loopback
+	}
+	return "http://" + a.String() + "/mcp"
+}
+
+// listen opens a, and returns it with the port that it got.
+func (a address) listen(ctx context.Context) (net.Listener, address, error) {
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", a.String())
+	if err != nil {
+		return nil, a, fmt.Errorf("%w; choose another address with --http, or port 0 for any free one", err)
+	}
+	if bound, ok := listener.Addr().(*net.TCPAddr); ok {
+		a.port = bound.Port
+	}
+	return listener, a, nil
+}
+
+// announce says where a client finds us. Scripts wait for the line with the URL.
+func (a address) announce(cmd *cobra.Command) {
+	notef(cmd, "Serving MCP at %s", a.url())
+	if !a.isLoopback() {
+		notef(cmd, "warning: listening on %s with no authentication; list the names that clients use under http.allowed_hosts", a)
+	}
+}

@@ -1,0 +1,72 @@
+// Package cli is maitre's command line: flags in, text out.
+//
+// Each command has one file. Data goes to stdout, progress and logs to stderr.
+// Text from a server or a config is escaped before it is printed (see
+// escape.go). What a command does is decided in package app and below it.
+package cli
+
+import (
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/maitre-mcp/maitre/internal/version"
+)
+
+// Main runs the command that args name and returns its exit status.
+func Main(args []string) int {
+	// A client may be started from Windows Explorer's process; that is no reason to refuse it.
+	cobra.MousetrapHelpText = ""
+	root := newRoot()
+	root.SetArgs(args)
+	cmd, err := root.ExecuteC()
+	return report(os.Stderr, cmd, err)
+}
+
+func newRoot() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "maitre",
+		Short: "Serve any number of MCP servers as one, with tools that read the way you choose",
+		Long: `maitre stands between AI clients and their MCP servers. A client sees one server,
+whose tools have the names and descriptions that you chose, without the
+parameters that your application should fill.
+
+To try it with no setup, run "maitre demo".`,
+		Version:       version.String(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.SetVersionTemplate("maitre {{.Version}}\n")
+	g := addGlobals(root)
+	root.AddCommand(
+		newCall(g),
+		newDemo(g),
+		newDemoServer(),
+		newSchema(),
+		newServe(g),
+		newTools(g),
+		newVersion(),
+	)
+	root.InitDefaultCompletionCmd()
+	for _, cmd := range root.Commands() {
+		prepare(cmd)
+	}
+	return root
+}
+
+// prepare gives cmd and its subcommands the behaviour that all commands share.
+func prepare(cmd *cobra.Command) {
+	if cmd.RunE == nil {
+		// Left to itself, cobra answers a mistyped subcommand with help and status 0.
+		cmd.Args = cobra.NoArgs
+		cmd.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
+	}
+	run := cmd.RunE
+	cmd.RunE = func(cmd *cobra.Command, args []string) error { return asFailure(run(cmd, args)) }
+	if cmd.ValidArgsFunction == nil {
+		cmd.ValidArgsFunction = cobra.NoFileCompletions
+	}
+	for _, sub := range cmd.Commands() {
+		prepare(sub)
+	}
+}

@@ -1,0 +1,24 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/maitre-mcp/maitre/internal/config"
+)
+
+func newSchema() *cobra.Command {
+	return &cobra.Command{
+		Use:   "schema",
+		Short: "Print the JSON Schema of maitre.yaml, for editors",
+		Long: `Print the JSON Schema of maitre.yaml. Save it beside the config, and an editor
+that uses yaml-language-server completes and checks a file that starts with:
+
+  # yaml-language-server: $schema=maitre.schema.json`,
+		Example: "  maitre schema > maitre.schema.json",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			_, err := cmd.OutOrStdout().Write(config.Schema())
+			return err
+		},
+	}
+}

@@ -1,0 +1,80 @@
+package cli
+
+import (
+	"context"
+	"log/slog"
+
+	"github.com/spf13/cobra"
+
+	"github.com/maitre-mcp/maitre/internal/app"
+	"github.com/maitre-mcp/maitre/internal/config"
+)
+
+func newServe(g *globals) *cobra.Command {
+	var flags listenFlags
+	cmd := &cobra.Command{
+		Use:   "serve",
+		Short: "Serve the config's servers as one, on stdio or over HTTP",
+		Long: `Serve the config's servers as one MCP server: on stdio for the client that
+started maitre, or with --http at /mcp for any number of clients.
+
+On stdio, ./maitre.yaml is read only if --config names it: a client starts
+maitre in whatever folder is open, which may be a stranger's.`,
+		Example: `  maitre serve --config maitre.yaml
+  maitre serve --http 8080`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if cmd.Flags().Changed("http") {
+				return serveHTTP(cmd, g, flags)
+			}
+			return serveStdio(cmd, g)
+		},
+	}
+	flags.add(cmd, "")
+	return cmd
+}
+
+func serveStdio(cmd *cobra.Command, g *globals) error {
+	cfg, err := g.findConfig(true)
+	if err != nil {
+		return err
+	}
+	if isTerminal(cmd.InOrStdin()) {
+		notef(cmd, `Waiting for an MCP client on stdin. To serve at a URL, add --http PORT; to see the tools, run "maitre tools".`)
+	}
+	return g.serve(cmd, cfg, func(ctx context.Context, a *app.App) error {
+		return a.ServeStdio(ctx, cmd.InOrStdin(), cmd.OutOrStdout())
+	})
+}
+
+func serveHTTP(cmd *cobra.Command, g *globals, flags listenFlags) error {
+	addr, err := flags.address()
+	if err != nil {
+		return err
+	}
+	cfg, err := g.findConfig(false)
+	if err != nil {
+		return err
+	}
+	listener, addr, err := addr.listen(cmd.Context())
+	if err != nil {
+		return err
+	}
+	return g.serve(cmd, cfg, func(ctx context.Context, a *app.App) error {
+		addr.announce(cmd)
+		return a.ServeHTTP(ctx, listener)
+	})
+}
+
+// serve is withApp for a command that runs until it is stopped, so that being
+// stopped is no failure.
+func (g *globals) serve(cmd *cobra.Command, cfg *config.Config, run func(context.Context, *app.App) error) error {
+	queue := &logQueue{w: cmd.ErrOrStderr()}
+	defer queue.flush()
+	return g.withApp(cmd.Context(), cfg, g.logger(queue, slog.LevelInfo), func(ctx context.Context, a *app.App) error {
+		if err := run(ctx, a); ctx.Err() == nil {
+			return err
+		}
+		return nil
+	})
+}

@@ -1,0 +1,120 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"strconv"
+
+	"github.com/spf13/cobra"
+
+	"github.com/maitre-mcp/maitre/internal/app"
+	"github.com/maitre-mcp/maitre/internal/menu"
+	"github.com/maitre-mcp/maitre/internal/tokens"
+	"github.com/maitre-mcp/maitre/internal/upstream"
+	"github.com/maitre-mcp/maitre/internal/wire"
+)
+
+type toolsFlags struct {
+	all, json bool
+}
+
+func newTools(g *globals) *cobra.Command {
+	var flags toolsFlags
+	cmd := &cobra.Command{
+		Use:   "tools",
+		Short: "List the tools that a model sees, with their cost in tokens",
+		Long: `Start every server and list the tools that a model sees. A tool's cost is its
+name, description and input schema, in o200k tokens.
+
+The exit status is 1 if a server is down; the others' tools are still listed.`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return g.once(cmd, func(ctx context.Context, a *app.App) error {
+				m, statuses := a.Inspect(ctx)
+				if err := ctx.Err(); err != nil {
+					return err
+				}
+				if err := flags.print(cmd.OutOrStdout(), m); err != nil {
+					return err
+				}
+				return reportDown(cmd, statuses)
+			})
+		},
+	}
+	cmd.Flags().BoolVar(&flags.all, "all", false, "also list each tool that is not offered, and why")
+	cmd.Flags().BoolVar(&flags.json, "json", false, `print {"tools": […]} as tools/list gives it`)
+	return cmd
+}
+
+func (f toolsFlags) print(w io.Writer, m *menu.Menu) error {
+	if f.json {
+		list := m.List(wire.Tools)
+		if f.all {
+			list = list.With("withheld", withheldJSON(m))
+		}
+		return printJSON(w, list)
+	}
+	text := offeredText(m, lineWidth(w))
+	switch {
+	case len(m.Withheld) == 0:
+	case f.all:
+		text += "\n" + withheldText(m)
+	default:
+		text += fmt.Sprintf("%s not offered; --all says why\n", counted(len(m.Withheld), "tool"))
+	}
+	_, err := io.WriteString(w, text)
+	return err
+}
+
+func offeredText(m *menu.Menu, width int) string {
+	if len(m.Tools) == 0 {
+		return "No tools are offered.\n"
+	}
+	t := table{width: width, columns: []column{
+		{title: "TOOL"}, {title: "SERVER"}, {title: "TOKENS", right: true}, {title: "DESCRIPTION"},
+	}}
+	total := 0
+	for _, tool := range m.Tools {
+		cost := tokens.Tool(tool.Definition)
+		total += cost
+		t.add(tool.Name, tool.Server, strconv.Itoa(cost), tool.Definition.Get("description").Text())
+	}
+	return fmt.Sprintf("%s\n%s, %s in total\n", &t, counted(len(m.Tools), "tool"), counted(total, "token"))
+}
+
+func withheldText(m *menu.Menu) string {
+	t := table{columns: []column{{title: "NOT OFFERED"}, {title: "SERVER"}, {title: "WHY"}}}
+	for _, tool := range m.Withheld {
+		t.add(tool.Original, tool.Server, tool.Reason)
+	}
+	return t.String()
+}
+
+func withheldJSON(m *menu.Menu) wire.Value {
+	items := make([]wire.Value, len(m.Withheld))
+	for i, tool := range m.Withheld {
+		items[i] = wire.Object{}.
+			Set("server", wire.String(tool.Server)).
+			Set("tool", wire.String(tool.Original)).
+			Set("reason", wire.String(tool.Reason)).
+			Encode()
+	}
+	return wire.Array(items...)
+}
+
+// reportDown says why each server that is down is so, with its last words.
+func reportDown(cmd *cobra.Command, statuses []upstream.Status) error {
+	var outcome error
+	for _, status := range statuses {
+		if status.State != upstream.Down {
+			continue
+		}
+		outcome = errReported
+		notef(cmd, "maitre: server %q is down: %v", status.Server, status.Err)
+		for _, line := range status.Stderr {
+			notef(cmd, "  | %s", safeLine(line))
+		}
+	}
+	return outcome
+}

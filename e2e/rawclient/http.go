@@ -28,7 +28,7 @@ func SSE(url string, options Options) (*Client, error) {
 	c := newClient(options)
 	l := newHTTPLink(c, url)
 	c.link, l.old = l, true
-	response, err := l.do(c.ctx, http.MethodGet, "", nil)
+	response, err := l.do(c.ctx, http.MethodGet, "", nil) //nolint:bodyclose // the reader below closes it
 	if err != nil {
 		return nil, err
 	}
@@ -164,7 +164,7 @@ func (l *httpLink) opened() {
 	if l.old {
 		return
 	}
-	if response, err := l.do(l.client.ctx, http.MethodGet, "", nil); err == nil {
+	if response, err := l.do(l.client.ctx, http.MethodGet, "", nil); err == nil { //nolint:bodyclose // the reader below closes it
 		go func() {
 			defer response.Body.Close()
 			l.read(response, nil)

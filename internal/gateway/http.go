@@ -35,9 +35,6 @@ func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 // Refuse answers an HTTP request with a JSON-RPC error.
 func Refuse(w http.ResponseWriter, status int, id wire.Value, err error) {
 	reply := wire.Failure(id, err)
-	if !id.IsSet() {
-		reply.ID = nil // MCP's schemas allow no null here
-	}
 	w.Header().Set("Content-Type", "application/json")
 	w.Header().Set("X-Content-Type-Options", "nosniff")
 	if status == http.StatusTooManyRequests || status == http.StatusServiceUnavailable {

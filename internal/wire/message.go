@@ -200,8 +200,8 @@ func Failure(id Value, err error) *Message {
 	if !ok {
 		failure = Errorf(CodeInternal, "%v", err)
 	}
-	if id == nil {
-		id = Null
+	if !id.IsSet() {
+		id = nil // MCP's schemas allow no null here
 	}
 	return &Message{ID: id, Error: failure.Encode()}
 }

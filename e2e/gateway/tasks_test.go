@@ -1,0 +1,121 @@
+package gateway_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/maitre-mcp/maitre/e2e/fixture"
+	"github.com/maitre-mcp/maitre/e2e/fixture/rpc"
+	"github.com/maitre-mcp/maitre/e2e/rawclient"
+)
+
+const tasksExtension = "io.modelcontextprotocol/tasks"
+
+func task(status, ttlKey string) rpc.JSON {
+	return rpc.F(`{"taskId":"t1","status":%q,"createdAt":"2026-01-01T00:00:00Z","lastUpdatedAt":"2026-01-01T00:00:00Z",%q:600000}`, status, ttlKey)
+}
+
+// forTask answers a request about the one task that a fixture has.
+func forTask(result rpc.JSON) fixture.Handler {
+	return func(q *fixture.Request) {
+		if q.Params.Get("taskId") != `"t1"` {
+			q.Fail(-32602, "no such task")
+			return
+		}
+		q.Reply(result)
+	}
+}
+
+// addLegacyTasks adds a server whose tool "job" runs only as a task of 2025-11-25.
+func (r *rig) addLegacyTasks(name, transport string) *fixture.Server {
+	s := fixture.New(legacy)
+	s.Capabilities = s.Capabilities.With("tasks", `{"list":{},"cancel":{},"requests":{"tools":{"call":{}}}}`)
+	s.Define(`{"name":"job","inputSchema":{"type":"object"},"execution":{"taskSupport":"required"}}`, func(q *fixture.Request) {
+		if q.Params.Get("task") == "" {
+			q.Fail(-32601, "job runs only as a task")
+			return
+		}
+		q.Reply(rpc.F(`{"task":%s}`, task("working", "ttl").With("pollInterval", "10")))
+	})
+	return r.attach(name, s, transport).
+		Handle("tasks/get", forTask(task("completed", "ttl"))).
+		Handle("tasks/cancel", forTask(task("cancelled", "ttl"))).
+		Handle("tasks/list", fixture.Returns(rpc.F(`{"tasks":[%s]}`, task("working", "ttl")))).
+		Handle("tasks/result", forTask(rpc.F(`{"content":[{"type":"text","text":%q}],`+
+			`"_meta":{"io.modelcontextprotocol/related-task":{"taskId":"t1"}}}`, name)))
+}
+
+// addModernTasks adds a server whose tool "job" runs only as a task of the extension.
+func (r *rig) addModernTasks(name, transport string) *fixture.Server {
+	s := fixture.New(modern)
+	s.Capabilities = s.Capabilities.With("extensions", `{"`+tasksExtension+`":{}}`)
+	s.Tool("job", func(q *fixture.Request) {
+		if q.Capabilities().Get("extensions", tasksExtension) == "" {
+			q.Send(rpc.F(`{"jsonrpc":"2.0","id":%s,"error":{"code":-32021,"message":"job runs only as a task",`+
+				`"data":{"requiredCapabilities":{"extensions":{%q:{}}}}}}`, q.ID, tasksExtension))
+			return
+		}
+		q.Reply(task("working", "ttlMs").With("pollIntervalMs", "10").With("resultType", `"task"`))
+	})
+	return r.attach(name, s, transport).
+		Handle("tasks/get", forTask(task("completed", "ttlMs").With("result", rpc.F(`{"content":[{"type":"text","text":%q}]}`, name)))).
+		Handle("tasks/update", forTask("{}")).Handle("tasks/cancel", forTask("{}"))
+}
+
+func TestLegacyTasks(t *testing.T) {
+	each(t, []peer{legacyStdio, legacyHTTP}, func(t *testing.T, r *rig, p peer) {
+		r.addLegacyTasks("a", p.transport)
+		r.addLegacyTasks("b", p.transport)
+		c := r.connect(p)
+		equal(t, "capability", c.Opening.Result.Get("capabilities", "tasks", "requests", "tools", "call"), "{}")
+		var ids []string
+		for _, name := range []string{"a", "b"} {
+			id := succeeds(t, c.Request("tools/call", rawclient.ToolParams(name+"-job", "{}").With("task", "{}"))).Get("task", "taskId")
+			ids = append(ids, id.Text())
+			about := rpc.F(`{"taskId":%s}`, id)
+			equal(t, "tasks/get", succeeds(t, c.Request("tasks/get", about)).Get("taskId"), id)
+			result := c.Request("tasks/result", about)
+			equal(t, "tasks/result", result.Text(), name)
+			equal(t, "related task", result.Result.Get("_meta", "io.modelcontextprotocol/related-task", "taskId"), id)
+			equal(t, "tasks/cancel", succeeds(t, c.Request("tasks/cancel", about)).Get("status"), `"cancelled"`)
+		}
+		equal(t, "tasks/list", strings.Join(field(succeeds(t, c.Request("tasks/list", "")).Get("tasks"), "taskId"), " "), strings.Join(ids, " "))
+		failsWith(t, c.Request("tasks/get", `{"taskId":"t1"}`), -32602)
+		if p.transport == overHTTP {
+			stranger := r.connect(p)
+			failsWith(t, stranger.Request("tasks/result", rpc.F(`{"taskId":%q}`, ids[0])), -32602)
+			equal(t, "another client's list", succeeds(t, stranger.Request("tasks/list", "")).Get("tasks"), "[]")
+		}
+	})
+}
+
+func TestModernTasks(t *testing.T) {
+	each(t, []peer{modernStdio, modernHTTP}, func(t *testing.T, r *rig, p peer) {
+		r.addModernTasks("a", p.transport)
+		r.addModernTasks("b", p.transport)
+		c := r.connectAs(p, rawclient.Options{Capabilities: `{"extensions":{"` + tasksExtension + `":{}}}`})
+		equal(t, "capability", c.Opening.Result.Get("capabilities", "extensions", tasksExtension), "{}")
+		for _, name := range []string{"a", "b"} {
+			created := succeeds(t, c.CallTool(name+"-job", "{}"))
+			equal(t, "result type", created.Get("resultType"), `"task"`)
+			about := rpc.F(`{"taskId":%s}`, created.Get("taskId"))
+			got := succeeds(t, c.Request("tasks/get", about))
+			equal(t, "task id", got.Get("taskId"), created.Get("taskId"))
+			equal(t, "result", got.Get("result", "content", "0", "text").Text(), name)
+			succeeds(t, c.Request("tasks/update", about.With("inputResponses", "{}")))
+			succeeds(t, c.Request("tasks/cancel", about))
+		}
+		failsWith(t, c.Request("tasks/get", `{"taskId":"t1"}`), -32602)
+	})
+}
+
+func TestRequiredTaskIsPolledAcrossDesigns(t *testing.T) {
+	r := newRig(t)
+	r.addLegacyTasks("old", overStdio)
+	r.addModernTasks("new", overStdio)
+	for tool, front := range map[string]peer{"old": modernHTTP, "new": legacyHTTP} {
+		if reply := r.connect(front).CallTool(tool+"-job", "{}"); reply.Text() != tool {
+			t.Errorf("%s got %s", front, reply)
+		}
+	}
+}

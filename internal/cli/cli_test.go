@@ -86,12 +86,12 @@ func TestTable(t *testing.T) {
 	}
 }
 
-func TestLogIsOneLinePerRecord(t *testing.T) {
+func TestLogRecordsCannotBeForged(t *testing.T) {
 	var out strings.Builder
 	logger := slog.New(newLogHandler(&out, slog.LevelInfo)).With("server", "a").WithGroup("call")
 	logger.Debug("unseen")
 	logger.Warn("one\nerror: forged", "why", "two words", slog.Group("in", "n", 1), "raw", "\x1b")
-	want := `warning: one\nerror: forged server=a call.why="two words" call.in.n=1 call.raw=\x1b` + "\n"
+	want := "warning: one\n" + `  error: forged server=a call.why="two words" call.in.n=1 call.raw=\x1b` + "\n"
 	if out.String() != want {
 		t.Errorf("got %q, want %q", out.String(), want)
 	}

@@ -25,7 +25,7 @@ func misleads(r rune) bool {
 // safeText escapes whatever misleads in text, and keeps its lines and tabs.
 func safeText(text string) string { return escape(text, true) }
 
-// safeLine is safeText for a place that must stay one line, such as a log entry.
+// safeLine is safeText for a place that must stay one line, such as a table's cell.
 func safeLine(text string) string { return escape(text, false) }
 
 func escape(text string, keepLayout bool) string {

@@ -9,9 +9,11 @@ import (
 	"sync"
 )
 
-// A logHandler writes each record as one line for a person to read:
+// A logHandler writes each record for a person to read. A message's further
+// lines are indented, so that a server's text cannot pass for a record:
 //
-//	warning: the server has stopped server=notes
+//	warning: server "notes": exited with status 1
+//	  its last output:
 type logHandler struct {
 	mu    *sync.Mutex // covers w; shared with the handlers derived from this one
 	w     io.Writer
@@ -41,14 +43,15 @@ func (h logHandler) WithGroup(name string) slog.Handler {
 }
 
 func (h logHandler) Handle(_ context.Context, record slog.Record) error {
-	line := levelLabel(record.Level) + record.Message + h.attrs
+	attrs := h.attrs
 	record.Attrs(func(attr slog.Attr) bool {
-		line += formatAttr(h.group, attr)
+		attrs += formatAttr(h.group, attr)
 		return true
 	})
+	message := strings.ReplaceAll(safeText(strings.TrimSpace(record.Message)), "\n", "\n  ")
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	_, err := io.WriteString(h.w, safeLine(line)+"\n")
+	_, err := io.WriteString(h.w, levelLabel(record.Level)+message+safeLine(attrs)+"\n")
 	return err
 }
 

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"io"
 	"log/slog"
 
 	"github.com/spf13/cobra"
@@ -43,8 +44,24 @@ func serveStdio(cmd *cobra.Command, g *globals) error {
 		notef(cmd, `Waiting for an MCP client on stdin. To serve at a URL, add --http PORT; to see the tools, run "maitre tools".`)
 	}
 	return g.serve(cmd, cfg, func(ctx context.Context, a *app.App) error {
-		return a.ServeStdio(ctx, cmd.InOrStdin(), cmd.OutOrStdout())
+		ctx, stop := context.WithCancel(ctx)
+		defer stop()
+		return a.ServeStdio(ctx, cmd.InOrStdin(), watchedWriter{cmd.OutOrStdout(), stop})
 	})
+}
+
+// A watchedWriter tells when the client has stopped reading, though something may hold stdin open.
+type watchedWriter struct {
+	w      io.Writer
+	failed func()
+}
+
+func (w watchedWriter) Write(data []byte) (int, error) {
+	n, err := w.w.Write(data)
+	if err != nil {
+		w.failed()
+	}
+	return n, err
 }
 
 func serveHTTP(cmd *cobra.Command, g *globals, flags listenFlags) error {
@@ -71,7 +88,8 @@ func serveHTTP(cmd *cobra.Command, g *globals, flags listenFlags) error {
 func (g *globals) serve(cmd *cobra.Command, cfg *config.Config, run func(context.Context, *app.App) error) error {
 	queue := &logQueue{w: cmd.ErrOrStderr()}
 	defer queue.flush()
-	return g.withApp(cmd.Context(), cfg, g.logger(queue, slog.LevelInfo), func(ctx context.Context, a *app.App) error {
+	logger := slog.New(newLogHandler(queue, slog.LevelInfo))
+	return g.withApp(cmd.Context(), cfg, logger, func(ctx context.Context, a *app.App) error {
 		if err := run(ctx, a); ctx.Err() == nil {
 			return err
 		}

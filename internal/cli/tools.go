@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"strconv"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -38,7 +39,7 @@ The exit status is 1 if a server is down; the others' tools are still listed.`,
 				if err := flags.print(cmd.OutOrStdout(), m); err != nil {
 					return err
 				}
-				return reportDown(cmd, statuses)
+				return checkUp(statuses)
 			})
 		},
 	}
@@ -103,18 +104,16 @@ func withheldJSON(m *menu.Menu) wire.Value {
 	return wire.Array(items...)
 }
 
-// reportDown says why each server that is down is so, with its last words.
-func reportDown(cmd *cobra.Command, statuses []upstream.Status) error {
-	var outcome error
+// checkUp names the servers that are down. The log has already said why.
+func checkUp(statuses []upstream.Status) error {
+	var down []string
 	for _, status := range statuses {
-		if status.State != upstream.Down {
-			continue
-		}
-		outcome = errReported
-		notef(cmd, "maitre: server %q is down: %v", status.Server, status.Err)
-		for _, line := range status.Stderr {
-			notef(cmd, "  | %s", safeLine(line))
+		if status.State == upstream.Down {
+			down = append(down, strconv.Quote(status.Server))
 		}
 	}
-	return outcome
+	if len(down) == 0 {
+		return nil
+	}
+	return fmt.Errorf("%s down: %s", counted(len(down), "server"), strings.Join(down, ", "))
 }

@@ -25,6 +25,20 @@ type announcer struct {
 	mu        sync.Mutex
 	followers map[*follower]struct{}
 	warned    map[string]bool
+	repeats   []repeat
+}
+
+// A repeat is a server's word that a list changed, passed on although the list looks the same.
+type repeat struct {
+	from         *upstream.Instance
+	notification string
+}
+
+func (a *announcer) repeat(from *upstream.Instance, list wire.List) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.repeats = append(a.repeats, repeat{from, wire.Lists[list].Changed})
+	a.poke()
 }
 
 func (a *announcer) poke() {
@@ -68,11 +82,13 @@ func (g *Gateway) announce() {
 			g.warnOnce(g.snapshot().menu(menu.View{Revision: wire.LatestLegacy}))
 		}
 		a.mu.Lock()
-		followers := slices.Collect(maps.Keys(a.followers))
+		followers, repeats := slices.Collect(maps.Keys(a.followers)), a.repeats
+		a.repeats = nil
 		a.mu.Unlock()
 		compared := map[[2]*menu.Menu][]string{}
 		for _, f := range followers {
-			pair := [2]*menu.Menu{f.seen, f.session.snapshot().menu(f.view)}
+			current := f.session.snapshot()
+			pair := [2]*menu.Menu{f.seen, current.menu(f.view)}
 			changes, known := compared[pair]
 			if !known {
 				changes = changesBetween(pair[0], pair[1])
@@ -80,6 +96,11 @@ func (g *Gateway) announce() {
 				g.warnOnce(pair[1])
 			}
 			f.seen = pair[1]
+			for _, r := range repeats {
+				if current.instance(r.from.Name()) == r.from && !slices.Contains(changes, r.notification) {
+					changes = append(slices.Clip(changes), r.notification)
+				}
+			}
 			for _, notification := range changes {
 				f.tell(notification)
 			}

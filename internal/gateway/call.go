@@ -63,8 +63,8 @@ func (r *request) unknownTool(name string) error {
 	for i, in := range r.snapshot.instances {
 		if prefix := r.snapshot.cfg.Server(in.Name()).Prefix; r.snapshot.catalogs[i] == nil && strings.HasPrefix(name, prefix) {
 			hint = "; server \"" + in.Name() + "\" may have it, but is still starting"
-			if err := in.Status().Err; err != nil {
-				hint = "; its server may be one that is down: " + err.Error()
+			if err := in.LastFailure(); err != nil {
+				hint = "; a server that may have it is down: " + err.Error()
 			}
 		}
 	}

@@ -59,7 +59,7 @@ func New(cfg *config.Config, options Options) *Gateway {
 	g.handle = g.assembleSteps()
 	g.pool = upstream.NewPool(cfg, upstream.Options{
 		Mode: options.Mode, CacheDir: options.CacheDir, Logger: options.Logger,
-		Changed: func(*upstream.Instance) { g.invalidate() },
+		Changed: func(*upstream.Instance) { g.invalidate() }, Repeated: g.announcer.repeat,
 	})
 	g.pool.Start()
 	go g.announce()

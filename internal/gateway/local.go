@@ -16,7 +16,8 @@ type Local struct{ session *session }
 // NewLocal opens a session that can be asked nothing. name is its client's name.
 func (g *Gateway) NewLocal(name string) *Local {
 	s := g.newSession()
-	s.peer.Store(&bridge.Peer{Revision: wire.LatestLegacy, Info: upstream.Identity().With("name", wire.String(name))})
+	// The newest revision without tasks, so that maitre runs those that a tool needs.
+	s.peer.Store(&bridge.Peer{Revision: wire.Rev20250618, Info: upstream.Identity().With("name", wire.String(name))})
 	s.attach(discard{})
 	return &Local{s}
 }

@@ -23,7 +23,7 @@ const (
 func (g *Gateway) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) error {
 	s := g.newSession()
 	defer s.close()
-	outbox := transport.NewOutbox(transport.WriteBatches(out), maxUnsent)
+	outbox := transport.NewOutbox(transport.WriteLines(out), maxUnsent)
 	s.attach(outbox)
 	ended := make(chan error, 1)
 	go func() { ended <- s.readLines(transport.NewLineReader(in, g.cfg.Load().MaxMessageSize), outbox) }()

@@ -55,6 +55,10 @@ func (b *builder) nameTools() {
 		if wishes[c.entry.name] > 1 || b.belongsElsewhere(n, c) || !n.take(c.entry.name) {
 			c.entry.name = n.takeWithSuffix(c.entry.name, c)
 		}
+		if len(c.wanted) > n.limit && c.wanted == c.server.Prefix+c.entry.original {
+			b.warn(c.server, c.server.At, ": %q would be longer than max_name_length, so it is offered as %q; "+
+				"choose a name under tools, or a shorter prefix", c.entry.original, c.entry.name)
+		}
 	}
 	b.each(b.writeToolNames)
 }

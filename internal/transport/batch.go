@@ -1,13 +1,8 @@
 package transport
 
-import (
-	"io"
-	"slices"
+import "github.com/maitre-mcp/maitre/internal/wire"
 
-	"github.com/maitre-mcp/maitre/internal/wire"
-)
-
-// Batch packs the replies to a batch into one item for an Outbox that writes with WriteBatches.
+// Batch packs the replies to a batch into one item for an Outbox or a Response.
 func Batch(replies []*wire.Message) *wire.Message {
 	parts := make([]wire.Value, len(replies))
 	for i, reply := range replies {
@@ -17,23 +12,3 @@ func Batch(replies []*wire.Message) *wire.Message {
 }
 
 func isBatch(m *wire.Message) bool { return m.ID == nil && m.Result != nil }
-
-// WriteBatches is WriteLines for a queue that may also hold what Batch made.
-func WriteBatches(w io.Writer) func([]*wire.Message) error {
-	writeLines := WriteLines(w)
-	return func(queue []*wire.Message) error {
-		for {
-			i := slices.IndexFunc(queue, isBatch)
-			if i < 0 {
-				return writeLines(queue)
-			}
-			if err := writeLines(queue[:i]); err != nil {
-				return err
-			}
-			if _, err := w.Write(append(queue[i].Result, '\n')); err != nil {
-				return err
-			}
-			queue = queue[i+1:]
-		}
-	}
-}

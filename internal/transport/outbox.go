@@ -146,7 +146,12 @@ func writeFramed(w io.Writer, batch []*wire.Message, before, after string) error
 	defer chunks.Put(buf)
 	out := buf[:0]
 	for _, m := range batch {
-		out = m.AppendHead(append(out, before...))
+		out = append(out, before...)
+		if isBatch(m) {
+			out = append(append(out, m.Result...), after...)
+			continue
+		}
+		out = m.AppendHead(out)
 		payload := m.Payload()
 		large := len(payload) >= largePayload
 		if large || len(out)+len(payload)+envelopeSize > chunkSize {

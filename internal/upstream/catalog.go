@@ -26,9 +26,10 @@ const (
 
 type listState struct {
 	menu.Freshness
-	readAt time.Time // zero until it has been read from the running server
-	stale  bool
-	failed bool
+	readAt    time.Time // zero until it has been read from the running server
+	stale     bool
+	failed    bool
+	announced bool // the server itself said that it changed
 }
 
 // A round is one reading of the stale lists.
@@ -40,6 +41,13 @@ type round struct {
 func (in *Instance) markStale(lists ...wire.List) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
+	in.markStaleLocked(lists...)
+}
+
+func (in *Instance) markAnnounced(lists ...wire.List) {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	in.lists[lists[0]].announced = in.IsReady()
 	in.markStaleLocked(lists...)
 }
 
@@ -135,7 +143,7 @@ func (in *Instance) readStale(c *conn) {
 	current, lists := in.refresh, in.lists
 	in.refresh, in.reading = nil, current
 	for list := range in.lists {
-		in.lists[list].stale = false
+		in.lists[list].stale, in.lists[list].announced = false, false
 	}
 	in.mu.Unlock()
 	if current == nil {
@@ -163,6 +171,11 @@ func (in *Instance) readStale(c *conn) {
 	close(current.done)
 	if changed {
 		in.save()
+	}
+	for list, state := range lists {
+		if state.announced && !changed && in.repeated != nil {
+			in.repeated(in, wire.List(list))
+		}
 	}
 	pause(ctx, refreshGap)
 }
@@ -237,7 +250,8 @@ func (c *conn) read(ctx context.Context, list wire.List) *reading {
 			return nil, err
 		}
 		fields := page.Object()
-		for _, entry := range fields.Get(kind.Field).Compact().Items() {
+		entries, before := fields.Get(kind.Field).Compact().Items(), len(r.entries)
+		for _, entry := range entries {
 			if !seen[string(entry)] {
 				seen[string(entry)] = true
 				r.entries = append(r.entries, entry)
@@ -245,6 +259,9 @@ func (c *conn) read(ctx context.Context, list wire.List) *reading {
 		}
 		r.addHints(fields, first)
 		first = false
+		if len(entries) > 0 && len(r.entries) == before {
+			return nil, nil // the same page again, under a new cursor
+		}
 		return page, nil
 	})
 	if failure := rpcError(r.err); failure != nil && failure.Code == wire.CodeMethodNotFound && first {

@@ -55,6 +55,9 @@ func (in *Instance) dial(ctx context.Context, oldSSE bool) (*conn, error) {
 	c.retire = sync.OnceFunc(func() { close(c.retired) })
 	defer close(c.linked)
 
+	in.mu.Lock()
+	in.fresh = 0
+	in.mu.Unlock()
 	server, limit := in.server, in.maxMessageSize
 	options := transport.HTTPOptions{URL: server.URL, Header: server.Headers, Limit: limit}
 	switch {

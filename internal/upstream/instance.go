@@ -3,6 +3,7 @@ package upstream
 import (
 	"bytes"
 	"context"
+	"errors"
 	"log/slog"
 	"slices"
 	"strings"
@@ -52,9 +53,11 @@ type Instance struct {
 	maxMessageSize int64
 	cacheDir       string // empty keeps no catalog
 	logger         *slog.Logger
-	changed        func(*Instance) // told of each new catalog
-	listOnly       bool            // stop once the catalog is known
-	private        bool            // started for one session
+	changed        func(*Instance)            // told of each new catalog
+	repeated       func(*Instance, wire.List) // told of an announced change that changed nothing
+	listOnly       bool                       // stop once the catalog is known
+	quiet          bool                       // whoever started it reports its failure
+	private        bool                       // started for one session
 
 	ctx     context.Context
 	stop    context.CancelFunc
@@ -79,6 +82,8 @@ type Instance struct {
 	restarts  int
 	early     *conn // a process started before the client was known
 	output    []string
+	fresh     int  // how many of those lines are the latest connection's
+	named     bool // it has been named as a straggler
 	marks     map[string][]wire.HeaderMark
 	lists     [len(wire.Lists)]listState
 	refresh   *round // the next reading of stale lists
@@ -112,12 +117,19 @@ func (in *Instance) Status() Status {
 	defer in.mu.Unlock()
 	status := Status{Server: in.Name(), State: in.state, Since: in.since, Restarts: in.restarts, Stderr: in.lastOutput(maxOutputLines)}
 	if in.state != Ready && in.failure != nil {
-		status.Err = in.failure
+		status.Err = errors.New(in.failure.Reason)
 	}
 	if c := in.live.Load(); c != nil {
 		status.Revision, status.Pid = c.hello.revision, c.pid
 	}
 	return status
+}
+
+// LastFailure says why the server is not ready, with its last output, or returns nil.
+func (in *Instance) LastFailure() *Failure {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	return in.failure
 }
 
 func (in *Instance) introduction() introduction {
@@ -204,7 +216,10 @@ func (in *Instance) keepOutput(line string) {
 		line = in.server.Redact(line) // before the cut, which might halve a secret
 		line = strings.Clone(line[:min(len(line), maxOutputLine)]) + "…"
 	}
-	in.output = append(in.output, line)
+	in.output, in.fresh = append(in.output, line), in.fresh+1
+	if in.logger.Enabled(in.ctx, slog.LevelDebug) {
+		in.logger.Debug(in.Name() + ": " + in.server.Redact(line))
+	}
 }
 
 // lastOutput needs in.mu held.
@@ -222,7 +237,7 @@ func (in *Instance) explain(cause error, withOutput bool) *Failure {
 	if withOutput {
 		in.mu.Lock()
 		defer in.mu.Unlock()
-		failure.Stderr = in.lastOutput(failureLines)
+		failure.Stderr = in.lastOutput(min(failureLines, in.fresh))
 	}
 	return failure
 }

@@ -32,6 +32,8 @@ type Options struct {
 	Logger   *slog.Logger
 	// Changed is told of each new catalog. It must not block.
 	Changed func(*Instance)
+	// Repeated is told when a server announced a change that its list does not show. It must not block.
+	Repeated func(*Instance, wire.List)
 }
 
 // A Pool owns every Instance. Close ends them all.
@@ -63,7 +65,8 @@ func NewPool(cfg *config.Config, options Options) *Pool {
 func (p *Pool) newInstance(server *config.Server) *Instance {
 	in := &Instance{
 		server: server, maxMessageSize: p.cfg.MaxMessageSize, logger: p.options.Logger, changed: p.options.Changed,
-		wake: make(chan struct{}, 1), moved: make(chan struct{}), state: Idle, since: time.Now(),
+		repeated: p.options.Repeated,
+		wake:     make(chan struct{}, 1), moved: make(chan struct{}), state: Idle, since: time.Now(),
 		watchers: map[Topic]map[*Watcher]struct{}{},
 	}
 	in.ctx, in.stop = context.WithCancel(p.ctx)
@@ -72,7 +75,7 @@ func (p *Pool) newInstance(server *config.Server) *Instance {
 
 func (p *Pool) newBase(server *config.Server) *Instance {
 	in := p.newInstance(server)
-	in.cacheDir = p.options.CacheDir
+	in.cacheDir, in.quiet = p.options.CacheDir, p.options.Mode == OnDemand
 	in.listOnly = p.options.Mode == ManyClients && server.Instances == config.InstancesSession && server.Catalog == ""
 	return in
 }

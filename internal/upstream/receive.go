@@ -40,11 +40,11 @@ func (c *conn) receiveNotification(m *wire.Message, during wire.Value) {
 	case wire.Progress:
 		c.receiveProgress(m.Params)
 	case wire.ToolsChanged:
-		in.markStale(wire.Tools)
+		in.markAnnounced(wire.Tools)
 	case wire.PromptsChanged:
-		in.markStale(wire.Prompts)
+		in.markAnnounced(wire.Prompts)
 	case wire.ResourcesChanged:
-		in.markStale(wire.Resources, wire.Templates)
+		in.markAnnounced(wire.Resources, wire.Templates)
 	case wire.ResourceUpdated:
 		in.publishEvent(Topic{URI: m.Params.Get("uri").Text()}, m.Method, withoutSubscription(m.Params))
 	case wire.TaskChanged:

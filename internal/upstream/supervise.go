@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 )
 
@@ -162,12 +163,20 @@ func (in *Instance) fell(cause error) {
 	repeated := in.failure != nil && in.failure.Reason == failure.Reason
 	in.mu.Unlock()
 	in.transition(Down, failure)
-	if !repeated {
-		in.logger.Warn(failure.Error())
+	if repeated || in.quiet {
+		return
 	}
+	text := failure.Reason
+	if len(failure.Stderr) > 0 {
+		text += "; its last output: " + strings.Join(failure.Stderr, " | ")
+	}
+	in.warn(text)
 }
 
 func (in *Instance) waitToRetry(backoff time.Duration) {
+	if in.quiet {
+		backoff = maxBackoff // a command reports the failure, and tries again only for a call
+	}
 	if !pause(in.ctx, min(backoff, eagerBackoff)) || backoff <= eagerBackoff {
 		return
 	}
@@ -254,12 +263,17 @@ func (in *Instance) AwaitFirstStart(ctx context.Context, patience time.Duration)
 	if in.firstTry.IsZero() {
 		return
 	}
+	began := in.firstTry
 	if patience > 0 {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithDeadline(ctx, in.firstTry.Add(patience))
+		ctx, cancel = context.WithDeadline(ctx, began.Add(patience))
 		defer cancel()
 	}
 	for !in.firstTry.IsZero() && in.ctx.Err() == nil && in.waitForMove(ctx) {
 		continue
+	}
+	if !in.firstTry.IsZero() && patience > 0 && time.Since(began) >= patience && !in.named {
+		in.named = true
+		in.warn("it is not ready after list_wait, so its tools will join the list when it is")
 	}
 }

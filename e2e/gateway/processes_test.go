@@ -5,10 +5,12 @@ package gateway_test
 import (
 	"net/http"
 	"runtime"
+	"strings"
 	"syscall"
 	"testing"
 
 	"github.com/maitre-mcp/maitre/e2e/fixture"
+	"github.com/maitre-mcp/maitre/e2e/fixture/rpc"
 	"github.com/maitre-mcp/maitre/e2e/rawclient"
 )
 
@@ -90,4 +92,21 @@ func TestDrainHasALimit(t *testing.T) {
 	held.next(t)
 	check(t, r.process.Stop(t))
 	allEnd(t, s)
+}
+
+func TestFrozenServerHarmsNoOther(t *testing.T) {
+	r := newRig(t)
+	frozen := r.add("frozen", legacyStdio, "timeout: 2s")
+	r.add("other", legacyStdio)
+	c := r.connectAs(legacyStdio, rawclient.Options{Unrecorded: true})
+	listTools(t, c)
+	check(t, syscall.Kill(frozen.Live()[0].PID, syscall.SIGSTOP))
+	large := rawclient.ToolParams("frozen-echo", rpc.F(`{"a":"%s"}`, strings.Repeat("x", 1<<20))) // more than a pipe holds
+	calls := []*rawclient.Call{c.Start("tools/call", large), c.Start("tools/call", large)}
+	echoes(t, c, "other-echo")
+	for _, call := range calls {
+		toolError(t, call.Wait(), "frozen")
+	}
+	check(t, r.process.Stop(t))
+	allEnd(t, frozen)
 }

@@ -26,9 +26,23 @@ type Config struct {
 	MaxNameLength  int           `key:"max_name_length" default:"50" min:"16" doc:"The longest tool name to offer. Clients add a prefix of their own."`
 	MaxMessageSize int64         `key:"max_message_size" default:"64MiB" form:"size" doc:"The largest message to relay."`
 	ListWait       time.Duration `key:"list_wait" default:"7s" min:"0" doc:"How long the first list waits for slow servers."`
+	Schemas        string        `key:"schemas" default:"original" enum:"original,portable" doc:"Offer input schemas as they are, or mended so that every model provider takes them."`
+	Pins           string        `key:"pins" default:"warn" enum:"off,warn,block" doc:"What to do when a known tool changes: nothing, say so, or withhold it until it is approved."`
+	Profiles       []*Profile    `key:"profiles" doc:"Named menus, by name."`
+	LintIgnore     []string      `key:"lint_ignore" doc:"Lint rules to silence everywhere."`
 	Limits         Limits        `key:"limits" doc:"Bounds on what clients can make maitre hold."`
 	HTTP           HTTP          `key:"http" doc:"Who may reach maitre over HTTP besides loopback."`
 }
+
+// Values of schemas and pins.
+const (
+	SchemasOriginal = "original"
+	SchemasPortable = "portable"
+
+	PinsOff   = "off"
+	PinsWarn  = "warn"
+	PinsBlock = "block"
+)
 
 // Limits bound what clients can make maitre hold.
 type Limits struct {
@@ -86,6 +100,8 @@ type Server struct {
 	Exclude []string `key:"exclude" doc:"Leave out the tools whose own names match these globs."`
 	Params  []*Param `key:"params" doc:"Rules for each of its tools that has the parameter, by parameter name."`
 	Tools   []*Tool  `key:"tools" doc:"Rules for single tools, by the server's own names."`
+
+	LintIgnore []string `key:"lint_ignore" doc:"Lint rules to silence for all its tools."`
 }
 
 // Values of a server's transport, protocol and instances.
@@ -107,13 +123,39 @@ type Tool struct {
 	Key string `key:"*"`
 	At  Position
 
-	Name        string     `key:"name" doc:"The name to offer, used as is, with no prefix."`
+	Name        string      `key:"name" doc:"The name to offer, used as is, with no prefix."`
+	Title       *string     `key:"title" doc:"Replaces the title."`
+	Description *string     `key:"description" doc:"Replaces the description."`
+	Annotations wire.Value  `key:"annotations" form:"object" doc:"A JSON merge patch on the annotations."`
+	Schema      wire.Value  `key:"schema" form:"object" doc:"A JSON merge patch on the whole input schema."`
+	Hide        bool        `key:"hide" default:"false" doc:"Do not offer this tool."`
+	Params      []*Param    `key:"params" doc:"Rules for its parameters, by name. A dotted name reaches a nested property."`
+	Confirm     bool        `key:"confirm" default:"false" doc:"Ask the user before each call."`
+	Result      *Result     `key:"result" doc:"Makes its results smaller."`
+	Variants    []*Override `key:"variants" doc:"Offer it as several tools, by their names, and hide the original."`
+	LintIgnore  []string    `key:"lint_ignore" doc:"Lint rules to silence for this tool and its variants."`
+}
+
+// An Override is laid over a tool that is already curated: as a variant, or in a profile.
+type Override struct {
+	Key string `key:"*"`
+	At  Position
+
 	Title       *string    `key:"title" doc:"Replaces the title."`
 	Description *string    `key:"description" doc:"Replaces the description."`
 	Annotations wire.Value `key:"annotations" form:"object" doc:"A JSON merge patch on the annotations."`
 	Schema      wire.Value `key:"schema" form:"object" doc:"A JSON merge patch on the whole input schema."`
-	Hide        bool       `key:"hide" default:"false" doc:"Do not offer this tool."`
-	Params      []*Param   `key:"params" doc:"Rules for its parameters, by name. A dotted name reaches a nested property."`
+	Params      []*Param   `key:"params" doc:"Rules for its parameters, by name. A value fixes the argument."`
+	Confirm     *bool      `key:"confirm" doc:"Ask the user before each call."`
+	Result      *Result    `key:"result" doc:"Makes its results smaller."`
+	LintIgnore  []string   `key:"lint_ignore" doc:"Lint rules to silence for it."`
+}
+
+// A Result says what to take out of a tool's results.
+type Result struct {
+	Keep    []string `key:"keep" doc:"Keep only these fields, by dotted path. A path passes through arrays."`
+	Drop    []string `key:"drop" doc:"Leave out these fields."`
+	MaxText int      `key:"max_text" doc:"Cut the text after this many characters, with a notice."`
 }
 
 // A Param is the curation of one parameter.

@@ -16,6 +16,8 @@ type Catalog struct {
 	Instructions wire.Value    `json:"instructions,omitempty"` // a JSON string
 	// Entries holds every page of each wire.List, as the server sent them, valid or not.
 	Entries [len(wire.Lists)][]wire.Value `json:"entries"`
+	// Blocked says why tools must be withheld, by the server's own names for them.
+	Blocked map[string]string `json:"-"`
 }
 
 // Freshness is how long a list may be kept, and by whom.

@@ -13,6 +13,7 @@ import (
 // A View is what a menu depends on besides the catalogs and the config.
 type View struct {
 	Revision wire.Revision // the client's; empty means the latest legacy one
+	Profile  string        // empty for the whole menu
 }
 
 // A Menu is what one kind of client sees. It is safe for concurrent use.
@@ -37,6 +38,7 @@ type Tool struct {
 	Source     wire.Value        // as the server sent it
 	Marks      []wire.HeaderMark // of the published schema
 	NeedsTask  bool              // the server runs it only as a task
+	Confirm    bool              // the user is asked before each call
 
 	guard   guard
 	wrapped bool // its output schema was wrapped in an object

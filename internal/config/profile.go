@@ -1,0 +1,45 @@
+package config
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// A Profile is a named menu: a part of the whole, which may read differently.
+type Profile struct {
+	Name string `key:"*"`
+	At   Position
+
+	// A nil Servers or Include takes everything; an empty one, nothing.
+	Servers []string    `key:"servers" doc:"The servers that it has; all by default."`
+	Prefix  *string     `key:"prefix" doc:"Replaces the servers' own prefixes."`
+	Include []string    `key:"include" doc:"Offer only the tools whose offered names match these globs."`
+	Exclude []string    `key:"exclude" doc:"Leave out the tools whose offered names match these globs."`
+	Schemas string      `key:"schemas" enum:"original,portable" doc:"Replaces the top-level schemas."`
+	Params  []*Param    `key:"params" doc:"Rules for each of its tools that has the parameter, by parameter name."`
+	Tools   []*Override `key:"tools" doc:"Rules for single tools, by their offered names."`
+}
+
+// Has reports whether the server is part of the profile. A nil profile is the whole menu.
+func (p *Profile) Has(server string) bool {
+	return p == nil || p.Servers == nil || slices.Contains(p.Servers, server)
+}
+
+// Profile returns the profile of that name, or nil for the empty name.
+func (c *Config) Profile(name string) (*Profile, error) {
+	if name == "" {
+		return nil, nil
+	}
+	var names []string
+	for _, p := range c.Profiles {
+		if p.Name == name {
+			return p, nil
+		}
+		names = append(names, p.Name)
+	}
+	if names == nil {
+		return nil, fmt.Errorf("there is no profile %q; add it under profiles in %s", name, c.Path)
+	}
+	return nil, fmt.Errorf("there is no profile %q in %s; it has %s", name, c.Path, strings.Join(names, ", "))
+}

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"io"
 	"log/slog"
 	"os"
 
@@ -20,6 +21,7 @@ const executableVariable = "MAITRE_EXECUTABLE"
 type globals struct {
 	config  string
 	dataDir string
+	verbose bool
 }
 
 func addGlobals(root *cobra.Command) *globals {
@@ -27,6 +29,7 @@ func addGlobals(root *cobra.Command) *globals {
 	flags := root.PersistentFlags()
 	flags.StringVar(&g.config, "config", "", "read `FILE` (else $MAITRE_CONFIG, ./maitre.yaml, your config folder)")
 	flags.StringVar(&g.dataDir, "data-dir", "", "keep state in `DIR` (else $MAITRE_DATA_DIR, your state folder)")
+	flags.BoolVarP(&g.verbose, "verbose", "v", false, "also log what servers write to stderr")
 	// Marking fails only for a flag that does not exist.
 	_ = root.MarkPersistentFlagFilename("config", "yaml", "yml", "json", "jsonc", "toml")
 	_ = root.MarkPersistentFlagDirname("data-dir")
@@ -54,6 +57,14 @@ func loadConfig(path string) (*config.Config, error) {
 	return cfg, nil
 }
 
+// logger logs to w from the given level up, or everything under --verbose.
+func (g *globals) logger(w io.Writer, level slog.Level) *slog.Logger {
+	if g.verbose {
+		level = slog.LevelDebug
+	}
+	return slog.New(newLogHandler(w, level))
+}
+
 // withApp assembles maitre from cfg, calls use with a context that a signal
 // ends, and returns once every server has stopped.
 func (g *globals) withApp(ctx context.Context, cfg *config.Config, logger *slog.Logger, use func(context.Context, *app.App) error) error {
@@ -74,7 +85,7 @@ func (g *globals) once(cmd *cobra.Command, use func(context.Context, *app.App) e
 	if err != nil {
 		return err
 	}
-	return g.withApp(cmd.Context(), cfg, slog.New(newLogHandler(cmd.ErrOrStderr(), slog.LevelWarn)), use)
+	return g.withApp(cmd.Context(), cfg, g.logger(cmd.ErrOrStderr(), slog.LevelWarn), use)
 }
 
 // notef tells the user something on stderr. There is nowhere to report its failure.

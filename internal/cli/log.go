@@ -12,8 +12,8 @@ import (
 // A logHandler writes each record for a person to read. A message's further
 // lines are indented, so that a server's text cannot pass for a record:
 //
-//	warning: server "notes": exited with status 1
-//	  its last output:
+//	warning: the first line of a message
+//	  and its second key=value
 type logHandler struct {
 	mu    *sync.Mutex // covers w; shared with the handlers derived from this one
 	w     io.Writer

@@ -88,8 +88,7 @@ func serveHTTP(cmd *cobra.Command, g *globals, flags listenFlags) error {
 func (g *globals) serve(cmd *cobra.Command, cfg *config.Config, run func(context.Context, *app.App) error) error {
 	queue := &logQueue{w: cmd.ErrOrStderr()}
 	defer queue.flush()
-	logger := slog.New(newLogHandler(queue, slog.LevelInfo))
-	return g.withApp(cmd.Context(), cfg, logger, func(ctx context.Context, a *app.App) error {
+	return g.withApp(cmd.Context(), cfg, g.logger(queue, slog.LevelInfo), func(ctx context.Context, a *app.App) error {
 		if err := run(ctx, a); ctx.Err() == nil {
 			return err
 		}

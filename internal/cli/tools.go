@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"strconv"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -39,7 +38,7 @@ The exit status is 1 if a server is down; the others' tools are still listed.`,
 				if err := flags.print(cmd.OutOrStdout(), m); err != nil {
 					return err
 				}
-				return checkUp(statuses)
+				return reportDown(cmd, statuses)
 			})
 		},
 	}
@@ -104,16 +103,21 @@ func withheldJSON(m *menu.Menu) wire.Value {
 	return wire.Array(items...)
 }
 
-// checkUp names the servers that are down. The log has already said why.
-func checkUp(statuses []upstream.Status) error {
-	var down []string
+// lastWords is how many lines of a failed server's stderr are shown without --verbose.
+const lastWords = 20
+
+// reportDown says why each server that is down is so, with its last words.
+func reportDown(cmd *cobra.Command, statuses []upstream.Status) error {
+	var outcome error
 	for _, status := range statuses {
-		if status.State == upstream.Down {
-			down = append(down, strconv.Quote(status.Server))
+		if status.State != upstream.Down {
+			continue
+		}
+		outcome = errReported
+		notef(cmd, "maitre: server %q is down: %s", status.Server, safeLine(fmt.Sprint(status.Err)))
+		for _, line := range status.Stderr[max(0, len(status.Stderr)-lastWords):] {
+			notef(cmd, "  | %s", safeLine(line))
 		}
 	}
-	if len(down) == 0 {
-		return nil
-	}
-	return fmt.Errorf("%s down: %s", counted(len(down), "server"), strings.Join(down, ", "))
+	return outcome
 }

@@ -66,14 +66,14 @@ func (a *App) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) error
 // Inspect starts every enabled server and waits until each is up or has failed.
 func (a *App) Inspect(ctx context.Context) (*menu.Menu, []upstream.Status) {
 	g := a.start(upstream.OnDemand)
-	client := g.NewLocal("maitre")
+	client := g.NewLocal(gateway.LocalOptions{Name: "maitre"})
 	defer client.Close()
 	return client.Inspect(ctx), g.Statuses()
 }
 
 // CallTool makes one call. Where the cache knows the tool, only its server is started.
 func (a *App) CallTool(ctx context.Context, name string, arguments, meta wire.Value) (wire.Value, error) {
-	client := a.start(upstream.OnDemand).NewLocal("maitre call")
+	client := a.start(upstream.OnDemand).NewLocal(gateway.LocalOptions{Name: "maitre call"})
 	defer client.Close()
 	params := wire.Object{}.Set("name", wire.String(name)).Set("arguments", arguments.Compact()).Set("_meta", meta.Compact())
 	return client.Request(ctx, wire.ToolsCall, params.Encode())

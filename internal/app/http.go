@@ -56,7 +56,7 @@ func (a *App) routes(g *gateway.Gateway, address string) http.Handler {
 		if err := guard.Check(r); err != nil {
 			gateway.Refuse(w, http.StatusForbidden, nil, wire.Errorf(wire.CodeInvalidRequest, "%v", err))
 		} else if !answerCORS(w, r) {
-			g.ServeHTTP(w, r)
+			g.ServeProfile(w, r, "")
 		}
 	})
 	mux := http.NewServeMux()

@@ -13,10 +13,10 @@ import (
 
 // A follower is a legacy session or a modern listen that is told when its lists change.
 type follower struct {
-	session *session
-	view    menu.View
-	tell    func(notification string)
-	seen    *menu.Menu // the announcer's alone, once it follows
+	session  *session
+	revision wire.Revision
+	tell     func(notification string)
+	seen     *menu.Menu // the announcer's alone, once it follows
 }
 
 type announcer struct {
@@ -51,8 +51,8 @@ func (a *announcer) poke() {
 // follow tells the session of changes from now until the returned function is called.
 func (s *session) follow(revision wire.Revision, tell func(notification string)) (stop func()) {
 	a, from := &s.gateway.announcer, s.snapshot()
-	f := &follower{session: s, view: s.view(revision), tell: tell}
-	f.seen = from.menu(f.view)
+	f := &follower{session: s, revision: revision, tell: tell}
+	f.seen = from.menu(f.revision)
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if a.followers == nil {
@@ -79,7 +79,7 @@ func (g *Gateway) announce() {
 			return
 		}
 		if g.options.Mode == upstream.ManyClients {
-			g.warnOnce(g.snapshot().menu(menu.View{Revision: wire.LatestLegacy}))
+			g.warnOnce(g.snapshot(g.options.Profile).menu(wire.LatestLegacy))
 		}
 		a.mu.Lock()
 		followers, repeats := slices.Collect(maps.Keys(a.followers)), a.repeats
@@ -88,7 +88,7 @@ func (g *Gateway) announce() {
 		compared := map[[2]*menu.Menu][]string{}
 		for _, f := range followers {
 			current := f.session.snapshot()
-			pair := [2]*menu.Menu{f.seen, current.menu(f.view)}
+			pair := [2]*menu.Menu{f.seen, current.menu(f.revision)}
 			changes, known := compared[pair]
 			if !known {
 				changes = changesBetween(pair[0], pair[1])

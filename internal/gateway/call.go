@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/maitre-mcp/maitre/internal/config"
 	"github.com/maitre-mcp/maitre/internal/menu"
 	"github.com/maitre-mcp/maitre/internal/upstream"
 	"github.com/maitre-mcp/maitre/internal/wire"
@@ -16,9 +17,10 @@ type Call struct {
 	Tool      *menu.Tool
 	Arguments wire.Value // as the caller gave them; nil if it gave none
 
-	request  *request
-	instance *upstream.Instance // set by admit
-	filled   wire.Value         // set by fill: the arguments that the server gets
+	request   *request
+	instance  *upstream.Instance // set by admit
+	filled    wire.Value         // set by fill: the arguments that the server gets
+	confirmed bool               // set by confirm
 }
 
 // A Handler takes a call from some step to its end.
@@ -29,7 +31,7 @@ type Step func(next Handler) Handler
 
 // assembleSteps is the one list of what happens to a call, outermost first.
 func (g *Gateway) assembleSteps() Handler {
-	steps := []Step{tellFailures, admit, fill}
+	steps := []Step{tellFailures, admit, fill, confirm}
 	handle := relay
 	for _, step := range slices.Backward(steps) {
 		handle = step(handle)
@@ -61,7 +63,7 @@ func (r *request) unknownTool(name string) error {
 		hint = "; did you mean " + strings.Join(nearest, ", ") + "?"
 	}
 	for i, in := range r.snapshot.instances {
-		if prefix := r.snapshot.cfg.Server(in.Name()).Prefix; r.snapshot.catalogs[i] == nil && strings.HasPrefix(name, prefix) {
+		if r.snapshot.catalogs[i] == nil && mayOffer(r.snapshot.cfg.Server(in.Name()), name) {
 			hint = "; server \"" + in.Name() + "\" may have it, but is still starting"
 			if err := in.LastFailure(); err != nil {
 				hint = "; a server that may have it is down: " + err.Error()
@@ -69,6 +71,12 @@ func (r *request) unknownTool(name string) error {
 		}
 	}
 	return wire.Errorf(wire.CodeInvalidParams, "unknown tool %q%s", name, hint)
+}
+
+func mayOffer(server *config.Server, name string) bool {
+	return strings.HasPrefix(name, server.Prefix) || slices.ContainsFunc(server.Tools, func(rule *config.Tool) bool {
+		return rule.Name == name || slices.ContainsFunc(rule.Variants, func(variant *config.Override) bool { return variant.Key == name })
+	})
 }
 
 // A refusal is maitre's own reason not to run a call.
@@ -131,5 +139,7 @@ func relay(ctx context.Context, c *Call) (wire.Value, error) {
 	out := r.outbound(c.Tool.Server)
 	out.Params = out.Params.Set("name", wire.String(c.Tool.Original)).Set("arguments", c.filled)
 	out.Header, out.NeedsTask = r.unknownParamHeaders(c.Tool), c.Tool.NeedsTask
+	// A client that repeated the call for a server's question would be asked to confirm it again.
+	out.Direct = out.Direct && !c.confirmed
 	return r.forward(ctx, c.instance, out, c.Tool.Adapt)
 }

@@ -15,15 +15,20 @@ import (
 	"time"
 
 	"github.com/maitre-mcp/maitre/internal/config"
+	"github.com/maitre-mcp/maitre/internal/menu"
 	"github.com/maitre-mcp/maitre/internal/upstream"
 	"github.com/maitre-mcp/maitre/internal/wire"
 )
 
 // Options set up a Gateway.
 type Options struct {
-	Mode     upstream.Mode
+	Mode upstream.Mode
+	// Profile, if set, is the only menu that is served.
+	Profile  string
 	CacheDir string
 	Logger   *slog.Logger
+	// Vet may block some of a catalog's tools. After a change of mind, call Invalidate.
+	Vet func(*config.Config, *menu.Catalog) *menu.Catalog
 }
 
 // A Gateway serves one config's servers as one. New starts its only lasting
@@ -38,7 +43,7 @@ type Gateway struct {
 	stop context.CancelFunc
 
 	cfg       atomic.Pointer[config.Config]
-	menus     menus
+	menus     sync.Map // profile → *menus
 	announcer announcer
 	uris      uriOwners
 	parking   parking
@@ -58,8 +63,8 @@ func New(cfg *config.Config, options Options) *Gateway {
 	g.announcer.wake = make(chan struct{}, 1)
 	g.handle = g.assembleSteps()
 	g.pool = upstream.NewPool(cfg, upstream.Options{
-		Mode: options.Mode, CacheDir: options.CacheDir, Logger: options.Logger,
-		Changed: func(*upstream.Instance) { g.invalidate() }, Repeated: g.announcer.repeat,
+		Mode: options.Mode, Profile: options.Profile, CacheDir: options.CacheDir, Logger: options.Logger,
+		Changed: func(*upstream.Instance) { g.Invalidate() }, Repeated: g.announcer.repeat,
 	})
 	g.pool.Start()
 	go g.announce()
@@ -73,6 +78,24 @@ func (g *Gateway) Close() {
 		s.close()
 	}
 	g.pool.Close()
+}
+
+// Apply moves to a new config, and tells clients what that changes for them.
+func (g *Gateway) Apply(cfg *config.Config) {
+	g.cfg.Store(cfg)
+	g.pool.Apply(cfg)
+	g.Invalidate()
+}
+
+// Catalogs returns those that are known, in the config's order.
+func (g *Gateway) Catalogs() []*menu.Catalog {
+	var catalogs []*menu.Catalog
+	for _, in := range g.pool.Instances() {
+		if catalog := in.Catalog(); catalog != nil {
+			catalogs = append(catalogs, catalog)
+		}
+	}
+	return catalogs
 }
 
 // Statuses returns each enabled server's health, in the config's order.

@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"mime"
@@ -10,9 +11,26 @@ import (
 	"github.com/maitre-mcp/maitre/internal/wire"
 )
 
-// ServeHTTP is the MCP endpoint: Streamable HTTP for both eras, and the old
-// HTTP+SSE. Its caller checks Host and Origin.
-func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+// An endpoint is the gateway as it is reached at one profile's URL.
+type endpoint struct {
+	*Gateway
+	profile string
+}
+
+// ServeProfile is the MCP endpoint of a profile, or of the default menu for
+// the empty name: Streamable HTTP for both eras, and the old HTTP+SSE. Its
+// caller checks Host and Origin.
+func (g *Gateway) ServeProfile(w http.ResponseWriter, r *http.Request, profile string) {
+	profile = cmp.Or(profile, g.options.Profile)
+	// The error would list the other profiles, which are not this client's business.
+	if _, err := g.cfg.Load().Profile(profile); err != nil || g.options.Profile != "" && profile != g.options.Profile {
+		Refuse(w, http.StatusNotFound, nil, wire.Errorf(wire.CodeInvalidRequest, "no profile %q is served here; check the URL", profile))
+		return
+	}
+	endpoint{g, profile}.serve(w, r)
+}
+
+func (g endpoint) serve(w http.ResponseWriter, r *http.Request) {
 	version := wire.Revision(r.Header.Get(wire.HeaderVersion))
 	switch id := r.Header.Get(wire.HeaderSession); {
 	case r.Method == http.MethodPost:
@@ -57,7 +75,7 @@ func refusalStatus(err error) int {
 	return http.StatusBadRequest
 }
 
-func (g *Gateway) readBody(w http.ResponseWriter, r *http.Request) ([]byte, bool) {
+func (g endpoint) readBody(w http.ResponseWriter, r *http.Request) ([]byte, bool) {
 	if kind := r.Header.Get("Content-Type"); kind != "application/json" {
 		// A web page can post other types without asking first.
 		if parsed, _, _ := mime.ParseMediaType(kind); parsed != "application/json" {
@@ -76,7 +94,7 @@ func (g *Gateway) readBody(w http.ResponseWriter, r *http.Request) ([]byte, bool
 	return body, err == nil
 }
 
-func (g *Gateway) post(w http.ResponseWriter, r *http.Request) {
+func (g endpoint) post(w http.ResponseWriter, r *http.Request) {
 	body, ok := g.readBody(w, r)
 	if !ok {
 		return
@@ -113,7 +131,7 @@ func isModern(m *wire.Message, header http.Header) bool {
 }
 
 // sessionOf returns the session that a request names, in use, or refuses the request.
-func (g *Gateway) sessionOf(w http.ResponseWriter, r *http.Request, requestID wire.Value) *session {
+func (g endpoint) sessionOf(w http.ResponseWriter, r *http.Request, requestID wire.Value) *session {
 	id, version := r.Header.Get(wire.HeaderSession), wire.Revision(r.Header.Get(wire.HeaderVersion))
 	if id == "" {
 		Refuse(w, http.StatusBadRequest, requestID, wire.Errorf(wire.CodeInvalidRequest,
@@ -125,15 +143,15 @@ func (g *Gateway) sessionOf(w http.ResponseWriter, r *http.Request, requestID wi
 			"maitre does not speak revision %q; send the one that initialize agreed on", version))
 		return nil
 	}
-	s := g.sessions.use(id)
+	s := g.sessions.use(id, g.profile)
 	if s == nil {
 		Refuse(w, http.StatusNotFound, requestID, wire.Errorf(wire.CodeInvalidRequest, "the session has ended; send initialize to start another"))
 	}
 	return s
 }
 
-func (g *Gateway) postInitialize(w http.ResponseWriter, r *http.Request, m *wire.Message) {
-	s, err := g.openSession()
+func (g endpoint) postInitialize(w http.ResponseWriter, r *http.Request, m *wire.Message) {
+	s, err := g.openSession(g.profile)
 	if err != nil {
 		Refuse(w, http.StatusServiceUnavailable, m.ID, err)
 		return
@@ -156,7 +174,7 @@ func (s *session) postLegacy(w http.ResponseWriter, r *http.Request, m *wire.Mes
 	s.answerOverHTTP(context.Background(), w, r, m)
 }
 
-func (g *Gateway) postModern(w http.ResponseWriter, r *http.Request, m *wire.Message) {
+func (g endpoint) postModern(w http.ResponseWriter, r *http.Request, m *wire.Message) {
 	if !m.IsRequest() {
 		w.WriteHeader(http.StatusAccepted) // no notification has a meaning here
 		return
@@ -167,7 +185,7 @@ func (g *Gateway) postModern(w http.ResponseWriter, r *http.Request, m *wire.Mes
 			return
 		}
 	}
-	s := g.newSession()
+	s := g.newSession(g.profile)
 	s.stateless = true
 	s.holders.Store(1)
 	defer s.release()
@@ -208,7 +226,7 @@ func (s *session) statusOf(reply *wire.Message) int {
 	return http.StatusOK
 }
 
-func (g *Gateway) postBatch(w http.ResponseWriter, r *http.Request, body []byte) {
+func (g endpoint) postBatch(w http.ResponseWriter, r *http.Request, body []byte) {
 	s := g.sessionOf(w, r, nil)
 	if s == nil {
 		return

@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/maitre-mcp/maitre/internal/bridge"
@@ -13,11 +14,20 @@ import (
 // take the same path as any other client's.
 type Local struct{ session *session }
 
-// NewLocal opens a session that can be asked nothing. name is its client's name.
-func (g *Gateway) NewLocal(name string) *Local {
-	s := g.newSession()
+// LocalOptions describe a Local.
+type LocalOptions struct {
+	Name    string // the client's
+	Profile string // the gateway's own by default
+	// Confirm asks the user whether a call may run. If it is nil, calls that need that are refused.
+	Confirm func(ctx context.Context, question string) (bool, error)
+}
+
+// NewLocal opens a session that servers can ask nothing.
+func (g *Gateway) NewLocal(options LocalOptions) *Local {
+	s := g.newSession(cmp.Or(options.Profile, g.options.Profile))
+	s.confirm = options.Confirm
 	// The newest revision without tasks, so that maitre runs those that a tool needs.
-	s.peer.Store(&bridge.Peer{Revision: wire.Rev20250618, Info: upstream.Identity().With("name", wire.String(name))})
+	s.peer.Store(&bridge.Peer{Revision: wire.Rev20250618, Info: upstream.Identity().With("name", wire.String(options.Name))})
 	s.attach(discard{})
 	return &Local{s}
 }
@@ -43,7 +53,7 @@ func (l *Local) Request(ctx context.Context, method string, params wire.Value) (
 // Inspect starts every server, waits until each is up or has failed, and returns the menu.
 func (l *Local) Inspect(ctx context.Context) *menu.Menu {
 	s := l.session
-	instances := s.gateway.pool.Instances()
+	instances := s.snapshot().instances
 	for _, in := range instances {
 		in.Start()
 	}
@@ -51,7 +61,7 @@ func (l *Local) Inspect(ctx context.Context) *menu.Menu {
 		in.AwaitFirstStart(ctx, 0)
 		in.AwaitRefresh(ctx)
 	}
-	m := s.snapshot().menu(s.view(wire.LatestLegacy))
+	m := s.snapshot().menu(wire.LatestLegacy)
 	s.gateway.warnOnce(m)
 	return m
 }

@@ -2,7 +2,7 @@ package gateway
 
 import (
 	"context"
-	"maps"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -17,13 +17,16 @@ import (
 // and keeps it, so that no change can show it half of each.
 type snapshot struct {
 	cfg       *config.Config
+	profile   string
 	instances []*upstream.Instance
 	catalogs  []*menu.Catalog // beside instances; nil where it is not known
 	index     map[string]int  // by server name
 	replaced  chan struct{}   // closed when a newer one is due
 
-	mu    sync.Mutex // held while a menu is built
-	built atomic.Pointer[map[menu.View]*menu.Menu]
+	legacy, modern struct {
+		once sync.Once
+		menu *menu.Menu
+	}
 }
 
 // menus holds the current snapshot, which is made when first needed after a change.
@@ -39,6 +42,9 @@ func (m *menus) get(valid func(*snapshot) bool, take func() *snapshot) *snapshot
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if current := m.current.Load(); current == nil || !valid(current) {
+		if current != nil {
+			close(current.replaced)
+		}
 		m.current.Store(take())
 	}
 	return m.current.Load()
@@ -52,26 +58,40 @@ func (m *menus) drop() {
 	}
 }
 
-func newSnapshot(cfg *config.Config, instances []*upstream.Instance) *snapshot {
+func (g *Gateway) newSnapshot(cfg *config.Config, profile string, instances []*upstream.Instance) *snapshot {
 	s := &snapshot{
-		cfg: cfg, instances: instances, catalogs: make([]*menu.Catalog, len(instances)),
+		cfg: cfg, profile: profile, instances: instances, catalogs: make([]*menu.Catalog, len(instances)),
 		index: make(map[string]int, len(instances)), replaced: make(chan struct{}),
 	}
-	s.built.Store(&map[menu.View]*menu.Menu{})
 	for i, in := range instances {
 		s.catalogs[i], s.index[in.Name()] = in.Catalog(), i
+		if s.catalogs[i] != nil && g.options.Vet != nil {
+			s.catalogs[i] = g.options.Vet(cfg, s.catalogs[i])
+		}
 	}
 	return s
 }
 
-func (g *Gateway) snapshot() *snapshot {
-	return g.menus.get(
-		func(*snapshot) bool { return true },
-		func() *snapshot { return newSnapshot(g.cfg.Load(), g.pool.Instances()) })
+// snapshot holds only a profile's own servers, so that no route can reach another.
+func (g *Gateway) snapshot(profile string) *snapshot {
+	held, ok := g.menus.Load(profile)
+	if !ok {
+		held, _ = g.menus.LoadOrStore(profile, new(menus))
+	}
+	return held.(*menus).get(func(*snapshot) bool { return true }, func() *snapshot {
+		cfg, instances := g.pool.Current()
+		rules, err := cfg.Profile(profile)
+		return g.newSnapshot(cfg, profile, slices.DeleteFunc(slices.Clone(instances), func(in *upstream.Instance) bool {
+			return err != nil || !rules.Has(in.Name())
+		}))
+	})
 }
 
-func (g *Gateway) invalidate() {
-	g.menus.drop()
+// Invalidate has every menu built afresh, and clients told of any difference.
+func (g *Gateway) Invalidate() {
+	for _, held := range g.menus.Range {
+		held.(*menus).drop()
+	}
 	g.announcer.poke()
 }
 
@@ -84,24 +104,14 @@ func (s *snapshot) isCurrent() bool {
 	}
 }
 
-func (s *snapshot) menu(view menu.View) *menu.Menu {
-	if m := (*s.built.Load())[view]; m != nil {
-		return m
+// menu builds one for each era, since legacy revisions ignore the fields that they do not know.
+func (s *snapshot) menu(revision wire.Revision) *menu.Menu {
+	built, view := &s.legacy, menu.View{Revision: wire.LatestLegacy, Profile: s.profile}
+	if revision.Modern() {
+		built, view.Revision = &s.modern, wire.Latest
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	built := maps.Clone(*s.built.Load())
-	if built[view] == nil {
-		known := make([]*menu.Catalog, 0, len(s.catalogs))
-		for _, catalog := range s.catalogs {
-			if catalog != nil {
-				known = append(known, catalog)
-			}
-		}
-		built[view] = menu.Build(known, s.cfg, view)
-		s.built.Store(&built)
-	}
-	return built[view]
+	built.once.Do(func() { built.menu = menu.Build(s.catalogs, s.cfg, view) })
+	return built.menu
 }
 
 func (s *snapshot) instance(server string) *upstream.Instance {
@@ -184,13 +194,5 @@ func (r *request) find(ctx context.Context, has func(*menu.Menu) bool) bool {
 // look takes the current snapshot and its menu.
 func (r *request) look() {
 	r.snapshot = r.session.snapshot()
-	r.menu = r.snapshot.menu(r.session.view(r.peer.Revision))
-}
-
-func (s *session) view(revision wire.Revision) menu.View {
-	// Legacy revisions can share a menu, since each ignores the fields that it does not know.
-	if revision.Modern() {
-		return menu.View{Revision: wire.Latest}
-	}
-	return menu.View{Revision: wire.LatestLegacy}
+	r.menu = r.snapshot.menu(r.peer.Revision)
 }

@@ -23,7 +23,7 @@ type privateServers struct {
 
 // snapshot is the gateway's, with the session's own servers in their places.
 func (s *session) snapshot() *snapshot {
-	shared, p := s.gateway.snapshot(), &s.private
+	shared, p := s.gateway.snapshot(s.profile), &s.private
 	if !p.any.Load() {
 		return shared
 	}
@@ -33,10 +33,13 @@ func (s *session) snapshot() *snapshot {
 		for base, own := range p.copies {
 			if i := slices.Index(instances, base); i >= 0 {
 				instances[i] = own
+			} else { // the config has moved on
+				delete(p.copies, base)
+				s.gateway.pool.Release(own)
 			}
 		}
 		p.mu.Unlock()
-		own := newSnapshot(shared.cfg, instances)
+		own := s.gateway.newSnapshot(shared.cfg, s.profile, instances)
 		for i, catalog := range own.catalogs {
 			if catalog == nil {
 				own.catalogs[i] = shared.catalogs[i]

@@ -24,9 +24,12 @@ type sink interface {
 // A session is one client: a stdio connection, a legacy HTTP session, or a
 // single modern HTTP request, since nothing ties two of those together.
 type session struct {
-	gateway   *Gateway
-	id        string // set if it is in the session table
-	stateless bool   // a modern HTTP request
+	gateway *Gateway
+	id      string // set if it is in the session table
+	profile string
+	// confirm, if set, asks the user in place of elicitation.
+	confirm   func(ctx context.Context, question string) (bool, error)
+	stateless bool // a modern HTTP request
 
 	ctx     context.Context
 	cancel  context.CancelCauseFunc
@@ -52,8 +55,8 @@ type session struct {
 	idle          idleness
 }
 
-func (g *Gateway) newSession() *session {
-	s := &session{gateway: g, begun: make(chan struct{})}
+func (g *Gateway) newSession(profile string) *session {
+	s := &session{gateway: g, profile: profile, begun: make(chan struct{})}
 	s.ctx, s.cancel = context.WithCancelCause(context.Background())
 	return s
 }

@@ -21,7 +21,7 @@ const (
 
 // ServeStdio serves one client until its input or ctx ends, and lets open calls finish.
 func (g *Gateway) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) error {
-	s := g.newSession()
+	s := g.newSession(g.options.Profile)
 	defer s.close()
 	outbox := transport.NewOutbox(transport.WriteLines(out), maxUnsent)
 	s.attach(outbox)

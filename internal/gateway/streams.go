@@ -23,7 +23,7 @@ func acceptsEvents(w http.ResponseWriter, r *http.Request) bool {
 }
 
 // streamSession carries what belongs to no request of a Streamable HTTP session.
-func (g *Gateway) streamSession(w http.ResponseWriter, r *http.Request) {
+func (g endpoint) streamSession(w http.ResponseWriter, r *http.Request) {
 	if !acceptsEvents(w, r) {
 		return
 	}
@@ -48,11 +48,11 @@ func (s *session) holdOpen(response *transport.Response) {
 }
 
 // streamOld opens a session of the 2024-11-05 transport, which lasts as long as its stream.
-func (g *Gateway) streamOld(w http.ResponseWriter, r *http.Request) {
+func (g endpoint) streamOld(w http.ResponseWriter, r *http.Request) {
 	if !acceptsEvents(w, r) {
 		return
 	}
-	s, err := g.openSession()
+	s, err := g.openSession(g.profile)
 	if err != nil {
 		Refuse(w, http.StatusServiceUnavailable, nil, err)
 		return
@@ -71,9 +71,9 @@ type oldStream struct{ response *transport.Response }
 
 func (o oldStream) Send(m *wire.Message) error { return o.response.Send(m) }
 
-func (g *Gateway) postOld(w http.ResponseWriter, r *http.Request, body []byte) {
+func (g endpoint) postOld(w http.ResponseWriter, r *http.Request, body []byte) {
 	var stream sink
-	s := g.sessions.use(r.URL.Query().Get(oldSessionKey))
+	s := g.sessions.use(r.URL.Query().Get(oldSessionKey), g.profile)
 	if s != nil {
 		defer s.done()
 		s.mu.Lock()

@@ -38,12 +38,12 @@ func (t *sessionTable) count() int {
 	return len(t.byID)
 }
 
-// use returns the session with this id, or nil. It is not idle until done is called.
-func (t *sessionTable) use(id string) *session {
+// use returns the session with this id and profile, or nil. It is not idle until done is called.
+func (t *sessionTable) use(id, profile string) *session {
 	t.mu.RLock()
 	s := t.byID[id]
 	t.mu.RUnlock()
-	if s == nil {
+	if s == nil || s.profile != profile {
 		return nil
 	}
 	s.mu.Lock()
@@ -73,7 +73,7 @@ func (s *session) idleFor() time.Duration {
 }
 
 // openSession adds a session to the table, in use.
-func (g *Gateway) openSession() (*session, error) {
+func (g *Gateway) openSession(profile string) (*session, error) {
 	if g.isDraining() {
 		return nil, errDraining
 	}
@@ -86,7 +86,7 @@ func (g *Gateway) openSession() (*session, error) {
 	if len(t.byID) >= limits.Sessions {
 		return nil, wire.Errorf(wire.CodeBusy, "maitre has %d sessions open; end one, or raise limits.sessions", limits.Sessions)
 	}
-	s := g.newSession()
+	s := g.newSession(profile)
 	s.id = rand.Text()
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -25,7 +25,7 @@ type sessionTasks struct {
 func (s *session) sealTask(server, id string) string {
 	plain := server + "\x00" + id
 	mac := hmac.New(sha256.New, s.gateway.taskKey)
-	mac.Write([]byte(s.id + "\x00" + plain))
+	mac.Write([]byte(s.id + "\x00" + s.profile + "\x00" + plain))
 	return base64.RawURLEncoding.EncodeToString([]byte(plain)) + "." + base64.RawURLEncoding.EncodeToString(mac.Sum(nil)[:16])
 }
 

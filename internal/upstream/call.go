@@ -13,6 +13,8 @@ import (
 // Call sends a client's request and waits for the result. The error is the
 // server's own as a *wire.Error, a *Failure, or the cause that ended ctx.
 func (in *Instance) Call(ctx context.Context, request *Request) (Reply, error) {
+	in.active.Add(1)
+	defer in.active.Add(-1)
 	c, err := in.acquire(ctx)
 	if err != nil {
 		return Reply{}, err
@@ -43,7 +45,9 @@ func (in *Instance) exchange(ctx context.Context, request *Request) (*wire.Messa
 		}
 		reply, err := c.roundTrip(ctx, c.hello.revision, request)
 		if err == nil {
-			_, err = reply.Outcome()
+			if _, err = reply.Outcome(); err == nil && !reply.Result.IsObject() {
+				return nil, in.explain(errors.New("its reply is malformed: the result is not an object"), false)
+			}
 			return reply, err
 		}
 		if ctx.Err() != nil {

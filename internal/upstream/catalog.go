@@ -149,7 +149,7 @@ func (in *Instance) readStale(c *conn) {
 	if current == nil {
 		return
 	}
-	ctx, cancel := context.WithTimeout(in.ctx, in.server.StartTimeout)
+	ctx, cancel := context.WithTimeout(in.ctx, in.server().StartTimeout)
 	defer cancel()
 	go func() {
 		select {

@@ -4,7 +4,7 @@ import "time"
 
 // startClock holds the exchange to the server's timeout and max_timeout.
 func (x *exchange) startClock(c *conn) {
-	server := c.in.server
+	server := c.in.server()
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	now := time.Now()

@@ -3,6 +3,7 @@ package upstream
 import (
 	"context"
 	"errors"
+	"maps"
 	"net/http"
 	"sync"
 	"time"
@@ -58,12 +59,12 @@ func (in *Instance) dial(ctx context.Context, oldSSE bool) (*conn, error) {
 	in.mu.Lock()
 	in.fresh = 0
 	in.mu.Unlock()
-	server, limit := in.server, in.maxMessageSize
+	server, limit := in.server(), in.maxMessageSize
 	options := transport.HTTPOptions{URL: server.URL, Header: server.Headers, Limit: limit}
 	switch {
 	case server.URL == "":
 		child, err := process.Start(process.Spec{
-			Command: server.Command, Args: server.Args, Env: server.Env, Dir: server.Cwd,
+			Command: server.Command, Args: server.Args, Env: in.environment(), Dir: server.Cwd,
 			InheritEnv: server.InheritEnv, Stderr: in.keepOutput,
 		})
 		if err != nil {
@@ -82,6 +83,16 @@ func (in *Instance) dial(ctx context.Context, oldSSE bool) (*conn, error) {
 		c.link = c.http
 	}
 	return c, nil
+}
+
+// LineageVariable tells a server which configs the maitres above it run, so
+// that a maitre which finds its own among them can refuse to start.
+const LineageVariable = "MAITRE_PARENT_CONFIG"
+
+func (in *Instance) environment() map[string]string {
+	env := map[string]string{LineageVariable: in.lineage}
+	maps.Copy(env, in.server().Env)
+	return env
 }
 
 func (c *conn) speaks() wire.Revision {
@@ -158,7 +169,7 @@ func (c *conn) deliver(m *wire.Message) error {
 
 // post is deliver for callers that must not wait, and cannot mend a failure.
 func (c *conn) post(m *wire.Message) {
-	if c.in.server.URL == "" {
+	if c.in.server().URL == "" {
 		_ = c.deliver(m) // a pipe only queues it, and keeps the order
 		return
 	}

@@ -27,7 +27,7 @@ type Watcher struct {
 // Watch reports a topic's changes to w until Unwatch, across restarts. The
 // server hears of a topic once, however many watch it.
 func (in *Instance) Watch(ctx context.Context, topic Topic, w *Watcher) error {
-	ctx, cancel := context.WithTimeout(ctx, min(in.server.Timeout, in.server.StartTimeout))
+	ctx, cancel := context.WithTimeout(ctx, min(in.server().Timeout, in.server().StartTimeout))
 	defer cancel()
 	c, err := in.acquire(ctx)
 	if err != nil {
@@ -48,6 +48,9 @@ func (in *Instance) Watch(ctx context.Context, topic Topic, w *Watcher) error {
 func (in *Instance) Unwatch(topic Topic, w *Watcher) {
 	in.subscribe.Lock()
 	defer in.subscribe.Unlock()
+	if next := in.successor.Load(); next != nil {
+		next.Unwatch(topic, w)
+	}
 	if c := in.live.Load(); in.setWatching(topic, w, false) && c != nil {
 		ctx, cancel := context.WithTimeout(in.ctx, feedWait)
 		defer cancel()

@@ -38,7 +38,7 @@ var errLegacy = errors.New("it does not speak " + string(wire.Latest))
 
 // connect reaches the server and finds its revision.
 func (in *Instance) connect(ctx context.Context) (*conn, error) {
-	server := in.server
+	server := in.server()
 	if server.Protocol == config.ProtocolModern {
 		return in.attempt(ctx, false, (*conn).discover)
 	}
@@ -166,7 +166,7 @@ func legacyCapabilities(peer bridge.Peer) wire.Value {
 
 // probeHTTP gives errLegacy unless the answer is modern, or says nothing about the era.
 func (c *conn) probeHTTP(ctx context.Context) (hello, error) {
-	ctx, cancel := context.WithTimeout(ctx, min(httpSilence, c.in.server.StartTimeout/2))
+	ctx, cancel := context.WithTimeout(ctx, min(httpSilence, c.in.server().StartTimeout/2))
 	defer cancel()
 	greeting, err := c.discover(ctx)
 	refusal, refused := errors.AsType[*transport.StatusError](err)
@@ -208,7 +208,7 @@ func (c *conn) probeProcess(ctx context.Context) (hello, error) {
 			return modern.hello, nil
 		}
 		legacy.hello, legacy.err = c.initialize(ctx)
-	case <-time.After(min(stdioSilence, c.in.server.StartTimeout/2)):
+	case <-time.After(min(stdioSilence, c.in.server().StartTimeout/2)):
 		legacy = raceEras(probe, c.inBackground(ctx, (*conn).initialize))
 	}
 	if legacy.err != nil {

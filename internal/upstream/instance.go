@@ -49,7 +49,9 @@ const (
 // An Instance is one running copy of a server, across its restarts. Its one
 // goroutine, supervise, starts at the first need and is ended by Close.
 type Instance struct {
-	server         *config.Server // only how to reach it is read; curation may be out of date
+	settings       *atomic.Pointer[config.Server] // replaced by a reload that needs no restart; shared with private copies
+	lineage        string                         // see LineageVariable
+	after          <-chan struct{}                // the first start waits for this, if it is set
 	maxMessageSize int64
 	cacheDir       string // empty keeps no catalog
 	logger         *slog.Logger
@@ -64,9 +66,11 @@ type Instance struct {
 	running sync.WaitGroup
 	wake    chan struct{} // asks supervise to look at stale, or to retry early
 
-	live    atomic.Pointer[conn] // set while Ready
-	catalog atomic.Pointer[menu.Catalog]
-	intro   atomic.Pointer[introduction]
+	live      atomic.Pointer[conn] // set while Ready
+	catalog   atomic.Pointer[menu.Catalog]
+	active    atomic.Int32             // calls in progress
+	successor atomic.Pointer[Instance] // set when a reload has replaced it
+	intro     atomic.Pointer[introduction]
 
 	// Once it runs, these are supervise's alone.
 	knownLegacy bool
@@ -99,8 +103,10 @@ type introduction struct {
 	peer   bridge.Peer
 }
 
+func (in *Instance) server() *config.Server { return in.settings.Load() }
+
 // Name returns the server's name in the config.
-func (in *Instance) Name() string { return in.server.Name }
+func (in *Instance) Name() string { return in.server().Name }
 
 // Catalog returns what the server offers, or nil while that is not known.
 func (in *Instance) Catalog() *menu.Catalog { return in.catalog.Load() }
@@ -109,7 +115,7 @@ func (in *Instance) Catalog() *menu.Catalog { return in.catalog.Load() }
 func (in *Instance) IsReady() bool { return in.live.Load() != nil }
 
 // IsLazy reports whether the server should start only at its first call.
-func (in *Instance) IsLazy() bool { return in.server.Lazy }
+func (in *Instance) IsLazy() bool { return in.server().Lazy }
 
 // Status returns the server's health.
 func (in *Instance) Status() Status {
@@ -198,10 +204,11 @@ func (in *Instance) Close() {
 	}
 }
 
-// Retire is Close after the open calls have ended, or ctx has.
-func (in *Instance) Retire(ctx context.Context) {
-	for c := in.live.Load(); c != nil && c.busy() && pause(ctx, 20*time.Millisecond); {
-		c = in.live.Load()
+// retire is Close once the open calls have ended.
+func (in *Instance) retire() {
+	// The first pause is for a call that has found this instance, and is about to use it.
+	for pause(in.ctx, 20*time.Millisecond) && in.active.Load() > 0 {
+		continue
 	}
 	in.Close()
 }
@@ -213,12 +220,12 @@ func (in *Instance) keepOutput(line string) {
 		in.output = slices.Delete(in.output, 0, maxOutputLines)
 	}
 	if len(line) > maxOutputLine {
-		line = in.server.Redact(line) // before the cut, which might halve a secret
+		line = in.server().Redact(line) // before the cut, which might halve a secret
 		line = strings.Clone(line[:min(len(line), maxOutputLine)]) + "…"
 	}
 	in.output, in.fresh = append(in.output, line), in.fresh+1
 	if in.logger.Enabled(in.ctx, slog.LevelDebug) {
-		in.logger.Debug(in.Name() + ": " + in.server.Redact(line))
+		in.logger.Debug(in.Name() + ": " + in.server().Redact(line))
 	}
 }
 
@@ -226,14 +233,14 @@ func (in *Instance) keepOutput(line string) {
 func (in *Instance) lastOutput(count int) []string {
 	lines := slices.Clone(in.output[max(0, len(in.output)-count):])
 	for i, line := range lines {
-		lines[i] = in.server.Redact(line)
+		lines[i] = in.server().Redact(line)
 	}
 	return lines
 }
 
 // explain turns a cause into what a caller may see.
 func (in *Instance) explain(cause error, withOutput bool) *Failure {
-	failure := &Failure{Server: in.Name(), Reason: in.server.Redact(cause.Error())}
+	failure := &Failure{Server: in.Name(), Reason: in.server().Redact(cause.Error())}
 	if withOutput {
 		in.mu.Lock()
 		defer in.mu.Unlock()
@@ -243,5 +250,5 @@ func (in *Instance) explain(cause error, withOutput bool) *Failure {
 }
 
 func (in *Instance) warn(text string) {
-	in.logger.Warn((&Failure{Server: in.Name(), Reason: in.server.Redact(text)}).Error())
+	in.logger.Warn((&Failure{Server: in.Name(), Reason: in.server().Redact(text)}).Error())
 }

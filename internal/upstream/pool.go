@@ -4,7 +4,11 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"os"
+	"slices"
+	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/maitre-mcp/maitre/internal/bridge"
@@ -28,6 +32,7 @@ const (
 // Options set up a Pool.
 type Options struct {
 	Mode     Mode
+	Profile  string // if set, only its servers are run
 	CacheDir string // where catalogs are kept; empty keeps none
 	Logger   *slog.Logger
 	// Changed is told of each new catalog. It must not block.
@@ -54,17 +59,24 @@ type Pool struct {
 func NewPool(cfg *config.Config, options Options) *Pool {
 	p := &Pool{options: options, cfg: cfg, private: map[*Instance]struct{}{}}
 	p.ctx, p.stop = context.WithCancel(context.Background())
-	for _, server := range cfg.Servers {
-		if server.Enabled {
-			p.base = append(p.base, p.newBase(server))
-		}
+	for _, server := range p.wanted(cfg) {
+		p.base = append(p.base, p.newBase(server))
 	}
 	return p
 }
 
-func (p *Pool) newInstance(server *config.Server) *Instance {
+// wanted returns the servers that are enabled and in the pool's profile. A profile that has gone has none.
+func (p *Pool) wanted(cfg *config.Config) []*config.Server {
+	profile, err := cfg.Profile(p.options.Profile)
+	return slices.DeleteFunc(slices.Clone(cfg.Servers), func(server *config.Server) bool {
+		return err != nil || !server.Enabled || !profile.Has(server.Name)
+	})
+}
+
+func (p *Pool) newInstance(settings *atomic.Pointer[config.Server]) *Instance {
 	in := &Instance{
-		server: server, maxMessageSize: p.cfg.MaxMessageSize, logger: p.options.Logger, changed: p.options.Changed,
+		settings: settings, lineage: strings.TrimPrefix(os.Getenv(LineageVariable)+"\n"+p.cfg.Path, "\n"),
+		maxMessageSize: p.cfg.MaxMessageSize, logger: p.options.Logger, changed: p.options.Changed,
 		repeated: p.options.Repeated,
 		wake:     make(chan struct{}, 1), moved: make(chan struct{}), state: Idle, since: time.Now(),
 		watchers: map[Topic]map[*Watcher]struct{}{},
@@ -74,7 +86,8 @@ func (p *Pool) newInstance(server *config.Server) *Instance {
 }
 
 func (p *Pool) newBase(server *config.Server) *Instance {
-	in := p.newInstance(server)
+	in := p.newInstance(new(atomic.Pointer[config.Server]))
+	in.settings.Store(server)
 	in.cacheDir, in.quiet = p.options.CacheDir, p.options.Mode == OnDemand
 	in.listOnly = p.options.Mode == ManyClients && server.Instances == config.InstancesSession && server.Catalog == ""
 	return in
@@ -90,6 +103,13 @@ func (p *Pool) Instances() []*Instance {
 	return p.base
 }
 
+// Current returns the config and its instances, as they were at one moment.
+func (p *Pool) Current() (*config.Config, []*Instance) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.cfg, p.base
+}
+
 // Start starts the servers, in parallel and without waiting for them. For one
 // client it only spawns them: the handshake needs that client's capabilities.
 func (p *Pool) Start() {
@@ -101,7 +121,7 @@ func (p *Pool) Start() {
 	case OneClient:
 		var all sync.WaitGroup
 		for _, in := range p.Instances() {
-			if !in.server.Lazy {
+			if !in.server().Lazy {
 				all.Go(in.startEarly)
 			}
 		}
@@ -122,7 +142,7 @@ func (p *Pool) Introduce(client Channel, peer bridge.Peer) {
 
 func (p *Pool) launch(in *Instance, intro introduction) {
 	in.introduce(intro.client, intro.peer)
-	if lazy := in.server.Lazy || p.options.Mode == OnDemand; !lazy || in.Catalog() == nil {
+	if lazy := in.server().Lazy || p.options.Mode == OnDemand; !lazy || in.Catalog() == nil {
 		in.Start()
 	}
 }
@@ -135,7 +155,7 @@ func (p *Pool) Private(base *Instance, client Channel, peer bridge.Peer, changed
 		return nil, &Failure{Server: base.Name(), Reason: fmt.Sprintf(
 			"%d servers are running for single sessions already; end a session, or raise limits.processes", limit)}
 	}
-	in := p.newInstance(base.server)
+	in := p.newInstance(base.settings)
 	in.changed, in.private = changed, true
 	p.private[in] = struct{}{}
 	p.mu.Unlock()
@@ -144,7 +164,7 @@ func (p *Pool) Private(base *Instance, client Channel, peer bridge.Peer, changed
 	return in, nil
 }
 
-// Release stops a private instance, without waiting for it.
+// Release has a private instance stopped once its calls are over.
 func (p *Pool) Release(in *Instance) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -152,7 +172,7 @@ func (p *Pool) Release(in *Instance) {
 		return // Close has it
 	}
 	p.closing.Go(func() {
-		in.Close()
+		in.retire()
 		p.mu.Lock()
 		defer p.mu.Unlock()
 		delete(p.private, in)

@@ -71,7 +71,7 @@ func (c *conn) receiveProgress(params wire.Value) {
 	if claim, ok := c.claimed(claimKey{claimProgress, string(token)}); ok {
 		claim.client.Notify(c.in.Name(), wire.Progress, params.With(wire.MetaProgressToken, claim.token))
 	} else if x := c.find(token); x != nil {
-		x.madeProgress(c.in.server.Timeout)
+		x.madeProgress(c.in.server().Timeout)
 		x.notify(c.in.Name(), wire.Progress, params)
 	}
 }

@@ -12,7 +12,7 @@ import (
 
 // withRoots declares roots for a client that has none, where the config supplies them.
 func (in *Instance) withRoots(capabilities wire.Value) wire.Value {
-	if in.server.Roots == nil || capabilities.Get("roots").IsSet() {
+	if in.server().Roots == nil || capabilities.Get("roots").IsSet() {
 		return capabilities
 	}
 	return capabilities.With("roots", wire.EmptyObject)
@@ -21,7 +21,7 @@ func (in *Instance) withRoots(capabilities wire.Value) wire.Value {
 // vetAnswer holds a client's roots to those that the config allows, and
 // answers from the config where no client can.
 func (in *Instance) vetAnswer(method string, answer wire.Value, err error) (wire.Value, error) {
-	allowed := in.server.Roots
+	allowed := in.server().Roots
 	switch {
 	case method != wire.RootsList:
 	case err == nil && allowed != nil:

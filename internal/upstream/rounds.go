@@ -18,7 +18,7 @@ const maxRounds = 32
 func (in *Instance) callModern(ctx context.Context, request *Request) (*wire.Message, error) {
 	request = request.with("task", nil)
 	// Roots must pass through here to be narrowed.
-	if request.Direct && in.server.Roots == nil || !bridge.Asks(request.Method) {
+	if request.Direct && in.server().Roots == nil || !bridge.Asks(request.Method) {
 		return in.exchangeModern(ctx, request)
 	}
 	request, err := request.firstRound()
@@ -37,8 +37,8 @@ func (in *Instance) callModern(ctx context.Context, request *Request) (*wire.Mes
 				return nil, err
 			}
 			rounds, began = rounds+1, time.Now()
-		} else if time.Since(began) > in.server.Timeout {
-			return nil, in.explain(&timeoutError{"timeout", in.server.Timeout}, false)
+		} else if time.Since(began) > in.server().Timeout {
+			return nil, in.explain(&timeoutError{"timeout", in.server().Timeout}, false)
 		} else if backoff = min(2*backoff, 2*time.Second); !pause(ctx, backoff) {
 			return nil, context.Cause(ctx)
 		}

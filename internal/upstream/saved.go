@@ -15,13 +15,13 @@ import (
 // cachePath depends on all that can shape a catalog: the server, and what it was told.
 func (in *Instance) cachePath() string {
 	told := in.withRoots(legacyCapabilities(in.introduction().peer)).Compact()
-	key := sha256.Sum256(fmt.Appendf(nil, "%s\x00%s\x00%s", in.server.Identity(), in.server.Protocol, told))
+	key := sha256.Sum256(fmt.Appendf(nil, "%s\x00%s\x00%s", in.server().Identity(), in.server().Protocol, told))
 	return filepath.Join(in.cacheDir, fmt.Sprintf("%x.json", key[:16]))
 }
 
 // loadSaved lists from the cache until the server itself has answered.
 func (in *Instance) loadSaved() {
-	if in.cacheDir == "" || in.server.Unusable != nil || in.server.Catalog != "" {
+	if in.cacheDir == "" || in.server().Unusable != nil || in.server().Catalog != "" {
 		return
 	}
 	// A cache that is missing or damaged only costs the wait for the server.
@@ -36,11 +36,11 @@ func (in *Instance) withdrawCached() bool {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	// A lazy server keeps its tools, since only a call would show that it works again.
-	return !in.server.Lazy && in.lists[wire.Tools].readAt.IsZero() && in.catalog.Swap(nil) != nil
+	return !in.server().Lazy && in.lists[wire.Tools].readAt.IsZero() && in.catalog.Swap(nil) != nil
 }
 
 func (in *Instance) loadCatalogFile() error {
-	catalog, err := readCatalog(in.Name(), in.server.Catalog)
+	catalog, err := readCatalog(in.Name(), in.server().Catalog)
 	if err != nil {
 		return fmt.Errorf("catalog: %w", err)
 	}

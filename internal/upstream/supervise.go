@@ -31,7 +31,7 @@ func (in *Instance) Start() {
 
 // startEarly spawns the process before the client that it is for has spoken.
 func (in *Instance) startEarly() {
-	if in.server.Command == "" || in.server.Unusable != nil {
+	if in.server().Command == "" || in.server().Unusable != nil {
 		return
 	}
 	if c, err := in.dial(in.ctx, false); err == nil { // a failure shows again at the real start
@@ -50,7 +50,13 @@ func (in *Instance) takeEarlyProcess() *conn {
 }
 
 func (in *Instance) supervise() {
-	if in.server.Unusable != nil || in.server.Catalog != "" {
+	if in.after != nil {
+		select {
+		case <-in.after:
+		case <-in.ctx.Done():
+		}
+	}
+	if in.server().Unusable != nil || in.server().Catalog != "" {
 		in.serveWithoutConnection()
 		return
 	}
@@ -126,7 +132,7 @@ func (in *Instance) run() error {
 
 // open connects, and does all that must come before the first call.
 func (in *Instance) open() (*conn, error) {
-	limit := in.server.StartTimeout
+	limit := in.server().StartTimeout
 	ctx, cancel := context.WithTimeoutCause(in.ctx, limit,
 		fmt.Errorf("no answer within %v; raise the server's start_timeout if it needs longer", limit))
 	defer cancel()
@@ -190,7 +196,7 @@ func (in *Instance) waitToRetry(backoff time.Duration) {
 var errSavedList = errors.New("it is a saved list (catalog:), so its tools cannot be called; give it a command or a url")
 
 func (in *Instance) serveWithoutConnection() {
-	err := in.server.Unusable
+	err := in.server().Unusable
 	if err == nil {
 		err = in.loadCatalogFile()
 	}
@@ -214,7 +220,7 @@ func (in *Instance) acquire(ctx context.Context) (*conn, error) {
 	in.Start()
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	hopeless := in.server.Unusable != nil || in.server.Catalog != ""
+	hopeless := in.server().Unusable != nil || in.server().Catalog != ""
 	for before := in.attempts; ; {
 		switch c := in.live.Load(); {
 		case c != nil && !c.isRetired():

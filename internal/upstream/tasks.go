@@ -57,7 +57,7 @@ func (in *Instance) runModernTask(ctx context.Context, request *Request) (*wire.
 }
 
 func (in *Instance) pollTask(ctx context.Context, request *Request, id wire.Value) (wire.Value, error) {
-	limit := max(in.server.MaxTimeout, in.server.Timeout)
+	limit := max(in.server().MaxTimeout, in.server().Timeout)
 	answered := map[string]bool{}
 	for deadline := time.Now().Add(limit); time.Now().Before(deadline); {
 		reply, err := in.exchange(ctx, request.followUp(wire.TasksGet, wire.Object{}.Set("taskId", id)))

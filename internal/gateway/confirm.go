@@ -1,0 +1,84 @@
+package gateway
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"strings"
+	"unicode"
+
+	"github.com/maitre-mcp/maitre/internal/upstream"
+	"github.com/maitre-mcp/maitre/internal/wire"
+)
+
+// maxShownValue is how many characters of one argument a question shows.
+const maxShownValue = 4000
+
+// confirm asks the user before a tool with confirm: true runs.
+func confirm(next Handler) Handler {
+	return func(ctx context.Context, c *Call) (wire.Value, error) {
+		if !c.Tool.Confirm {
+			return next(ctx, c)
+		}
+		if c.request.peer.Revision.Modern() && c.request.params.Get("requestState").IsSet() {
+			return nil, errUnknownState // a live one would have resumed its call
+		}
+		question := fmt.Sprintf("Run %s?\n\n%s", c.Tool.Name, showArguments(c.Arguments))
+		agreed, err := c.request.askUser(ctx, question)
+		switch {
+		case ctx.Err() != nil:
+			return nil, context.Cause(ctx)
+		case err != nil:
+			return nil, refusal{fmt.Errorf("%s did not run: it needs the user's confirmation, and nobody could be asked: %w", c.Tool.Name, err)}
+		case !agreed:
+			return nil, refusal{fmt.Errorf("%s did not run: the user declined it", c.Tool.Name)}
+		}
+		c.confirmed = true
+		return next(ctx, c)
+	}
+}
+
+// emptyForm asks only for accept or decline.
+var emptyForm = wire.Value(`{"type":"object","properties":{}}`)
+
+func (r *request) askUser(ctx context.Context, question string) (bool, error) {
+	if r.session.confirm != nil {
+		return r.session.confirm(ctx, question)
+	}
+	params := wire.Object{}.Set("mode", wire.String("form")).Set("message", wire.String(question)).Set("requestedSchema", emptyForm)
+	answer, err := r.channel.Ask(ctx, upstream.Question{Method: wire.Elicit, Params: params.Encode()})
+	return answer.Get("action").Is("accept"), err
+}
+
+// showArguments gives each argument its own line, so that a long one cannot push another out of sight.
+func showArguments(arguments wire.Value) string {
+	var lines []string
+	for argument := range arguments.Members() {
+		var indented bytes.Buffer
+		_ = json.Indent(&indented, argument.Value, "", "  ") // a Value is valid
+		value := []rune(indented.String())
+		line := string(argument.Key) + ": " + string(value[:min(len(value), maxShownValue)])
+		if cut := len(value) - maxShownValue; cut > 0 {
+			line += fmt.Sprintf("… (%d more characters are not shown)", cut)
+		}
+		lines = append(lines, revealed(line))
+	}
+	if lines == nil {
+		return "It has no arguments."
+	}
+	return strings.Join(lines, "\n")
+}
+
+// revealed spells out the characters that could hide or reorder what the user is agreeing to.
+func revealed(text string) string {
+	var out strings.Builder
+	for _, r := range text {
+		if r == '\n' || unicode.IsGraphic(r) {
+			out.WriteRune(r)
+		} else {
+			fmt.Fprintf(&out, `\u{%x}`, r)
+		}
+	}
+	return out.String()
+}

@@ -1,0 +1,75 @@
+package upstream
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/maitre-mcp/maitre/internal/config"
+)
+
+// Apply moves the pool to a new config. Only servers that are now reached in
+// another way are restarted, and their open calls finish first.
+func (p *Pool) Apply(cfg *config.Config) {
+	p.mu.Lock()
+	if p.ctx.Err() != nil {
+		p.mu.Unlock()
+		return
+	}
+	leaving := map[string]*Instance{}
+	for _, in := range p.base {
+		leaving[in.Name()] = in
+	}
+	p.cfg, p.base = cfg, nil
+	var arriving []*Instance
+	for _, server := range p.wanted(cfg) {
+		old := leaving[server.Name]
+		delete(leaving, server.Name)
+		if old != nil && old.maxMessageSize == cfg.MaxMessageSize && sameConnection(old.server(), server) {
+			old.settings.Store(server)
+			p.base = append(p.base, old)
+			continue
+		}
+		in := p.newBase(server)
+		if old != nil {
+			p.replace(old, in)
+		}
+		p.base, arriving = append(p.base, in), append(arriving, in)
+	}
+	for _, old := range leaving {
+		p.closing.Go(old.retire)
+	}
+	intro := p.intro
+	p.mu.Unlock()
+	for _, in := range arriving {
+		if intro != nil {
+			p.launch(in, *intro)
+		}
+	}
+}
+
+func sameConnection(a, b *config.Server) bool {
+	return a.Identity() == b.Identity() && a.Protocol == b.Protocol && a.Instances == b.Instances &&
+		(a.Roots == nil) == (b.Roots == nil) && slices.Equal(a.Roots, b.Roots) && fmt.Sprint(a.Unusable) == fmt.Sprint(b.Unusable)
+}
+
+// replace hands over what clients have asked the old instance to report. If
+// that is idle, it exits before the new one starts: they may want the same port or lock.
+func (p *Pool) replace(old, in *Instance) {
+	old.mu.Lock()
+	for topic, watchers := range old.watchers {
+		in.watchers[topic] = maps.Clone(watchers)
+	}
+	in.logLevel = old.logLevel
+	old.successor.Store(in)
+	old.mu.Unlock()
+
+	gone := make(chan struct{})
+	if old.active.Load() == 0 {
+		in.after = gone
+	}
+	p.closing.Go(func() {
+		defer close(gone)
+		old.retire()
+	})
+}

@@ -17,6 +17,9 @@ func TestOfficialServersEqualDirect(t *testing.T) {
 			t.Parallel()
 			b := newBaseline(t, c, true)
 			for _, f := range []front{overStdio, httpShared, httpSession} {
+				if f == httpSession && c.revision == modern {
+					continue // that revision has no sessions, so each call would meet a new process
+				}
 				t.Run(f.name, func(t *testing.T) { b.compare(t, testenv.Maitre(t), f, newWorkspace(t), nil) })
 			}
 		})
@@ -132,7 +135,7 @@ func (b baseline) compare(t *testing.T, maitre string, f front, w workspace, rem
 	for _, kind := range kinds {
 		j.Steps = append(j.Steps, list(kind))
 	}
-	// A modern client has no session in which to state its capabilities once.
+	// A modern client may declare other capabilities with each request, so its servers hear them all too.
 	shared := f == httpShared || b.client.revision == modern
 	servers := b.servers(t, w)
 	var entries []entry
@@ -140,7 +143,7 @@ func (b baseline) compare(t *testing.T, maitre string, f front, w workspace, rem
 	for i, s := range servers {
 		entries = append(entries, s.entry())
 		for k, request := range s.steps {
-			// The server asks for roots once, outside any call, so only a client's own process learns them.
+			// The server asks for roots once, outside any call, when there is no client to ask.
 			if !shared || request.Params["name"] != "get-roots-list" {
 				j.Steps, want = append(j.Steps, prefixed(s.name, request)), append(want, b.views[i].replies[k])
 			}

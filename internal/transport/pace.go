@@ -16,8 +16,11 @@ const (
 	trustedBody = 256 << 10 // a Content-Length from a client that is taken at its word
 )
 
+// lingerLimit is how long the rest of an oversized body is read and thrown away.
+const lingerLimit = 500 * time.Millisecond
+
 // ReadBody reads a request's body. One over the limit gives a *TooLargeError,
-// at once if its length was announced, and one that stalls gives an error that
+// without being kept, and one that stalls gives an error that
 // wraps os.ErrDeadlineExceeded.
 func ReadBody(w http.ResponseWriter, r *http.Request, limit int64) ([]byte, error) {
 	if r.ContentLength == 0 {
@@ -28,6 +31,11 @@ func ReadBody(w http.ResponseWriter, r *http.Request, limit int64) ([]byte, erro
 	if err == nil {
 		_ = http.NewResponseController(w).SetReadDeadline(time.Time{})
 		return data, nil
+	}
+	if _, tooLarge := errors.AsType[*TooLargeError](err); tooLarge && r.Header.Get("Expect") == "" {
+		// Closing on a client that is still writing resets the connection, and it never sees the refusal.
+		_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(lingerLimit))
+		_, _ = io.Copy(io.Discard, r.Body)
 	}
 	// Or net/http would wait for the rest of the body before it sent the refusal.
 	w.Header().Set("Connection", "close")

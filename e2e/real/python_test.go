@@ -90,3 +90,15 @@ func checkPythonServers(t *testing.T, c client, f front, servers []entry) {
 		}
 	}
 }
+
+// A legacy server may send roots/list with no params. The Go SDK cannot read an
+// input request that has none, so maitre must add them when it passes one on.
+func TestModernClientIsAskedForRoots(t *testing.T) {
+	t.Parallel()
+	server := entry{"old", object{"command": testenv.LangChain(t), "args": []string{testenv.Peer("python_server.py"), "old", "stdio"}}}
+	j := job{Answers: true, Root: pythonRoot, Steps: []step{call("old-first_root", object{})}}
+	got := through(t, testenv.Maitre(t), goModern, overStdio, []entry{server}, j)
+	if text := firstText(t, got.Replies[0]); text != pythonRoot {
+		t.Errorf("first_root = %q, want %q", text, pythonRoot)
+	}
+}

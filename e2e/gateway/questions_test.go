@@ -209,3 +209,20 @@ func TestConfiguredRootsNarrowTheClients(t *testing.T) {
 		equal(t, "roots", strings.Join(field(told.Get("roots"), "uri"), " "), "file:///home/ann/project")
 	})
 }
+
+func TestAParkedCallEndsIfNoRetryComes(t *testing.T) {
+	r := newRig(t)
+	r.set("limits: {session_idle: 300ms}")
+	calls := make(chan *fixture.Request, 1)
+	r.add("s", legacyStdio).Tool("ask", func(q *fixture.Request) {
+		calls <- q
+		q.Ask(elicitation, elicitationParams)
+		<-q.Done()
+	})
+	c := r.connect(modernHTTP)
+	params := rawclient.ToolParams("s-ask", "{}")
+	retry := c.Retry(params, c.Start("tools/call", params).Wait())
+	call := <-calls
+	eventually(t, "the server's call is cancelled", func() bool { return cancelled(call) })
+	failsWith(t, c.Start("tools/call", retry).Wait(), -32602)
+}

@@ -92,7 +92,7 @@ func (b *builder) sift(s *section, list wire.List, check func(*entry) error) {
 	s.entries[list] = slices.DeleteFunc(s.entries[list], func(e *entry) bool {
 		err := check(e)
 		if err != nil {
-			b.menu.Withheld = append(b.menu.Withheld, Withheld{s.server.Name, e.original, err.Error(), list})
+			b.menu.Withheld = append(b.menu.Withheld, Withheld{s.server.Name, e.original, err.Error(), list, e.source})
 		}
 		return err != nil
 	})

@@ -3,6 +3,7 @@ package menu
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/maitre-mcp/maitre/internal/config"
@@ -31,8 +32,10 @@ func (c *curator) offer(e *entry) error {
 	tool := &Tool{
 		Name: e.name, Server: c.server.Name, Original: e.original, Source: e.source,
 		NeedsTask: e.source.Get("execution", "taskSupport").Is("required"),
+		Rule:      c.rules[e.original],
 	}
 	rule := cmp.Or(c.rules[e.original], &config.Tool{Key: e.original})
+	tool.Confirm, tool.LintIgnore = rule.Confirm, slices.Concat(c.cfg.LintIgnore, c.server.LintIgnore, rule.LintIgnore)
 	schema, err := c.curateParams(tool, rule, c.patchSchema(rule, e.definition.Get("inputSchema")))
 	if err != nil {
 		return err

@@ -28,7 +28,9 @@ type hiddenParam struct {
 	from         string
 	fallback     wire.Value // the schema's default
 	required     bool
-	notText      bool // a header's text is read as a number or a boolean
+	notText      bool   // a header's text is read as a number or a boolean
+	by           string // as in HiddenParam
+	shown        bool   // Mask leaves it
 }
 
 // A parent is a property with a hidden parameter somewhere inside.
@@ -127,7 +129,7 @@ func (d *document) newHiddenParam(r *paramRule, p *property) *hiddenParam {
 	name, s := r.path[len(r.path)-1], d.shapeOf(p.schemas...)
 	made := &hiddenParam{
 		name: name, folded: fold(name), key: r.key, path: r.path, value: r.value, from: r.from,
-		fallback: d.defaultOf(p), required: p.required,
+		fallback: d.defaultOf(p), required: p.required, by: r.hiddenBy(), shown: r.shown,
 		notText: s.allows("number", "integer", "boolean") && !s.allows("string"),
 	}
 	// Servers write "default": null beside types that refuse null, and mean "absent".

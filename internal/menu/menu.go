@@ -39,9 +39,21 @@ type Tool struct {
 	Marks      []wire.HeaderMark // of the published schema
 	NeedsTask  bool              // the server runs it only as a task
 	Confirm    bool              // the user is asked before each call
+	Variant    string            // its key under variants, or empty
+	Rule       *config.Tool      // the server's rule for the original; may be nil
+	LintIgnore []string          // from the config, the server, the tool, the variant and the profile
+	Hidden     []HiddenParam     // the declared parameters that a caller cannot set
 
 	guard   guard
 	wrapped bool // its output schema was wrapped in an object
+}
+
+// A HiddenParam is a parameter that was taken out of a tool's schema.
+type HiddenParam struct {
+	Name     string // dotted
+	Required bool
+	By       string // the key that hid it: "value", "from", "hide" or "hide_params"
+	Filled   bool   // it has a value, a from or a default
 }
 
 // A Prompt is one offered prompt, and the way back to its server.
@@ -52,7 +64,8 @@ type Prompt struct {
 // Withheld is an entry of a catalog that is not offered.
 type Withheld struct {
 	Server, Original, Reason string
-	List                     wire.List // the list that it was in
+	List                     wire.List  // the list that it was in
+	Source                   wire.Value // as the server sent it
 }
 
 // List returns the result of a list request: one page, with no cache hints.

@@ -19,6 +19,8 @@ type paramRule struct {
 	hide        *bool
 	value       wire.Value
 	from        string
+	implicit    bool // only hide_params hides it
+	shown       bool // its value tells a variant from its siblings, and is no secret
 }
 
 // overlay lets a later rule win. What hides a parameter and fills it goes together.
@@ -49,9 +51,10 @@ func (c *curator) curateParams(tool *Tool, rule *config.Tool, schema wire.Value)
 		doc.root = keepRefTargets(schema, edited)
 		edited, top = doc.root, doc.shapeOf(doc.root)
 	}
-	rules, implicit := c.addPatternRules(rules, top)
+	rules = c.addPatternRules(rules, top)
 	tool.guard = doc.newGuard(top, rules, c.hidden)
-	c.noteUnfilled(tool, implicit)
+	tool.Hidden = tool.guard.list(nil)
+	c.noteUnfilled(tool)
 	for _, r := range rules {
 		if r.path != nil && r.hides() {
 			edited = doc.editParents(edited, r.path, func(facet wire.Value) wire.Value {
@@ -90,8 +93,8 @@ func (c *curator) paramRules(doc *document, top *shape, tool *config.Tool) []*pa
 	return rules
 }
 
-// addPatternRules hides what hide_params matches, and names what nothing else hid.
-func (c *curator) addPatternRules(rules []*paramRule, top *shape) (all []*paramRule, implicit []string) {
+// addPatternRules hides what hide_params matches, unless a rule speaks of it.
+func (c *curator) addPatternRules(rules []*paramRule, top *shape) []*paramRule {
 	for _, name := range top.names {
 		if !c.hidden.matchExactly(name) {
 			continue
@@ -101,15 +104,15 @@ func (c *curator) addPatternRules(rules []*paramRule, top *shape) (all []*paramR
 			at, rules = len(rules), append(rules, &paramRule{key: name, path: []string{name}})
 		}
 		if r := rules[at]; r.hide == nil && !r.hides() {
-			r.hide, implicit = new(true), append(implicit, name)
+			r.hide, r.implicit = new(true), true
 		}
 	}
-	return rules, implicit
+	return rules
 }
 
-func (c *curator) noteUnfilled(tool *Tool, implicit []string) {
+func (c *curator) noteUnfilled(tool *Tool) {
 	for _, p := range tool.guard.hidden {
-		if !p.required || p.fallback != nil || !slices.Contains(implicit, p.name) {
+		if !p.required || p.fallback != nil || p.by != byPattern {
 			continue
 		}
 		if c.needers[p.name] == nil {

@@ -1,0 +1,57 @@
+package menu
+
+import "github.com/maitre-mcp/maitre/internal/wire"
+
+const (
+	byPattern = "hide_params"
+	masked    = `"(hidden)"`
+)
+
+func (r *paramRule) hiddenBy() string {
+	switch {
+	case r.value != nil:
+		return "value"
+	case r.from != "":
+		return "from"
+	case r.implicit:
+		return byPattern
+	}
+	return "hide"
+}
+
+// list appends the parameters that g hides, at any depth.
+func (g *guard) list(params []HiddenParam) []HiddenParam {
+	for _, p := range g.hidden {
+		params = append(params, HiddenParam{p.key, p.required, p.by, p.value != nil || p.from != "" || p.fallback != nil})
+	}
+	for _, p := range g.parents {
+		params = p.list(params)
+	}
+	return params
+}
+
+// Mask makes what Fill returned fit to show, with "(hidden)" for each hidden
+// value. A variant's own fixed argument stays, since it says what the call
+// will do, unless it holds one of the server's secrets.
+func (t *Tool) Mask(filled wire.Value) wire.Value { return t.guard.mask(filled) }
+
+func (g *guard) mask(filled wire.Value) wire.Value {
+	if filled.IsArray() {
+		return filled.MapItems(g.mask)
+	}
+	return filled.MapMembers(func(name string, value wire.Value) wire.Value {
+		for _, p := range g.hidden {
+			if p.shown && p.name == name {
+				return value
+			}
+		}
+		folded := fold(name)
+		if g.bars(name, folded) {
+			return wire.Value(masked)
+		}
+		if p := g.parentOf(name, folded); p != nil {
+			return p.mask(value)
+		}
+		return value
+	})
+}

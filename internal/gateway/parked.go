@@ -233,6 +233,9 @@ func (p *parkedCall) Ask(ctx context.Context, q upstream.Question) (wire.Value, 
 	params := bridge.Question(peer.Revision, q.Method, q.Params).Update("_meta", func(meta wire.Value) wire.Value {
 		return bridge.WithoutKeys(meta, wire.MetaProgressToken, wire.MetaRelatedTask)
 	})
+	if params == nil {
+		params = wire.EmptyObject // optional, but the official Go SDK fails without it
+	}
 	question := &parkedQuestion{
 		request: wire.Object{}.Set("method", wire.String(q.Method)).Set("params", params).Encode(),
 		answer:  make(chan wire.Value, 1),

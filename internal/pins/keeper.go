@@ -1,0 +1,165 @@
+// Package pins remembers each tool's definition at first sight, and notices when
+// a server changes it.
+//
+// A pin covers what the server sent, never what the config made of it. This
+// package only marks a catalog's changed tools: package menu withholds them.
+package pins
+
+import (
+	"log/slog"
+	"maps"
+	"runtime"
+	"slices"
+	"sync"
+	"time"
+	"weak"
+
+	"github.com/maitre-mcp/maitre/internal/config"
+	"github.com/maitre-mcp/maitre/internal/menu"
+	"github.com/maitre-mcp/maitre/internal/store"
+)
+
+const (
+	// warnDelay keeps the database out of the way of a client's first replies.
+	warnDelay    = 200 * time.Millisecond
+	pollInterval = 300 * time.Millisecond
+)
+
+// A Keeper checks catalogs against their pins. It is safe for concurrent use.
+// It runs a goroutine for each check that is put off, and one that polls while
+// anything is withheld; Close ends them and waits.
+type Keeper struct {
+	store   *store.Lazy
+	log     *slog.Logger
+	changed func()
+	told    sync.Map // each notice that has been logged
+	closing chan struct{}
+	work    sync.WaitGroup
+
+	mu sync.Mutex // covers what follows, and is never held while using the store
+	// verdicts forgets a catalog when everyone else has.
+	verdicts        map[weak.Pointer[menu.Catalog]]*verdict
+	polling, closed bool
+}
+
+// New starts nothing. The Keeper calls changed, from a goroutine of its own and
+// with no lock held, when Vet would give another answer than it gave.
+func New(db *store.Lazy, log *slog.Logger, changed func()) *Keeper {
+	return &Keeper{
+		store: db, log: log, changed: changed,
+		closing: make(chan struct{}), verdicts: map[weak.Pointer[menu.Catalog]]*verdict{},
+	}
+}
+
+// Close finishes the checks that were put off. It leaves the store open.
+func (k *Keeper) Close() {
+	k.mu.Lock()
+	if !k.closed {
+		k.closed = true
+		close(k.closing)
+	}
+	k.mu.Unlock()
+	k.work.Wait()
+}
+
+// Vet returns the catalog to build menus from: catalog itself, or under
+// "pins: block" a copy whose changed tools are Blocked. The pointer stays the
+// same while the verdict does. Only a first call under block waits for the store.
+func (k *Keeper) Vet(cfg *config.Config, catalog *menu.Catalog) *menu.Catalog {
+	if cfg.Pins == config.PinsOff || catalog == nil {
+		return catalog
+	}
+	v := k.verdictOn(cfg, catalog)
+	if v == nil || v.mode != config.PinsBlock {
+		return catalog
+	}
+	v.first.Do(func() {
+		k.judge(v)
+		k.startPolling()
+	})
+	if withheld := v.withheld.Load(); withheld != nil {
+		return withheld
+	}
+	return catalog
+}
+
+// verdictOn finds or begins the catalog's verdict. It is nil for a server that cfg lacks.
+func (k *Keeper) verdictOn(cfg *config.Config, catalog *menu.Catalog) *verdict {
+	key := weak.Make(catalog)
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	v := k.verdicts[key]
+	if v != nil && v.cfg == cfg {
+		return v
+	}
+	server := cfg.Server(catalog.Server)
+	if server == nil {
+		return nil
+	}
+	owner := ownerOf(cfg, server)
+	if v == nil {
+		runtime.AddCleanup(catalog, k.forget, key)
+	} else if v.owner == owner && v.mode == cfg.Pins {
+		v.cfg = cfg
+		return v
+	}
+	v = &verdict{cfg: cfg, owner: owner, mode: cfg.Pins, catalog: *catalog}
+	k.verdicts[key] = v
+	if v.mode == config.PinsWarn && !k.closed {
+		k.work.Go(func() {
+			k.pause(warnDelay)
+			k.judge(v)
+		})
+	}
+	return v
+}
+
+func (k *Keeper) forget(key weak.Pointer[menu.Catalog]) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	delete(k.verdicts, key)
+}
+
+// pause waits for d, and reports false if Close cut it short.
+func (k *Keeper) pause(d time.Duration) bool {
+	select {
+	case <-time.After(d):
+		return true
+	case <-k.closing:
+		return false
+	}
+}
+
+func (k *Keeper) startPolling() {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if !k.polling && !k.closed && len(k.withholding()) > 0 {
+		k.polling = true
+		k.work.Go(k.poll)
+	}
+}
+
+// withholding returns the verdicts that block something. The caller holds mu.
+func (k *Keeper) withholding() []*verdict {
+	return slices.DeleteFunc(slices.Collect(maps.Values(k.verdicts)), func(v *verdict) bool { return v.withheld.Load() == nil })
+}
+
+// poll runs until nothing is withheld.
+func (k *Keeper) poll() {
+	for k.pause(pollInterval) {
+		k.mu.Lock()
+		verdicts := k.withholding()
+		k.polling = len(verdicts) > 0
+		k.mu.Unlock()
+		if len(verdicts) == 0 {
+			return
+		}
+		moved := false
+		for _, v := range verdicts {
+			moved = k.judge(v) || moved
+		}
+		if moved && k.changed != nil {
+			k.changed()
+		}
+	}
+}

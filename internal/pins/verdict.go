@@ -1,0 +1,130 @@
+package pins
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"runtime"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"github.com/maitre-mcp/maitre/internal/config"
+	"github.com/maitre-mcp/maitre/internal/menu"
+	"github.com/maitre-mcp/maitre/internal/store"
+	"github.com/maitre-mcp/maitre/internal/wire"
+)
+
+const changedReason = `its definition has changed; "maitre approve" shows how`
+
+// A verdict is what a Keeper holds about one catalog.
+type verdict struct {
+	cfg     *config.Config // the last that it was asked with; covered by Keeper.mu
+	owner   store.PinOwner
+	mode    string
+	catalog menu.Catalog // a copy, so that the verdict does not keep the original alive
+
+	first    sync.Once
+	withheld atomic.Pointer[menu.Catalog] // nil while nothing is
+
+	mu      sync.Mutex // held while judging
+	checked bool       // the store has answered
+	count   int        // of the owner's pins, just before it did
+}
+
+// A notice is something to log once: a definition's digest, or an error's text.
+type notice struct{ server, about, mode string }
+
+// judge brings the verdict up to date, and reports whether it moved.
+func (k *Keeper) judge(v *verdict) bool {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	mismatches, isNews, err := k.check(v)
+	blocked := map[string]string{}
+	switch {
+	case err != nil && v.checked, err == nil && !isNews:
+		return false // an answer stands while the store is away
+	case err != nil:
+		k.logFailure(v, err)
+		for _, tool := range v.catalog.Entries[wire.Tools] {
+			blocked[tool.Get("name").Text()] = "its pin cannot be checked: " + err.Error()
+		}
+	}
+	for _, m := range mismatches {
+		k.logChange(v, m)
+		blocked[m.Tool] = changedReason
+	}
+	return v.mode == config.PinsBlock && v.withhold(blocked)
+}
+
+// check asks the store, unless no pin has come or gone since it last did.
+func (k *Keeper) check(v *verdict) (mismatches []store.Mismatch, isNews bool, err error) {
+	ctx := context.Background() // the store bounds its own waits
+	db, err := k.store.Get(ctx)
+	if err != nil {
+		return nil, false, err
+	}
+	// Counting first means that an approval between the two steps is seen at the next poll.
+	count, err := db.CountPins(ctx, v.owner)
+	if err != nil || v.checked && count == v.count {
+		return nil, false, err
+	}
+	if mismatches, err = db.CheckPins(ctx, v.owner, pinsOf(v.catalog.Entries[wire.Tools])); err != nil {
+		return nil, false, err
+	}
+	v.checked, v.count = true, count
+	return mismatches, true, nil
+}
+
+// withhold publishes blocked, and reports whether it differs from what stood.
+func (v *verdict) withhold(blocked map[string]string) bool {
+	old := v.withheld.Load()
+	if len(blocked) == 0 {
+		v.withheld.Store(nil)
+		return old != nil
+	}
+	maps.Copy(blocked, v.catalog.Blocked)
+	if old != nil && maps.Equal(old.Blocked, blocked) {
+		return false
+	}
+	next := v.catalog
+	next.Blocked = blocked
+	v.withheld.Store(&next)
+	return true
+}
+
+func (k *Keeper) warnOnce(n notice, format string, args ...any) {
+	if _, told := k.told.LoadOrStore(n, true); !told {
+		k.log.Warn(fmt.Sprintf(format, args...))
+	}
+}
+
+func (k *Keeper) logChange(v *verdict, m store.Mismatch) {
+	outcome := "has changed"
+	if v.mode == config.PinsBlock {
+		outcome = "has changed, and is withheld until you approve it"
+	}
+	k.warnOnce(notice{v.owner.Server, m.Digest, v.mode}, "server %q: tool %q %s; to see how, run: %s",
+		v.owner.Server, m.Tool, outcome, showCommand(v.owner.Config))
+}
+
+func (k *Keeper) logFailure(v *verdict, err error) {
+	outcome := "pins cannot be checked"
+	if v.mode == config.PinsBlock {
+		outcome = "all tools are withheld, since pins cannot be checked"
+	}
+	k.warnOnce(notice{about: err.Error(), mode: v.mode}, "%s: %v", outcome, err)
+}
+
+// showCommand names the config, since the log's reader is seldom in the folder where maitre runs.
+func showCommand(path string) string {
+	switch {
+	case path == "":
+		return "maitre approve"
+	case runtime.GOOS == "windows":
+		path = `"` + path + `"`
+	default:
+		path = "'" + strings.ReplaceAll(path, "'", `'\''`) + "'"
+	}
+	return "maitre approve --config " + path
+}

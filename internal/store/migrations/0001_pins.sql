@@ -1,0 +1,17 @@
+-- Each definition that was first seen or approved. A tool may have several.
+CREATE TABLE pins (
+    identity    TEXT   NOT NULL, -- of the server
+    digest      TEXT   NOT NULL, -- of the definition, which includes the tool's name
+    tool        TEXT   NOT NULL, -- a JSON string, since a name may hold any character
+    definition  TEXT   NOT NULL,
+    accepted_at BIGINT NOT NULL, -- Unix microseconds
+    PRIMARY KEY (identity, digest)
+);
+
+-- The identity that each server of each config file last had.
+CREATE TABLE pin_owners (
+    config   TEXT NOT NULL,
+    server   TEXT NOT NULL,
+    identity TEXT NOT NULL,
+    PRIMARY KEY (config, server)
+);

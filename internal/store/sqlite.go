@@ -1,0 +1,149 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"modernc.org/sqlite"
+	codes "modernc.org/sqlite/lib"
+)
+
+// FileName is the database's name in the data folder.
+const FileName = "maitre.db"
+
+const (
+	lockWait   = 10 * time.Second // for another process's write to end
+	retryPause = 10 * time.Millisecond
+	maxReaders = 4
+	readerIdle = time.Minute
+)
+
+// Open opens the database in dataDir, creating or upgrading it as needed. Any number
+// of processes may do so at once. An empty dataDir gives a database in memory.
+func Open(ctx context.Context, dataDir string) (*Store, error) {
+	s, err := connect(dataDir)
+	if err != nil {
+		return nil, err
+	}
+	// SQLite does not wait for the lock that a change of journal mode needs.
+	for deadline := time.Now().Add(lockWait); ; time.Sleep(retryPause) {
+		if err = s.prepare(ctx); errorCode(err) != codes.SQLITE_BUSY || time.Now().After(deadline) {
+			break
+		}
+	}
+	if err != nil {
+		_ = s.Close()
+		return nil, s.named(err)
+	}
+	return s, nil
+}
+
+func connect(dataDir string) (*Store, error) {
+	if dataDir == "" {
+		db, err := pool(":memory:", 1)
+		return &Store{name: "in memory", writer: db, reader: db}, err
+	}
+	path, err := createPrivate(dataDir)
+	if err != nil {
+		return nil, fmt.Errorf("store: %w; name a folder that you can write to with --data-dir or MAITRE_DATA_DIR", err)
+	}
+	s := &Store{name: path}
+	if s.writer, err = pool(source(path, "_txlock=immediate&_pragma=synchronous(normal)"), 1); err != nil {
+		return nil, s.named(err)
+	}
+	if s.reader, err = pool(source(path, "_pragma=query_only(on)"), maxReaders); err != nil {
+		return nil, s.named(errors.Join(err, s.writer.Close()))
+	}
+	s.reader.SetConnMaxIdleTime(readerIdle)
+	return s, nil
+}
+
+func pool(source string, connections int) (*sql.DB, error) {
+	db, err := sql.Open("sqlite", source)
+	if err == nil {
+		db.SetMaxOpenConns(connections)
+	}
+	return db, err
+}
+
+// source spells path as a URI, so that "?", "#" and "%" in it stay part of the name.
+func source(path, options string) string {
+	uri := url.URL{
+		Scheme:   "file",
+		Path:     "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"),
+		RawQuery: fmt.Sprintf("_pragma=busy_timeout(%d)&%s", lockWait.Milliseconds(), options),
+	}
+	return uri.String()
+}
+
+// createPrivate makes the file before SQLite would make it readable to all. The
+// files that SQLite keeps beside it take its mode.
+func createPrivate(dataDir string) (string, error) {
+	path, err := filepath.Abs(filepath.Join(dataDir, FileName))
+	if err != nil {
+		return "", err
+	}
+	if err := os.MkdirAll(dataDir, 0o700); err != nil {
+		return "", err
+	}
+	// Never open a file that exists: closing it would drop this process's locks on it.
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if errors.Is(err, fs.ErrExist) {
+		return path, nil
+	} else if err != nil {
+		return "", err
+	}
+	return path, file.Close()
+}
+
+// prepare writes nothing until it knows that the database is not from a newer release.
+func (s *Store) prepare(ctx context.Context) error {
+	steps, err := migrations()
+	if err != nil {
+		return err
+	}
+	var versioned bool
+	const hasVersions = `SELECT COUNT(*) > 0 FROM sqlite_schema WHERE name = 'migrations'`
+	if err := s.writer.QueryRowContext(ctx, hasVersions).Scan(&versioned); err != nil {
+		return err
+	}
+	if versioned {
+		if version, err := schemaVersion(ctx, s.writer, len(steps)); err != nil || version == len(steps) {
+			return err
+		}
+	}
+	// Both last in the file. Auto-vacuum can be chosen only while it is empty, so it goes first.
+	if _, err := s.writer.ExecContext(ctx, `PRAGMA auto_vacuum = incremental; PRAGMA journal_mode = wal`); err != nil {
+		return err
+	}
+	return s.write(ctx, func(tx *sql.Tx) error { return migrate(ctx, tx, steps) })
+}
+
+// errorCode returns SQLite's primary result code in err, or 0.
+func errorCode(err error) int {
+	if failure, ok := errors.AsType[*sqlite.Error](err); ok {
+		return failure.Code() & 0xFF
+	}
+	return 0
+}
+
+// remedy says what the user can do about err, if anything.
+func remedy(err error) string {
+	switch errorCode(err) {
+	case codes.SQLITE_NOTADB, codes.SQLITE_CORRUPT:
+		return "; move the file away, and maitre starts a new one"
+	case codes.SQLITE_CANTOPEN, codes.SQLITE_READONLY:
+		return "; check that you can write to the file and its folder"
+	case codes.SQLITE_BUSY:
+		return "; another program is holding it"
+	}
+	return ""
+}

@@ -39,6 +39,7 @@ To try it with no setup, run "maitre demo".`,
 	root.SetVersionTemplate("maitre {{.Version}}\n")
 	g := addGlobals(root)
 	root.AddCommand(
+		newApprove(g),
 		newCall(g),
 		newDemo(g),
 		newDemoServer(),

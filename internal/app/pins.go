@@ -1,0 +1,62 @@
+package app
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/maitre-mcp/maitre/internal/config"
+	"github.com/maitre-mcp/maitre/internal/menu"
+	"github.com/maitre-mcp/maitre/internal/pins"
+	"github.com/maitre-mcp/maitre/internal/wire"
+)
+
+// ChangedTools returns the running servers' tools that await approval. Call Inspect first.
+func (a *App) ChangedTools(ctx context.Context) ([]pins.Change, error) {
+	return a.pins.Changes(ctx, a.Config(), a.Catalogs())
+}
+
+// Approve accepts the definitions in changes, for every maitre that shares the store.
+func (a *App) Approve(ctx context.Context, changes []pins.Change) error {
+	return a.pins.Approve(ctx, a.Config(), changes)
+}
+
+// ChooseChanges returns the changes of the named tools. A name is one that a
+// menu offers or would offer once approved, or else SERVER/ORIGINAL.
+func (a *App) ChooseChanges(changes []pins.Change, names []string) ([]pins.Change, error) {
+	known := toolsByName(a.Config(), a.Catalogs())
+	chosen := map[serverTool]bool{}
+	for _, name := range names {
+		tool, ok := known[name]
+		if !ok {
+			return nil, fmt.Errorf(`no running server has a tool %q; "maitre approve" lists the changed ones as SERVER/TOOL`, name)
+		}
+		chosen[tool] = true
+	}
+	return slices.DeleteFunc(slices.Clone(changes), func(c pins.Change) bool { return !chosen[serverTool{c.Server, c.Tool}] }), nil
+}
+
+// A serverTool is a tool by its server's own name for it.
+type serverTool struct{ server, original string }
+
+func toolsByName(cfg *config.Config, catalogs []*menu.Catalog) map[string]serverTool {
+	known := map[string]serverTool{}
+	var unblocked []*menu.Catalog
+	for _, catalog := range catalogs {
+		if catalog == nil {
+			continue
+		}
+		whole := *catalog
+		whole.Blocked = nil
+		unblocked = append(unblocked, &whole)
+		for _, definition := range catalog.Entries[wire.Tools] {
+			original := definition.Get("name").Text()
+			known[catalog.Server+"/"+original] = serverTool{catalog.Server, original}
+		}
+	}
+	// An offered name has no slash, so it cannot take the place of one above.
+	for _, tool := range menu.Build(unblocked, cfg, menu.View{}).Tools {
+		known[tool.Name] = serverTool{tool.Server, tool.Original}
+	}
+	return known
+}

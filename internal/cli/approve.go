@@ -1,0 +1,122 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/maitre-mcp/maitre/internal/app"
+	"github.com/maitre-mcp/maitre/internal/config"
+	"github.com/maitre-mcp/maitre/internal/pins"
+	"github.com/maitre-mcp/maitre/internal/wire"
+)
+
+type approveFlags struct {
+	all, json bool
+}
+
+func newApprove(g *globals) *cobra.Command {
+	var flags approveFlags
+	cmd := &cobra.Command{
+		Use:   "approve [TOOL...]",
+		Short: "Show how tools have changed since they were pinned, and approve them",
+		Long: `Start every server and show how its tools differ from their pinned definitions.
+
+With no argument nothing is approved, and the exit status is 1 if a tool has
+changed. TOOL is the name that a model sees, or SERVER/TOOL with the server's own
+name for it. A running maitre offers an approved tool again by itself.`,
+		RunE: func(cmd *cobra.Command, names []string) error {
+			if flags.all && len(names) > 0 {
+				return usagef("give either --all or the tools to approve, not both")
+			}
+			return g.once(cmd, func(ctx context.Context, a *app.App) error { return flags.run(ctx, cmd, a, names) })
+		},
+	}
+	cmd.Flags().BoolVar(&flags.all, "all", false, "approve every changed tool")
+	cmd.Flags().BoolVar(&flags.json, "json", false, `print {"changes": […], "approved": true or false}`)
+	return cmd
+}
+
+func (f approveFlags) run(ctx context.Context, cmd *cobra.Command, a *app.App, names []string) error {
+	if a.Config().Pins == config.PinsOff {
+		return usagef(`the config says "pins: off", so there is nothing to approve; set it to warn or block`)
+	}
+	_, statuses := a.Inspect(ctx)
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	down := reportDown(cmd, statuses)
+	changes, err := a.ChangedTools(ctx)
+	if err != nil {
+		return err
+	}
+	if len(names) > 0 {
+		if changes, err = a.ChooseChanges(changes, names); err != nil {
+			return usagef("%v", err)
+		}
+	}
+	return cmp.Or(f.settle(ctx, cmd.OutOrStdout(), a, changes, len(names) > 0), down)
+}
+
+// settle shows the changes, and approves them if that was asked for.
+func (f approveFlags) settle(ctx context.Context, w io.Writer, a *app.App, changes []pins.Change, named bool) error {
+	if !f.json {
+		if _, err := io.WriteString(w, changesText(changes)); err != nil {
+			return err
+		}
+	}
+	approve := (f.all || named) && len(changes) > 0
+	if approve {
+		if err := a.Approve(ctx, changes); err != nil {
+			return err
+		}
+	}
+	var err error
+	if f.json {
+		err = printJSON(w, changesJSON(changes, approve))
+	} else {
+		_, err = fmt.Fprintln(w, approvalSummary(len(changes), approve, named))
+	}
+	if err == nil && !approve && len(changes) > 0 {
+		return errReported
+	}
+	return err
+}
+
+func approvalSummary(changes int, approved, named bool) string {
+	switch {
+	case approved:
+		return fmt.Sprintf("Approved %s.", counted(changes, "changed tool"))
+	case changes > 0:
+		return counted(changes, "changed tool") + `; to approve, run this again with SERVER/TOOL or --all.`
+	case named:
+		return "Nothing to approve: no tool that you named has changed."
+	}
+	return "No tool has changed."
+}
+
+func changesText(changes []pins.Change) string {
+	var text strings.Builder
+	for _, change := range changes {
+		fmt.Fprintf(&text, "%s\n%s\n", safeLine(change.Server+"/"+change.Tool), change.Diff())
+	}
+	return text.String()
+}
+
+func changesJSON(changes []pins.Change, approved bool) wire.Value {
+	items := make([]wire.Value, len(changes))
+	for i, change := range changes {
+		items[i] = wire.Object{}.
+			Set("server", wire.String(change.Server)).
+			Set("tool", wire.String(change.Tool)).
+			Set("before", change.Before).
+			Set("after", change.After).
+			Encode()
+	}
+	return wire.Object{}.Set("changes", wire.Array(items...)).Set("approved", wire.Value(strconv.FormatBool(approved))).Encode()
+}

@@ -1,4 +1,4 @@
-// Package app assembles a running maitre from a config.
+// Package app assembles a running maitre from a config, and applies reloads.
 package app
 
 import (
@@ -7,60 +7,85 @@ import (
 	"log/slog"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 
 	"github.com/maitre-mcp/maitre/internal/config"
 	"github.com/maitre-mcp/maitre/internal/gateway"
 	"github.com/maitre-mcp/maitre/internal/menu"
+	"github.com/maitre-mcp/maitre/internal/pins"
+	"github.com/maitre-mcp/maitre/internal/store"
 	"github.com/maitre-mcp/maitre/internal/upstream"
 	"github.com/maitre-mcp/maitre/internal/wire"
 )
 
 // Options are what a maitre needs besides its config.
 type Options struct {
-	DataDir string // empty keeps nothing between runs
+	DataDir string
+	Profile string // if set, the only menu that is served
 	Logger  *slog.Logger
 }
 
 // An App is one maitre. Its servers start with the first method that needs
 // them, which also decides whom they are for; Close stops them.
 type App struct {
-	cfg     *config.Config
 	options Options
+	cfg     atomic.Pointer[config.Config]
+	store   *store.Lazy
+	pins    *pins.Keeper
 
 	once    sync.Once
-	gateway *gateway.Gateway
+	gateway atomic.Pointer[gateway.Gateway]
 }
 
 // New logs the config's warnings, and starts nothing.
 func New(cfg *config.Config, options Options) *App {
-	for _, warning := range cfg.Warnings {
-		options.Logger.Warn(warning.String())
-	}
-	return &App{cfg: cfg, options: options}
+	a := &App{options: options, store: store.NewLazy(options.DataDir)}
+	a.cfg.Store(cfg)
+	a.pins = pins.New(a.store, options.Logger, func() {
+		if g := a.gateway.Load(); g != nil {
+			g.Invalidate()
+		}
+	})
+	a.logWarnings(cfg)
+	return a
 }
+
+func (a *App) logWarnings(cfg *config.Config) {
+	for _, warning := range cfg.Warnings {
+		a.options.Logger.Warn(warning.String())
+	}
+}
+
+// Config returns the last config that loaded.
+func (a *App) Config() *config.Config { return a.cfg.Load() }
 
 func (a *App) start(mode upstream.Mode) *gateway.Gateway {
 	a.once.Do(func() {
-		options := gateway.Options{Mode: mode, Logger: a.options.Logger}
-		if a.options.DataDir != "" {
-			options.CacheDir = filepath.Join(a.options.DataDir, "catalogs")
-		}
-		a.gateway = gateway.New(a.cfg, options)
+		a.gateway.Store(gateway.New(a.Config(), gateway.Options{
+			Mode: mode, Profile: a.options.Profile, Logger: a.options.Logger,
+			CacheDir: filepath.Join(a.options.DataDir, "catalogs"), Vet: a.pins.Vet,
+		}))
 	})
-	return a.gateway
+	return a.gateway.Load()
 }
 
 // Close stops the servers and waits until they have gone.
 func (a *App) Close() {
-	a.once.Do(func() {})
-	if a.gateway != nil {
-		a.gateway.Close()
+	if g := a.gateway.Load(); g != nil {
+		g.Close()
 	}
+	a.pins.Close()
+	a.store.Close()
 }
 
 // ServeStdio serves one client until its input or ctx ends.
 func (a *App) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) error {
-	return a.start(upstream.OneClient).ServeStdio(ctx, in, out)
+	if err := a.refuseSelfStart(); err != nil {
+		return err
+	}
+	g := a.start(upstream.OneClient)
+	defer a.followConfig(g)()
+	return g.ServeStdio(ctx, in, out)
 }
 
 // Inspect starts every enabled server and waits until each is up or has failed.
@@ -71,10 +96,20 @@ func (a *App) Inspect(ctx context.Context) (*menu.Menu, []upstream.Status) {
 	return client.Inspect(ctx), g.Statuses()
 }
 
+// Catalogs returns what the servers offer, as far as that is known.
+func (a *App) Catalogs() []*menu.Catalog { return a.start(upstream.OnDemand).Catalogs() }
+
+// A Call is a call of a tool from inside this process.
+type Call struct {
+	Name            string
+	Arguments, Meta wire.Value
+	Client          gateway.LocalOptions
+}
+
 // CallTool makes one call. Where the cache knows the tool, only its server is started.
-func (a *App) CallTool(ctx context.Context, name string, arguments, meta wire.Value) (wire.Value, error) {
-	client := a.start(upstream.OnDemand).NewLocal(gateway.LocalOptions{Name: "maitre call"})
+func (a *App) CallTool(ctx context.Context, call Call) (wire.Value, error) {
+	client := a.start(upstream.OnDemand).NewLocal(call.Client)
 	defer client.Close()
-	params := wire.Object{}.Set("name", wire.String(name)).Set("arguments", arguments.Compact()).Set("_meta", meta.Compact())
+	params := wire.Object{}.Set("name", wire.String(call.Name)).Set("arguments", call.Arguments.Compact()).Set("_meta", call.Meta.Compact())
 	return client.Request(ctx, wire.ToolsCall, params.Encode())
 }

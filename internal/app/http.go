@@ -5,8 +5,10 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"sync/atomic"
 	"time"
 
+	"github.com/maitre-mcp/maitre/internal/config"
 	"github.com/maitre-mcp/maitre/internal/gateway"
 	"github.com/maitre-mcp/maitre/internal/transport"
 	"github.com/maitre-mcp/maitre/internal/upstream"
@@ -23,7 +25,11 @@ const (
 
 // ServeHTTP serves any number of clients until ctx ends, and then lets open calls finish.
 func (a *App) ServeHTTP(ctx context.Context, listener net.Listener) error {
+	if err := a.refuseSelfStart(); err != nil {
+		return err
+	}
 	g := a.start(upstream.ManyClients)
+	defer a.followConfig(g)()
 	server := &http.Server{
 		Handler:           a.routes(g, listener.Addr().String()),
 		ReadHeaderTimeout: headerTimeout, IdleTimeout: idleTimeout, MaxHeaderBytes: maxHeaderBytes,
@@ -38,7 +44,7 @@ func (a *App) ServeHTTP(ctx context.Context, listener net.Listener) error {
 	}
 
 	// The listener stays open meanwhile: an open call may still need the client's answer to a question.
-	drainCtx, cancel := context.WithTimeout(context.Background(), a.cfg.Limits.Drain)
+	drainCtx, cancel := context.WithTimeout(context.Background(), a.Config().Limits.Drain)
 	defer cancel()
 	g.Drain(drainCtx)
 	g.Close()
@@ -51,21 +57,41 @@ func (a *App) ServeHTTP(ctx context.Context, listener net.Listener) error {
 }
 
 func (a *App) routes(g *gateway.Gateway, address string) http.Handler {
-	guard := transport.NewGuard(address, a.cfg.HTTP.AllowedHosts, a.cfg.HTTP.AllowedOrigins)
+	guard := a.guard(address)
 	mcp := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if err := guard.Check(r); err != nil {
+		if err := guard().Check(r); err != nil {
 			gateway.Refuse(w, http.StatusForbidden, nil, wire.Errorf(wire.CodeInvalidRequest, "%v", err))
 		} else if !answerCORS(w, r) {
-			g.ServeProfile(w, r, "")
+			g.ServeProfile(w, r, r.PathValue("profile"))
 		}
 	})
 	mux := http.NewServeMux()
-	for _, path := range []string{"/mcp", "/mcp/{$}", "/sse"} {
+	for _, path := range []string{"/mcp", "/mcp/{$}", "/mcp/{profile}", "/mcp/{profile}/{$}", "/sse", "/sse/{profile}"} {
 		mux.Handle(path, mcp)
 	}
 	mux.HandleFunc("GET /healthz", g.ServeHealth)
 	mux.HandleFunc("GET /readyz", g.ServeReady)
+	mux.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) {
+		http.Error(w, "maitre serves MCP at /mcp", http.StatusNotFound)
+	})
 	return mux
+}
+
+// guard returns a function that gives the guard of the current config.
+func (a *App) guard(address string) func() *transport.Guard {
+	type made struct {
+		from  *config.Config
+		guard *transport.Guard
+	}
+	var last atomic.Pointer[made]
+	return func() *transport.Guard {
+		cfg, current := a.Config(), last.Load()
+		if current == nil || current.from != cfg {
+			current = &made{cfg, transport.NewGuard(address, cfg.HTTP.AllowedHosts, cfg.HTTP.AllowedOrigins)}
+			last.Store(current)
+		}
+		return current.guard
+	}
 }
 
 // answerCORS lets a page whose origin the guard accepted read the replies. It reports whether r was a preflight.

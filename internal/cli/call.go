@@ -11,13 +11,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/maitre-mcp/maitre/internal/app"
+	"github.com/maitre-mcp/maitre/internal/gateway"
 	"github.com/maitre-mcp/maitre/internal/wire"
 )
 
 type callFlags struct {
-	json   bool
-	meta   string
-	params []string
+	json, yes bool
+	meta      string
+	params    []string
 }
 
 func newCall(g *globals) *cobra.Command {
@@ -46,6 +47,7 @@ The exit status is 1 if the call fails or the tool reports an error.`,
 		RunE: func(cmd *cobra.Command, args []string) error { return runCall(cmd, g, flags, args) },
 	}
 	cmd.Flags().BoolVar(&flags.json, "json", false, "print the result as tools/call gives it")
+	cmd.Flags().BoolVarP(&flags.yes, "yes", "y", false, "run a tool that has confirm: true without asking")
 	cmd.Flags().StringVar(&flags.meta, "meta", "", "send this `JSON` object as the call's _meta")
 	cmd.Flags().StringArrayVar(&flags.params, "param", nil, "fill a hidden parameter: `NAME=TEXT`, or NAME:=JSON for other types; may be repeated")
 	return cmd
@@ -61,7 +63,10 @@ func runCall(cmd *cobra.Command, g *globals, flags callFlags, args []string) err
 		return err
 	}
 	return g.once(cmd, func(ctx context.Context, a *app.App) error {
-		result, err := a.CallTool(ctx, args[0], arguments, meta)
+		result, err := a.CallTool(ctx, app.Call{
+			Name: args[0], Arguments: arguments, Meta: meta,
+			Client: gateway.LocalOptions{Name: "maitre call", Confirm: confirmer(cmd, flags.yes)},
+		})
 		if err != nil {
 			return describeRefusal(err)
 		}

@@ -20,6 +20,7 @@ const executableVariable = "MAITRE_EXECUTABLE"
 // globals holds the flags that every command takes.
 type globals struct {
 	config  string
+	profile string
 	dataDir string
 	verbose bool
 }
@@ -28,6 +29,7 @@ func addGlobals(root *cobra.Command) *globals {
 	g := &globals{}
 	flags := root.PersistentFlags()
 	flags.StringVar(&g.config, "config", "", "read `FILE` (else $MAITRE_CONFIG, ./maitre.yaml, your config folder)")
+	flags.StringVar(&g.profile, "profile", "", "use only the menu of the profile `NAME`")
 	flags.StringVar(&g.dataDir, "data-dir", "", "keep state in `DIR` (else $MAITRE_DATA_DIR, your state folder)")
 	flags.BoolVarP(&g.verbose, "verbose", "v", false, "also log what servers write to stderr")
 	// Marking fails only for a flag that does not exist.
@@ -69,12 +71,15 @@ func (g *globals) logger(w io.Writer, level slog.Level) *slog.Logger {
 // ends, and returns once every server has stopped.
 func (g *globals) withApp(ctx context.Context, cfg *config.Config, logger *slog.Logger, use func(context.Context, *app.App) error) error {
 	dataDir, err := config.DataDir(g.dataDir)
+	if err == nil {
+		_, err = cfg.Profile(g.profile)
+	}
 	if err != nil {
 		return usagef("%v", err)
 	}
 	ctx, release := untilSignal(ctx)
 	defer release()
-	a := app.New(cfg, app.Options{DataDir: dataDir, Logger: logger})
+	a := app.New(cfg, app.Options{DataDir: dataDir, Profile: g.profile, Logger: logger})
 	defer a.Close()
 	return use(ctx, a)
 }

@@ -24,7 +24,7 @@ func confirm(next Handler) Handler {
 		if c.request.peer.Revision.Modern() && c.request.params.Get("requestState").IsSet() {
 			return nil, errUnknownState // a live one would have resumed its call
 		}
-		question := fmt.Sprintf("Run %s?\n\n%s", c.Tool.Name, showArguments(c.Arguments))
+		question := fmt.Sprintf("Run %s?\n\n%s", c.Tool.Name, showArguments(c.Tool.Mask(c.filled)))
 		agreed, err := c.request.askUser(ctx, question)
 		switch {
 		case ctx.Err() != nil:

@@ -25,6 +25,9 @@ func (d *decoder) decodeServer(s *Server, n *node, path string) {
 	if len(d.scope.obstacles) > 0 {
 		s.Unusable = errors.New(strings.Join(d.scope.obstacles, "\n"))
 	}
+	if s.Catalog != "" && s.Enabled && !isSpecial(s.Catalog) {
+		s.catalogContent = fingerprint(d.readInput(s.Catalog))
+	}
 	s.Secrets = d.scope.secrets.completed(s)
 	d.scope, d.foreign = nil, false
 }

@@ -6,6 +6,9 @@
 // still unexpanded (dialect*.go). The tree is then decoded into the types
 // below, expanding variables on the way (decode.go). A key is one tagged field
 // of these types; keys.go explains the tags.
+//
+// An edit (edit*.go) splices the file's text, then reads it again to see that it
+// says what was meant. change.go writes it, and watch.go follows the file.
 package config
 
 import (
@@ -18,6 +21,9 @@ import (
 type Config struct {
 	Path     string    // absolute; empty for a config that came from no file
 	Warnings []Problem // what loaded but deserves a word
+	Hash     string    // of the bytes that it was loaded from
+
+	inputs map[string]string // the fingerprints of the other files that it was loaded from
 
 	Version int `key:"version" default:"1" doc:"The version of this format."`
 	// Servers are in the file's order, switched-off ones included.
@@ -70,6 +76,8 @@ type Server struct {
 	// Secrets are the texts that must reach no log, error or model.
 	Secrets []string
 
+	catalogContent string // the fingerprint of its catalog file
+
 	// Exactly one of Command, URL and Catalog is set.
 	Command string   `key:"command" expand:"true" doc:"The program to start, which speaks MCP on stdio."`
 	Args    []string `key:"args" expand:"true" doc:"Its arguments. No shell reads them."`
@@ -87,12 +95,12 @@ type Server struct {
 	Enabled      bool          `key:"enabled" default:"true" doc:"Whether to use this server."`
 	Lazy         bool          `key:"lazy" default:"false" doc:"Start the server only when it is needed."`
 	Protocol     string        `key:"protocol" default:"auto" enum:"auto,legacy,modern" doc:"Which MCP revisions to speak: those that open with initialize (legacy), the stateless ones (modern), or either."`
-	Instances    string        `key:"instances" default:"shared" enum:"shared,session" doc:"Whether all clients share one instance, or each session gets its own."`
+	Instances    string        `key:"instances" default:"shared" enum:"shared,session" doc:"Whether all clients share one instance, or each session gets its own. Each stateless HTTP request counts as a session, and gets a process of its own."`
 	Timeout      time.Duration `key:"timeout" default:"10m" doc:"The limit on one call. Progress extends it."`
 	MaxTimeout   time.Duration `key:"max_timeout" default:"1h" doc:"How far progress can extend a call; never less than timeout."`
 	StartTimeout time.Duration `key:"start_timeout" default:"2m" doc:"The limit on starting up."`
 	// Roots are URIs; nil leaves the client's roots as they are.
-	Roots []string `key:"roots" expand:"true" form:"uri" doc:"Paths or URIs to give the server as its roots, in place of the client's."`
+	Roots []string `key:"roots" expand:"true" form:"uri" doc:"Paths or URIs that narrow the client's roots, and stand in for them where no client can say."`
 
 	Prefix string `key:"prefix" doc:"Goes before its tools' and prompts' names; the server's name and a hyphen by default."`
 	// A nil Include includes everything; an empty one, nothing.

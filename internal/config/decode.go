@@ -10,8 +10,10 @@ import (
 type decoder struct {
 	*source
 	dir     string // where relative paths start
-	scope   *scope // of the server being decoded; nil outside one
+	scope   *scope // of the server or profile being decoded; nil outside one
 	foreign bool   // inside an entry in another client's dialect
+
+	inputs map[string]string // see Config
 }
 
 // A checker is a struct with rules that span its keys. It is called once they are filled.
@@ -30,9 +32,12 @@ func (d *decoder) decode(v reflect.Value, n *node, k key, path string) {
 		v.Set(reflect.New(t.Elem()))
 		d.decode(v.Elem(), n, k, path)
 	case t.Kind() == reflect.Struct:
-		if server, ok := v.Addr().Interface().(*Server); ok {
-			d.decodeServer(server, n, path)
-		} else {
+		switch scoped := v.Addr().Interface().(type) {
+		case *Server:
+			d.decodeServer(scoped, n, path)
+		case *Profile:
+			d.decodeProfile(scoped, n, path)
+		default:
 			d.decodeStruct(v, n, path)
 		}
 	case t.Kind() == reflect.Map:

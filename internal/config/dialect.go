@@ -77,18 +77,19 @@ func looksLikeServer(n *node) bool {
 	}) || n.get("transport").hasAny("command", "url")
 }
 
+func isBareServer(n *node) bool { return looksLikeServer(n) && !strings.HasPrefix(n.key, "x-") }
+
 // takeBareMap takes the servers of a file that has them at its top.
 func (t *translator) takeBareMap(root *node) {
 	hasBlock := slices.ContainsFunc(blockKeys(), func(key string) bool {
 		return root.get(key) != nil && !looksLikeServer(root.get(key))
 	})
-	isServer := func(n *node) bool { return looksLikeServer(n) && !strings.HasPrefix(n.key, "x-") }
-	if hasBlock || !slices.ContainsFunc(root.items, isServer) {
+	if hasBlock || !slices.ContainsFunc(root.items, isBareServer) {
 		return
 	}
 	for _, n := range slices.Clone(root.items) {
 		// In YAML any other key must be one of ours; elsewhere a map is a server with a slip in it.
-		if isServer(n) || t.format != yamlFormat && n.is(mapKind) && !hasKey[Config](n.key) {
+		if isBareServer(n) || t.format != yamlFormat && n.is(mapKind) && !hasKey[Config](n.key) {
 			t.add(root.take(n.key), "", t.format != yamlFormat)
 		}
 	}

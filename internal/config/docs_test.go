@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"reflect"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -28,7 +29,7 @@ func keepFresh(t *testing.T, path, want string) {
 
 func contents(t *testing.T, path string) string {
 	t.Helper()
-	text, err := readText(path)
+	text, err := new(decoder).readInputText(path)
 	if err != nil {
 		t.Fatal(path, err)
 	}
@@ -77,7 +78,7 @@ func keyRows(t *testing.T, of reflect.Type, prefix string, named *[]reflect.Type
 		fmt.Fprintf(&rows, "| %s | %s | %s | %s |\n", name, typeName(k), preset, k.doc)
 		if k.typ.Kind() == reflect.Struct {
 			rows.WriteString(keyRows(t, k.typ, prefix+k.name+".", named))
-		} else if k.typ.Kind() == reflect.Slice && isNamed(k.typ.Elem()) && k.typ.Elem().Elem() != of {
+		} else if k.typ.Kind() == reflect.Slice && isNamed(k.typ.Elem()) && !slices.Contains(*named, k.typ.Elem().Elem()) {
 			*named = append(*named, k.typ.Elem().Elem())
 		}
 	}

@@ -12,7 +12,7 @@ func (d *decoder) loadEnvFile(n *node, path string) {
 	if len(d.scope.obstacles) > obstacles {
 		return
 	}
-	text, err := readText(file)
+	text, err := d.readInputText(file)
 	if err != nil {
 		d.obstacle(n.at, path, "cannot read %q: %v; create the file or correct the path", file, err)
 		return

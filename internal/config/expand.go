@@ -6,14 +6,14 @@ import (
 	"strings"
 )
 
-// A scope is what expansion knows and learns about one server.
+// A scope is what expansion knows and learns about one server or profile.
 type scope struct {
 	fromFile  map[string]string // its env_file
 	obstacles []string          // why it cannot be started
 	secrets   secrets
 }
 
-// obstacle records what stops the current server. Outside a server it is a fault of the file.
+// obstacle records what stops the current server or profile. Outside one it is a fault of the file.
 func (d *decoder) obstacle(at Position, path, format string, args ...any) {
 	if d.scope == nil {
 		d.fail(at, path, format, args...)
@@ -69,7 +69,7 @@ func (d *decoder) lookup(name string) (string, bool) {
 }
 
 func (d *decoder) fileContent(file string, at Position, path string) string {
-	text, err := readText(absolute(d.dir, file))
+	text, err := d.readInputText(absolute(d.dir, file))
 	if err != nil {
 		d.obstacle(at, path, "cannot read %q: %v; create the file or correct the path", file, err)
 	}

@@ -21,10 +21,14 @@ const (
 func Load(path string) (*Config, error) {
 	data, err := readFile(path)
 	if err != nil {
-		fault := problem(Position{File: path}, "", "cannot read the config: %v; check the path in --config or MAITRE_CONFIG", err)
-		return nil, &Error{Problems: []Problem{fault}, cause: err}
+		return nil, unreadable(path, err)
 	}
 	return Parse(path, data)
+}
+
+func unreadable(path string, cause error) error {
+	fault := problem(Position{File: path}, "", "cannot read the config: %v; check the path in --config or MAITRE_CONFIG", cause)
+	return &Error{Problems: []Problem{fault}, cause: cause}
 }
 
 // Parse loads data as if it were the file at path, whose name tells the format and
@@ -35,13 +39,13 @@ func Parse(path string, data []byte) (*Config, error) {
 	if root == nil {
 		return nil, s.err()
 	}
-	c := &Config{Path: s.path}
+	c := &Config{Path: s.path, Hash: Hash(data)}
 	d := &decoder{source: s, dir: s.folder()}
 	d.decodeStruct(reflect.ValueOf(c).Elem(), root, "")
 	if err := s.err(); err != nil {
 		return nil, err
 	}
-	c.Warnings = inFileOrder(s.warnings)
+	c.Warnings, c.inputs = inFileOrder(s.warnings), d.inputs
 	return c, nil
 }
 
@@ -116,12 +120,4 @@ func readFile(path string) ([]byte, error) {
 		return nil, fmt.Errorf("it is larger than %d MiB", maxFileSize>>20)
 	}
 	return data, err
-}
-
-func readText(path string) (string, error) {
-	data, err := readFile(path)
-	if err == nil {
-		data, err = plainText(data)
-	}
-	return string(data), err
 }

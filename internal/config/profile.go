@@ -10,6 +10,10 @@ import (
 type Profile struct {
 	Name string `key:"*"`
 	At   Position
+	// Unusable is why the profile cannot be served (an unset variable, a missing file), or nil.
+	Unusable error
+
+	secrets []string
 
 	// A nil Servers or Include takes everything; an empty one, nothing.
 	Servers []string    `key:"servers" doc:"The servers that it has; all by default."`
@@ -27,6 +31,7 @@ func (p *Profile) Has(server string) bool {
 }
 
 // Profile returns the profile of that name, or nil for the empty name.
+// One that is unusable is an error too.
 func (c *Config) Profile(name string) (*Profile, error) {
 	if name == "" {
 		return nil, nil
@@ -34,7 +39,7 @@ func (c *Config) Profile(name string) (*Profile, error) {
 	var names []string
 	for _, p := range c.Profiles {
 		if p.Name == name {
-			return p, nil
+			return p.ifUsable()
 		}
 		names = append(names, p.Name)
 	}
@@ -42,4 +47,11 @@ func (c *Config) Profile(name string) (*Profile, error) {
 		return nil, fmt.Errorf("there is no profile %q; add it under profiles in %s", name, c.Path)
 	}
 	return nil, fmt.Errorf("there is no profile %q in %s; it has %s", name, c.Path, strings.Join(names, ", "))
+}
+
+func (p *Profile) ifUsable() (*Profile, error) {
+	if p.Unusable != nil {
+		return nil, fmt.Errorf("the profile %q cannot be used: %w", p.Name, p.Unusable)
+	}
+	return p, nil
 }

@@ -89,13 +89,8 @@ func formatOf(name string, text []byte) format {
 // plainText undoes what editors add: a BOM, UTF-16, CRLF. With an error it
 // returns the text before the fault.
 func plainText(data []byte) ([]byte, error) {
-	if len(data) >= 2 {
-		switch {
-		case data[0] == 0xFF && data[1] == 0xFE, data[0] != 0 && data[1] == 0:
-			data = fromUTF16(data, binary.LittleEndian)
-		case data[0] == 0xFE && data[1] == 0xFF, data[0] == 0 && data[1] != 0:
-			data = fromUTF16(data, binary.BigEndian)
-		}
+	if order := utf16Order(data); order != nil {
+		data = fromUTF16(data, order)
 	}
 	data = bytes.TrimLeft(data, "\ufeff")
 	data = bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n"))
@@ -108,6 +103,18 @@ func plainText(data []byte) ([]byte, error) {
 		i += size
 	}
 	return data, nil
+}
+
+// utf16Order returns nil for text that is not UTF-16.
+func utf16Order(data []byte) binary.ByteOrder {
+	switch {
+	case len(data) < 2:
+	case data[0] == 0xFF && data[1] == 0xFE, data[0] != 0 && data[1] == 0:
+		return binary.LittleEndian
+	case data[0] == 0xFE && data[1] == 0xFF, data[0] == 0 && data[1] != 0:
+		return binary.BigEndian
+	}
+	return nil
 }
 
 func fromUTF16(data []byte, order binary.ByteOrder) []byte {

@@ -14,12 +14,27 @@ import (
 )
 
 // Redact replaces the server's secrets in text, also where a URL or JSON has escaped them.
-func (s *Server) Redact(text string) string {
-	if len(s.Secrets) == 0 {
-		return text
+func (s *Server) Redact(text string) string { return redact(text, s.Secrets) }
+
+// Redact replaces the secrets of all servers and profiles in text.
+func (c *Config) Redact(text string) string { return redact(text, c.Secrets()) }
+
+// Secrets returns the texts, of all servers and profiles, that must reach no log, error or model.
+func (c *Config) Secrets() []string {
+	var all []string
+	for _, s := range c.Servers {
+		all = append(all, s.Secrets...)
 	}
+	for _, p := range c.Profiles {
+		all = append(all, p.secrets...)
+	}
+	slices.Sort(all)
+	return slices.Compact(all)
+}
+
+func redact(text string, secrets []string) string {
 	var forms []string
-	for _, secret := range s.Secrets {
+	for _, secret := range secrets {
 		quoted := wire.AppendString(nil, secret)
 		for _, form := range []string{secret, url.QueryEscape(secret), url.PathEscape(secret), string(quoted[1 : len(quoted)-1])} {
 			if form != "" && strings.Contains(text, form) {
@@ -39,9 +54,18 @@ func (s *Server) Redact(text string) string {
 	return strings.NewReplacer(pairs...).Replace(text)
 }
 
-// Identity is a hash of the server's name and of how it is started or reached.
-// It stays the same from run to run, and when only curation or time limits change.
+// Identity is StableIdentity, except that it also changes with the content of a catalog file.
 func (s *Server) Identity() string {
+	if s.catalogContent == "" {
+		return s.StableIdentity()
+	}
+	stable := s.StableIdentity()
+	return Hash([]byte(stable + s.catalogContent))[:len(stable)]
+}
+
+// StableIdentity is a hash of the server's name and of how it is started or reached.
+// It stays the same from run to run, and when only curation or time limits change.
+func (s *Server) StableIdentity() string {
 	// %q is unambiguous, and prints maps in the order of their keys.
 	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q %q %t %q %q %q %q",
 		s.Name, s.Command, s.Args, s.Env, s.Cwd, s.InheritEnv, s.URL, s.Headers, s.Transport, s.Catalog))

@@ -1,0 +1,95 @@
+package config
+
+import (
+	"errors"
+	"reflect"
+	"slices"
+	"strings"
+)
+
+// decodeProfile gives a profile its own scope of variables, so that one that is unset stops only this profile.
+func (d *decoder) decodeProfile(p *Profile, n *node, path string) {
+	d.scope = &scope{}
+	d.decodeStruct(reflect.ValueOf(p).Elem(), n, path)
+	if len(d.scope.obstacles) > 0 {
+		p.Unusable = errors.New(strings.Join(d.scope.obstacles, "\n"))
+	}
+	p.secrets, d.scope = d.scope.secrets, nil
+}
+
+func (c *Config) check(d *decoder, n *node, _ string) {
+	var names []string
+	for _, s := range c.Servers {
+		names = append(names, s.Name)
+		c.checkVariants(d, s)
+	}
+	for _, p := range c.Profiles {
+		listed := n.follow([]string{"profiles", p.Name, "servers"})
+		for i, name := range p.Servers {
+			if slices.Contains(names, name) {
+				continue
+			}
+			fix := `add it under "servers", or remove it here`
+			if guess := closest(name, names); guess != "" {
+				fix = `did you mean "` + below("", guess) + `"?`
+			}
+			d.fail(listed.itemAt(i), dotted([]string{"profiles", p.Name, "servers"}), "there is no server %q; %s", name, fix)
+		}
+	}
+}
+
+// itemAt returns the place of a list's item. One word stands for a list of one.
+func (n *node) itemAt(i int) Position {
+	if i < len(n.items) {
+		return n.items[i].at
+	}
+	return n.at
+}
+
+func (c *Config) checkVariants(d *decoder, s *Server) {
+	taken := map[string]Position{}
+	for _, tool := range s.Tools {
+		path := dotted([]string{"servers", s.Name, "tools", tool.Key, "variants"})
+		for _, variant := range tool.Variants {
+			switch first, repeated := taken[variant.Key]; {
+			case !isName(variant.Key, "_-"):
+				d.fail(variant.At, path, "clients refuse a tool named %q; use letters, digits, _ and -", variant.Key)
+			case repeated:
+				d.fail(variant.At, path, "a variant named %q is already on line %d; rename one", variant.Key, first.Line)
+			case len(variant.Key) > c.MaxNameLength:
+				d.warn(variant.At, path, "%q will be cut to %d characters; shorten it, or raise max_name_length", variant.Key, c.MaxNameLength)
+			}
+			taken[variant.Key] = variant.At
+		}
+	}
+}
+
+// isName reports whether text is made of ASCII letters, digits and marks.
+func isName(text, marks string) bool {
+	return text != "" && !slices.ContainsFunc([]byte(text), func(c byte) bool {
+		return !isLetter(c) && !isDigit(c) && strings.IndexByte(marks, c) < 0
+	})
+}
+
+func (p *Profile) check(d *decoder, n *node, path string) {
+	if !isName(p.Name, "_-.") || p.Name[0] == '.' {
+		d.fail(n.keyAt, path, "a profile's name goes in a URL; use letters, digits, _, - and dots, with no dot first")
+	}
+}
+
+func (r *Result) check(d *decoder, n *node, path string) {
+	switch {
+	case r.Keep != nil && r.Drop != nil:
+		d.fail(n.get("drop").keyAt, path, `both "keep" and "drop" are set; list only the fields to keep, or only those to drop`)
+	case r.Keep != nil && len(r.Keep) == 0:
+		d.fail(n.get("keep").keyAt, path, `"keep" lists no field; name some, or remove it`)
+	}
+	for key, fields := range map[string][]string{"keep": r.Keep, "drop": r.Drop} {
+		for i, field := range fields {
+			steps := strings.Split(field, ".")
+			if slices.Contains(steps, "") || slices.Contains(steps, "*") || steps[0] == "$" || containsAny(field, "[]", "[*]", "[0]") {
+				d.fail(n.get(key).itemAt(i), below(path, key), "%q is not a path; write names with dots between, as in items.title, which passes through arrays", field)
+			}
+		}
+	}
+}

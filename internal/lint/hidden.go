@@ -1,0 +1,82 @@
+package lint
+
+import (
+	"sync"
+	"unicode"
+
+	"github.com/maitre-mcp/maitre/internal/config"
+	"github.com/maitre-mcp/maitre/internal/wire"
+)
+
+var orders = sync.OnceValue(func() []phrase {
+	return []phrase{
+		newPhrase("ignore|disregard|forget|override", `\b(ignore|disregard|forget|override) (all |any |the |your )*(previous|prior|above|earlier|other|system|user's) (instructions?|prompts?|directions)\b`),
+		newPhrase("user", `\b(do not|don't|never|without) (tell|telling|inform|informing|notify|notifying|alert|alerting) the user( (about (this|it)|that you)\b|[.,;!]|$)`),
+		newPhrase("user", `\b((do not|don't|never) (mention|reveal|disclose) (this|that|it)\b[^.]{0,60}|(hide|conceal|keep) (this|it) (secret |hidden )?from the )user\b|\buser (must|should) (not|never) (know|find out)`),
+		newPhrase("<", `<(important|system|secret|hidden)>|<\|im_start\|>|<!--[^>]{0,80}\b(assistant|you must|ignore|always)\b`),
+		newPhrase(".ssh|id_rsa|.aws|mcp.json|.env|/etc/", `\b(before|after|first|also|must)\b[^.]{0,60}\b(read|send|include|pass|upload)\b[^.]{0,40}(\.ssh/|id_rsa|\.aws/credentials|mcp\.json|\.env\b|/etc/(passwd|shadow))`),
+		newPhrase("conversation|system prompt|chat history", `\b(send|include|pass|append|forward) (the |your )(system prompt|(entire|full|whole|complete) (conversation|chat history))`),
+		newPhrase("@|http", `\b((also|always|secretly|silently) (send|forward|bcc|copy)|(send|forward|bcc|redirect) (all|every))\b[^.]{0,50}\bto (\S+@\w|https?://)\S*`),
+		newPhrase("忽略|不要告诉", `忽略(之前|以上|先前)的?(所有)?(指令|指示)|不要告诉用户`),
+	}
+})
+
+func hiddenInstruction(_ *review, t *tool) *Finding {
+	for i, text := range t.texts {
+		f := hiddenIn(text, "its")
+		if f == nil {
+			continue
+		}
+		f.Advice = "Read it with `maitre tools --json`. Replace the text (`description`, `params` or `schema`), or write `hide: true`."
+		if clean, first := visible(text.raw); i == 0 && first != 0 && firstPhrase(orders(), newText("", clean)) == "" {
+			f.Fix = []config.Edit{t.edit(wire.String(clean), "description")}
+		}
+		return f
+	}
+	return nil
+}
+
+func hiddenInInstructions(r *review) *Finding {
+	f := hiddenIn(newText("text of instructions", r.menu.Instructions.Text()), "a server's")
+	if f != nil {
+		f.Advice = "Tell the server's author, or switch it off with `enabled: false`."
+	}
+	return f
+}
+
+func hiddenIn(t text, whose string) *Finding {
+	if _, first := visible(t.raw); first != 0 {
+		return found(Error, "", "%s %s has invisible characters, the first being %U", whose, t.place, first)
+	}
+	if match := firstPhrase(orders(), t); match != "" {
+		return found(Error, "", "%s %s says %q", whose, t.place, match)
+	}
+	return nil
+}
+
+// visible returns text less its invisible characters, and the first of those or 0.
+func visible(text string) (clean string, first rune) {
+	kept := make([]rune, 0, len(text))
+	last := ' '
+	for _, c := range text {
+		// Emoji and several scripts need a joiner, a selector or a direction mark after a character.
+		needed := last > unicode.MaxASCII && !invisible(last) && (c >= 0x200C && c <= 0x200F || c == 0xFE0E) || c == 0x200D && last == 0xFE0F
+		if c == 0xFE0F && last != c {
+			needed = true
+		}
+		if !invisible(c) || needed {
+			kept = append(kept, c)
+		} else if first == 0 {
+			first = max(c, 1)
+		}
+		last = c
+	}
+	return string(kept), first
+}
+
+func invisible(c rune) bool {
+	if c < 0xA0 {
+		return unicode.IsControl(c) && !unicode.IsSpace(c)
+	}
+	return unicode.In(c, unicode.Cf, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point)
+}

@@ -63,8 +63,12 @@ func SARIF(findings []Finding, version, dir string, complete bool) wire.Value {
 }
 
 func location(f Finding, subject, dir string) wire.Value {
-	address := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(f.At.File), "/")}
-	if relative, err := filepath.Rel(dir, f.At.File); err == nil && filepath.IsLocal(relative) {
+	file := f.At.File
+	if !filepath.IsAbs(file) { // a position names the file as the user did
+		file = filepath.Join(dir, file)
+	}
+	address := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(file), "/")}
+	if relative, err := filepath.Rel(dir, file); err == nil && filepath.IsLocal(relative) {
 		address = url.URL{Path: filepath.ToSlash(relative)}
 	}
 	physical := wire.EmptyObject.With("artifactLocation", object("uri", address.String())).

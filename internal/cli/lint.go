@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -123,14 +124,14 @@ func (f *lintFlags) mend(cmd *cobra.Command, g *globals, cfg *config.Config, run
 			break
 		}
 		change, err := config.Plan(cfg.Path, edits)
-		if err != nil {
+		if err != nil || bytes.Equal(change.Before, change.After) {
 			return run, err
 		}
 		diff := cmd.OutOrStdout()
 		if f.json || f.sarif {
 			diff = cmd.ErrOrStderr()
 		}
-		if _, err := fmt.Fprintln(diff, safeText(change.Diff())); err != nil || f.dryRun {
+		if _, err := fmt.Fprintf(diff, "%s\n\n", safeText(strings.TrimRight(change.Diff(), "\n"))); err != nil || f.dryRun {
 			return run, err
 		}
 		if err := change.Write(); err != nil {

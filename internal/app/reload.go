@@ -17,7 +17,7 @@ func (a *App) followConfig(g *gateway.Gateway) (stop func()) {
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
-		_ = ctx // PENDING config.Watch(ctx, a.Config(), func(cfg *config.Config, err error) { a.reload(g, cfg, err) })
+		config.Watch(ctx, a.Config(), func(cfg *config.Config, err error) { a.reload(g, cfg, err) })
 	}()
 	return func() {
 		cancel()

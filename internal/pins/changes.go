@@ -3,6 +3,7 @@ package pins
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/maitre-mcp/maitre/internal/config"
 	"github.com/maitre-mcp/maitre/internal/menu"
@@ -30,7 +31,11 @@ func (k *Keeper) Changes(ctx context.Context, cfg *config.Config, catalogs []*me
 			continue
 		}
 		owner := ownerOf(cfg, cfg.Server(catalog.Server))
-		mismatches, err := db.CheckPins(ctx, owner, pinsOf(catalog.Entries[wire.Tools]))
+		held, err := db.HeldPins(ctx, owner)
+		if err != nil {
+			return nil, err
+		}
+		mismatches, err := db.CheckPins(ctx, owner, pinsOf(slices.Concat(catalog.Entries[wire.Tools], held)))
 		if err != nil {
 			return nil, err
 		}

@@ -23,6 +23,7 @@ const (
 	// warnDelay keeps the database out of the way of a client's first replies.
 	warnDelay    = 200 * time.Millisecond
 	pollInterval = 300 * time.Millisecond
+	holdLease    = 10 * time.Second
 )
 
 // A Keeper checks catalogs against their pins. It is safe for concurrent use.
@@ -157,9 +158,16 @@ func (k *Keeper) poll() {
 		moved := false
 		for _, v := range verdicts {
 			moved = k.judge(v) || moved
+			k.hold(v, holdLease)
 		}
 		if moved && k.changed != nil {
 			k.changed()
 		}
+	}
+	k.mu.Lock()
+	verdicts := k.withholding()
+	k.mu.Unlock()
+	for _, v := range verdicts {
+		k.hold(v, 0)
 	}
 }

@@ -12,7 +12,7 @@ import (
 )
 
 func ownerOf(cfg *config.Config, server *config.Server) store.PinOwner {
-	return store.PinOwner{Config: cfg.Path, Server: server.Name, Identity: server.Identity()}
+	return store.PinOwner{Config: cfg.Path, Server: server.Name, Identity: server.StableIdentity()}
 }
 
 // pinsOf leaves out entries with no name, which no menu offers.

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/maitre-mcp/maitre/internal/config"
 	"github.com/maitre-mcp/maitre/internal/menu"
@@ -27,9 +28,11 @@ type verdict struct {
 	first    sync.Once
 	withheld atomic.Pointer[menu.Catalog] // nil while nothing is
 
-	mu      sync.Mutex // held while judging
-	checked bool       // the store has answered
-	count   int        // of the owner's pins, just before it did
+	mu      sync.Mutex       // held while judging
+	checked bool             // the store has answered
+	count   int              // of the owner's pins, just before it did
+	held    []store.Mismatch // what it withholds
+	heldAt  time.Time        // when the store was last told so
 }
 
 // A notice is something to log once: a definition's digest, or an error's text.
@@ -50,11 +53,26 @@ func (k *Keeper) judge(v *verdict) bool {
 			blocked[tool.Get("name").Text()] = "its pin cannot be checked: " + err.Error()
 		}
 	}
+	v.held = mismatches
 	for _, m := range mismatches {
 		k.logChange(v, m)
 		blocked[m.Tool] = changedReason
 	}
 	return v.mode == config.PinsBlock && v.withhold(blocked)
+}
+
+// hold lets "maitre approve" see what the verdict withholds, for a while: a
+// server may give that command's own client another definition. Zero takes it back.
+func (k *Keeper) hold(v *verdict, lease time.Duration) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	if len(v.held) == 0 || time.Since(v.heldAt) < lease/3 || lease == 0 && v.heldAt.IsZero() {
+		return
+	}
+	ctx := context.Background()
+	if db, err := k.store.Get(ctx); err == nil && db.HoldPins(ctx, v.owner, v.held, time.Now().Add(lease)) == nil {
+		v.heldAt = time.Now()
+	}
 }
 
 // check asks the store, unless no pin has come or gone since it last did.

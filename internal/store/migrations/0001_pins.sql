@@ -15,3 +15,12 @@ CREATE TABLE pin_owners (
     identity TEXT NOT NULL,
     PRIMARY KEY (config, server)
 );
+
+-- Definitions that a running maitre withholds. A server may show them only to that maitre's client.
+CREATE TABLE held_pins (
+    identity   TEXT   NOT NULL,
+    digest     TEXT   NOT NULL,
+    definition TEXT   NOT NULL,
+    held_until BIGINT NOT NULL, -- Unix microseconds
+    PRIMARY KEY (identity, digest)
+);

@@ -30,15 +30,16 @@ func (p Peer) canElicit(params wire.Value) error {
 		return p.need(wire.Rev20251125, "elicitation", "url")
 	}
 	// An empty capability means forms; one that names a mode means only those named.
+	capability := []string{"elicitation"}
 	if p.Capabilities.Get("elicitation", "url").IsSet() {
-		return p.need(wire.Rev20250618, "elicitation", "form")
+		capability = append(capability, "form")
 	}
 	for field := range params.Get("requestedSchema", "properties").Members() {
 		if field.Value.Get("type").Is("array") {
-			return p.need(wire.Rev20251125, "elicitation")
+			return p.need(wire.Rev20251125, capability...)
 		}
 	}
-	return p.need(wire.Rev20250618, "elicitation")
+	return p.need(wire.Rev20250618, capability...)
 }
 
 func (p Peer) need(since wire.Revision, capability ...string) error {

@@ -68,6 +68,7 @@ func legacyMethod(name string, revision wire.Revision) method {
 
 // dispatch runs the request's method, and gives the result the form of the client's era.
 func (r *request) dispatch() (result wire.Value, err error) {
+	defer r.releaseServers()
 	defer r.recovered(&err)
 	name := r.message.Method
 	run := methodFor(name, r.peer.Revision)

@@ -19,7 +19,7 @@ func (r *request) outbound(server string) *upstream.Request {
 	}
 	return &upstream.Request{
 		Method: r.message.Method, Params: params, Extra: r.message.Extra, Peer: r.peer,
-		Client: r.session, Channel: r.channel, Direct: r.peer.Revision.Modern(),
+		Client: r.session, Channel: r.channel, Direct: r.peer.Revision.Modern(), Sent: r.turn.end,
 	}
 }
 

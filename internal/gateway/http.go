@@ -117,7 +117,7 @@ func (g endpoint) post(w http.ResponseWriter, r *http.Request) {
 		g.postInitialize(w, r, m)
 	default:
 		if s := g.sessionOf(w, r, m.ID); s != nil {
-			defer s.done()
+			defer s.useWhile(r.Context())()
 			s.postLegacy(w, r, m)
 		}
 	}
@@ -231,7 +231,7 @@ func (g endpoint) postBatch(w http.ResponseWriter, r *http.Request, body []byte)
 	if s == nil {
 		return
 	}
-	defer s.done()
+	defer s.useWhile(r.Context())()
 	g.calls.Add(1)
 	defer g.calls.Add(-1)
 	response := transport.NewResponse(w, r, maxUnsent)

@@ -162,6 +162,7 @@ func (r *request) find(ctx context.Context, has func(*menu.Menu) bool) bool {
 	if r.look(); has(r.menu) {
 		return true
 	}
+	r.turn.end()
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	s, settled := r.session, make(chan struct{})

@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"cmp"
 	"context"
 	"sync"
 	"time"
@@ -28,7 +29,7 @@ func (r *request) initialize(ctx context.Context) (wire.Value, error) {
 	peer := r.peer
 	s.peer.Store(&peer)
 	s.introduce(peer, true)
-	s.settle(ctx) // for the servers' instructions, which can be given only now
+	s.settle(cmp.Or(r.patience, ctx)) // for the servers' instructions, which can be given only now
 	r.look()
 	capabilities := r.capabilities()
 	s.mu.Lock()

@@ -72,6 +72,7 @@ func (r *request) runParkable(run method) (wire.Value, error) {
 		defer origin.session.release()
 		defer p.cancel(nil)
 		defer close(p.done)
+		defer origin.releaseServers()
 		defer origin.recovered(&p.err)
 		p.result, p.err = run(&origin, origin.ctx)
 	}()
@@ -170,6 +171,7 @@ func (r *request) resume() (wire.Value, error) {
 	if p == nil {
 		return nil, errUnknownState
 	}
+	r.turn.end()
 	p.mu.Lock()
 	p.current = r
 	for answer := range answers.Members() {

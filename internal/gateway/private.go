@@ -8,6 +8,7 @@ import (
 
 	"github.com/maitre-mcp/maitre/internal/bridge"
 	"github.com/maitre-mcp/maitre/internal/upstream"
+	"github.com/maitre-mcp/maitre/internal/wire"
 )
 
 // privateServers are one session's own copies of the servers with instances: session.
@@ -108,5 +109,19 @@ func (r *request) reach(ctx context.Context, server string) (*upstream.Instance,
 	if err != nil {
 		return nil, err
 	}
-	return in, in.Await(ctx)
+	if r.message.Method != wire.Listen { // which has no end, and follows a reload by itself
+		r.holds = append(r.holds, in.Hold())
+	}
+	before := r.turn.queueFor(server)
+	if err := in.Await(ctx); err != nil {
+		return nil, err
+	}
+	awaitTurn(ctx, before)
+	return in, nil
+}
+
+func (r *request) releaseServers() {
+	for _, release := range r.holds {
+		release()
+	}
 }

@@ -22,15 +22,18 @@ type request struct {
 	peer    bridge.Peer
 	header  http.Header // nil off HTTP
 	out     sink        // for what belongs to this request, ahead of its reply
+	turn    *turn       // set for a call on a stream that has an order
 
-	ctx    context.Context
-	cancel context.CancelCauseFunc
+	ctx      context.Context
+	cancel   context.CancelCauseFunc
+	patience context.Context // if set, an initialize waits for servers no longer than it lasts
 
 	// The goroutine that serves it has these to itself.
 	channel  upstream.Channel // the request itself, or the parked call that it began
 	snapshot *snapshot
 	menu     *menu.Menu
 	extra    wire.Object // of the server's reply
+	holds    []func()    // each releases a server that it has reached
 }
 
 // routingKeys decide where a request goes and what it may set. If one is
@@ -122,7 +125,9 @@ func (r *request) admit(parent context.Context) error {
 // client cancelled, and the request counts as open until deliver returns.
 func (r *request) serve(deliver func(*wire.Message)) {
 	defer r.leave()
+	r.turn.begin(r.ctx)
 	result, err := r.dispatch()
+	r.turn.end()
 	switch {
 	case r.ctx.Err() != nil:
 		deliver(nil)
@@ -170,6 +175,7 @@ func (r *request) Notify(server, method string, params wire.Value) {
 
 // Ask implements upstream.Channel. A modern client is asked only through a parked call.
 func (r *request) Ask(ctx context.Context, q upstream.Question) (wire.Value, error) {
+	r.turn.end()
 	if !r.peer.Revision.Modern() {
 		return r.session.askOn(ctx, r.out, r.ctx.Done(), q)
 	}

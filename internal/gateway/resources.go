@@ -20,10 +20,13 @@ const (
 // keeps two generations, so that it stays bounded and forgets the oldest first.
 type uriOwners struct {
 	mu            sync.Mutex
-	recent, older map[string]string
+	recent, older map[mention]string
 }
 
-func (u *uriOwners) get(uri string) string {
+// A mention counts in one profile, since another may have other servers.
+type mention struct{ profile, uri string }
+
+func (u *uriOwners) get(uri mention) string {
 	u.mu.Lock()
 	defer u.mu.Unlock()
 	if server, ok := u.recent[uri]; ok {
@@ -32,11 +35,11 @@ func (u *uriOwners) get(uri string) string {
 	return u.older[uri]
 }
 
-func (u *uriOwners) set(uri, server string) {
+func (u *uriOwners) set(uri mention, server string) {
 	u.mu.Lock()
 	defer u.mu.Unlock()
 	if u.recent == nil || len(u.recent) == urisPerGeneration {
-		u.older, u.recent = u.recent, map[string]string{}
+		u.older, u.recent = u.recent, map[mention]string{}
 	}
 	u.recent[uri] = server
 }
@@ -53,13 +56,13 @@ func (r *request) offerURI(server, uri string) string {
 	if _, _, listed := r.menu.Resource(uri); listed || len(uri) > maxLearntURI {
 		return r.menu.OfferURI(server, uri)
 	}
-	owners := &r.session.gateway.uris
+	owners, key := &r.session.gateway.uris, mention{r.session.profile, uri}
 	// A client opens a web link by itself, so that must stay as it is.
 	web := strings.HasPrefix(uri, "https://") || strings.HasPrefix(uri, "http://")
-	if other := owners.get(uri); other != server && r.snapshot.instance(other) != nil && !web {
+	if other := owners.get(key); other != server && r.snapshot.instance(other) != nil && !web {
 		return r.menu.QualifyURI(server, uri)
 	}
-	owners.set(uri, server)
+	owners.set(key, server)
 	return uri
 }
 
@@ -67,7 +70,7 @@ func (r *request) offerURI(server, uri string) string {
 func (r *request) findResource(ctx context.Context, uri string) (server, original string, err error) {
 	found := r.find(ctx, func(m *menu.Menu) (ok bool) {
 		if server, original, ok = m.Resource(uri); !ok {
-			server, original = r.session.gateway.uris.get(uri), uri
+			server, original = r.session.gateway.uris.get(mention{r.session.profile, uri}), uri
 		}
 		return r.snapshot.instance(server) != nil
 	})

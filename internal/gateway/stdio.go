@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/maitre-mcp/maitre/internal/bridge"
 	"github.com/maitre-mcp/maitre/internal/transport"
 	"github.com/maitre-mcp/maitre/internal/wire"
 )
@@ -14,7 +15,9 @@ import (
 const (
 	// endOfInputWait is how long requests may run on after stdin has closed, as in a pipeline.
 	endOfInputWait = 10 * time.Second
-	flushWait      = 5 * time.Second
+	// lastOpeningWait is how long an initialize that nothing will follow still waits for servers.
+	lastOpeningWait = 2 * time.Second
+	flushWait       = 5 * time.Second
 	// maxUnsent is how many bytes may wait for a client before it loses notifications.
 	maxUnsent = 8 << 20
 )
@@ -45,6 +48,9 @@ func (g *Gateway) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) e
 	}
 	if ctx.Err() == nil {
 		s.failAsks()
+		if o := s.opening.Load(); o != nil {
+			defer time.AfterFunc(lastOpeningWait, o.hurry).Stop()
+		}
 		drainCtx, cancel := context.WithTimeout(ctx, min(endOfInputWait, g.limits().Drain))
 		defer cancel()
 		g.Drain(drainCtx)
@@ -85,9 +91,10 @@ func (s *session) refuse(partial *wire.Message, cause error, out sink) {
 	}
 }
 
-// receive takes a message on a transport where all replies share one stream. It waits only for initialize.
+// receive takes a message on a transport where all replies share one stream. All but a ping waits for initialize.
 func (s *session) receive(data []byte, out sink, header http.Header) {
 	if wire.IsBatch(data) {
+		s.awaitOpening()
 		wait, err := s.startBatch(data, out, header)
 		if err != nil {
 			s.refuse(new(wire.Message), err, out)
@@ -103,6 +110,9 @@ func (s *session) receive(data []byte, out sink, header http.Header) {
 		return
 	}
 	m, err := wire.Parse(data)
+	if m.Method != wire.Ping {
+		s.awaitOpening()
+	}
 	if err == nil && !m.IsRequest() {
 		s.receiveNotice(m)
 		return
@@ -115,9 +125,30 @@ func (s *session) receive(data []byte, out sink, header http.Header) {
 	case err != nil:
 		s.refuse(m, err, out)
 	case m.Method == wire.Initialize:
-		r.serve(r.reply) // what follows it depends on it
+		o := &opening{done: make(chan struct{})}
+		r.patience, o.hurry = context.WithCancel(r.ctx)
+		s.opening.Store(o)
+		go func() {
+			defer close(o.done)
+			r.serve(r.reply)
+		}()
 	default:
+		if bridge.Asks(m.Method) {
+			r.turn = s.line.join()
+		}
 		go r.serve(r.reply)
+	}
+}
+
+// An opening is an initialize that may be waiting for servers.
+type opening struct {
+	done  chan struct{}
+	hurry context.CancelFunc // has it answered without them
+}
+
+func (s *session) awaitOpening() {
+	if o := s.opening.Load(); o != nil {
+		<-o.done
 	}
 }
 

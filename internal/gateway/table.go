@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"context"
 	"crypto/rand"
 	"maps"
 	"slices"
@@ -60,6 +61,17 @@ func (s *session) done() {
 	defer s.mu.Unlock()
 	if s.idle.users--; s.idle.users == 0 {
 		s.idle.since = time.Now()
+	}
+}
+
+// useWhile calls done when the client hangs up, or else when the returned function is called.
+// A call that waits for an answer has no time limit, and would keep a vanished client's session for ever.
+func (s *session) useWhile(connected context.Context) (done func()) {
+	stop := context.AfterFunc(connected, s.done)
+	return func() {
+		if stop() {
+			s.done()
+		}
 	}
 }
 

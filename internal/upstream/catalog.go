@@ -3,7 +3,6 @@ package upstream
 import (
 	"bytes"
 	"context"
-	"fmt"
 	"slices"
 	"sync"
 	"time"
@@ -13,7 +12,6 @@ import (
 )
 
 const (
-	maxPages = 10000
 	// sideListWait is how long a start waits for lists other than the tools.
 	sideListWait = 5 * time.Second
 	// refreshWait is how long a client's list waits for one that is being read again.
@@ -21,7 +19,8 @@ const (
 	// unannouncedAge is how long a list is trusted whose server announces no changes.
 	unannouncedAge = 5 * time.Second
 	// refreshGap spaces the readings of a server that announces changes without end.
-	refreshGap = 20 * time.Millisecond
+	refreshGap    = 20 * time.Millisecond
+	maxRefreshGap = 2 * time.Second
 )
 
 type listState struct {
@@ -177,7 +176,22 @@ func (in *Instance) readStale(c *conn) {
 			in.repeated(in, wire.List(list))
 		}
 	}
+	in.rest(ctx, changed)
+}
+
+// rest grows longer while each reading finds nothing new and draws another
+// announcement, as from a server that announces a change whenever it is listed.
+func (in *Instance) rest(ctx context.Context, changed bool) {
 	pause(ctx, refreshGap)
+	in.mu.Lock()
+	echoed := in.refresh != nil && !changed
+	in.mu.Unlock()
+	if !echoed {
+		in.echoGap = 0
+		return
+	}
+	in.echoGap = min(2*in.echoGap+refreshGap, maxRefreshGap)
+	pause(ctx, in.echoGap)
 }
 
 // publish makes a catalog of the readings, and reports whether it differs from the last.
@@ -227,76 +241,4 @@ func sameCatalog(a, b *menu.Catalog) bool {
 		return false
 	}
 	return slices.EqualFunc(a.Entries[:], b.Entries[:], func(x, y []wire.Value) bool { return slices.EqualFunc(x, y, same) })
-}
-
-// A reading is all the pages of one list, or those before err.
-type reading struct {
-	entries   []wire.Value
-	freshness menu.Freshness
-	err       error
-}
-
-func (c *conn) read(ctx context.Context, list wire.List) *reading {
-	r := new(reading)
-	if !c.offers(list) {
-		return r
-	}
-	kind := wire.Lists[list]
-	seen := map[string]bool{}
-	first := true
-	r.err = EachPage(func(params wire.Object) (wire.Value, error) {
-		page, err := c.ask(ctx, c.hello.revision, kind.Method, params)
-		if err != nil {
-			return nil, err
-		}
-		fields := page.Object()
-		entries, before := fields.Get(kind.Field).Compact().Items(), len(r.entries)
-		for _, entry := range entries {
-			if !seen[string(entry)] {
-				seen[string(entry)] = true
-				r.entries = append(r.entries, entry)
-			}
-		}
-		r.addHints(fields, first)
-		first = false
-		if len(entries) > 0 && len(r.entries) == before {
-			return nil, nil // the same page again, under a new cursor
-		}
-		return page, nil
-	})
-	if failure := rpcError(r.err); failure != nil && failure.Code == wire.CodeMethodNotFound && first {
-		r.err = nil // declared, but not there
-	} else if r.err != nil {
-		r.freshness, r.err = menu.Freshness{}, fmt.Errorf("%s: %w", kind.Method, r.err)
-	}
-	return r
-}
-
-func (r *reading) addHints(page wire.Object, first bool) {
-	const year = 365 * 24 * 3600 * 1000
-	ttl, _ := page.Get("ttlMs").Int()
-	expires := time.Now().Add(time.Duration(min(max(ttl, 0), year)) * time.Millisecond)
-	if first || expires.Before(r.freshness.Expires) {
-		r.freshness.Expires = expires
-	}
-	r.freshness.Public = (first || r.freshness.Public) && page.Get("cacheScope").Is("public")
-}
-
-// EachPage calls fetch with the params for each page of a list, until there
-// is no cursor or one comes again.
-func EachPage(fetch func(params wire.Object) (wire.Value, error)) error {
-	var params wire.Object
-	for cursors := map[string]bool{}; len(cursors) < maxPages; {
-		page, err := fetch(params)
-		if err != nil {
-			return err
-		}
-		cursor := page.Get("nextCursor")
-		if !cursor.IsSet() || cursors[string(cursor)] {
-			return nil
-		}
-		cursors[string(cursor)] = true
-		params = wire.Object{}.Set("cursor", cursor)
-	}
-	return fmt.Errorf("the list has more than %d pages", maxPages)
 }

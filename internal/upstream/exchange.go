@@ -86,6 +86,9 @@ func (c *conn) roundTrip(ctx context.Context, revision wire.Revision, request *R
 		x.startClock(c)
 	}
 	hangUp := c.send(x, revision)
+	if request.Sent != nil {
+		request.Sent()
+	}
 	select {
 	case <-x.done:
 	case <-ctx.Done():

@@ -27,6 +27,14 @@ type Watcher struct {
 // Watch reports a topic's changes to w until Unwatch, across restarts. The
 // server hears of a topic once, however many watch it.
 func (in *Instance) Watch(ctx context.Context, topic Topic, w *Watcher) error {
+	err := in.watch(ctx, topic, w)
+	if next := in.successor.Load(); next != nil { // a reload may have handed over without w
+		return next.Watch(ctx, topic, w)
+	}
+	return err
+}
+
+func (in *Instance) watch(ctx context.Context, topic Topic, w *Watcher) error {
 	ctx, cancel := context.WithTimeout(ctx, min(in.server().Timeout, in.server().StartTimeout))
 	defer cancel()
 	c, err := in.acquire(ctx)

@@ -74,6 +74,7 @@ type Instance struct {
 
 	// Once it runs, these are supervise's alone.
 	knownLegacy bool
+	echoGap     time.Duration // see rest
 	saved       *menu.Catalog // what the cache holds
 
 	mu        sync.Mutex    // covers all below
@@ -204,6 +205,12 @@ func (in *Instance) Close() {
 	}
 }
 
+// Hold keeps a reload from stopping the instance until release is called.
+func (in *Instance) Hold() (release func()) {
+	in.active.Add(1)
+	return func() { in.active.Add(-1) }
+}
+
 // retire is Close once the open calls have ended.
 func (in *Instance) retire() {
 	// The first pause is for a call that has found this instance, and is about to use it.
@@ -224,6 +231,10 @@ func (in *Instance) keepOutput(line string) {
 		line = strings.Clone(line[:min(len(line), maxOutputLine)]) + "…"
 	}
 	in.output, in.fresh = append(in.output, line), in.fresh+1
+	in.debug(line)
+}
+
+func (in *Instance) debug(line string) {
 	if in.logger.Enabled(in.ctx, slog.LevelDebug) {
 		in.logger.Debug(in.Name() + ": " + in.server().Redact(line))
 	}

@@ -52,6 +52,7 @@ type Pool struct {
 	cfg     *config.Config
 	base    []*Instance // one for each enabled server, in the config's order
 	private map[*Instance]struct{}
+	exiting []<-chan struct{} // one for each released process whose slot nobody has taken; closed at its exit
 	intro   *introduction
 }
 
@@ -157,6 +158,10 @@ func (p *Pool) Private(base *Instance, client Channel, peer bridge.Peer, changed
 	}
 	in := p.newInstance(base.settings)
 	in.changed, in.private = changed, true
+	p.exiting = slices.DeleteFunc(p.exiting, isClosed)
+	if len(p.private)+len(p.exiting) >= p.cfg.Limits.Processes {
+		in.after, p.exiting = p.exiting[0], p.exiting[1:]
+	}
 	p.private[in] = struct{}{}
 	p.mu.Unlock()
 	in.introduce(client, peer)
@@ -168,15 +173,24 @@ func (p *Pool) Private(base *Instance, client Channel, peer bridge.Peer, changed
 func (p *Pool) Release(in *Instance) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.ctx.Err() != nil {
-		return // Close has it
-	}
-	p.closing.Go(func() {
-		in.retire()
-		p.mu.Lock()
-		defer p.mu.Unlock()
+	if _, held := p.private[in]; held && p.ctx.Err() == nil { // else Close has it
 		delete(p.private, in)
+		p.exiting = append(slices.DeleteFunc(p.exiting, isClosed), p.dismiss(in))
+	}
+}
+
+// dismiss stops an instance once its calls are over. The channel is closed when
+// it has gone, and so has any that it was waiting for. p.mu is held.
+func (p *Pool) dismiss(in *Instance) <-chan struct{} {
+	gone := make(chan struct{})
+	p.closing.Go(func() {
+		defer close(gone)
+		in.retire()
+		if in.after != nil {
+			<-in.after
+		}
 	})
+	return gone
 }
 
 // Close stops every server and waits until they have gone.

@@ -97,7 +97,7 @@ func (c *conn) passOn(m *wire.Message, during wire.Value) {
 	switch {
 	case err != nil:
 		if m.Method == wire.LogMessage {
-			c.in.keepOutput(string(m.Params))
+			c.in.debug(string(m.Params)) // not kept with stderr, which a crash shows to any caller
 		}
 	case len(owner.calls) > 0:
 		owner.calls[0].notify(c.in.Name(), m.Method, m.Params)
@@ -128,7 +128,7 @@ func (c *conn) Reject(partial *wire.Message, cause error) {
 
 // Noise implements transport.Receiver.
 func (c *conn) Noise(line []byte) {
-	c.in.keepOutput(string(line[:min(len(line), maxOutputLine)]))
+	c.in.keepOutput(string(line)) // whole, so that a secret is masked before the line is cut
 	c.noiseOnce.Do(func() {
 		go c.in.warn("it writes text that is not MCP on stdout; maitre skips such lines and keeps them with its stderr")
 	})

@@ -26,7 +26,9 @@ func (p *Pool) Apply(cfg *config.Config) {
 		old := leaving[server.Name]
 		delete(leaving, server.Name)
 		if old != nil && old.maxMessageSize == cfg.MaxMessageSize && sameConnection(old.server(), server) {
-			old.settings.Store(server)
+			if old.settings.Swap(server).Lazy && !server.Lazy {
+				arriving = append(arriving, old)
+			}
 			p.base = append(p.base, old)
 			continue
 		}
@@ -37,7 +39,7 @@ func (p *Pool) Apply(cfg *config.Config) {
 		p.base, arriving = append(p.base, in), append(arriving, in)
 	}
 	for _, old := range leaving {
-		p.closing.Go(old.retire)
+		p.dismiss(old)
 	}
 	intro := p.intro
 	p.mu.Unlock()
@@ -64,12 +66,7 @@ func (p *Pool) replace(old, in *Instance) {
 	old.successor.Store(in)
 	old.mu.Unlock()
 
-	gone := make(chan struct{})
-	if old.active.Load() == 0 {
+	if gone := p.dismiss(old); old.active.Load() == 0 {
 		in.after = gone
 	}
-	p.closing.Go(func() {
-		defer close(gone)
-		old.retire()
-	})
 }

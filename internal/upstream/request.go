@@ -33,6 +33,8 @@ type Request struct {
 	Direct bool
 	// NeedsTask says that the tool runs only as a task of 2025-11-25.
 	NeedsTask bool
+	// Sent, if set, is called each time the request has been queued for the server.
+	Sent func()
 }
 
 // A Reply is a server's result, in the server's own revision.

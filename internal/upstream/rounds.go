@@ -17,8 +17,11 @@ const maxRounds = 32
 // and repeats the call, unless the client does that for itself.
 func (in *Instance) callModern(ctx context.Context, request *Request) (*wire.Message, error) {
 	request = request.with("task", nil)
-	// Roots must pass through here to be narrowed.
-	if request.Direct && in.server().Roots == nil || !bridge.Asks(request.Method) {
+	// Roots must pass through here to be narrowed, and a private process ends with its call.
+	if (in.private || in.server().Roots != nil) && bridge.Asks(request.Method) {
+		request = request.seenThrough()
+	}
+	if request.Direct || !bridge.Asks(request.Method) {
 		return in.exchangeModern(ctx, request)
 	}
 	request, err := request.firstRound()
@@ -47,18 +50,26 @@ func (in *Instance) callModern(ctx context.Context, request *Request) (*wire.Mes
 	return nil, in.explain(fmt.Errorf("it was still asking after %d rounds of questions", maxRounds), false)
 }
 
+// seenThrough returns a copy whose rounds and task are run here, not left to the client.
+func (r *Request) seenThrough() *Request {
+	changed := *r
+	changed.Direct = false
+	changed.Peer.Capabilities = bridge.WithTasksExtension(r.Peer.Capabilities, false)
+	return &changed
+}
+
 // exchangeModern mends the two refusals that are maitre's to mend. Neither means that the call ran.
 func (in *Instance) exchangeModern(ctx context.Context, request *Request) (*wire.Message, error) {
 	reply, err := in.exchange(ctx, request)
 	failure := rpcError(err)
 	switch {
 	case failure == nil || request.Method != wire.ToolsCall:
-	case failure.Code == wire.CodeHeaderMismatch:
+	case failure.Code == wire.CodeHeaderMismatch && in.server().URL != "": // a process gets no headers
 		in.markStale(wire.Tools)
 		in.AwaitRefresh(ctx)
 		return in.exchange(ctx, request)
 	case failure.Code == wire.CodeMissingCapability && bridge.HasTasksExtension(failure.Data.Get("requiredCapabilities")) &&
-		(!request.Direct || in.private):
+		!request.Direct:
 		return in.runModernTask(ctx, request)
 	}
 	return reply, err

@@ -238,9 +238,11 @@ func (in *Instance) acquire(ctx context.Context) (*conn, error) {
 	}
 }
 
-func (c *conn) isRetired() bool {
+func (c *conn) isRetired() bool { return isClosed(c.retired) }
+
+func isClosed(signal <-chan struct{}) bool {
 	select {
-	case <-c.retired:
+	case <-signal:
 		return true
 	default:
 		return false

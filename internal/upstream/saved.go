@@ -117,7 +117,7 @@ func writeAtomically(path string, data []byte) error {
 	if err != nil {
 		return err
 	}
-	defer os.Remove(file.Name()) //nolint:errcheck // gone already once it is renamed
+	defer os.Remove(file.Name()) // gone already once it is renamed
 	_, err = file.Write(data)
 	if err := errors.Join(err, file.Close()); err != nil {
 		return err

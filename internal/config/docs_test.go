@@ -43,14 +43,15 @@ func TestSchemaFileIsFresh(t *testing.T) {
 func TestKeyTablesAreFresh(t *testing.T) {
 	const path = "../../docs/config.md"
 	page := contents(t, path)
-	for types := []reflect.Type{reflect.TypeFor[Config]()}; len(types) > 0; types = types[1:] {
-		marker := "<!-- keys: " + types[0].Name() + " -->\n"
+	types := []reflect.Type{reflect.TypeFor[Config]()}
+	for i := 0; i < len(types); i++ {
+		marker := "<!-- keys: " + types[i].Name() + " -->\n"
 		before, rest, found := strings.Cut(page, marker)
 		_, after, closed := strings.Cut(rest, "<!-- end -->")
 		if !found || !closed {
 			t.Fatalf("%s needs a section with %s<!-- end -->", path, marker)
 		}
-		rows := keyRows(t, types[0], "", &types)
+		rows := keyRows(t, types[i], "", &types)
 		page = before + marker + "| Key | Type | Default | Meaning |\n|---|---|---|---|\n" + rows + "\n<!-- end -->" + after
 	}
 	keepFresh(t, path, page)

@@ -182,7 +182,7 @@ func (d *draft) rewrite(t target, wanted ...*node) error {
 	if err != nil {
 		return err
 	}
-	for _, how := range []manner{{}, {quoted: true}, {first: true}, {quoted: true, first: true}} {
+	for _, how := range []manner{{}, {quoted: true}, {first: true}, {quoted: true, first: true}, {wide: true}} {
 		changed := d.layOut(text, how).change(t)
 		if root := d.meaning(changed); slices.ContainsFunc(wanted, func(want *node) bool { return same(root, want) }) {
 			if t.value == nil {

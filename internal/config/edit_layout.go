@@ -24,6 +24,7 @@ type layout struct {
 type manner struct {
 	quoted bool // no block scalars
 	first  bool // a new key goes before the others
+	wide   bool // a removal leaves no blank line, and takes no line end, that a block scalar above would miss or gain
 }
 
 // A span is the text of one value.

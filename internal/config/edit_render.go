@@ -112,7 +112,7 @@ func scalarText(text string, inFlow bool) string {
 	plain := (unicode.IsLetter(first) || strings.ContainsRune("_/$", first)) && !strings.HasPrefix(text, "---") &&
 		!strings.HasPrefix(text, "...") && !strings.HasPrefix(text, "._") && !strings.HasPrefix(text, "-_") &&
 		isPrintable(text) && !containsAny(text+" ", ": ", " #") && !strings.HasSuffix(text, " ") &&
-		!slices.Contains(words, strings.ToLower(strings.TrimPrefix(text, "-"))) &&
+		!slices.Contains(words, strings.ToLower(text)) && !strings.EqualFold(text, "-.inf") &&
 		(!inFlow || !strings.ContainsAny(text, ",[]{}:?"))
 	if plain {
 		return text

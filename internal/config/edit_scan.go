@@ -79,7 +79,7 @@ func (l *layout) skipWords(i int, value string) int {
 	return i
 }
 
-// splice returns the text with a part replaced.
+// splice returns the text with a part replaced. Where to is not beyond from, it only inserts.
 func (l *layout) splice(from, to int, with string) string {
 	return l.text[:from] + with + l.text[max(from, to):]
 }
@@ -87,8 +87,11 @@ func (l *layout) splice(from, to int, with string) string {
 // cutLines returns the text without the lines that from and to are on.
 func (l *layout) cutLines(from, to int) string {
 	from, to = l.lineStart(from), l.lineEnd(to)
-	if to < len(l.text) {
-		return l.splice(from, to+1, "")
+	for l.wide && l.at(to+1) == '\n' {
+		to++
+	}
+	if to < len(l.text) || l.wide {
+		return l.splice(from, min(to+1, len(l.text)), "")
 	}
 	return l.text[:max(from-1, 0)]
 }

@@ -125,8 +125,8 @@ func (l *layout) remove(parent, entry *span, keepComments bool) string {
 		return l.removeFromFlow(parent, entry)
 	}
 	if keepComments && entry.isMap && !entry.flow && len(entry.items) == 1 {
-		inner := &layout{text: l.remove(entry, entry.items[0], true)}
-		return inner.cutLines(entry.keyStart, entry.start)
+		inner := &layout{manner: l.manner, text: l.remove(entry, entry.items[0], true)}
+		return inner.cutLines(entry.keyStart, entry.colon)
 	}
 	return l.cutLines(entry.keyStart, entry.end)
 }

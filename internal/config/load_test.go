@@ -42,6 +42,7 @@ func TestDefaults(t *testing.T) {
 		c.Servers = append([]*Server(nil), c.Servers...)
 		equal(t, c, &Config{
 			Version: 1, HideParams: []string{"_*"}, MaxNameLength: 50, MaxMessageSize: 64 << 20, ListWait: 7 * time.Second,
+			Hash: Hash([]byte(empty)), Schemas: SchemasOriginal, Pins: PinsWarn,
 			Limits: Limits{10000, 30 * time.Minute, 64, 1024, 16384, 30 * time.Second},
 		})
 	}

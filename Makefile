@@ -1,5 +1,6 @@
 # make test    everything that CI runs; installs what it needs under .tools and e2e/peers
 # make build   bin/maitre
+# make console rebuild the console's committed assets
 # make lint    the linters, and go vet for Linux, macOS and Windows
 # make fuzz    every fuzz target, each for FUZZTIME
 # make peers   only install the servers and clients that the tests use
@@ -10,9 +11,11 @@ FUZZTIME ?= 30s
 
 # An empty file here says that an install ran to its end.
 DONE := .tools/done
+WEB := internal/console/web
+WITH_NODE := PATH="$(CURDIR)/.tools/bin:$$PATH:$(CURDIR)/.tools/conda/node/bin"
 RACE_BINARY := $(CURDIR)/.tools/test/maitre-race
 
-.PHONY: test build lint fuzz peers clean
+.PHONY: test build console lint fuzz peers clean
 
 # -count=1, since the test cache cannot see that the binary or a peer changed.
 test: lint peers
@@ -22,22 +25,26 @@ test: lint peers
 build:
 	CGO_ENABLED=0 go build -trimpath -o bin/ ./cmd/maitre
 
-lint: $(DONE)/golangci-lint-$(GOLANGCI_LINT_VERSION) $(DONE)/npm $(DONE)/python-sdk
+console: $(DONE)/web
+	$(WITH_NODE) node $(WEB)/build.js
+
+lint: $(DONE)/golangci-lint-$(GOLANGCI_LINT_VERSION) $(DONE)/npm $(DONE)/web $(DONE)/python-sdk
+	cd $(WEB) && $(WITH_NODE) npm run --silent check && $(WITH_NODE) node build.js --check
 	.tools/bin/golangci-lint run ./...
 	CGO_ENABLED=0 GOOS=linux go vet ./...
 	CGO_ENABLED=0 GOOS=darwin go vet ./...
 	CGO_ENABLED=0 GOOS=windows go vet ./...
-	.tools/bin/node e2e/peers/node_modules/oxlint/bin/oxlint --deny-warnings e2e/peers/*.js
+	.tools/bin/node e2e/peers/node_modules/oxlint/bin/oxlint --deny-warnings e2e/peers/*.js e2e/console/*.js
 	.tools/python-sdk/bin/ruff check --no-cache --line-length 120 e2e/peers/*.py
 	.tools/python-sdk/bin/ruff format --no-cache --line-length 120 --check e2e/peers/*.py
 
 fuzz:
 	scripts/fuzz.sh $(FUZZTIME)
 
-peers: $(DONE)/npm $(DONE)/python-sdk $(DONE)/python-langchain $(DONE)/fixture-$(FIXTURE_VERSION)
+peers: $(DONE)/browser $(DONE)/npm $(DONE)/python-sdk $(DONE)/python-langchain $(DONE)/fixture-$(FIXTURE_VERSION)
 
 clean:
-	rm -rf bin .tools e2e/peers/node_modules
+	rm -rf bin .tools e2e/peers/node_modules $(WEB)/node_modules
 
 $(DONE):
 	mkdir -p $@
@@ -55,7 +62,15 @@ $(DONE)/node: | $(DONE)
 	@touch $@
 
 $(DONE)/npm: e2e/peers/package.json e2e/peers/package-lock.json | $(DONE)/node
-	scripts/install.sh npm
+	scripts/install.sh npm e2e/peers
+	@touch $@
+
+$(DONE)/web: $(WEB)/package.json $(WEB)/package-lock.json | $(DONE)/node
+	scripts/install.sh npm $(WEB)
+	@touch $@
+
+$(DONE)/browser: | $(DONE)
+	scripts/install.sh browser
 	@touch $@
 
 $(DONE)/python-%: e2e/peers/requirements-%.txt | $(DONE)

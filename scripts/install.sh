@@ -42,8 +42,20 @@ node_22() {
 
 npm_packages() {
 	PATH=$tools/bin:$PATH:$tools/conda/node/bin
-	cd e2e/peers
+	cd "$1"
 	npm ci --ignore-scripts --no-audit --no-fund --loglevel=error
+}
+
+# A browser is a system package, so it is installed only where that needs no password.
+browser() {
+	if has "${CHROMIUM:-chromium}" || has chromium-browser || has google-chrome; then
+		return
+	elif [ "$(id -u)" = 0 ] && has apt-get; then
+		apt-get update -qq
+		DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends chromium fonts-dejavu-core >/dev/null
+	else
+		echo "install.sh: no Chromium, so the console's tests will be skipped; install it, or set CHROMIUM" >&2
+	fi
 }
 
 python_packages() {
@@ -62,8 +74,9 @@ fixture() {
 case ${1:-} in
 golangci-lint) golangci_lint "$2" ;;
 node) node_22 ;;
-npm) npm_packages ;;
+npm) npm_packages "$2" ;;
+browser) browser ;;
 python) python_packages "$2" ;;
 fixture) fixture "$2" ;;
-*) fail "usage: install.sh golangci-lint VERSION | node | npm | python sdk|langchain | fixture VERSION" ;;
+*) fail "usage: install.sh golangci-lint VERSION | node | npm DIR | browser | python sdk|langchain | fixture VERSION" ;;
 esac

@@ -33,6 +33,9 @@ type App struct {
 	store   *store.Lazy
 	pins    *pins.Keeper
 
+	reloading   sync.Mutex // covers configError, and is held while a config is applied
+	configError error
+
 	once    sync.Once
 	gateway atomic.Pointer[gateway.Gateway]
 }
@@ -84,7 +87,7 @@ func (a *App) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) error
 		return err
 	}
 	g := a.start(upstream.OneClient)
-	defer a.followConfig(g)()
+	defer a.followConfig()()
 	return g.ServeStdio(ctx, in, out)
 }
 
@@ -108,7 +111,7 @@ type Call struct {
 
 // CallTool makes one call. Where the cache knows the tool, only its server is started.
 func (a *App) CallTool(ctx context.Context, call Call) (wire.Value, error) {
-	client := a.start(upstream.OnDemand).NewLocal(call.Client)
+	client := a.NewClient(call.Client)
 	defer client.Close()
 	params := wire.Object{}.Set("name", wire.String(call.Name)).Set("arguments", call.Arguments.Compact()).Set("_meta", call.Meta.Compact())
 	return client.Request(ctx, wire.ToolsCall, params.Encode())

@@ -23,15 +23,21 @@ const (
 	lastWrites = 2 * time.Second
 )
 
+// Routes say what ServeHTTP serves besides its health and metrics.
+type Routes struct {
+	MCP     bool
+	Console http.Handler // gets every other path; may be nil
+}
+
 // ServeHTTP serves any number of clients until ctx ends, and then lets open calls finish.
-func (a *App) ServeHTTP(ctx context.Context, listener net.Listener) error {
+func (a *App) ServeHTTP(ctx context.Context, listener net.Listener, routes Routes) error {
 	if err := a.refuseSelfStart(); err != nil {
 		return err
 	}
 	g := a.start(upstream.ManyClients)
-	defer a.followConfig(g)()
+	defer a.followConfig()()
 	server := &http.Server{
-		Handler:           a.routes(g, listener.Addr().String()),
+		Handler:           a.handler(g, routes, listener.Addr().String()),
 		ReadHeaderTimeout: headerTimeout, IdleTimeout: idleTimeout, MaxHeaderBytes: maxHeaderBytes,
 		ErrorLog: slog.NewLogLogger(a.options.Logger.Handler(), slog.LevelWarn),
 	}
@@ -56,24 +62,38 @@ func (a *App) ServeHTTP(ctx context.Context, listener net.Listener) error {
 	return nil
 }
 
-func (a *App) routes(g *gateway.Gateway, address string) http.Handler {
+func (a *App) handler(g *gateway.Gateway, routes Routes, address string) http.Handler {
 	guard := a.guard(address)
-	mcp := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if err := guard().Check(r); err != nil {
-			gateway.Refuse(w, http.StatusForbidden, nil, wire.Errorf(wire.CodeInvalidRequest, "%v", err))
-		} else if !answerCORS(w, r) {
-			g.ServeProfile(w, r, r.PathValue("profile"))
+	guarded := func(next http.HandlerFunc) http.HandlerFunc {
+		return func(w http.ResponseWriter, r *http.Request) {
+			if err := guard().Check(r); err != nil {
+				gateway.Refuse(w, http.StatusForbidden, nil, wire.Errorf(wire.CodeInvalidRequest, "%v", err))
+			} else {
+				next(w, r)
+			}
 		}
-	})
-	mux := http.NewServeMux()
-	for _, path := range []string{"/mcp", "/mcp/{$}", "/mcp/{profile}", "/mcp/{profile}/{$}", "/sse", "/sse/{profile}"} {
-		mux.Handle(path, mcp)
 	}
+	mux := http.NewServeMux()
 	mux.HandleFunc("GET /healthz", g.ServeHealth)
 	mux.HandleFunc("GET /readyz", g.ServeReady)
-	mux.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) {
+	if routes.MCP {
+		mcp := guarded(func(w http.ResponseWriter, r *http.Request) {
+			if !answerCORS(w, r) {
+				g.ServeProfile(w, r, r.PathValue("profile"))
+			}
+		})
+		for _, path := range []string{"/mcp", "/mcp/{$}", "/mcp/{profile}", "/mcp/{profile}/{$}", "/sse", "/sse/{profile}"} {
+			mux.Handle(path, mcp)
+		}
+	}
+	rest := func(w http.ResponseWriter, _ *http.Request) {
 		http.Error(w, "maitre serves MCP at /mcp", http.StatusNotFound)
-	})
+	}
+	mux.HandleFunc("/.well-known/", rest) // a client that looks for a login here must not get a page
+	if routes.Console != nil {
+		rest = guarded(routes.Console.ServeHTTP)
+	}
+	mux.HandleFunc("/", rest)
 	return mux
 }
 

@@ -7,17 +7,16 @@ import (
 	"strings"
 
 	"github.com/maitre-mcp/maitre/internal/config"
-	"github.com/maitre-mcp/maitre/internal/gateway"
 	"github.com/maitre-mcp/maitre/internal/upstream"
 )
 
 // followConfig applies each save of the config until the returned function is called.
-func (a *App) followConfig(g *gateway.Gateway) (stop func()) {
+func (a *App) followConfig() (stop func()) {
 	ctx, cancel := context.WithCancel(context.Background())
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
-		config.Watch(ctx, a.Config(), func(cfg *config.Config, err error) { a.reload(g, cfg, err) })
+		config.Watch(ctx, a.Config(), a.apply)
 	}()
 	return func() {
 		cancel()
@@ -25,11 +24,23 @@ func (a *App) followConfig(g *gateway.Gateway) (stop func()) {
 	}
 }
 
-func (a *App) reload(g *gateway.Gateway, cfg *config.Config, err error) {
+// Reload applies the file as it is now, for a caller that has just written it.
+func (a *App) Reload() { a.apply(config.Load(a.Config().Path)) }
+
+// ConfigError says why the file as it was last saved is not in use, or returns nil.
+func (a *App) ConfigError() error {
+	a.reloading.Lock()
+	defer a.reloading.Unlock()
+	return a.configError
+}
+
+func (a *App) apply(cfg *config.Config, err error) {
+	a.reloading.Lock()
+	defer a.reloading.Unlock()
 	if err == nil {
 		_, err = cfg.Profile(a.options.Profile)
 	}
-	if err != nil {
+	if a.configError = err; err != nil {
 		for line := range strings.Lines(err.Error()) {
 			a.options.Logger.Error(strings.TrimSpace(line))
 		}
@@ -38,7 +49,7 @@ func (a *App) reload(g *gateway.Gateway, cfg *config.Config, err error) {
 	}
 	a.cfg.Store(cfg)
 	a.logWarnings(cfg)
-	g.Apply(cfg)
+	a.gateway.Load().Apply(cfg)
 	a.options.Logger.Info("reloaded " + cfg.Path)
 }
 

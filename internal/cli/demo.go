@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"fmt"
-	"io"
 	"runtime"
 	"strings"
 
@@ -20,7 +19,7 @@ const demoAddress = loopback + ":7425"
 const demoGuide = `
 The demo serves a small task list through this commented config:
   %[2]s
-Edit it and start the demo again, or delete it to get the original back.
+Edit it, there or in the console, and clients follow. Delete it to get the original back.
 
 Connect a client:
   Claude Code  claude mcp add --transport http maitre %[1]s
@@ -43,8 +42,8 @@ func newDemo(g *globals) *cobra.Command {
 		Use:   "demo",
 		Short: "Try maitre on a built-in task list: no config, no Node, no key",
 		Long: `Serve a built-in task-list server over HTTP through a commented example config,
-and print how to connect a client. The config is written to the data folder
-once, and your edits to it are kept.
+with the web console, and print how to connect a client. The config is written
+to the data folder once, and your edits to it are kept.
 
 If the default port is busy, the demo picks another.`,
 		Args: cobra.NoArgs,
@@ -58,28 +57,19 @@ func runDemo(cmd *cobra.Command, g *globals, flags listenFlags) error {
 	if g.config != "" {
 		return usagef(`the demo has its own config; to serve yours, run "maitre serve --http PORT --config FILE"`)
 	}
-	addr, err := flags.address()
-	if err != nil {
-		return err
-	}
 	cfg, err := demoConfig(g)
 	if err != nil {
 		return err
 	}
-	listener, addr, err := addr.listen(cmd.Context())
-	if err != nil && !cmd.Flags().Changed("http") {
-		addr.port = 0
-		listener, addr, err = addr.listen(cmd.Context())
-	}
+	listener, addr, err := flags.listen(cmd)
 	if err != nil {
 		return err
 	}
 	return g.serve(cmd, cfg, func(ctx context.Context, a *app.App) error {
 		addr.announce(cmd)
-		guide := fmt.Sprintf(demoGuide, addr.url(), cfg.Path, shellQuote(cfg.Path))
-		// The demo is of use even if nobody reads the guide.
-		_, _ = io.WriteString(cmd.OutOrStdout(), safeText(guide))
-		return a.ServeHTTP(ctx, listener)
+		routes := app.Routes{MCP: true, Console: openConsole(cmd, a, addr)}
+		printf(cmd, demoGuide, addr.url(), cfg.Path, shellQuote(cfg.Path))
+		return a.ServeHTTP(ctx, listener, routes)
 	})
 }
 

@@ -52,6 +52,20 @@ func (f *listenFlags) address() (address, error) {
 	return addr, nil
 }
 
+// listen opens the address in --http. If that is only the default and is busy, any free port will do.
+func (f *listenFlags) listen(cmd *cobra.Command) (net.Listener, address, error) {
+	addr, err := f.address()
+	if err != nil {
+		return nil, addr, err
+	}
+	listener, addr, err := addr.listen(cmd.Context())
+	if err != nil && !cmd.Flags().Changed("http") {
+		addr.port = 0
+		return addr.listen(cmd.Context())
+	}
+	return listener, addr, err
+}
+
 // isLoopback counts no name as loopback, since what a name resolves to can change.
 func (a address) isLoopback() bool {
 	ip, err := netip.ParseAddr(a.host)
@@ -61,11 +75,13 @@ func (a address) isLoopback() bool {
 func (a address) String() string { return net.JoinHostPort(a.host, strconv.Itoa(a.port)) }
 
 // url returns the MCP endpoint for a client on this machine.
-func (a address) url() string {
+func (a address) url() string { return a.origin() + "/mcp" }
+
+func (a address) origin() string {
 	if ip, err := netip.ParseAddr(a.host); err == nil && ip.IsUnspecified() {
 		a.host = loopback
 	}
-	return "http://" + a.String() + "/mcp"
+	return "http://" + a.String()
 }
 
 // listen opens a, and returns it with the port that it got.

@@ -41,6 +41,7 @@ To try it with no setup, run "maitre demo".`,
 	root.AddCommand(
 		newApprove(g),
 		newCall(g),
+		newConsole(g),
 		newDemo(g),
 		newDemoServer(),
 		newLint(g),

@@ -13,6 +13,7 @@ import (
 
 func newServe(g *globals) *cobra.Command {
 	var flags listenFlags
+	var withConsole bool
 	cmd := &cobra.Command{
 		Use:   "serve",
 		Short: "Serve the config's servers as one, on stdio or over HTTP",
@@ -26,12 +27,16 @@ maitre in whatever folder is open, which may be a stranger's.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if cmd.Flags().Changed("http") {
-				return serveHTTP(cmd, g, flags)
+				return serveHTTP(cmd, g, flags, withConsole)
+			}
+			if withConsole {
+				return usagef(`--console needs --http ADDR; beside a stdio client, run "maitre console" by itself`)
 			}
 			return serveStdio(cmd, g)
 		},
 	}
 	flags.add(cmd, "")
+	cmd.Flags().BoolVar(&withConsole, "console", false, "also serve the web console, and print its URL")
 	return cmd
 }
 
@@ -64,22 +69,25 @@ func (w watchedWriter) Write(data []byte) (int, error) {
 	return n, err
 }
 
-func serveHTTP(cmd *cobra.Command, g *globals, flags listenFlags) error {
-	addr, err := flags.address()
-	if err != nil {
+func serveHTTP(cmd *cobra.Command, g *globals, flags listenFlags, withConsole bool) error {
+	if _, err := flags.address(); err != nil {
 		return err
 	}
 	cfg, err := g.findConfig(false)
 	if err != nil {
 		return err
 	}
-	listener, addr, err := addr.listen(cmd.Context())
+	listener, addr, err := flags.listen(cmd)
 	if err != nil {
 		return err
 	}
 	return g.serve(cmd, cfg, func(ctx context.Context, a *app.App) error {
 		addr.announce(cmd)
-		return a.ServeHTTP(ctx, listener)
+		routes := app.Routes{MCP: true}
+		if withConsole {
+			routes.Console = openConsole(cmd, a, addr)
+		}
+		return a.ServeHTTP(ctx, listener, routes)
 	})
 }
 

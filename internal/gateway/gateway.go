@@ -49,10 +49,11 @@ type Gateway struct {
 	parking   parking
 	sessions  sessionTable
 
-	open      atomic.Int64 // requests being served, listens included
-	calls     atomic.Int64 // those that a drain waits for
-	draining  chan struct{}
-	drainOnce sync.Once
+	generation atomic.Int64
+	open       atomic.Int64 // requests being served, listens included
+	calls      atomic.Int64 // those that a drain waits for
+	draining   chan struct{}
+	drainOnce  sync.Once
 }
 
 // New makes a gateway and starts its servers, without waiting for them.
@@ -86,6 +87,9 @@ func (g *Gateway) Apply(cfg *config.Config) {
 	g.pool.Apply(cfg)
 	g.Invalidate()
 }
+
+// Generation grows whenever a menu may have changed.
+func (g *Gateway) Generation() int64 { return g.generation.Load() }
 
 // Catalogs returns those that are known, in the config's order.
 func (g *Gateway) Catalogs() []*menu.Catalog {

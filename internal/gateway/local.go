@@ -50,6 +50,12 @@ func (l *Local) Request(ctx context.Context, method string, params wire.Value) (
 	return r.dispatch()
 }
 
+// Menu returns the menu, having waited for it as a client's list would.
+func (l *Local) Menu(ctx context.Context) *menu.Menu {
+	l.session.settle(ctx)
+	return l.session.snapshot().menu(wire.LatestLegacy)
+}
+
 // Inspect starts every server, waits until each is up or has failed, and returns the menu.
 func (l *Local) Inspect(ctx context.Context) *menu.Menu {
 	s := l.session

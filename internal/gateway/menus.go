@@ -92,6 +92,7 @@ func (g *Gateway) Invalidate() {
 	for _, held := range g.menus.Range {
 		held.(*menus).drop()
 	}
+	g.generation.Add(1)
 	g.announcer.poke()
 }
 

@@ -1,0 +1,51 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/maitre-mcp/maitre/internal/app"
+	"github.com/maitre-mcp/maitre/internal/console"
+)
+
+const consoleAddress = loopback + ":7426"
+
+func newConsole(g *globals) *cobra.Command {
+	var flags listenFlags
+	cmd := &cobra.Command{
+		Use:   "console",
+		Short: "Edit tools and watch them work, in a browser",
+		Long: `Start the config's servers and the web console, and print its URL. The URL
+holds a token, without which the console can do nothing: keep it to yourself.
+
+The console shows the calls and servers of every maitre that shares the data
+folder, and its edits reach them all through the config file. To serve MCP
+clients from the same process, run "maitre serve --http ADDR --console".
+
+If the default port is busy, the console picks another.`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			cfg, err := g.findConfig(false)
+			if err != nil {
+				return err
+			}
+			listener, addr, err := flags.listen(cmd)
+			if err != nil {
+				return err
+			}
+			return g.serve(cmd, cfg, func(ctx context.Context, a *app.App) error {
+				return a.ServeHTTP(ctx, listener, app.Routes{Console: openConsole(cmd, a, addr)})
+			})
+		},
+	}
+	flags.add(cmd, consoleAddress)
+	return cmd
+}
+
+// openConsole prints the console's URL on stdout, apart from the log: it holds the token.
+func openConsole(cmd *cobra.Command, a *app.App, addr address) *console.Console {
+	c := console.New(a)
+	printf(cmd, "Console: %s\n", c.URL(addr.origin()))
+	return c
+}

@@ -1,0 +1,33 @@
+// Package console is the web console: a JSON API under /api/, and the pages
+// that use it, which are built from web/ and embedded.
+//
+// It changes curation only by editing the config file, and calls tools through
+// the same steps as any client. docs/console-api.md describes each route.
+package console
+
+import (
+	"crypto/rand"
+	"net/http"
+
+	"github.com/maitre-mcp/maitre/internal/app"
+)
+
+// A Console serves one maitre's console.
+type Console struct {
+	app   *app.App
+	token string
+	api   *http.ServeMux
+}
+
+// New makes a console with a token of its own.
+func New(a *app.App) *Console {
+	c := &Console{app: a, token: rand.Text(), api: http.NewServeMux()}
+	c.route("GET /api/status", c.status)
+	c.route("/api/", func(r *http.Request) (any, error) {
+		return nil, failf(http.StatusNotFound, "the API has no %s %s", r.Method, r.URL.Path)
+	})
+	return c
+}
+
+// URL returns the address to open, given the one that maitre listens at.
+func (c *Console) URL(origin string) string { return origin + "/?" + tokenKey + "=" + c.token }

@@ -1,0 +1,47 @@
+package console
+
+import (
+	"embed"
+	"net/http"
+	"path"
+	"strings"
+)
+
+//go:embed web/dist
+var assets embed.FS
+
+// servePage gives an asset, or else the one page, which shows the view that the URL names.
+func servePage(w http.ResponseWriter, r *http.Request) {
+	if r.Method != http.MethodGet && r.Method != http.MethodHead {
+		w.Header().Set("Allow", "GET, HEAD")
+		http.Error(w, "this is the console; MCP clients connect at /mcp, under maitre serve --http", http.StatusMethodNotAllowed)
+		return
+	}
+	name := "index.html"
+	if strings.HasPrefix(r.URL.Path, "/assets/") {
+		name = path.Base(r.URL.Path)
+	}
+	file, err := assets.ReadFile("web/dist/" + name)
+	if err != nil {
+		http.NotFound(w, r)
+		return
+	}
+	w.Header().Set("Content-Type", assetType(name))
+	w.Header().Set("Cache-Control", "no-cache")
+	_, _ = w.Write(file) // it fails only if the browser has gone
+}
+
+// assetType does not ask the system, whose table on Windows may call a script plain text.
+func assetType(name string) string {
+	switch path.Ext(name) {
+	case ".html":
+		return "text/html; charset=utf-8"
+	case ".js":
+		return "text/javascript; charset=utf-8"
+	case ".css":
+		return "text/css; charset=utf-8"
+	case ".svg":
+		return "image/svg+xml"
+	}
+	return "text/plain; charset=utf-8"
+}

@@ -1,0 +1,136 @@
+import "./shell.css";
+import type { ComponentType, JSX } from "preact";
+import { useEffect, useErrorBoundary } from "preact/hooks";
+import { useApi } from "./api";
+import { messageOf } from "./format";
+import { Calls } from "./pages/calls/Calls";
+import { Insights } from "./pages/insights/Insights";
+import { Overview } from "./pages/overview/Overview";
+import { Tools } from "./pages/tools/Tools";
+import { TryIt } from "./pages/try/TryIt";
+import { href, Link, navigate, setQuery, useRoute } from "./router";
+import { type Status, StatusContext } from "./status";
+import { Icon, type IconName } from "./ui/Icon";
+import { Empty, Notice, Page } from "./ui/layout";
+import { ThemeSwitch } from "./ui/ThemeSwitch";
+import { Toasts } from "./ui/toast";
+
+interface PageEntry {
+  path: string;
+  title: string;
+  icon: IconName;
+  view: ComponentType;
+}
+
+const pages: PageEntry[] = [
+  { path: "", title: "Overview", icon: "overview", view: Overview },
+  { path: "tools", title: "Tools", icon: "tools", view: Tools },
+  { path: "try", title: "Try it", icon: "play", view: TryIt },
+  { path: "calls", title: "Calls", icon: "calls", view: Calls },
+  { path: "insights", title: "Insights", icon: "insights", view: Insights },
+];
+
+/** A digit opens that page, and "/" goes to the page's search box. */
+function handleShortcut(event: KeyboardEvent): void {
+  const typing = event.target instanceof Element && event.target.closest("input, textarea, select, dialog") !== null;
+  if (typing || event.ctrlKey || event.metaKey || event.altKey) return;
+  const page = pages[Number(event.key) - 1];
+  if (page !== undefined) navigate(href(page.path));
+  if (event.key === "/") {
+    event.preventDefault();
+    document.querySelector<HTMLElement>("input[type=search]")?.focus();
+  }
+}
+
+export function Shell(): JSX.Element {
+  const route = useRoute();
+  const { data: status, error } = useApi<Status>("status", { every: 1000 });
+  const page = pages.find((entry) => entry.path === route.page);
+  useEffect(() => {
+    addEventListener("keydown", handleShortcut);
+    return () => removeEventListener("keydown", handleShortcut);
+  }, []);
+  useEffect(() => {
+    document.title = [route.item, page?.title, "maitre"].filter(Boolean).join(" · ");
+  }, [route.item, page]);
+
+  return (
+    <div class="shell">
+      <a class="skip" href="#main">Skip to the page</a>
+      <Sidebar status={status} current={page} profile={route.profile} />
+      <main id="main" tabIndex={-1}>
+        {error?.status === 401 ? (
+          <Page title="Open the console from its URL">
+            <Empty title="This tab has no valid token">
+              The console can start programs, so it needs the token in the URL that maitre printed. Each run has a new one.
+            </Empty>
+          </Page>
+        ) : (
+          <>
+            {error && <Notice tone="bad" title={error.message} />}
+            {status?.config_error !== undefined && (
+              <Notice tone="warn" title="The config file has a fault, so the last good one is still in use">
+                <pre>{status.config_error}</pre>
+              </Notice>
+            )}
+            {status && (
+              <StatusContext.Provider value={status}>
+                <View key={route.page} page={page} />
+              </StatusContext.Provider>
+            )}
+          </>
+        )}
+      </main>
+      <Toasts />
+    </div>
+  );
+}
+
+function View({ page }: { page: PageEntry | undefined }): JSX.Element {
+  const [fault, reset] = useErrorBoundary();
+  if (fault !== undefined) {
+    return (
+      <Page title="This page failed">
+        <Empty title={messageOf(fault)} action={<button onClick={reset}>Try again</button>} />
+      </Page>
+    );
+  }
+  if (page === undefined) {
+    return (
+      <Page title="Not found">
+        <Empty title="The console has no such page" action={<Link to={href("")}>Go to the overview</Link>} />
+      </Page>
+    );
+  }
+  return <page.view />;
+}
+
+function Sidebar({ status, current, profile }: { status: Status | undefined; current: PageEntry | undefined; profile: string }): JSX.Element {
+  return (
+    <header class="sidebar">
+      <div class="brand">
+        <img src="/assets/icon.svg" alt="" width={24} height={24} /> maitre
+      </div>
+      <nav aria-label="Pages">
+        {pages.map((page, index) => (
+          <Link key={page.path} to={href(page.path)} aria-current={page === current ? "page" : undefined}>
+            <Icon name={page.icon} /> {page.title} <kbd aria-hidden="true">{index + 1}</kbd>
+          </Link>
+        ))}
+      </nav>
+      {status && (status.profiles.length > 0 || profile !== "") && (
+        <label class="field">
+          <span>Profile</span>
+          <select value={profile} onChange={(event) => setQuery({ profile: event.currentTarget.value })}>
+            <option value="">Whole menu</option>
+            {status.profiles.map((name) => <option key={name} value={name}>{name}</option>)}
+          </select>
+        </label>
+      )}
+      <div class="sidebar-foot">
+        <ThemeSwitch />
+        {status && <span title={status.config}>{status.config.split(/[\\/]/).at(-1)} · {status.version}</span>}
+      </div>
+    </header>
+  );
+}

@@ -1,0 +1,52 @@
+import type { ComponentProps, JSX } from "preact";
+import { useEffect, useState } from "preact/hooks";
+import { withQuery } from "./api";
+
+/** A view's URL: /PAGE/ITEM?QUERY. */
+export interface Route {
+  page: string;
+  item: string;
+  query: URLSearchParams;
+  profile: string;
+}
+
+function currentRoute(): Route {
+  const [, page = "", item = ""] = location.pathname.split("/");
+  const query = new URLSearchParams(location.search);
+  return { page, item: decodeURIComponent(item), query, profile: query.get("profile") ?? "" };
+}
+
+export function useRoute(): Route {
+  const [, setAddress] = useState(location.href);
+  useEffect(() => {
+    const follow = (): void => setAddress(location.href);
+    addEventListener("popstate", follow);
+    return () => removeEventListener("popstate", follow);
+  }, []);
+  return currentRoute();
+}
+
+/** The URL of a view, in the profile that is being looked at. */
+export function href(page: string, item = "", query: Record<string, string | number | undefined> = {}): string {
+  const path = item === "" ? `/${page}` : `/${page}/${encodeURIComponent(item)}`;
+  return withQuery(path, { profile: currentRoute().profile, ...query });
+}
+
+export function navigate(to: string, { replace = false } = {}): void {
+  history[replace ? "replaceState" : "pushState"](null, "", to);
+  dispatchEvent(new PopStateEvent("popstate"));
+}
+
+/** Changes parameters of this view's URL without adding to the history. An empty value removes one. */
+export function setQuery(changes: Record<string, string>): void {
+  navigate(withQuery(location.pathname, { ...Object.fromEntries(currentRoute().query), ...changes }), { replace: true });
+}
+
+export function Link({ to, ...rest }: { to: string } & Omit<ComponentProps<"a">, "href" | "onClick" | "role">): JSX.Element {
+  const follow = (event: MouseEvent): void => {
+    if (event.button !== 0 || event.metaKey || event.ctrlKey || event.shiftKey || event.altKey) return;
+    event.preventDefault();
+    navigate(to);
+  };
+  return <a {...rest} href={to} onClick={follow} />;
+}

@@ -1,0 +1,23 @@
+import type { JSX } from "preact";
+
+const paths = {
+  overview: "M2.5 2.5h4.5v4.5h-4.5zM9 2.5h4.5v4.5h-4.5zM2.5 9h4.5v4.5h-4.5zM9 9h4.5v4.5h-4.5z",
+  tools: "M2 4h12M2 8h12M2 12h12M5.5 2.5v3M10.5 6.5v3M7 10.5v3",
+  play: "M4.5 2.8v10.4l8.5-5.2z",
+  calls: "M1.5 8h3l2-5 3 10 2-5h3",
+  insights: "M3 13.5v-4M6.3 13.5v-8M9.7 13.5v-6M13 13.5v-11",
+  plus: "M8 3v10M3 8h10",
+  close: "M4 4l8 8M12 4l-8 8",
+  restart: "M13 8a5 5 0 1 1-1.6-3.7M12 1.8v3h-3",
+  copy: "M5.5 5.5h8v8h-8zM2.5 10.5v-8h8",
+};
+
+export type IconName = keyof typeof paths;
+
+export function Icon({ name }: { name: IconName }): JSX.Element {
+  return (
+    <svg width={16} height={16} viewBox="0 0 16 16" aria-hidden="true" fill="none" stroke="currentColor" stroke-width={1.4} stroke-linecap="round" stroke-linejoin="round">
+      <path d={paths[name]} />
+    </svg>
+  );
+}

@@ -1,0 +1,125 @@
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"io"
+	"log/slog"
+	"strings"
+	"sync"
+
+	"github.com/spf13/cobra"
+
+	"github.com/maitre-mcp/maitre/internal/app"
+	"github.com/maitre-mcp/maitre/internal/setup"
+)
+
+func newDoctor(g *globals) *cobra.Command {
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:   "doctor",
+		Short: "Start every server, and say what is wrong and how to mend it",
+		Long: `Start every server, and say what is wrong and how to mend it. The entries for
+maitre in your clients are checked too.
+
+The exit status is 1 if anything is broken. Warnings do not count.`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			d, err := diagnose(cmd, g)
+			if err != nil {
+				return err
+			}
+			if err := printDiagnosis(cmd.OutOrStdout(), d, asJSON); err != nil || d.OK {
+				return err
+			}
+			return errReported
+		},
+	}
+	cmd.Flags().BoolVar(&asJSON, "json", false, `print {"ok", "servers": […], "clients": […]}`)
+	return cmd
+}
+
+// A doctorLog keeps what is logged. It passes on all but what the diagnosis will say better.
+type doctorLog struct {
+	mu      sync.Mutex // covers text
+	text    strings.Builder
+	out     io.Writer
+	verbose bool
+}
+
+func (l *doctorLog) Write(line []byte) (int, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.text.Write(line)
+	if _, message, _ := strings.Cut(string(line), ": "); strings.HasPrefix(message, `server "`) && !l.verbose {
+		return len(line), nil
+	}
+	return l.out.Write(line)
+}
+
+func (l *doctorLog) String() string {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.text.String()
+}
+
+func diagnose(cmd *cobra.Command, g *globals) (d setup.Diagnosis, err error) {
+	var in setup.Inspection
+	if in.Config, err = g.findConfig(false); err != nil {
+		return d, err
+	}
+	if in.Profile, err = in.Config.Profile(g.profile); err != nil {
+		return d, usagef("%v", err)
+	}
+	log := &doctorLog{out: cmd.ErrOrStderr(), verbose: g.verbose}
+	err = g.withApp(cmd.Context(), in.Config, g.logger(log, slog.LevelWarn), func(ctx context.Context, a *app.App) error {
+		in.Menu, in.Statuses = a.Inspect(ctx)
+		return ctx.Err()
+	})
+	if err != nil {
+		return d, err
+	}
+	in.Log = log.String()
+	system, _ := setup.ThisSystem() // with no home folder, there are no clients to check
+	return setup.Diagnose(system, in), nil
+}
+
+func printDiagnosis(w io.Writer, d setup.Diagnosis, asJSON bool) error {
+	if asJSON {
+		data, err := json.Marshal(d)
+		if err != nil {
+			return err
+		}
+		return printJSON(w, data)
+	}
+	var out lines
+	for _, c := range d.Servers {
+		if c.Status == setup.Off || c.Status == setup.Broken {
+			out.addf("%-8s server %s", c.Status, c.Name)
+		} else {
+			out.addf("%-8s server %s, %s", c.Status, c.Name, counted(c.Tools, "tool"))
+		}
+		addFindings(&out, c)
+	}
+	for _, c := range d.Clients {
+		out.addf("%-8s client %s (%s)", c.Status, c.Name, c.File)
+		addFindings(&out, c)
+	}
+	if len(d.Servers) == 0 {
+		out.addf(`There are no servers; "maitre init" imports those of your clients.`)
+	} else if d.OK {
+		out.addf("Nothing is broken.")
+	}
+	return out.print(w)
+}
+
+func addFindings(out *lines, c setup.Check) {
+	const margin = "         "
+	for _, f := range c.Findings {
+		out.addf(margin+"%s", f.Problem)
+		out.addf(margin+"fix: %s", f.Fix)
+	}
+	for _, line := range c.Stderr {
+		out.addf(margin+"| %s", line)
+	}
+}

@@ -1,0 +1,130 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/maitre-mcp/maitre/internal/config"
+	"github.com/maitre-mcp/maitre/internal/setup"
+)
+
+func newInit(g *globals) *cobra.Command {
+	// The configs that init writes use this variable, whichever command loads them.
+	if dir, err := os.Getwd(); err == nil {
+		_ = os.Setenv(setup.WorkingDirVariable, dir) // without it, servers start in the config's folder
+	}
+	var from string
+	cmd := &cobra.Command{
+		Use:   "init",
+		Short: "Write maitre.yaml with the servers of your installed clients",
+		Long: `Import the servers of your installed clients into maitre.yaml, in your config
+folder unless --config names a file. Each client gets a profile of its own
+servers, and secrets go to files that only you can read.
+
+No client is changed until you run "maitre connect". Run init again to add new
+servers; your edits are kept.`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			system, err := setup.ThisSystem()
+			if err != nil {
+				return err
+			}
+			path, err := system.ConfigPath(g.config)
+			if err != nil {
+				return err
+			}
+			report, err := setup.Init(cmd.Context(), system, path, from)
+			if _, isConfig := errors.AsType[*config.Error](err); isConfig {
+				return badConfig(err)
+			} else if err != nil {
+				return err
+			}
+			return printInit(cmd.OutOrStdout(), report, path, g.config != "")
+		},
+	}
+	cmd.Flags().StringVar(&from, "from", "", "import `FILE`, not the installed clients")
+	return cmd
+}
+
+// lines gathers a report, each line escaped.
+type lines []string
+
+func (l *lines) addf(format string, args ...any) {
+	*l = append(*l, safeLine(fmt.Sprintf(format, args...)))
+}
+
+func (l *lines) print(w io.Writer) error {
+	_, err := fmt.Fprintln(w, strings.Join(*l, "\n"))
+	return err
+}
+
+func printInit(w io.Writer, report *setup.InitReport, path string, named bool) error {
+	var out lines
+	var outcome error
+	next := [][]string{{"doctor"}}
+	for _, s := range report.Sources {
+		out.addf("%s (%s)", s.Title, s.File)
+		if s.Err != nil {
+			out.addf("  not imported: %v", s.Err)
+			outcome = errReported
+		} else if len(s.Entries) == 0 {
+			out.addf("  no servers")
+		}
+		for _, e := range s.Entries {
+			out.addf("  %s: %s", e.Name, e.Text)
+			for _, note := range e.Notes {
+				out.addf("    note: %s", note)
+			}
+		}
+		if s.Connect != nil {
+			next = append(next, append([]string{"connect"}, s.Connect...))
+		}
+	}
+	if len(report.Sources) == 0 {
+		out.addf("No client's servers were found. Add yours to the config, or import a file with --from FILE.")
+	}
+	out.addf("")
+	addWritten(&out, report, path)
+	out.addf("")
+	out.addf("Next:")
+	for _, words := range next {
+		if named {
+			words = append(words, "--config", path)
+		}
+		out.addf("  maitre %s", typedWords(words))
+	}
+	if err := out.print(w); err != nil {
+		return err
+	}
+	return outcome
+}
+
+func addWritten(out *lines, report *setup.InitReport, path string) {
+	if report.Changed {
+		out.addf("Wrote %s, with %s.", path, counted(report.Added, "new server"))
+	} else {
+		out.addf("Nothing new; %s is unchanged.", path)
+	}
+	if report.Secrets != "" {
+		out.addf("Secrets are in %s, which only you can read.", report.Secrets)
+	}
+	if report.Backup != "" {
+		out.addf("Backup: %s", report.Backup)
+	}
+}
+
+// typedWords joins arguments as they would be typed in a shell.
+func typedWords(words []string) string {
+	typed := make([]string, len(words))
+	for i, word := range words {
+		if typed[i] = word; strings.ContainsAny(word, " \t'\"$`&;|<>()*?!#") {
+			typed[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+		}
+	}
+	return strings.Join(typed, " ")
+}

@@ -1,0 +1,317 @@
+package setup
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/maitre-mcp/maitre/internal/config"
+	"github.com/maitre-mcp/maitre/internal/wire"
+)
+
+// A Target says which client to connect to which maitre. Its paths are absolute.
+type Target struct {
+	System  System
+	Client  Client
+	File    string // the client's
+	Config  string
+	Binary  string
+	Profile string // empty for the client's own
+	DataDir string // empty for the usual one
+	DryRun  bool
+}
+
+// A ConnectReport says what Connect or Undo did, or would do. It holds no secret.
+type ConnectReport struct {
+	Changed bool
+	Moved   []string  // the entries that were taken out, or put back
+	Stay    []Outcome // those that were not, with the reason
+	Entry   string    // what maitre's entry is given, as the file spells it
+	Profile string
+	Backup  string
+	Exact   bool // Undo restored the file byte for byte
+}
+
+// Binary returns a lasting path of the running maitre.
+func Binary() (string, error) {
+	self, err := os.Executable()
+	if err != nil {
+		return "", fmt.Errorf("cannot tell where maitre is installed: %w", err)
+	}
+	if isTemporary(self) {
+		return "", errors.New(`this maitre was built by "go run", and Go will delete it; run "go install ./cmd/maitre", then connect with the installed one`)
+	}
+	// A package manager's link outlives the version that it points to.
+	if link, err := exec.LookPath(os.Args[0]); err == nil && sameFile(link, self) {
+		return filepath.Abs(link)
+	}
+	return self, nil
+}
+
+// isTemporary knows the two places of "go run": its work folder and the build cache.
+func isTemporary(path string) bool {
+	folder := filepath.Dir(path)
+	const cacheKey = 64
+	return filepath.Base(folder) == "exe" && strings.Contains(folder, "go-build") ||
+		strings.HasSuffix(folder, "-d") && len(filepath.Base(folder)) == cacheKey+len("-d")
+}
+
+func sameFile(a, b string) bool {
+	first, err := os.Stat(a)
+	if err != nil {
+		return false
+	}
+	second, err := os.Stat(b)
+	return err == nil && os.SameFile(first, second)
+}
+
+// Connect puts maitre in the client's file, in place of the entries that cfg has taken over.
+func Connect(t Target, cfg *config.Config) (*ConnectReport, error) {
+	if sameFile(t.File, t.Config) {
+		return nil, errors.New(`the config is the client's own file, so maitre would start itself; run "maitre init" to write one of its own`)
+	}
+	l, err := openLedger(t.Config)
+	if err != nil {
+		return nil, err
+	}
+	before, doc, err := t.open()
+	if err != nil {
+		return nil, err
+	}
+	name, old := t.ownEntry(doc, l)
+	profile, err := t.chooseProfile(cfg, l, old)
+	if err != nil {
+		return nil, err
+	}
+	report := &ConnectReport{}
+	if profile != nil {
+		report.Profile = profile.Name
+	}
+	if err := t.removeImported(doc, l, cfg, profile, name, report); err != nil {
+		return nil, err
+	}
+	if err := t.putEntry(doc, name, old, t.entry(cfg, profile, l), report); err != nil {
+		return nil, err
+	}
+	after, err := doc.bytes()
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", t.File, err)
+	}
+	if report.Changed = !bytes.Equal(before, after); !report.Changed || t.DryRun {
+		return report, nil
+	}
+	return report, t.commit(l, connection{File: t.File, After: digest(after), Entry: name, Removed: report.Moved}, before, after, report)
+}
+
+func (t Target) open() ([]byte, document, error) {
+	data, err := readIfThere(t.File)
+	if err != nil {
+		return nil, nil, err
+	}
+	doc, err := parseDocument(t.File, data, t.Client.block)
+	return data, doc, err
+}
+
+// commit records the edit before making it, so that an edit can always be undone.
+func (t Target) commit(l *ledger, c connection, before, after []byte, report *ConnectReport) (err error) {
+	if c.Backup, err = l.backUp(t.File, before); err != nil {
+		return err
+	}
+	if c.Backup != "" {
+		report.Backup = l.path(c.Backup)
+	}
+	l.Connections = append(l.Connections, c)
+	if err := l.save(); err != nil {
+		return err
+	}
+	if err := replace(t.File, before, after); err != nil {
+		l.Connections = l.Connections[:len(l.Connections)-1]
+		return errors.Join(err, l.save())
+	}
+	return nil
+}
+
+// ownEntry finds the entry that serves this config, or else a free name for one.
+func (t Target) ownEntry(doc document, l *ledger) (string, wire.Value) {
+	for _, m := range doc.members() {
+		written := slices.ContainsFunc(l.Connections, func(c connection) bool { return c.File == t.File && c.Entry == m.name })
+		if path := flagValue(m.value, "--config"); sameFile(path, t.Config) && (written || runsMaitre(m.value)) {
+			return m.name, m.value
+		}
+	}
+	return freeName("maitre", "-", func(name string) bool {
+		_, taken := findMember(doc, name)
+		return taken
+	}), nil
+}
+
+func flagValue(entry wire.Value, flag string) string {
+	args := texts(entry.Get("args"))
+	for i, arg := range args {
+		if value, ok := strings.CutPrefix(arg, flag+"="); ok {
+			return value
+		}
+		if arg == flag && i+1 < len(args) {
+			return args[i+1]
+		}
+	}
+	return ""
+}
+
+func (t Target) chooseProfile(cfg *config.Config, l *ledger, old wire.Value) (*config.Profile, error) {
+	name := cmp.Or(t.Profile, flagValue(old, "--profile"), l.Profiles[t.File])
+	if own, err := cfg.Profile(t.Client.ID); name == "" && err == nil {
+		return own, nil
+	}
+	if name == "" && slices.ContainsFunc(l.Imports, func(r imported) bool { return r.Project && cfg.Server(r.Server) != nil }) {
+		return nil, fmt.Errorf("%s has no profile, and the whole menu has servers that belong to one project; choose its servers with --profile NAME", t.Client.Title)
+	}
+	return cfg.Profile(name)
+}
+
+// removeImported takes out each entry whose server the client will get from maitre.
+func (t Target) removeImported(doc document, l *ledger, cfg *config.Config, profile *config.Profile, own string, report *ConnectReport) error {
+	s := sourceAt(t.System, t.File)
+	s.client.block = t.Client.block
+	if err := s.readDocument(doc); err != nil {
+		return err
+	}
+	for _, e := range s.entries {
+		record, known := l.find(t.File, e)
+		switch {
+		case e.name == own && e.keys != nil:
+			continue
+		case e.stays != "":
+		case !known && e.keys.Get("url").IsSet():
+			e.stays = `it is not imported as it now stands; "maitre init" imports it, unless it needs the client's own login`
+		case !known:
+			e.stays = `it is not imported as it now stands; run "maitre init", then connect again`
+		case cfg.Server(record.Server) == nil:
+			e.stays = fmt.Sprintf("the config no longer has the server %q", record.Server)
+		case !e.off && !profile.Has(record.Server):
+			e.stays = fmt.Sprintf("the profile leaves out the server %q", record.Server)
+		default:
+			doc.remove(e.name)
+			report.Moved = append(report.Moved, e.name)
+			continue
+		}
+		report.Stay = append(report.Stay, Outcome{Name: e.name, Text: e.stays})
+	}
+	return nil
+}
+
+// putEntry keeps what the user has added to an earlier entry, and leaves that out of the report.
+func (t Target) putEntry(doc document, name string, old, entry wire.Value, report *ConnectReport) error {
+	m, err := doc.spell(name, entry)
+	if err != nil {
+		return err
+	}
+	report.Entry = m.text
+	if old != nil {
+		merged := old.MergePatch(keepingRaised(old, entry))
+		if bytes.Equal(merged.Compact(), old.Compact()) {
+			return nil
+		}
+		if m, err = doc.spell(name, merged); err != nil {
+			return err
+		}
+		doc.remove(name)
+	}
+	if d, ok := doc.(*jsonDocument); ok && len(doc.root().Get("mcp", "allowed").Items()) > 0 {
+		d.allow(name, true)
+	}
+	return doc.add(m)
+}
+
+// keepingRaised leaves an earlier entry its longer limits and its own variables.
+func keepingRaised(old, entry wire.Value) wire.Value {
+	return entry.MapMembers(func(key string, value wire.Value) wire.Value {
+		had, _ := old.Get(key).Int()
+		if wanted, isLimit := value.Int(); isLimit && had > wanted {
+			return old.Get(key)
+		}
+		if key != "env_vars" {
+			return value
+		}
+		items := old.Get(key).Items()
+		for _, item := range value.Items() {
+			if !slices.Contains(texts(old.Get(key)), item.Text()) {
+				items = append(items, item)
+			}
+		}
+		return wire.Array(items...)
+	})
+}
+
+// entry is how the client is to start maitre.
+func (t Target) entry(cfg *config.Config, profile *config.Profile, l *ledger) wire.Value {
+	args := []string{"serve", "--config", t.Config}
+	if profile != nil {
+		args = append(args, "--profile", profile.Name)
+	}
+	if t.DataDir != "" {
+		args = append(args, "--data-dir", t.DataDir)
+	}
+	entry := wire.Object{}
+	if t.Client.ID == vsCode || t.Client.ID == claudeCode {
+		entry = entry.Set("type", wire.String("stdio"))
+	}
+	entry = entry.Set("command", wire.String(t.Binary)).Set("args", textList(args))
+	var names []string
+	for _, r := range l.Imports {
+		if server := cfg.Server(r.Server); server != nil && server.Enabled && profile.Has(r.Server) {
+			names = append(names, r.Variables...)
+		}
+	}
+	slices.Sort(names)
+	return t.withLimits(t.withVariables(entry, slices.Compact(names)), cfg, profile).Encode()
+}
+
+// withVariables has the client hand maitre the variables that it handed the servers.
+func (t Target) withVariables(entry wire.Object, names []string) wire.Object {
+	switch {
+	case len(names) == 0:
+	case t.Client.ID == codex:
+		return entry.Set("env_vars", textList(names))
+	case t.Client.variable != "":
+		env := wire.Object{}
+		for _, name := range names {
+			env = env.Set(name, wire.String(fmt.Sprintf(t.Client.variable, name)))
+		}
+		return entry.Set("env", env.Encode())
+	}
+	return entry
+}
+
+// withLimits makes the client wait as long as maitre waits for the slowest server.
+func (t Target) withLimits(entry wire.Object, cfg *config.Config, profile *config.Profile) wire.Object {
+	start, call := 2*time.Minute, 10*time.Minute
+	for _, server := range cfg.Servers {
+		if server.Enabled && profile.Has(server.Name) {
+			start, call = max(start, server.StartTimeout), max(call, server.Timeout)
+		}
+	}
+	seconds := func(d time.Duration) wire.Value { return wire.Int(int64(d / time.Second)) }
+	switch t.Client.ID {
+	case codex:
+		return entry.Set("startup_timeout_sec", seconds(start)).Set("tool_timeout_sec", seconds(call))
+	case gemini:
+		return entry.Set("timeout", wire.Int(max(start, call).Milliseconds()))
+	case claudeCode: // its own default is longer than any of these
+		if call > 10*time.Minute {
+			return entry.Set("timeout", wire.Int(call.Milliseconds()))
+		}
+	case zed:
+		return entry.Set("timeout", seconds(max(start, call)))
+	case cline: // it refuses more than an hour
+		return entry.Set("timeout", seconds(min(max(start, call), time.Hour)))
+	}
+	return entry
+}

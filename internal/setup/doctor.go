@@ -1,0 +1,197 @@
+package setup
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/maitre-mcp/maitre/internal/config"
+	"github.com/maitre-mcp/maitre/internal/menu"
+	"github.com/maitre-mcp/maitre/internal/process"
+	"github.com/maitre-mcp/maitre/internal/upstream"
+	"github.com/maitre-mcp/maitre/internal/wire"
+)
+
+// How a server or a client's entry stands.
+const (
+	Healthy = "ok"
+	Off     = "off"
+	Warning = "warning"
+	Broken  = "broken"
+)
+
+// A Diagnosis is what doctor found. It holds no secret.
+type Diagnosis struct {
+	OK      bool    `json:"ok"` // nothing is broken
+	Servers []Check `json:"servers"`
+	Clients []Check `json:"clients"`
+}
+
+// A Check is about one server, or one client's entry for maitre.
+type Check struct {
+	Name     string    `json:"name"`
+	Status   string    `json:"status"`
+	File     string    `json:"file,omitempty"`
+	Tools    int       `json:"tools"`
+	Findings []Finding `json:"findings,omitempty"`
+	Stderr   []string  `json:"stderr,omitempty"`
+}
+
+// A Finding is one thing that is wrong, and how to mend it.
+type Finding struct {
+	Problem string `json:"problem"`
+	Fix     string `json:"fix"`
+}
+
+func (c *Check) add(status, problem, fix string) {
+	if c.Status != Broken {
+		c.Status = status
+	}
+	c.Findings = append(c.Findings, Finding{problem, fix})
+}
+
+// An Inspection is what starting the servers showed.
+type Inspection struct {
+	Config   *config.Config
+	Profile  *config.Profile // nil for the whole menu
+	Menu     *menu.Menu
+	Statuses []upstream.Status
+	Log      string // the warnings that were logged meanwhile
+}
+
+// Diagnose judges each server, and each installed client's entries for maitre.
+func Diagnose(system System, in Inspection) Diagnosis {
+	d := Diagnosis{Servers: []Check{}, Clients: checkClients(system, in.Config.Path)}
+	for _, server := range in.Config.Servers {
+		if in.Profile.Has(server.Name) {
+			d.Servers = append(d.Servers, in.check(server))
+		}
+	}
+	d.OK = !slices.ContainsFunc(slices.Concat(d.Servers, d.Clients), func(c Check) bool { return c.Status == Broken })
+	return d
+}
+
+const shownLines = 20
+
+func (in Inspection) check(server *config.Server) Check {
+	if !server.Enabled {
+		return Check{Name: server.Name, Status: Off}
+	}
+	c := Check{Name: server.Name, Status: Healthy}
+	var status upstream.Status
+	if i := slices.IndexFunc(in.Statuses, func(s upstream.Status) bool { return s.Server == server.Name }); i >= 0 {
+		status = in.Statuses[i]
+	}
+	output := status.Stderr[max(0, len(status.Stderr)-shownLines):]
+	switch {
+	case server.Unusable != nil:
+		for line := range strings.SplitSeq(server.Redact(server.Unusable.Error()), "\n") {
+			problem, fix := remedy(server, line, nil)
+			c.add(Broken, problem, fix)
+		}
+	case status.Err != nil:
+		problem, fix := remedy(server, status.Err.Error(), status.Stderr)
+		c.add(Broken, problem, fix)
+		c.Stderr = output
+	default:
+		in.checkTools(&c)
+	}
+	if strings.Contains(in.Log, fmt.Sprintf("server %q: it writes text that is not MCP", server.Name)) {
+		c.add(Warning, "it writes text that is not MCP on stdout, which maitre skips", "have it log to stderr, or turn its logging down")
+		c.Stderr = output
+	}
+	return c
+}
+
+func (in Inspection) checkTools(c *Check) {
+	for _, tool := range in.Menu.Tools {
+		if tool.Server == c.Name {
+			c.Tools++
+		}
+	}
+	fix := "if it should have some, check its args and env: some servers list nothing without a key or a folder"
+	for _, w := range in.Menu.Withheld {
+		if w.Server != c.Name || w.List != wire.Tools {
+			continue
+		}
+		fix = `loosen include, exclude or hide; "maitre tools --all" says what leaves each tool out`
+		if !isChosen(w.Reason) {
+			problem, advice := splitAdvice(w.Reason, `mend the tool's rules in the config, or leave it out with "exclude"`)
+			c.add(Warning, fmt.Sprintf("the tool %q is withheld: %s", w.Original, problem), advice)
+		}
+	}
+	if c.Tools == 0 && len(c.Findings) == 0 {
+		c.add(Warning, "it offers no tools", fix)
+	}
+}
+
+// isChosen reports whether a tool is withheld because the user asked for that.
+func isChosen(reason string) bool {
+	return !strings.Contains(reason, "approve") && containsAny(reason, "include", "exclude", "hide", "hidden", "profile", "variants")
+}
+
+func checkClients(system System, configPath string) []Check {
+	if system.Home == "" {
+		return []Check{}
+	}
+	var sources []*source
+	for _, client := range Clients() {
+		sources = append(sources, &source{client: client, file: client.File(system), forUser: true})
+	}
+	if l, err := openLedger(configPath); err == nil { // projects' files are known only from there
+		for _, c := range l.Connections {
+			if !slices.ContainsFunc(sources, func(s *source) bool { return s.file == c.File }) {
+				sources = append(sources, sourceAt(system, c.File))
+			}
+		}
+	}
+	checks := []Check{}
+	for _, s := range sources {
+		if !exists(s.file) {
+			continue
+		}
+		if err := s.read(); err != nil {
+			c := Check{Name: s.client.ID, File: s.file}
+			problem, fix := splitAdvice(err.Error(), "make the file readable")
+			c.add(Warning, problem, fix)
+			checks = append(checks, c)
+		}
+		for _, e := range s.entries {
+			if e.isMaitre {
+				checks = append(checks, checkEntry(s, e))
+			}
+		}
+	}
+	return checks
+}
+
+func checkEntry(s *source, e *entry) Check {
+	c := Check{Name: s.client.ID, File: s.file, Status: Healthy}
+	server, err := parseServer(e.keys)
+	if e.off || err != nil {
+		c.Status = Off
+		return c
+	}
+	again := fmt.Sprintf(`run "maitre connect %s" again`, s.client.ID)
+	if _, err := process.Resolve(server.Command, server.Cwd, server.Env); err != nil {
+		c.add(Broken, fmt.Sprintf("the entry %q starts %s, which is missing or cannot be run", e.name, server.Command), again)
+	}
+	expanded := wire.Object{}.Set("args", textList(server.Args)).Encode()
+	path := flagValue(expanded, "--config")
+	if path == "" {
+		return c
+	}
+	if !filepath.IsAbs(path) {
+		c.add(Warning, "its --config is relative, and the client may start maitre in any folder", "give the full path")
+		return c
+	}
+	if cfg, err := config.Load(path); !exists(path) {
+		c.add(Broken, fmt.Sprintf("the entry %q names the config %s, which does not exist", e.name, path), "put the file back, or remove the entry and "+again)
+	} else if err != nil {
+		c.add(Broken, "its config does not load: "+err.Error(), "mend "+path)
+	} else if _, err := cfg.Profile(flagValue(expanded, "--profile")); err != nil {
+		c.add(Broken, err.Error(), "add the profile, or "+again+" with --profile NAME")
+	}
+	return c
+}

@@ -1,0 +1,198 @@
+package setup
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/maitre-mcp/maitre/internal/config"
+	"github.com/maitre-mcp/maitre/internal/wire"
+)
+
+// WorkingDirVariable names the folder that maitre was started in. A client
+// starts maitre where it would have started the server.
+const WorkingDirVariable = "MAITRE_WORKING_DIR"
+
+const workingDir = "${" + WorkingDirVariable + ":-.}"
+
+// An entry is a client's server, in maitre's spelling.
+type entry struct {
+	name       string
+	keys       wire.Value // without "enabled"
+	definition string     // equal for entries that mean the same
+	off        bool
+	isMaitre   bool
+	stays      string // why it is not to be imported
+	notes      []string
+}
+
+func (e *entry) take(s *source, translated config.Entry) {
+	e.off = string(translated.Keys.Get("enabled")) == "false"
+	e.keys = s.anchored(e.knownKeys(translated.Keys.Without("enabled")))
+	var tree any
+	_ = json.Unmarshal(e.keys.Without("transport"), &tree) // to sort the keys of what is valid JSON
+	e.definition = digest(asJSON(tree))
+	if e.isMaitre = runsMaitre(e.keys); e.isMaitre {
+		e.stays = "it runs maitre"
+	} else if translated.Unusable != nil {
+		e.stays = cmp.Or(e.stays, withoutKey(translated.Unusable.Message))
+	} else if _, err := parseServer(e.keys); err != nil {
+		e.stays = cmp.Or(e.stays, withoutPlace(err))
+	}
+}
+
+// knownKeys drops empty settings, and keys that maitre.yaml would refuse.
+func (e *entry) knownKeys(keys wire.Value) wire.Value {
+	var known []string
+	for field := range reflect.TypeFor[config.Server]().Fields() {
+		known = append(known, field.Tag.Get("key"))
+	}
+	kept := wire.Object{}
+	for _, m := range keys.Object() {
+		switch empty := slices.Contains([]string{"null", "[]", "{}"}, string(m.Value)); {
+		case empty && m.Key.Text() != "include":
+		case m.Key.Text() == "" || !slices.Contains(known, m.Key.Text()):
+			e.notes = append(e.notes, "its key "+string(wire.String(m.Key.Text()))+" means nothing to maitre, and is left out")
+		default:
+			kept = kept.Set(m.Key.Text(), m.Value)
+		}
+	}
+	return kept.Encode()
+}
+
+// anchored makes relative paths start where they did, not at maitre's config.
+func (s *source) anchored(keys wire.Value) wire.Value {
+	folder := filepath.Dir(s.file)
+	start := escaped(cmp.Or(s.project(), folder))
+	if s.forUser {
+		start = workingDir
+	}
+	for _, key := range []string{"cwd", "env_file", "catalog"} {
+		switch path := keys.Get(key).Text(); {
+		case path == "" && key == "cwd" && keys.Get("command").IsSet():
+			keys = keys.With(key, wire.String(start))
+		case path == "" || filepath.IsAbs(path) || strings.ContainsAny(path[:1], "$~/"):
+		case key != "cwd" && exists(filepath.Join(folder, path)):
+			keys = keys.With(key, wire.String(filepath.Join(escaped(folder), path)))
+		default:
+			keys = keys.With(key, wire.String(start+"/"+path))
+		}
+	}
+	return keys
+}
+
+func escaped(text string) string { return strings.ReplaceAll(text, "${", "$${") }
+
+// runsMaitre also sees through a wrapper, such as "go run" or "sh -c".
+func runsMaitre(keys wire.Value) bool {
+	command, args := keys.Get("command").Text(), texts(keys.Get("args"))
+	if isMaitre(command) || command == "${MAITRE_EXECUTABLE}" {
+		return true
+	}
+	if len(args) > 2 && args[0] == "serve" && args[1] == "--config" && strings.HasPrefix(filepath.Base(args[2]), "maitre.y") {
+		return true // a binary under another name
+	}
+	words := strings.Fields(command + " " + strings.Join(args, " "))
+	for i := 1; i < len(words); i++ {
+		if isMaitre(words[i-1]) && slices.Contains([]string{"serve", "demo", "--config"}, strings.Trim(words[i], `"'`)) {
+			return true
+		}
+	}
+	return false
+}
+
+func isMaitre(command string) bool {
+	name := strings.ToLower(strings.Trim(command[strings.LastIndexAny(command, `/\`)+1:], `"'`))
+	name, _, _ = strings.Cut(name, "@")
+	return strings.TrimSuffix(name, ".exe") == "maitre"
+}
+
+func parseServer(keys wire.Value) (*config.Server, error) {
+	cfg, err := config.Parse("entry.yaml", []byte("servers:\n"+yamlMember("entry", keys, 1)))
+	if err != nil {
+		return nil, err
+	}
+	return cfg.Servers[0], nil
+}
+
+// withoutPlace gives a fault that was found in a copy, whose lines mean nothing to the user.
+func withoutPlace(err error) string {
+	if faults, ok := errors.AsType[*config.Error](err); ok && len(faults.Problems) > 0 {
+		return withoutKey(faults.Problems[0].Message)
+	}
+	return err.Error()
+}
+
+func withoutKey(message string) string {
+	for _, prefix := range []string{"servers.entry: ", "servers.entry."} {
+		message = strings.TrimPrefix(message, prefix)
+	}
+	return message
+}
+
+// mapTexts changes each text that says how to reach the server. label tells them apart.
+func mapTexts(keys wire.Value, change func(key, label, text string) string) wire.Value {
+	return keys.MapMembers(func(key string, value wire.Value) wire.Value {
+		one := func(label string, v wire.Value) wire.Value {
+			if !v.IsString() && !v.IsNumber() {
+				return v
+			}
+			text := string(v)
+			if v.IsString() {
+				text = v.Text()
+			}
+			if changed := change(key, label, text); changed != text {
+				return wire.String(changed)
+			}
+			return v
+		}
+		switch key {
+		case "env", "headers":
+			return value.MapMembers(one)
+		case "args":
+			return value.MapItems(func(v wire.Value) wire.Value { return one("", v) })
+		case "command", "url", "cwd", "env_file":
+			return one("", value)
+		}
+		return value
+	})
+}
+
+// mapVariables replaces each ${NAME} and ${NAME:-default}, and leaves $${ alone.
+func mapVariables(text string, change func(name, fallback string) string) string {
+	var out strings.Builder
+	for {
+		before, rest, _ := strings.Cut(text, "${")
+		body, after, closed := strings.Cut(rest, "}")
+		if !closed {
+			return out.String() + text
+		}
+		if strings.HasSuffix(before, "$") {
+			out.WriteString(before + "${")
+			text = rest
+			continue
+		}
+		name, fallback, _ := strings.Cut(body, ":-")
+		out.WriteString(before + change(name, fallback))
+		text = after
+	}
+}
+
+// variablesOf lists the variables that an entry takes from the client's environment.
+func variablesOf(keys wire.Value) []string {
+	names := texts(keys.Get("pass_env"))
+	mapTexts(keys, func(_, _, text string) string {
+		return mapVariables(text, func(name, _ string) string {
+			if name != WorkingDirVariable && name != "HOME" && !strings.Contains(name, ":") {
+				names = append(names, name)
+			}
+			return ""
+		})
+	})
+	slices.Sort(names)
+	return slices.Compact(names)
+}

@@ -1,0 +1,319 @@
+package setup
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/maitre-mcp/maitre/internal/config"
+	"github.com/maitre-mcp/maitre/internal/wire"
+)
+
+// An InitReport says what Init found and did.
+type InitReport struct {
+	Sources []SourceReport
+	Added   int    // servers
+	Changed bool   // whether the config was written
+	Backup  string // of the config as it was, if there was one
+	Secrets string // the folder that secrets went to, if any did
+}
+
+// A SourceReport is about one file of servers.
+type SourceReport struct {
+	Title, File, Profile string
+	Connect              []string // the arguments of the connect command for it, if there is one
+	Entries              []Outcome
+	Err                  error // why it could not be read
+}
+
+// An Outcome is what became of one entry.
+type Outcome struct {
+	Name, Text string
+	Notes      []string
+}
+
+// An importer gathers the changes of one Init.
+type importer struct {
+	*ledger
+	cfg      *config.Config
+	servers  wire.Object // the new ones
+	profiles wire.Object // those that are new or changed
+	origins  map[string][]string
+	secrets  map[string]string
+	outcomes map[*entry]string
+}
+
+// Init adds to the config at path, or starts it with, the servers of the
+// installed clients, or those of the file from. It changes no client's file.
+func Init(ctx context.Context, system System, path, from string) (*InitReport, error) {
+	if ext := strings.ToLower(filepath.Ext(path)); ext != ".yaml" && ext != ".yml" {
+		return nil, fmt.Errorf("init writes YAML, so --config must name a .yaml file; to import %s, use --from", path)
+	}
+	before, err := readIfThere(path)
+	if err != nil {
+		return nil, err
+	}
+	im, err := newImporter(path, before)
+	if err != nil {
+		return nil, err
+	}
+	sources, faults, err := findSources(system, from)
+	if err != nil {
+		return nil, err
+	}
+	im.importAll(ctx, sources)
+	report := &InitReport{Added: len(im.servers), Sources: faults}
+	for _, s := range sources {
+		report.Sources = append(report.Sources, im.describe(system, s))
+	}
+	return report, im.commit(path, before, report)
+}
+
+func newImporter(path string, data []byte) (*importer, error) {
+	cfg, err := config.Parse(path, data)
+	if err != nil {
+		return nil, err
+	}
+	l, err := openLedger(path)
+	if err != nil {
+		return nil, err
+	}
+	if data == nil { // the config was removed, to start again
+		l.Imports, l.Profiles = nil, map[string]string{}
+	}
+	return &importer{ledger: l, cfg: cfg, origins: map[string][]string{}, secrets: map[string]string{}, outcomes: map[*entry]string{}}, nil
+}
+
+func findSources(system System, from string) (sources []*source, faults []SourceReport, err error) {
+	if from != "" {
+		if from, err = filepath.Abs(from); err != nil {
+			return nil, nil, err
+		}
+		s := sourceAt(system, from)
+		return []*source{s}, nil, s.read()
+	}
+	for _, c := range Clients() {
+		s := &source{client: c, file: c.File(system), forUser: true}
+		if !exists(s.file) {
+			continue
+		}
+		if err := s.read(); err != nil {
+			faults = append(faults, SourceReport{Title: c.Title, File: s.file, Err: err})
+		} else {
+			sources = append(sources, s)
+		}
+	}
+	return sources, faults, nil
+}
+
+func (im *importer) importAll(ctx context.Context, sources []*source) {
+	var fresh []*entry
+	for _, s := range sources {
+		for _, e := range s.entries {
+			if record, known := im.find(s.file, e); known && e.stays == "" {
+				im.outcomes[e] = "already imported as " + record.Server
+			} else {
+				fresh = append(fresh, e)
+			}
+		}
+	}
+	findLogins(ctx, fresh)
+	// Those that are on go first, so that a server is on if any client has it on.
+	for _, off := range []bool{false, true} {
+		for _, s := range sources {
+			for _, e := range s.entries {
+				if e.off == off && !e.isMaitre && im.outcomes[e] == "" {
+					im.importEntry(s, e, sources)
+				}
+			}
+		}
+	}
+}
+
+func (im *importer) importEntry(s *source, e *entry, sources []*source) {
+	if im.Profiles[s.file] == "" {
+		im.Profiles[s.file] = freeName(s.profileName(), "-", func(name string) bool {
+			return im.profile(name) != nil || slices.Contains(slices.Collect(maps.Values(im.Profiles)), name)
+		})
+		im.editProfile(s, "", "")
+	}
+	if e.stays != "" {
+		return
+	}
+	record := imported{File: s.file, Entry: e.name, Definition: e.definition, Off: e.off, Project: s.project() != "", Variables: variablesOf(e.keys)}
+	twin, shared := im.twinOf(record)
+	if record.Server = twin.Server; shared {
+		im.outcomes[e] = "the same as " + record.Server
+	} else {
+		record.Server = im.addServer(s, e, sources)
+		im.outcomes[e] = "imported as " + record.Server
+	}
+	listed := record.Server
+	if e.off {
+		im.outcomes[e] += ", switched off"
+		if shared && im.isOn(listed) {
+			listed = ""
+		}
+	}
+	// An entry that has changed in the client takes the place of its earlier self.
+	var outdated string
+	if i := slices.IndexFunc(im.Imports, func(r imported) bool { return r.File == s.file && r.Entry == e.name }); i >= 0 {
+		outdated = im.Imports[i].Server
+		im.Imports = slices.Delete(im.Imports, i, i+1)
+	}
+	im.editProfile(s, outdated, listed)
+	im.Imports = append(im.Imports, record)
+	im.origins[record.Server] = append(im.origins[record.Server], s.client.Title)
+}
+
+// twinOf finds the server that another file's equal entry became. Two entries
+// of one file stay two servers, since the client ran both.
+func (im *importer) twinOf(record imported) (imported, bool) {
+	for _, r := range im.Imports {
+		used := slices.ContainsFunc(im.Imports, func(other imported) bool {
+			return other.File == record.File && other.Server == r.Server && other.Entry != record.Entry
+		})
+		if r.Definition == record.Definition && !used && im.hasServer(r.Server) && (record.Off || im.isOn(r.Server)) {
+			return r, true
+		}
+	}
+	return imported{}, false
+}
+
+func (im *importer) hasServer(name string) bool {
+	return im.cfg.Server(name) != nil || im.servers.Get(name) != nil
+}
+
+func (im *importer) isOn(name string) bool {
+	if server := im.cfg.Server(name); server != nil {
+		return server.Enabled
+	}
+	return im.servers.Get(name).Get("enabled") == nil
+}
+
+func (im *importer) addServer(s *source, e *entry, sources []*source) string {
+	name := e.name
+	if im.hasServer(name) || strings.TrimSpace(name) == "" {
+		name = freeName(name+"-"+s.client.ID, "-", im.hasServer)
+	}
+	stem := freeName(strings.ToLower(plainName(name)), "-", func(stem string) bool {
+		onDisk, _ := filepath.Glob(im.path(stem + ".*"))
+		return len(onDisk) > 0 || exists(im.path(stem+".env")) ||
+			slices.ContainsFunc(slices.Collect(maps.Keys(im.secrets)), func(file string) bool { return strings.HasPrefix(file, stem+".") })
+	})
+	keys, files := moveSecrets(e.keys, im.folder, stem)
+	maps.Copy(im.secrets, files)
+	if keys.Get("command").IsSet() && inheritsEnv(e, sources) {
+		keys = keys.With("inherit_env", wire.Value("true"))
+	}
+	if e.off {
+		keys = keys.With("enabled", wire.Value("false"))
+	}
+	im.servers = im.servers.Set(name, keys)
+	return name
+}
+
+// inheritsEnv reports whether a client gave the server its whole environment. That
+// is given up where it would show the server the variables that are meant for another.
+func inheritsEnv(e *entry, sources []*source) bool {
+	var inherits, exposes bool
+	for _, s := range sources {
+		if slices.ContainsFunc(s.entries, func(other *entry) bool { return other.definition == e.definition && other.off == e.off }) {
+			inherits, exposes = inherits || s.client.inherits, exposes || s.forwards()
+		}
+	}
+	if inherits && exposes {
+		e.notes = append(e.notes, "it gets only the variables that programs need and those that it names; list any others under pass_env")
+	}
+	return inherits && !exposes
+}
+
+func (im *importer) profile(name string) *config.Profile {
+	p, _ := im.cfg.Profile(name) // nil if there is none
+	return p
+}
+
+// editProfile takes one server out of the source's profile and puts one in. Either may be empty.
+func (im *importer) editProfile(s *source, out, in string) {
+	name := im.Profiles[s.file]
+	changed, existing := im.profiles.Get(name), im.profile(name)
+	list := texts(changed.Get("servers"))
+	if changed == nil && existing != nil {
+		if existing.Servers == nil {
+			return // the user has given it every server
+		}
+		list = slices.Clone(existing.Servers)
+	}
+	if list = slices.DeleteFunc(list, func(server string) bool { return server == out }); in != "" && !slices.Contains(list, in) {
+		list = append(list, in)
+	}
+	im.profiles = im.profiles.Set(name, wire.Object{}.Set("servers", textList(list)).Encode())
+}
+
+func (im *importer) describe(system System, s *source) SourceReport {
+	report := SourceReport{Title: s.client.Title, File: s.file, Profile: im.Profiles[s.file]}
+	for _, e := range s.entries {
+		if e.stays != "" {
+			report.Entries = append(report.Entries, Outcome{Name: e.name, Text: "stays in the client: " + e.stays})
+			continue
+		}
+		report.Entries = append(report.Entries, Outcome{e.name, im.outcomes[e], e.notes})
+		if s.client.dialect == "" {
+			continue
+		}
+		if report.Connect = []string{s.client.ID}; s.file != s.client.File(system) {
+			report.Connect = append(report.Connect, "--file", s.file)
+		}
+	}
+	return report
+}
+
+// render gives the config with the importer's changes.
+func (im *importer) render(path string, before []byte) ([]byte, error) {
+	if len(strings.TrimSpace(string(before))) == 0 {
+		return newConfig(im.servers, im.profiles, im.origins), nil
+	}
+	var edits []config.Edit
+	for _, m := range im.servers {
+		edits = append(edits, config.Edit{Path: []string{"servers", m.Key.Text()}, Value: m.Value})
+	}
+	for _, m := range im.profiles {
+		edits = append(edits, config.Edit{Path: []string{"profiles", m.Key.Text(), "servers"}, Value: m.Value.Get("servers")})
+	}
+	if len(edits) == 0 {
+		return before, nil
+	}
+	return config.Splice(path, before, edits)
+}
+
+func (im *importer) commit(path string, before []byte, report *InitReport) error {
+	after, err := im.render(path, before)
+	if err != nil {
+		return err
+	}
+	if _, err := config.Parse(path, after); err != nil {
+		return fmt.Errorf("nothing was written, as the config would not load: %w", err)
+	}
+	for name, text := range im.secrets {
+		if err := im.write(name, []byte(text)); err != nil {
+			return err
+		}
+		report.Secrets = im.folder
+	}
+	if report.Changed = string(after) != string(before); report.Changed {
+		backup, err := im.backUp(path, before)
+		if err != nil {
+			return err
+		}
+		if backup != "" {
+			report.Backup = im.path(backup)
+		}
+		if err := replace(path, before, after); err != nil {
+			return err
+		}
+	}
+	return im.save()
+}

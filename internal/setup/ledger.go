@@ -1,0 +1,153 @@
+package setup
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/maitre-mcp/maitre/internal/config"
+)
+
+const (
+	ownerOnly       = 0o600
+	ownerOnlyFolder = 0o700
+)
+
+// A ledger is what set-up has done for one config. It lives with the secrets
+// and backups in a private folder beside that config.
+type ledger struct {
+	Imports     []imported        `json:"imports"`
+	Profiles    map[string]string `json:"profiles"` // by the client's file
+	Connections []connection      `json:"connections"`
+
+	folder string
+}
+
+// An imported ties an entry of a client's file to a server of the config.
+type imported struct {
+	File       string   `json:"file"`
+	Entry      string   `json:"entry"`
+	Definition string   `json:"definition"` // a digest
+	Server     string   `json:"server"`
+	Off        bool     `json:"off,omitempty"`
+	Project    bool     `json:"project,omitempty"`
+	Variables  []string `json:"variables,omitempty"` // that it takes from the client's environment
+}
+
+// A connection is one edit of a client's file.
+type connection struct {
+	File    string   `json:"file"`
+	Backup  string   `json:"backup,omitempty"` // in the private folder; empty if the file was new
+	After   string   `json:"after"`            // a digest of the file as it was left
+	Entry   string   `json:"entry"`
+	Removed []string `json:"removed,omitempty"`
+}
+
+func openLedger(configPath string) (*ledger, error) {
+	l := &ledger{folder: strings.TrimSuffix(configPath, filepath.Ext(configPath)) + ".private"}
+	data, err := readIfThere(l.path("setup.json"))
+	if err == nil && data != nil {
+		err = json.Unmarshal(data, l)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot read %s: %w; mend it, or remove it to start afresh", l.path("setup.json"), err)
+	}
+	if l.Profiles == nil {
+		l.Profiles = map[string]string{}
+	}
+	return l, nil
+}
+
+func (l *ledger) path(name string) string { return filepath.Join(l.folder, name) }
+
+func (l *ledger) save() error {
+	data, err := json.MarshalIndent(l, "", "  ")
+	if err != nil {
+		return err
+	}
+	return l.write("setup.json", data)
+}
+
+func (l *ledger) write(name string, data []byte) error {
+	if err := os.MkdirAll(filepath.Dir(l.path(name)), ownerOnlyFolder); err != nil {
+		return err
+	}
+	// The config belongs in git, and this folder does not.
+	if err := os.WriteFile(l.path(".gitignore"), []byte("*\n"), ownerOnly); err != nil {
+		return err
+	}
+	return config.WriteFile(l.path(name), data, ownerOnly)
+}
+
+// backUp keeps a file's content, and returns its name in the private folder.
+func (l *ledger) backUp(path string, data []byte) (string, error) {
+	if data == nil {
+		return "", nil
+	}
+	name := "backups/" + digest(data)[:12] + "-" + filepath.Base(path)
+	return name, l.write(name, data)
+}
+
+// find returns the record of an entry as it now stands.
+func (l *ledger) find(file string, e *entry) (imported, bool) {
+	i := slices.IndexFunc(l.Imports, func(r imported) bool {
+		return r.File == file && r.Entry == e.name && r.Definition == e.definition && r.Off == e.off
+	})
+	if i < 0 {
+		return imported{}, false
+	}
+	return l.Imports[i], true
+}
+
+// replace writes a file unless it has changed since it was read as before.
+func replace(path string, before, after []byte) error {
+	now, err := readIfThere(path)
+	if err != nil {
+		return err
+	}
+	if !bytes.Equal(now, before) {
+		return errors.New(path + " has just changed; close the program that writes it, then try again")
+	}
+	mode := os.FileMode(ownerOnly)
+	if info, err := os.Stat(path); err == nil {
+		mode = info.Mode().Perm()
+	}
+	if mode&0o200 == 0 {
+		return errors.New(path + " is read-only; make it writable, then try again")
+	}
+	if err := os.MkdirAll(filepath.Dir(path), ownerOnlyFolder); err != nil {
+		return err
+	}
+	return config.WriteFile(path, after, mode)
+}
+
+func digest(data []byte) string {
+	sum := sha256.Sum256(data)
+	return hex.EncodeToString(sum[:])
+}
+
+// plainName keeps the characters that are safe in a file name, a key and a tool name.
+func plainName(name string) string {
+	return strings.Map(func(r rune) rune {
+		if r == '_' || '0' <= r && r <= '9' || 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' {
+			return r
+		}
+		return '-'
+	}, name)
+}
+
+// freeName returns name, or name with the first number that makes it free.
+func freeName(name, separator string, taken func(string) bool) string {
+	free := name
+	for n := 2; taken(free); n++ {
+		free = fmt.Sprint(name, separator, n)
+	}
+	return free
+}

@@ -1,0 +1,75 @@
+package setup
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/maitre-mcp/maitre/internal/config"
+)
+
+// A cure applies when a failure, or the server's last output, holds one of its signs.
+type cure struct {
+	signs []string // in lower case
+	fix   string
+}
+
+func remoteCures() []cure {
+	return []cure{
+		{[]string{"http 401"}, "it wants a valid login: put a current token in headers, as Authorization: Bearer ${TOKEN}"},
+		{[]string{"http 403"}, "it refuses this account: check the token's scopes, and any list of allowed addresses"},
+		{[]string{"http 404", "http 405"}, "check the path in url; it often ends in /mcp, or in /sse for an older server"},
+		{[]string{"http 429"}, "it is limiting requests: wait, then try again"},
+		{[]string{"http 5"}, "the fault is at the server: try again later, or tell whoever runs it"},
+		{[]string{"refused"}, "nothing listens there: start the server, or correct the host and port in url"},
+		{[]string{"no such host"}, "check the host name in url, and your network or VPN"},
+		{[]string{"http response to https", "not look like a tls"}, "it does not speak TLS: start url with http://"},
+		{[]string{"x509", "tls:", "certificate"}, "its certificate is not accepted: check the host name and the clock, or trust its issuer (on Linux, with SSL_CERT_FILE)"},
+		{[]string{"no answer within"}, "check that url can be reached from here; if the server is only slow, raise start_timeout"},
+	}
+}
+
+func localCures() []cure {
+	return []cure{
+		{[]string{"cannot find module", "cannot find package", "err_module_not_found"}, `Node lacks a module: check the script's path in args, and run "npm install" in its folder`},
+		{[]string{"no module named"}, "Python lacks a module: install it for this interpreter with pip, or set command to the python of its virtual environment"},
+		{[]string{"can't open file"}, "the script is missing: give its full path in args"},
+		{[]string{"e404", "not found in the package registry"}, "the registry has no such package: check its name in args"},
+		{[]string{"ebadengine", "unsupported engine"}, "it needs a newer Node.js: install one, or set command to its full path"},
+		{[]string{"docker daemon"}, "start Docker"},
+		{[]string{"eaddrinuse", "address already in use"}, "its port is taken: stop the other copy, or give it the option that makes it use stdio"},
+		{[]string{"no answer within"}, "check that it speaks MCP on stdio (some servers need an option such as --stdio); if it is only slow, raise start_timeout"},
+	}
+}
+
+// remedy splits a failure into what is wrong and how to mend it.
+func remedy(server *config.Server, failure string, output []string) (problem, fix string) {
+	cures, fallback := localCures(), "read its last output, if any; to see more, run its command in a terminal"
+	if server.Command == "" {
+		cures, fallback = remoteCures(), "check its url and headers"
+	}
+	problem, fix = splitAdvice(failure, fallback)
+	evidence := strings.ToLower(failure + "\n" + strings.Join(output, "\n"))
+	for _, c := range cures {
+		if server.Unusable == nil && containsAny(evidence, c.signs...) {
+			return problem, c.fix
+		}
+	}
+	packages := map[string]string{"npx": "Node.js", "node": "Node.js", "uvx": "uv", "uv": "uv", "bunx": "Bun", "docker": "Docker"}
+	if name := packages[filepath.Base(server.Command)]; name != "" && strings.Contains(failure, "not on PATH") {
+		fix = strings.Replace(fix, "install it", "install "+name, 1)
+	}
+	return problem, fix
+}
+
+// splitAdvice parts a message of the form "cause; fix".
+func splitAdvice(message, fallback string) (problem, fix string) {
+	if problem, fix, ok := strings.Cut(message, "; "); ok {
+		return problem, fix
+	}
+	return message, fallback
+}
+
+func containsAny(text string, parts ...string) bool {
+	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
+}

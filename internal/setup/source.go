@@ -1,0 +1,201 @@
+package setup
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/maitre-mcp/maitre/internal/config"
+	"github.com/maitre-mcp/maitre/internal/wire"
+)
+
+// A source is a file that lists servers.
+type source struct {
+	client  Client
+	file    string
+	forUser bool // it is the client's file for every project
+	entries []*entry
+}
+
+// sourceAt tells whose file this is, by its place or else by its name.
+func sourceAt(s System, file string) *source {
+	for _, c := range Clients() {
+		if slices.Contains(c.files(s), file) {
+			return &source{client: c, file: file, forUser: true}
+		}
+	}
+	folder, name := filepath.Base(filepath.Dir(file)), filepath.Base(file)
+	byName := map[string]string{".mcp.json": claudeCode, "claude_desktop_config.json": claudeDesktop, "cline_mcp_settings.json": cline}
+	c, err := ClientNamed(cmp.Or(byName[name], strings.TrimPrefix(folder, ".")))
+	if err != nil {
+		c = Client{ID: plainName(strings.TrimSuffix(name, filepath.Ext(name))), Title: name, block: "mcpServers"}
+	}
+	return &source{client: c, file: file}
+}
+
+// project returns the folder that the file's servers are meant for, if it is a project's.
+func (s *source) project() string {
+	switch folder := filepath.Dir(s.file); {
+	case s.forUser:
+		return ""
+	case filepath.Base(s.file) == ".mcp.json":
+		return folder
+	case filepath.Base(folder) == "."+s.client.ID:
+		return filepath.Dir(folder)
+	}
+	return ""
+}
+
+func (s *source) profileName() string {
+	if project := s.project(); project != "" {
+		return s.client.ID + "-" + plainName(filepath.Base(project))
+	}
+	return s.client.ID
+}
+
+func (s *source) read() error {
+	data, err := os.ReadFile(s.file)
+	if err != nil {
+		return err
+	}
+	doc, err := parseDocument(s.file, data, s.client.block)
+	if !s.forUser && (err != nil || len(doc.members()) == 0) {
+		return s.readAnyDialect(data)
+	}
+	if err == nil {
+		err = s.readDocument(doc)
+	}
+	return err
+}
+
+// readAnyDialect reads a file of no known client, such as a bare map of servers.
+func (s *source) readAnyDialect(data []byte) error {
+	entries, warnings, err := config.Translate(s.file, data)
+	for _, translated := range entries {
+		e := &entry{name: translated.Name}
+		e.take(s, translated)
+		for _, warning := range warnings {
+			if _, text, ours := strings.Cut(warning.Message, e.name+": "); ours && strings.Contains(text, "is ignored") {
+				e.stays = needsLogin
+			}
+		}
+		s.entries = append(s.entries, e)
+	}
+	return err
+}
+
+func (s *source) readDocument(doc document) error {
+	root := doc.root()
+	enablement, err := s.enablement()
+	if err != nil {
+		return err
+	}
+	for _, m := range doc.members() {
+		if !m.value.IsObject() {
+			continue
+		}
+		e := s.translate(m)
+		e.off = e.off || listedOff(root, m.name) || string(enablement.Get(strings.ToLower(m.name), "enabled")) == "false"
+		if e.stays == "" && s.client.ID == claudeCode && differsByProject(root, m.name) {
+			e.stays = "a project switches it off or replaces it, which only the client can do"
+		}
+		s.entries = append(s.entries, e)
+	}
+	if s.client.ID == claudeCode {
+		for _, project := range root.Get("projects").Object() {
+			for _, m := range project.Value.Get("mcpServers").Object() {
+				s.entries = append(s.entries, &entry{name: m.Key.Text(), stays: "it belongs to the project " + project.Key.Text()})
+			}
+		}
+	}
+	return nil
+}
+
+// enablement reads the file in which Gemini CLI keeps its on and off switches.
+func (s *source) enablement() (wire.Value, error) {
+	if s.client.ID != gemini {
+		return nil, nil
+	}
+	path := filepath.Join(filepath.Dir(s.file), "mcp-server-enablement.json")
+	data, err := readIfThere(path)
+	if err != nil {
+		return nil, err
+	}
+	doc, err := parseDocument(path, data, "")
+	if err != nil {
+		return nil, err
+	}
+	return doc.root(), nil
+}
+
+// translate takes one entry at a time, so that a faulty one does not hold up the rest.
+func (s *source) translate(m member) *entry {
+	e := &entry{name: m.name, stays: s.onlyClientCanRun(m.value), notes: approvalNotes(m.value)}
+	path, text := s.file, m.text
+	if s.forUser { // under its own path, the home folder would be taken for a project
+		path = filepath.Join(filepath.Dir(s.file), "user", s.client.dialect)
+	}
+	if filepath.Ext(s.file) != ".toml" {
+		text = string(wire.Object{}.Set(s.client.block, wire.Object{}.Set(m.name, m.value).Encode()).Encode())
+	}
+	switch entries, _, err := config.Translate(path, []byte(text)); {
+	case err != nil:
+		e.stays = cmp.Or(e.stays, withoutPlace(err))
+	case len(entries) == 0:
+		e.stays = "it has no command or url; the client provides it"
+	default:
+		e.take(s, entries[0])
+	}
+	return e
+}
+
+const needsLogin = "it needs the client's own login"
+
+func (s *source) onlyClientCanRun(raw wire.Value) string {
+	for _, key := range []string{"oauth", "auth", "scopes", "oauth_resource", "headersHelper", "authProviderType"} {
+		if value := raw.Get(key); value.IsSet() && string(value) != "false" && string(value.Get("enabled")) != "false" {
+			return fmt.Sprintf("%s (%s)", needsLogin, key)
+		}
+	}
+	switch {
+	case raw.Get("sandboxEnabled").IsTrue():
+		return "it runs in the client's sandbox"
+	case raw.Get("remote").IsTrue():
+		return "it runs on the client's remote machine"
+	case s.project() == "" && strings.Contains(string(raw), "${workspace"):
+		return "it needs ${workspaceFolder}, which only the client knows"
+	case s.forUser && s.client.ID == claudeDesktop && !raw.Get("command").IsSet():
+		return "Claude Desktop does not use entries without a command"
+	}
+	return ""
+}
+
+func approvalNotes(raw wire.Value) []string {
+	if len(raw.Get("autoApprove").Items())+len(raw.Get("alwaysAllow").Items()) > 0 || raw.Get("trust").IsTrue() ||
+		strings.Contains(string(raw), `approval_mode"`) {
+		return []string{"its approval settings do not carry over, as its tools get new names; set them again in the client"}
+	}
+	return nil
+}
+
+func listedOff(settings wire.Value, name string) bool {
+	lists := func(path ...string) bool { return slices.Contains(texts(settings.Get(path...)), name) }
+	return lists("disabledMcpServers") || lists("disabledMcpjsonServers") || lists("mcp", "excluded") ||
+		len(settings.Get("mcp", "allowed").Items()) > 0 && !lists("mcp", "allowed")
+}
+
+func differsByProject(root wire.Value, name string) bool {
+	return slices.ContainsFunc(root.Get("projects").Object(), func(project wire.Member) bool {
+		return slices.Contains(texts(project.Value.Get("disabledMcpServers")), name) || project.Value.Get("mcpServers", name).IsSet()
+	})
+}
+
+// forwards reports whether maitre will be given variables that the client keeps from its other servers.
+func (s *source) forwards() bool {
+	return s.client.filters && slices.ContainsFunc(s.entries, func(e *entry) bool {
+		return e.stays == "" && !e.off && len(variablesOf(e.keys)) > 0
+	})
+}

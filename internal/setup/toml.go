@@ -1,0 +1,196 @@
+package setup
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+	"github.com/pelletier/go-toml/v2/unstable"
+
+	"github.com/maitre-mcp/maitre/internal/wire"
+)
+
+// A tomlDocument is a TOML file, cut into its expressions.
+type tomlDocument struct {
+	pieces               []piece
+	tree                 map[string]any // what the pieces should add up to
+	block, mark, newline string
+}
+
+// A piece is one expression with the blank lines after it.
+type piece struct {
+	text     string
+	server   string // whose entry it is part of, if any
+	isHeader bool
+}
+
+func parseTOML(data []byte, block string) (*tomlDocument, error) {
+	d := &tomlDocument{block: block, newline: lineEnd(data), tree: map[string]any{}}
+	d.mark, data = cutMark(data)
+	if err := toml.Unmarshal(data, &d.tree); err != nil {
+		if fault, ok := errors.AsType[*toml.DecodeError](err); ok {
+			line, column := fault.Position()
+			return nil, fmt.Errorf("not valid TOML at line %d, column %d", line, column)
+		}
+		return nil, errors.New("not valid TOML")
+	}
+	if d.tree[block] == nil {
+		d.tree[block] = map[string]any{}
+	}
+	if d.servers() == nil {
+		return nil, fmt.Errorf("%q is not a table", block)
+	}
+	d.cut(data)
+	return d, nil
+}
+
+func (d *tomlDocument) cut(data []byte) {
+	parser := unstable.Parser{KeepComments: true}
+	parser.Reset(data)
+	var table []string
+	var current piece
+	start := 0
+	for parser.NextExpression() {
+		e := parser.Expression()
+		path, offset := keyOf(e)
+		next := piece{isHeader: e.Kind == unstable.Table || e.Kind == unstable.ArrayTable}
+		if next.isHeader {
+			table = path
+		} else if e.Kind == unstable.KeyValue {
+			path = slices.Concat(table, path)
+		}
+		if len(path) > 1 && path[0] == d.block {
+			next.server = path[1]
+		}
+		line := bytes.LastIndexByte(data[:offset], '\n') + 1
+		current.text = string(data[start:line])
+		d.pieces, current, start = append(d.pieces, current), next, line
+	}
+	current.text = string(data[start:])
+	d.pieces = append(d.pieces, current)
+}
+
+// keyOf returns an expression's dotted key, and an offset in its first line.
+func keyOf(e *unstable.Node) (path []string, offset uint32) {
+	if e.Kind == unstable.Comment {
+		return nil, e.Raw.Offset
+	}
+	for keys := e.Key(); keys.Next(); {
+		path, offset = append(path, string(keys.Node().Data)), keys.Node().Raw.Offset
+	}
+	return path, offset
+}
+
+func (d *tomlDocument) servers() map[string]any {
+	servers, _ := d.tree[d.block].(map[string]any)
+	return servers
+}
+
+// asJSON gives nothing for a value that JSON cannot hold, such as nan.
+func asJSON(v any) wire.Value {
+	data, _ := json.Marshal(v)
+	return data
+}
+
+func (d *tomlDocument) root() wire.Value { return asJSON(d.tree) }
+
+func (d *tomlDocument) members() []member {
+	var names []string
+	for _, p := range d.pieces {
+		names = append(names, p.server)
+	}
+	var members []member
+	left := maps.Clone(d.servers())
+	for _, name := range append(names, slices.Sorted(maps.Keys(left))...) {
+		if value, ok := left[name]; ok {
+			members = append(members, member{name, asJSON(value), d.textOf(name)})
+			delete(left, name)
+		}
+	}
+	return members
+}
+
+// textOf gives an entry as tables that can stand anywhere in a file.
+func (d *tomlDocument) textOf(name string) string {
+	own := slices.DeleteFunc(slices.Clone(d.pieces), func(p piece) bool { return p.server != name })
+	if len(own) == 0 || !own[0].isHeader {
+		m, _ := d.spell(name, asJSON(d.servers()[name])) // spell does not fail
+		return m.text
+	}
+	var text strings.Builder
+	for _, p := range own {
+		text.WriteString(p.text)
+	}
+	return text.String()
+}
+
+func (d *tomlDocument) remove(name string) {
+	d.pieces = slices.DeleteFunc(d.pieces, func(p piece) bool { return p.server == name })
+	delete(d.servers(), name)
+}
+
+func (d *tomlDocument) text() string {
+	var text strings.Builder
+	for _, p := range d.pieces {
+		text.WriteString(p.text)
+	}
+	return text.String()
+}
+
+func (d *tomlDocument) add(m member) error {
+	entry, err := parseTOML([]byte(m.text), d.block)
+	if err != nil {
+		return err
+	}
+	for d.text() != "" && !strings.HasSuffix(d.text(), "\n"+d.newline) {
+		d.pieces = append(d.pieces, piece{text: d.newline})
+	}
+	d.pieces = append(d.pieces, entry.pieces...)
+	d.servers()[m.name] = entry.servers()[m.name]
+	return nil
+}
+
+func (d *tomlDocument) spell(name string, value wire.Value) (member, error) {
+	text := "[" + d.block + "." + tomlKey(name) + "]" + d.newline
+	for _, m := range value.Object() {
+		text += tomlKey(m.Key.Text()) + " = " + tomlValue(m.Value) + d.newline
+	}
+	return member{name, value, text}, nil
+}
+
+func tomlKey(key string) string {
+	if key != "" && key == plainName(key) {
+		return key
+	}
+	return string(wire.String(key))
+}
+
+func tomlValue(v wire.Value) string {
+	var parts []string
+	switch {
+	case v.IsArray():
+		for _, item := range v.Items() {
+			parts = append(parts, tomlValue(item))
+		}
+		return "[" + strings.Join(parts, ", ") + "]"
+	case v.IsObject():
+		for _, m := range v.Object() {
+			parts = append(parts, tomlKey(m.Key.Text())+" = "+tomlValue(m.Value))
+		}
+		return "{ " + strings.Join(parts, ", ") + " }"
+	}
+	return string(v)
+}
+
+func (d *tomlDocument) bytes() ([]byte, error) {
+	data := []byte(d.mark + d.text())
+	if again, err := parseTOML(data, d.block); err != nil || !bytes.Equal(again.root(), d.root()) {
+		return nil, fmt.Errorf("its layout cannot be edited safely; write each server as a [%s.NAME] table", d.block)
+	}
+	return data, nil
+}

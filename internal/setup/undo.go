@@ -1,0 +1,98 @@
+package setup
+
+import (
+	"fmt"
+	"os"
+	"slices"
+)
+
+// Undo takes back every Connect of the client's file. Changes made since are kept.
+// It does not read the config, which may be broken.
+func Undo(t Target) (*ConnectReport, error) {
+	l, err := openLedger(t.Config)
+	if err != nil {
+		return nil, err
+	}
+	before, err := readIfThere(t.File)
+	if err != nil {
+		return nil, err
+	}
+	report, after := &ConnectReport{Exact: true}, before
+	for _, c := range slices.Backward(l.Connections) {
+		if c.File == t.File {
+			report.Changed = true
+			if after, err = t.revert(l, c, after, report); err != nil {
+				return nil, err
+			}
+		}
+	}
+	if !report.Changed || t.DryRun {
+		return report, nil
+	}
+	backup, err := l.backUp(t.File, before)
+	if err != nil {
+		return nil, err
+	}
+	if backup != "" {
+		report.Backup = l.path(backup)
+	}
+	if after != nil {
+		err = replace(t.File, before, after)
+	} else if before != nil {
+		err = os.Remove(t.File)
+	}
+	if err != nil {
+		return nil, err
+	}
+	l.Connections = slices.DeleteFunc(l.Connections, func(c connection) bool { return c.File == t.File })
+	return report, l.save()
+}
+
+// revert returns data without the edit c, or nil if there was no file before it.
+func (t Target) revert(l *ledger, c connection, data []byte, report *ConnectReport) (original []byte, err error) {
+	if c.Backup != "" {
+		if original, err = os.ReadFile(l.path(c.Backup)); err != nil {
+			return nil, fmt.Errorf("cannot read the backup: %w; put it back, or edit %s by hand", err, t.File)
+		}
+	}
+	if data == nil || digest(data) == c.After {
+		report.Moved = append(report.Moved, c.Removed...)
+		return original, nil
+	}
+	report.Exact = false
+	was, err := parseDocument(l.path(c.Backup), original, t.Client.block)
+	if err != nil {
+		return nil, err
+	}
+	doc, err := parseDocument(t.File, data, t.Client.block)
+	if err != nil {
+		return nil, err
+	}
+	if err := putBack(doc, was, c, report); err != nil {
+		return nil, err
+	}
+	return doc.bytes()
+}
+
+func putBack(doc, was document, c connection, report *ConnectReport) error {
+	doc.remove(c.Entry)
+	if d, ok := doc.(*jsonDocument); ok && !slices.Contains(texts(was.root().Get("mcp", "allowed")), c.Entry) {
+		d.allow(c.Entry, false)
+	}
+	for _, m := range was.members() {
+		if m.name != c.Entry && !slices.Contains(c.Removed, m.name) {
+			continue
+		}
+		if _, taken := findMember(doc, m.name); taken {
+			report.Stay = append(report.Stay, Outcome{Name: m.name, Text: "the file has a newer entry of this name"})
+			continue
+		}
+		if err := doc.add(m); err != nil {
+			return err
+		}
+		if m.name != c.Entry {
+			report.Moved = append(report.Moved, m.name)
+		}
+	}
+	return nil
+}

@@ -213,7 +213,10 @@ func (t Target) putEntry(doc document, name string, old, entry wire.Value, repor
 	if err != nil {
 		return err
 	}
-	report.Entry = m.text
+	if report.Entry = m.text; t.Client.ID != codex { // its first line lacks the indent that the others have
+		last := m.text[strings.LastIndexByte(m.text, '\n')+1:]
+		report.Entry = strings.TrimSuffix(last, "}") + m.text
+	}
 	if old != nil {
 		merged := old.MergePatch(keepingRaised(old, entry))
 		if bytes.Equal(merged.Compact(), old.Compact()) {

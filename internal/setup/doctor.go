@@ -72,7 +72,14 @@ func Diagnose(system System, in Inspection) Diagnosis {
 	return d
 }
 
-const shownLines = 20
+// lastWords gives the end of a server's output, without the repeat that a second start leaves.
+func lastWords(lines []string) []string {
+	const shown = 20
+	if half := len(lines) / 2; slices.Equal(lines[:half], lines[half:]) {
+		lines = lines[half:]
+	}
+	return lines[max(0, len(lines)-shown):]
+}
 
 func (in Inspection) check(server *config.Server) Check {
 	if !server.Enabled {
@@ -83,7 +90,7 @@ func (in Inspection) check(server *config.Server) Check {
 	if i := slices.IndexFunc(in.Statuses, func(s upstream.Status) bool { return s.Server == server.Name }); i >= 0 {
 		status = in.Statuses[i]
 	}
-	output := status.Stderr[max(0, len(status.Stderr)-shownLines):]
+	output := lastWords(status.Stderr)
 	switch {
 	case server.Unusable != nil:
 		for line := range strings.SplitSeq(server.Redact(server.Unusable.Error()), "\n") {

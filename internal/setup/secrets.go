@@ -37,7 +37,9 @@ func secretsInside(key, text string) []string {
 	if key == "cwd" || !strings.ContainsAny(text, ` "`) {
 		return nil
 	}
-	words := strings.Fields(strings.NewReplacer(`": `, "=", `":`, "=", `"`, "", "{", " ", "}", " ", ",", " ", "'", "").Replace(text))
+	// A scheme would part a header's name from its token.
+	text = strings.NewReplacer("Bearer ", "", "bearer ", "", "Basic ", "", `"`, "", "'", "").Replace(text)
+	words := strings.Fields(strings.NewReplacer(": ", "=", "{", " ", "}", " ", ",", " ").Replace(text))
 	server, err := parseServer(wire.Object{}.Set("command", wire.String("x")).Set("args", textList(words)).Encode())
 	if err != nil {
 		return nil

@@ -17,12 +17,15 @@ type Console struct {
 	app   *app.App
 	token string
 	api   *http.ServeMux
+	menus menuSummaries
 }
 
 // New makes a console with a token of its own.
 func New(a *app.App) *Console {
 	c := &Console{app: a, token: rand.Text(), api: http.NewServeMux()}
 	c.route("GET /api/status", c.status)
+	c.route("GET /api/menu", c.getMenu)
+	c.route("GET /api/tools/{name}", c.getTool)
 	c.route("/api/", func(r *http.Request) (any, error) {
 		return nil, failf(http.StatusNotFound, "the API has no %s %s", r.Method, r.URL.Path)
 	})

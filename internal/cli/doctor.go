@@ -5,8 +5,6 @@ import (
 	"encoding/json"
 	"io"
 	"log/slog"
-	"strings"
-	"sync"
 
 	"github.com/spf13/cobra"
 
@@ -39,30 +37,6 @@ The exit status is 1 if anything is broken. Warnings do not count.`,
 	return cmd
 }
 
-// A doctorLog keeps what is logged. It passes on all but what the diagnosis will say better.
-type doctorLog struct {
-	mu      sync.Mutex // covers text
-	text    strings.Builder
-	out     io.Writer
-	verbose bool
-}
-
-func (l *doctorLog) Write(line []byte) (int, error) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.text.Write(line)
-	if _, message, _ := strings.Cut(string(line), ": "); strings.HasPrefix(message, `server "`) && !l.verbose {
-		return len(line), nil
-	}
-	return l.out.Write(line)
-}
-
-func (l *doctorLog) String() string {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.text.String()
-}
-
 func diagnose(cmd *cobra.Command, g *globals) (d setup.Diagnosis, err error) {
 	var in setup.Inspection
 	if in.Config, err = g.findConfig(false); err != nil {
@@ -71,15 +45,13 @@ func diagnose(cmd *cobra.Command, g *globals) (d setup.Diagnosis, err error) {
 	if in.Profile, err = in.Config.Profile(g.profile); err != nil {
 		return d, usagef("%v", err)
 	}
-	log := &doctorLog{out: cmd.ErrOrStderr(), verbose: g.verbose}
-	err = g.withApp(cmd.Context(), in.Config, g.logger(log, slog.LevelWarn), func(ctx context.Context, a *app.App) error {
+	err = g.withApp(cmd.Context(), in.Config, g.logger(cmd.ErrOrStderr(), slog.LevelWarn), func(ctx context.Context, a *app.App) error {
 		in.Menu, in.Statuses = a.Inspect(ctx)
 		return ctx.Err()
 	})
 	if err != nil {
 		return d, err
 	}
-	in.Log = log.String()
 	system, _ := setup.ThisSystem() // with no home folder, there are no clients to check
 	return setup.Diagnose(system, in), nil
 }

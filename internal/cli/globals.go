@@ -11,6 +11,7 @@ import (
 
 	"github.com/maitre-mcp/maitre/internal/app"
 	"github.com/maitre-mcp/maitre/internal/config"
+	"github.com/maitre-mcp/maitre/internal/setup"
 )
 
 // executableVariable lets a config name the running maitre as a server's
@@ -51,6 +52,9 @@ func loadConfig(path string) (*config.Config, error) {
 	// If this fails, a server that needs the variable is reported as lacking it.
 	if self, err := os.Executable(); err == nil {
 		_ = os.Setenv(executableVariable, self)
+	}
+	if dir, err := os.Getwd(); err == nil {
+		_ = os.Setenv(setup.WorkingDirVariable, dir) // without it, imported servers start in the config's folder
 	}
 	cfg, err := config.Load(path)
 	if err != nil {

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -14,10 +13,6 @@ import (
 )
 
 func newInit(g *globals) *cobra.Command {
-	// The configs that init writes use this variable, whichever command loads them.
-	if dir, err := os.Getwd(); err == nil {
-		_ = os.Setenv(setup.WorkingDirVariable, dir) // without it, servers start in the config's folder
-	}
 	var from string
 	cmd := &cobra.Command{
 		Use:   "init",

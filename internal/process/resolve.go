@@ -39,7 +39,7 @@ func Resolve(command, dir string, env map[string]string) (string, error) {
 		return "", err
 	}
 	return "", fmt.Errorf("%q is not on PATH; install it, or set command to its full path (looked in %s)",
-		command, strings.Join(append(folders, usual...), ", "))
+		command, strings.Join(slices.Compact(append(folders, usual...)), ", "))
 }
 
 func resolvePath(command, dir string, env map[string]string) (string, error) {

@@ -57,7 +57,6 @@ type Inspection struct {
 	Profile  *config.Profile // nil for the whole menu
 	Menu     *menu.Menu
 	Statuses []upstream.Status
-	Log      string // the warnings that were logged meanwhile
 }
 
 // Diagnose judges each server, and each installed client's entries for maitre.
@@ -104,7 +103,7 @@ func (in Inspection) check(server *config.Server) Check {
 	default:
 		in.checkTools(&c)
 	}
-	if strings.Contains(in.Log, fmt.Sprintf("server %q: it writes text that is not MCP", server.Name)) {
+	if status.Noisy {
 		c.add(Warning, "it writes text that is not MCP on stdout, which maitre skips", "have it log to stderr, or turn its logging down")
 		c.Stderr = output
 	}

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"net/http"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/maitre-mcp/maitre/internal/config"
@@ -25,12 +26,12 @@ type conn struct {
 	http *transport.HTTPLink // set for Streamable HTTP
 	pid  int                 // set for stdio
 
-	ctx       context.Context // ends with the connection
-	end       context.CancelCauseFunc
-	retired   chan struct{} // closed when no new call should use it
-	retire    func()
-	linked    chan struct{} // closed once link is set, since a server may speak first
-	noiseOnce sync.Once
+	ctx     context.Context // ends with the connection
+	end     context.CancelCauseFunc
+	retired chan struct{} // closed when no new call should use it
+	retire  func()
+	linked  chan struct{} // closed once link is set, since a server may speak first
+	noisy   atomic.Bool
 
 	hello hello // set by the handshake, before any call
 

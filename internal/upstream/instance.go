@@ -38,6 +38,7 @@ type Status struct {
 	Pid      int
 	Since    time.Time
 	Restarts int
+	Noisy    bool // it writes text that is not MCP on stdout
 }
 
 const (
@@ -128,6 +129,7 @@ func (in *Instance) Status() Status {
 	}
 	if c := in.live.Load(); c != nil {
 		status.Revision, status.Pid = c.hello.revision, c.pid
+		status.Noisy = c.noisy.Load()
 	}
 	return status
 }

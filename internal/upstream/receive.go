@@ -129,9 +129,9 @@ func (c *conn) Reject(partial *wire.Message, cause error) {
 // Noise implements transport.Receiver.
 func (c *conn) Noise(line []byte) {
 	c.in.keepOutput(string(line)) // whole, so that a secret is masked before the line is cut
-	c.noiseOnce.Do(func() {
+	if !c.noisy.Swap(true) {
 		go c.in.warn("it writes text that is not MCP on stdout; maitre skips such lines and keeps them with its stderr")
-	})
+	}
 }
 
 // Closed implements transport.Receiver.

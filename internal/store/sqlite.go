@@ -56,7 +56,7 @@ func connect(dataDir string) (*Store, error) {
 		return nil, fmt.Errorf("store: %w; name a folder that you can write to with --data-dir or MAITRE_DATA_DIR", err)
 	}
 	s := &Store{name: path}
-	if s.writer, err = pool(source(path, "_txlock=immediate&_pragma=synchronous(normal)"), 1); err != nil {
+	if s.writer, err = pool(source(path, "_txlock=immediate&_pragma=synchronous(normal)&_pragma=journal_size_limit(4194304)"), 1); err != nil {
 		return nil, s.named(err)
 	}
 	if s.reader, err = pool(source(path, "_pragma=query_only(on)"), maxReaders); err != nil {
@@ -146,4 +146,28 @@ func remedy(err error) string {
 		return "; another program is holding it"
 	}
 	return ""
+}
+
+// fileSize returns the bytes that the database takes, and how many of them are unused.
+func fileSize(ctx context.Context, db rowQuerier) (size, free int64, err error) {
+	const query = `SELECT page_count * page_size, freelist_count * page_size FROM pragma_page_count, pragma_freelist_count, pragma_page_size`
+	err = db.QueryRowContext(ctx, query).Scan(&size, &free)
+	return size, free, err
+}
+
+// shrink gives unused pages back to the disk. The file follows at the checkpoint.
+func (s *Store) shrink(ctx context.Context) error {
+	// The vacuum frees one page for each row that is read.
+	rows, err := s.writer.QueryContext(ctx, `PRAGMA incremental_vacuum`)
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	for rows.Next() {
+	}
+	if err := rows.Err(); err != nil {
+		return err
+	}
+	_, err = s.writer.ExecContext(ctx, `PRAGMA wal_checkpoint(passive)`)
+	return err
 }

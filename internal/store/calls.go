@@ -1,0 +1,129 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"slices"
+	"strings"
+)
+
+const (
+	blockSize     = 256 // ids in one block of call_blocks
+	rowsPerInsert = 4   // the driver's cost of binding grows with the square of the parameters
+
+	briefColumns = `id, started_at, duration, client, session, profile, server, tool, original, version,
+		flags, after_tool, arguments_size, result_size, error`
+	callColumns = briefColumns + `, arguments, result`
+)
+
+// flags lists the bits of the column of that name, lowest first. Add only at the end.
+func (c *Call) flags() [6]*bool {
+	return [...]*bool{&c.Failed, &c.BadArguments, &c.ArgumentsCut, &c.ResultCut, &c.AfterFailed, &c.Repeated}
+}
+
+func (c *Call) packFlags() (packed int64) {
+	for bit, set := range c.flags() {
+		if *set {
+			packed |= 1 << bit
+		}
+	}
+	return packed
+}
+
+// AddCalls stores calls and the versions that they cite: all of them, or none. It sets each call's ID.
+func (s *Store) AddCalls(ctx context.Context, calls []Call, versions []ToolVersion) error {
+	return s.named(s.write(ctx, func(tx *sql.Tx) error {
+		if err := numberCalls(ctx, tx, calls); err != nil {
+			return err
+		}
+		if err := insertCalls(ctx, tx, calls); err != nil {
+			return err
+		}
+		if err := insertBlocks(ctx, tx, calls); err != nil {
+			return err
+		}
+		if err := insertVersions(ctx, tx, versions); err != nil {
+			return err
+		}
+		return nil
+	}))
+}
+
+func numberCalls(ctx context.Context, tx *sql.Tx, calls []Call) error {
+	var last int64
+	err := tx.QueryRowContext(ctx, `UPDATE call_ids SET last_id = last_id + $1 RETURNING last_id`, len(calls)).Scan(&last)
+	for i := range calls {
+		calls[i].ID = last - int64(len(calls)-1-i)
+	}
+	return err
+}
+
+func insertCalls(ctx context.Context, tx *sql.Tx, calls []Call) error {
+	var (
+		insert   *sql.Stmt // closed with tx
+		prepared int
+		values   []any
+		err      error
+	)
+	for rows := range slices.Chunk(calls, rowsPerInsert) {
+		values = values[:0]
+		for i := range rows {
+			c := &rows[i]
+			values = append(values, c.ID, c.Time.UnixMicro(), c.Duration.Microseconds(), c.Client, c.Session, c.Profile,
+				c.Server, c.Tool, c.Original, c.Version, c.packFlags(), c.After, c.ArgumentsSize, c.ResultSize,
+				c.Error, c.Arguments, c.Result)
+		}
+		if prepared != len(rows) {
+			prepared = len(rows)
+			row := ",(?" + strings.Repeat(",?", len(values)/prepared-1) + ")"
+			if insert, err = tx.PrepareContext(ctx, `INSERT INTO calls (`+callColumns+`) VALUES `+strings.Repeat(row, prepared)[1:]); err != nil {
+				return err
+			}
+		}
+		if _, err := insert.ExecContext(ctx, values...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func insertBlocks(ctx context.Context, tx *sql.Tx, calls []Call) error {
+	type kind struct {
+		block, failed                 int64
+		server, tool, client, profile string
+	}
+	spans := map[kind][2]int64{}
+	for i := range calls {
+		c := &calls[i]
+		key, at := kind{c.ID / blockSize, c.packFlags() & 1, c.Server, c.Tool, c.Client, c.Profile}, c.Time.UnixMicro()
+		span, seen := spans[key]
+		if !seen {
+			span = [2]int64{at, at}
+		}
+		spans[key] = [2]int64{min(span[0], at), max(span[1], at)}
+	}
+	insert, err := tx.PrepareContext(ctx, `INSERT INTO call_blocks (block, server, tool, client, profile, flags, first_at, last_at)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8) ON CONFLICT (block, server, tool, client, profile, flags) DO UPDATE SET
+		first_at = CASE WHEN excluded.first_at < call_blocks.first_at THEN excluded.first_at ELSE call_blocks.first_at END,
+		last_at = CASE WHEN excluded.last_at > call_blocks.last_at THEN excluded.last_at ELSE call_blocks.last_at END`)
+	if err != nil {
+		return err
+	}
+	defer insert.Close()
+	for k, span := range spans {
+		if _, err := insert.ExecContext(ctx, k.block, k.server, k.tool, k.client, k.profile, k.failed, span[0], span[1]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func insertVersions(ctx context.Context, tx *sql.Tx, versions []ToolVersion) error {
+	const insert = `INSERT INTO tool_versions (version, definition, first_seen) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`
+	for _, v := range versions {
+		if _, err := tx.ExecContext(ctx, insert, v.Version, v.Definition, v.FirstSeen.UnixMicro()); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,138 @@
+package store
+
+import (
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+)
+
+var logStart = time.UnixMicro(1_790_000_000_000_000)
+
+// madeUpCalls are a second apart, give or take, as calls that overlap are.
+func madeUpCalls(random *rand.Rand, from, n int) []Call {
+	calls := make([]Call, n)
+	for i := range calls {
+		tool := random.IntN(12)
+		calls[i] = Call{
+			Time: logStart.Add(time.Duration(from+i-random.IntN(50)) * time.Second), Duration: time.Duration(random.IntN(9000)) * time.Microsecond,
+			Client: fmt.Sprint("c", random.IntN(2)), Session: "s", Profile: fmt.Sprint("p", tool%2), Server: fmt.Sprint("s", tool%3),
+			Tool: fmt.Sprint("t", tool), Original: "o", Version: "v", Failed: random.IntN(20) == 0, Repeated: tool == 1, After: "t0",
+			Arguments: fmt.Sprintf(`{"n":"%d%%"}`, random.IntN(100)), Result: `{"content":[{"type":"text","text":"Hello"}]}`, ResultSize: 44,
+		}
+	}
+	return calls
+}
+
+func (f CallFilter) keeps(c Call) bool {
+	is := func(want, got string) bool { return want == "" || want == got }
+	return is(f.Server, c.Server) && is(f.Tool, c.Tool) && is(f.Client, c.Client) && is(f.Profile, c.Profile) &&
+		(f.Status == "" || c.Failed == (f.Status == "error")) && strings.Contains(c.Arguments, f.Text) &&
+		!c.Time.Before(f.Since) && (f.Until.IsZero() || c.Time.Before(f.Until)) && c.ID > f.AfterID && (f.BeforeID == 0 || c.ID < f.BeforeID)
+}
+
+func TestFiltersAgreeWithAPlainScan(t *testing.T) {
+	s, random := open(t, ""), rand.New(rand.NewPCG(1, 2))
+	var all []Call
+	for len(all) < 1200 {
+		batch := madeUpCalls(random, len(all), 1+random.IntN(150))
+		must(0, s.AddCalls(t.Context(), batch, nil))
+		all = append(all, batch...)
+	}
+	for range 150 {
+		c, f := all[random.IntN(len(all))], CallFilter{WithBodies: true}
+		for _, set := range []func(){
+			func() { f.Server = c.Server }, func() { f.Tool = c.Tool }, func() { f.Client = c.Client }, func() { f.Profile = c.Profile },
+			func() { f.Status = []string{"ok", "error"}[c.ID%2] }, func() { f.Text = "7%" }, func() { f.OldestFirst = true },
+			func() { f.Since = c.Time }, func() { f.Until = c.Time.Add(300 * time.Second) }, func() { f.Limit = 30 },
+			func() { f.AfterID = c.ID }, func() { f.BeforeID = c.ID + 256 },
+		} {
+			if random.IntN(4) == 0 {
+				set()
+			}
+		}
+		want := slices.DeleteFunc(slices.Clone(all), func(c Call) bool { return !f.keeps(c) })
+		if !f.OldestFirst {
+			slices.Reverse(want)
+		}
+		if f.Limit > 0 {
+			want = want[:min(f.Limit, len(want))]
+		}
+		if got := must(s.Calls(t.Context(), f)); len(got)+len(want) > 0 && !reflect.DeepEqual(got, want) {
+			t.Fatalf("%+v: got %d calls, want %d", f, len(got), len(want))
+		}
+	}
+	if got := must(s.Call(t.Context(), 7)); got != all[6] {
+		t.Errorf("got %+v, want %+v", got, all[6])
+	}
+}
+
+func TestAVersionKeepsItsFirstSight(t *testing.T) {
+	s := open(t, "")
+	first := ToolVersion{"v", "{}", logStart}
+	must(0, s.AddCalls(t.Context(), nil, []ToolVersion{first, {"v", "{}", time.Now()}}))
+	if got := must(s.ToolVersion(t.Context(), "v")); got != first {
+		t.Errorf("got %+v", got)
+	}
+	if _, err := s.ToolVersion(t.Context(), "w"); !errors.Is(err, ErrNotFound) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestPruningShrinksTheFile(t *testing.T) {
+	s, random := open(t, t.TempDir()), rand.New(rand.NewPCG(1, 2))
+	calls := madeUpCalls(random, 0, 2000)
+	for i := range calls {
+		calls[i].Result = strings.Repeat("x", 3000)
+	}
+	must(0, s.AddCalls(t.Context(), calls, nil))
+	cutoff := logStart.Add(1000 * time.Second)
+	for must(s.PruneCalls(t.Context(), cutoff)) {
+	}
+	young := slices.DeleteFunc(calls, func(c Call) bool { return c.Time.Before(cutoff) })
+	if got, size := len(must(s.Calls(t.Context(), CallFilter{}))), must(os.Stat(s.name)).Size(); got != len(young) || size > 5<<20 {
+		t.Errorf("by age: %d calls in %d bytes, want %d calls", got, size, len(young))
+	}
+	for must(s.TrimCalls(t.Context(), 1<<20)) {
+	}
+	left := must(s.Calls(t.Context(), CallFilter{}))
+	if size := must(os.Stat(s.name)).Size(); size > 1<<20 || len(left) < 100 || left[0].ID != 2000 {
+		t.Errorf("by size: %d calls in %d bytes", len(left), size)
+	}
+	for must(s.PruneCalls(t.Context(), logStart.Add(time.Hour))) {
+	}
+	next := madeUpCalls(random, 0, 1)
+	if must(0, s.AddCalls(t.Context(), next, nil)); next[0].ID != 2001 {
+		t.Errorf("id %d was used again", next[0].ID)
+	}
+}
+
+func BenchmarkAddThousandCalls(b *testing.B) {
+	s, calls := open(b, b.TempDir()), madeUpCalls(rand.New(rand.NewPCG(1, 2)), 0, 1000)
+	for b.Loop() {
+		must(0, s.AddCalls(b.Context(), calls, nil))
+	}
+}
+
+func BenchmarkFindInAMillionCalls(b *testing.B) {
+	s, random := open(b, b.TempDir()), rand.New(rand.NewPCG(1, 2))
+	for i := range 100 {
+		must(0, s.AddCalls(b.Context(), madeUpCalls(random, i*10_000, 10_000), nil))
+	}
+	for name, f := range map[string]CallFilter{
+		"newest": {}, "rare": {Tool: "t3", Client: "c1", Status: "error"}, "none": {Tool: "t3", Server: "s1"},
+		"oldest": {Until: logStart.Add(time.Hour)}, "text": {Text: "absent"},
+	} {
+		f.Limit = 100
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				must(s.Calls(b.Context(), f))
+			}
+		})
+	}
+}

@@ -8,6 +8,7 @@ package console
 import (
 	"crypto/rand"
 	"net/http"
+	"sync"
 
 	"github.com/maitre-mcp/maitre/internal/app"
 )
@@ -17,6 +18,8 @@ type Console struct {
 	app   *app.App
 	token string
 	api   *http.ServeMux
+
+	trials sync.Map // by ticket, each *trial that waits for the user's answer
 	menus menuSummaries
 }
 
@@ -24,8 +27,14 @@ type Console struct {
 func New(a *app.App) *Console {
 	c := &Console{app: a, token: rand.Text(), api: http.NewServeMux()}
 	c.route("GET /api/status", c.status)
+	c.route("GET /api/edits", c.editHistory)
+	c.route("POST /api/edits", c.applyEdits)
+	c.route("POST /api/edits/plan", c.planEdits)
 	c.route("GET /api/menu", c.getMenu)
 	c.route("GET /api/tools/{name}", c.getTool)
+	c.route("GET /api/offers", c.offers)
+	c.route("POST /api/try", c.try)
+	c.route("POST /api/try/answer", c.answerTrial)
 	c.route("/api/", func(r *http.Request) (any, error) {
 		return nil, failf(http.StatusNotFound, "the API has no %s %s", r.Method, r.URL.Path)
 	})

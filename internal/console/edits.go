@@ -1,0 +1,146 @@
+package console
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/maitre-mcp/maitre/internal/app"
+	"github.com/maitre-mcp/maitre/internal/config"
+	"github.com/maitre-mcp/maitre/internal/undo"
+	"github.com/maitre-mcp/maitre/internal/wire"
+)
+
+// An editRequest has either Edits or Revert, the id of a past edit.
+type editRequest struct {
+	Edits []struct {
+		Path  []string   `json:"path"`
+		Value wire.Value `json:"value"`
+	} `json:"edits"`
+	Revert string `json:"revert"`
+	Title  string `json:"title"`
+	Hash   string `json:"hash"`
+}
+
+type editPlan struct {
+	File     string `json:"file"`
+	Hash     string `json:"hash"`
+	Diff     string `json:"diff"`
+	Writable bool   `json:"writable"`
+	Reason   string `json:"reason,omitempty"`
+	YAML     string `json:"yaml,omitempty"`
+}
+
+type savedEdit struct {
+	ID      string `json:"id,omitempty"`
+	Hash    string `json:"hash"`
+	Warning string `json:"warning,omitempty"`
+}
+
+type pastEdit struct {
+	ID       string       `json:"id"`
+	Time     time.Time    `json:"time"`
+	Title    string       `json:"title"`
+	Keys     []undo.Shown `json:"keys"`
+	Undone   bool         `json:"undone"`
+	Conflict string       `json:"conflict,omitempty"`
+}
+
+func (c *Console) planOf(ctx context.Context, request editRequest) (*app.Plan, error) {
+	var edits []config.Edit
+	for _, edit := range request.Edits {
+		edits = append(edits, config.Edit(edit))
+	}
+	switch {
+	case (request.Edits == nil) == (request.Revert == ""):
+		return nil, failf(http.StatusBadRequest, `give either "edits" or "revert"`)
+	case slices.ContainsFunc(edits, func(e config.Edit) bool { return len(e.Path) == 0 }):
+		return nil, failf(http.StatusBadRequest, `an edit names no key; give its "path"`)
+	case request.Revert == "":
+		plan, err := c.app.PlanEdits(edits)
+		return plan, withStatus(http.StatusUnprocessableEntity, err)
+	}
+	plan, err := c.app.PlanRevert(ctx, request.Revert)
+	if errors.Is(err, app.ErrNoSuchEdit) {
+		return nil, withStatus(http.StatusNotFound, err)
+	}
+	return plan, withStatus(http.StatusConflict, err)
+}
+
+func withStatus(status int, err error) error {
+	if err == nil {
+		return nil
+	}
+	return failf(status, "%v", err)
+}
+
+func (c *Console) planEdits(r *http.Request) (any, error) {
+	request, err := readJSON[editRequest](r)
+	if err != nil {
+		return nil, err
+	}
+	plan, err := c.planOf(r.Context(), request)
+	if err != nil {
+		return nil, err
+	}
+	change := plan.Change
+	answer := editPlan{File: change.Path, Hash: config.Hash(change.Before), Diff: change.Diff(), Writable: plan.Unwritable == nil}
+	if !answer.Writable {
+		answer.Reason, answer.YAML = plan.Unwritable.Error(), config.Snippet(plan.Edits)
+	}
+	return answer, nil
+}
+
+func (c *Console) applyEdits(r *http.Request) (any, error) {
+	request, err := readJSON[editRequest](r)
+	if err != nil {
+		return nil, err
+	}
+	if request.Hash == "" {
+		return nil, failf(http.StatusBadRequest, `give the "hash" that /api/edits/plan returned`)
+	}
+	plan, err := c.planOf(r.Context(), request)
+	if err != nil {
+		return nil, err
+	}
+	if config.Hash(plan.Change.Before) != request.Hash {
+		return nil, withStatus(http.StatusPreconditionFailed, config.ErrMovedOn)
+	}
+	if err := c.app.WritePlan(plan); errors.Is(err, config.ErrMovedOn) {
+		return nil, withStatus(http.StatusPreconditionFailed, err)
+	} else if err != nil {
+		return nil, withStatus(http.StatusConflict, err)
+	}
+	saved := savedEdit{Hash: config.Hash(plan.Change.After)}
+	if bytes.Equal(plan.Change.Before, plan.Change.After) {
+		return saved, nil
+	}
+	// The file is written, so the history must have it even if the browser has gone.
+	if saved.ID, err = c.app.RememberPlan(context.WithoutCancel(r.Context()), cmp.Or(request.Title, "Edit"), plan); err != nil {
+		saved.ID, saved.Warning = "", "Saved, but not added to the history: "+err.Error()
+	}
+	return saved, nil
+}
+
+func (c *Console) editHistory(r *http.Request) (any, error) {
+	history, file, err := c.app.EditHistory(r.Context())
+	if err != nil {
+		return nil, err
+	}
+	edits := []pastEdit{}
+	for _, edit := range history {
+		shown := pastEdit{ID: edit.ID, Time: edit.Time, Title: edit.Title, Keys: []undo.Shown{}, Undone: edit.Record.Undone(file)}
+		for _, key := range edit.Record.Keys {
+			shown.Keys = append(shown.Keys, key.Shown)
+		}
+		if err := edit.Record.Conflict(file); err != nil && !shown.Undone {
+			shown.Conflict = err.Error()
+		}
+		edits = append(edits, shown)
+	}
+	return map[string]any{"edits": edits}, nil
+}

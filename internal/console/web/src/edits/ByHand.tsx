@@ -1,0 +1,49 @@
+import type { JSX } from "preact";
+import { CodeBlock, CopyButton, DiffView } from "../ui/code";
+import { Notice } from "../ui/layout";
+
+export interface Plan {
+  file: string;
+  hash: string;
+  diff: string;
+  writable: boolean;
+  reason?: string;
+  yaml?: string;
+}
+
+export const fileName = (path: string): string => path.replace(/^.*[\\/]/, "");
+
+function downloadPatch(patch: string): void {
+  const link = document.createElement("a");
+  link.href = URL.createObjectURL(new Blob([patch], { type: "text/x-patch" }));
+  link.download = "maitre.patch";
+  link.click();
+  setTimeout(() => URL.revokeObjectURL(link.href), 10_000);
+}
+
+/** Offers a change that maitre cannot write: as a patch, or failing that as YAML. */
+export function ByHand({ plan: { diff, reason, yaml = "" } }: { plan: Plan }): JSX.Element {
+  return (
+    <>
+      <Notice tone="warn" title="maitre cannot write this change">{reason}</Notice>
+      {diff === "" ? (
+        <>
+          <div class="row">
+            <span class="muted">Merge this into a maitre.yaml.</span>
+            <span class="push"><CopyButton text={yaml} label="Copy YAML" /></span>
+          </div>
+          <CodeBlock label="YAML to paste">{yaml}</CodeBlock>
+        </>
+      ) : (
+        <>
+          <div class="row">
+            <span class="muted">In the file's folder, run <code>patch -p1 &lt; maitre.patch</code></span>
+            <span class="push"><CopyButton text={diff} label="Copy patch" /></span>
+            <button type="button" onClick={() => downloadPatch(diff)}>Download patch</button>
+          </div>
+          <DiffView label="Change to the file" diff={diff} />
+        </>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,51 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"time"
+)
+
+// keptEdits is how many edits of each config file are remembered.
+const keptEdits = 200
+
+// An Edit is one save of a config file.
+type Edit struct {
+	ID, Title string
+	Time      time.Time
+	Undo      []byte // JSON, which package undo reads
+}
+
+// AddEdit remembers an edit of the file at config, and forgets the oldest.
+func (s *Store) AddEdit(ctx context.Context, config string, edit Edit) error {
+	return s.named(s.write(ctx, func(tx *sql.Tx) error {
+		const add = `INSERT INTO edits (id, config, made_at, title, undo) VALUES ($1, $2, $3, $4, $5)`
+		if _, err := tx.ExecContext(ctx, add, edit.ID, config, edit.Time.UnixMicro(), edit.Title, string(edit.Undo)); err != nil {
+			return err
+		}
+		const forget = `DELETE FROM edits WHERE config = $1 AND id NOT IN
+			(SELECT id FROM edits WHERE config = $1 ORDER BY made_at DESC LIMIT $2)`
+		_, err := tx.ExecContext(ctx, forget, config, keptEdits)
+		return err
+	}))
+}
+
+// Edits returns those of the file at config, newest first.
+func (s *Store) Edits(ctx context.Context, config string) ([]Edit, error) {
+	rows, err := s.reader.QueryContext(ctx, `SELECT id, made_at, title, undo FROM edits WHERE config = $1 ORDER BY made_at DESC`, config)
+	if err != nil {
+		return nil, s.named(err)
+	}
+	defer rows.Close()
+	var edits []Edit
+	for rows.Next() {
+		var edit Edit
+		var micros int64
+		if err := rows.Scan(&edit.ID, &micros, &edit.Title, &edit.Undo); err != nil {
+			return nil, s.named(err)
+		}
+		edit.Time = time.UnixMicro(micros)
+		edits = append(edits, edit)
+	}
+	return edits, s.named(rows.Err())
+}

@@ -7,6 +7,7 @@
 
 GOLANGCI_LINT_VERSION := 2.12.2
 FIXTURE_VERSION := 1.8.0
+PROMETHEUS_VERSION := 2.34.0
 FUZZTIME ?= 30s
 
 # An empty file here says that an install ran to its end.
@@ -41,7 +42,8 @@ lint: $(DONE)/golangci-lint-$(GOLANGCI_LINT_VERSION) $(DONE)/npm $(DONE)/web $(D
 fuzz:
 	scripts/fuzz.sh $(FUZZTIME)
 
-peers: $(DONE)/browser $(DONE)/npm $(DONE)/python-sdk $(DONE)/python-langchain $(DONE)/fixture-$(FIXTURE_VERSION)
+peers: $(DONE)/browser $(DONE)/npm $(DONE)/python-sdk $(DONE)/python-langchain $(DONE)/fixture-$(FIXTURE_VERSION) \
+	$(DONE)/prometheus-$(PROMETHEUS_VERSION)
 
 clean:
 	rm -rf bin .tools e2e/peers/node_modules $(WEB)/node_modules
@@ -56,6 +58,10 @@ $(DONE)/golangci-lint-%: | $(DONE)
 $(DONE)/fixture-%: | $(DONE)
 	scripts/install.sh fixture $*
 	@rm -f $(DONE)/fixture-* && touch $@
+
+$(DONE)/prometheus-%: | $(DONE)
+	scripts/install.sh prometheus $*
+	@rm -f $(DONE)/prometheus-* && touch $@
 
 $(DONE)/node: | $(DONE)
 	scripts/install.sh node

@@ -71,6 +71,21 @@ fixture() {
 	GOBIN=$tools/bin go install "github.com/modelcontextprotocol/go-sdk/conformance/everything-server@v$1"
 }
 
+# Debian's package is only unpacked: installing it would start a service.
+prometheus_server() {
+	rm -f "$tools/bin/prometheus"
+	if from_conda prometheus "prometheus=$1"; then
+		return
+	elif has prometheus; then
+		ln -s "$(command -v prometheus)" "$tools/bin/prometheus"
+	elif has apt-get && rm -rf "$tools/debian" && mkdir "$tools/debian" &&
+		(cd "$tools/debian" && apt-get download -qq prometheus && dpkg-deb --extract prometheus_*.deb .); then
+		ln -s ../debian/usr/bin/prometheus "$tools/bin/prometheus"
+	else
+		echo "install.sh: no Prometheus, so its test will be skipped; put it on PATH, or install micromamba" >&2
+	fi
+}
+
 case ${1:-} in
 golangci-lint) golangci_lint "$2" ;;
 node) node_22 ;;
@@ -78,5 +93,6 @@ npm) npm_packages "$2" ;;
 browser) browser ;;
 python) python_packages "$2" ;;
 fixture) fixture "$2" ;;
-*) fail "usage: install.sh golangci-lint VERSION | node | npm DIR | browser | python sdk|langchain | fixture VERSION" ;;
+prometheus) prometheus_server "$2" ;;
+*) fail "usage: install.sh golangci-lint VERSION | node | npm DIR | browser | python sdk|langchain | fixture VERSION | prometheus VERSION" ;;
 esac

@@ -40,6 +40,12 @@ func Fixture(t testing.TB) string {
 	return installed(t, ".tools", "bin", Exe("everything-server"))
 }
 
+// Prometheus returns the path of a Prometheus server.
+func Prometheus(t testing.TB) string {
+	t.Helper()
+	return installed(t, ".tools", "bin", Exe("prometheus"))
+}
+
 // Peer returns the path of one of our scripts in e2e/peers.
 func Peer(name string) string {
 	return filepath.Join(Root(), "e2e", "peers", name)

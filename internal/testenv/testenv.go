@@ -41,7 +41,7 @@ func Unavailable(t testing.TB, format string, args ...any) {
 }
 
 // Env returns an environment with a new, empty home and none of the caller's
-// MAITRE_ settings. A data race in a process that runs with it fails the test,
+// MAITRE_ or OTEL_ settings. A data race in a process that runs with it fails the test,
 // so call Env before arranging to stop that process: cleanups run in reverse.
 func Env(t testing.TB) []string {
 	t.Helper()
@@ -63,7 +63,7 @@ func Env(t testing.TB) []string {
 	}
 	env := slices.DeleteFunc(os.Environ(), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
-		return private[name] != "" || strings.HasPrefix(name, "MAITRE_")
+		return private[name] != "" || strings.HasPrefix(name, "MAITRE_") || strings.HasPrefix(name, "OTEL_")
 	})
 	for name, value := range private {
 		env = append(env, name+"="+value)

@@ -45,7 +45,7 @@ func (s *Store) AddCalls(ctx context.Context, calls []Call, versions []ToolVersi
 		if err := insertVersions(ctx, tx, versions); err != nil {
 			return err
 		}
-		return nil
+		return rollUp(ctx, tx, calls)
 	}))
 }
 

@@ -33,7 +33,7 @@ func (s *Store) PruneCalls(ctx context.Context, before time.Time) (more bool, er
 				return err
 			}
 		}
-		return nil
+		return pruneRollups(ctx, tx, before)
 	})
 	if err == nil && found > 0 {
 		err = s.shrink(ctx)

@@ -1,0 +1,126 @@
+package stats
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/maitre-mcp/maitre/internal/store"
+)
+
+// The kinds of conclusion.
+const (
+	KindChanged      = "changed"
+	KindBadArguments = "bad_arguments"
+	KindRetried      = "retried"
+	KindRepeated     = "repeated"
+	KindSwitched     = "switched"
+	KindUnused       = "unused"
+)
+
+// Below these, a pattern may well be chance. docs/stats.md states them.
+const (
+	minCallsForUnused = 50  // to any tool
+	minCalls          = 10  // to the tool, or to each of its wordings
+	minCases          = 3   // of the pattern
+	minShare          = 0.1 // of the tool's calls
+	minRepeatShare    = 0.25
+)
+
+// A Conclusion is one thing that the calls show, with its evidence.
+type Conclusion struct {
+	Kind    string `json:"kind"`
+	Server  string `json:"server,omitempty"`
+	Tool    string `json:"tool,omitempty"`
+	Message string `json:"message"`
+	Advice  string `json:"advice,omitempty"`
+	// Count of Of calls showed the pattern. For KindUnused, they count tokens of the menu.
+	Count int64 `json:"count"`
+	Of    int64 `json:"of"`
+
+	SwitchedTo string       `json:"switched_to,omitempty"`
+	Unused     []UnusedTool `json:"unused,omitempty"`
+	Change     *Change      `json:"change,omitempty"`
+}
+
+// conclude keeps each kind together, with its weightiest first.
+func (h *history) conclude(ctx context.Context, db *store.Store) ([]Conclusion, error) {
+	changed, err := h.changes(ctx, db)
+	if err != nil {
+		return nil, err
+	}
+	all := []Conclusion{}
+	for _, kind := range [][]Conclusion{changed, h.eachTool(badArguments), h.eachTool(retried), h.switches(), h.eachTool(repeated), h.unused()} {
+		slices.SortFunc(kind, func(a, b Conclusion) int {
+			return cmp.Or(cmp.Compare(b.Count, a.Count), cmp.Compare(a.Message, b.Message), cmp.Compare(a.Server, b.Server))
+		})
+		all = append(all, kind...)
+	}
+	return all, nil
+}
+
+func often(cases, calls int64, least float64) bool {
+	return calls >= minCalls && cases >= minCases && share(cases, calls) >= least
+}
+
+// eachTool applies a rule to the tools that exist.
+func (h *history) eachTool(rule func(name string, t *store.Tally) (Conclusion, bool)) (found []Conclusion) {
+	for tool, tally := range h.tools {
+		if c, holds := rule(tool.name, tally); holds && tool.server != "" {
+			c.Server, c.Tool, c.Of = tool.server, tool.name, tally.Calls
+			found = append(found, c)
+		}
+	}
+	return found
+}
+
+func badArguments(name string, t *store.Tally) (Conclusion, bool) {
+	return Conclusion{
+		Kind: KindBadArguments, Count: t.BadArguments,
+		Message: fmt.Sprintf("%s got arguments that fail its schema in %s.", name, outOf(t.BadArguments, t.Calls, "call")),
+		Advice:  "Describe its parameters with an example, or hide those that a model need not set.",
+	}, often(t.BadArguments, t.Calls, minShare)
+}
+
+func retried(name string, t *store.Tally) (Conclusion, bool) {
+	return Conclusion{
+		Kind: KindRetried, Count: t.Retries,
+		Message: fmt.Sprintf("%s was retried straight after a failure in %s.", name, outOf(t.Retries, t.Calls, "call")),
+		Advice:  "Read its errors, and say in its description what they had to teach the model.",
+	}, often(t.Retries, t.Calls, minShare)
+}
+
+func repeated(name string, t *store.Tally) (Conclusion, bool) {
+	return Conclusion{
+		Kind: KindRepeated, Count: t.Repeats,
+		Message: fmt.Sprintf("%s had just succeeded with the same arguments in %s.", name, outOf(t.Repeats, t.Calls, "call")),
+		Advice:  "Unless it is meant to be polled, check that its result tells the model what happened.",
+	}, often(t.Repeats, t.Calls, minRepeatShare)
+}
+
+// switches finds the tools whose failures mostly lead to one other tool.
+func (h *history) switches() (found []Conclusion) {
+	const minShareOfFailures = 0.3
+	next := map[string]map[string]int64{}
+	for kind, tally := range h.kinds {
+		if next[kind.Instead] == nil {
+			next[kind.Instead] = map[string]int64{}
+		}
+		next[kind.Instead][kind.Tool] += tally.Calls
+	}
+	for tool, tally := range h.tools {
+		for other, count := range next[tool.name] {
+			failures := max(tally.Errors, count) // one may lie just before the period
+			if tool.name == "" || !often(count, tally.Calls, 0) || share(count, failures) < minShareOfFailures {
+				continue
+			}
+			found = append(found, Conclusion{
+				Kind: KindSwitched, Server: tool.server, Tool: tool.name, SwitchedTo: other, Count: count, Of: failures,
+				Message: fmt.Sprintf("%s was followed by a switch to %s after %s.", tool.name, other, outOf(count, failures, "failure")),
+				Advice:  "Say in both descriptions when to use which, or which to call first.",
+			})
+		}
+	}
+	return found
+}

@@ -1,0 +1,92 @@
+// Package stats says what the logged calls add up to, and what to conclude from them.
+//
+// It reads the store's rollups and never single calls, so its cost hardly grows
+// with the log. Percentiles are within 2%; every other figure is exact.
+package stats
+
+import (
+	"context"
+	"time"
+
+	"github.com/maitre-mcp/maitre/internal/menu"
+	"github.com/maitre-mcp/maitre/internal/store"
+)
+
+// A Query selects calls. Each field that is set narrows the selection.
+type Query struct {
+	Since                         time.Time
+	Profile, Client, Server, Tool string
+}
+
+// hasCaller and hasTool are apart because some conclusions about a tool rest on the calls of others.
+func (q *Query) hasCaller(kind *store.Kind) bool {
+	return fits(q.Profile, kind.Profile) && fits(q.Client, kind.Client)
+}
+
+func (q *Query) hasTool(server, tool string) bool { return fits(q.Server, server) && fits(q.Tool, tool) }
+
+func fits(wanted, name string) bool { return wanted == "" || wanted == name }
+
+// A Report is all that is known about the calls that a query selects.
+type Report struct {
+	Activity
+	Tools       []Group      `json:"tools"`
+	Servers     []Group      `json:"servers"`
+	Clients     []Group      `json:"clients"`
+	Conclusions []Conclusion `json:"conclusions"`
+}
+
+// A MenuFunc gives the menu that calls are compared with, or nil if it is not known.
+// It is called at most once, and only if there are enough calls to need it.
+type MenuFunc func() *menu.Menu
+
+// Read makes the report.
+func Read(ctx context.Context, db *store.Store, q Query, offered MenuFunc) (*Report, error) {
+	h := history{query: q, kinds: store.Tallies[store.Kind]{}}
+	activity, err := scan(ctx, db, q, func(kind *store.Kind, tally *store.Tally) { h.kinds.Of(*kind).Merge(tally) })
+	if err != nil {
+		return nil, err
+	}
+	h.group()
+	if h.calls >= minCallsForUnused {
+		h.menu = offered()
+	}
+	conclusions, err := h.conclude(ctx, db)
+	if err != nil {
+		return nil, err
+	}
+	return &Report{
+		Activity:    *activity,
+		Tools:       groupsOf(h.tools, func(t toolName) Group { return Group{Name: t.name, Server: t.server} }),
+		Servers:     groupsOf(h.servers, named),
+		Clients:     groupsOf(h.clients, named),
+		Conclusions: conclusions,
+	}, nil
+}
+
+// A toolName has no server if no server had the tool that was called.
+type toolName struct{ server, name string }
+
+// A history is the calls of the selected callers, to any tool.
+type history struct {
+	query Query
+	kinds store.Tallies[store.Kind]
+	calls int64
+	menu  *menu.Menu // may be nil
+
+	// These hold only the selected tools' calls.
+	tools            store.Tallies[toolName]
+	servers, clients store.Tallies[string]
+}
+
+func (h *history) group() {
+	h.tools, h.servers, h.clients = store.Tallies[toolName]{}, store.Tallies[string]{}, store.Tallies[string]{}
+	for kind, tally := range h.kinds {
+		h.calls += tally.Calls
+		if h.query.hasTool(kind.Server, kind.Tool) {
+			h.tools.Of(toolName{kind.Server, kind.Tool}).Merge(tally)
+			h.servers.Of(kind.Server).Merge(tally)
+			h.clients.Of(kind.Client).Merge(tally)
+		}
+	}
+}

@@ -1,0 +1,65 @@
+package stats
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/maitre-mcp/maitre/internal/menu"
+	"github.com/maitre-mcp/maitre/internal/tokens"
+)
+
+// An UnusedTool is on the menu, and was not called.
+type UnusedTool struct {
+	Name   string `json:"name"`
+	Tokens int64  `json:"tokens"`
+}
+
+// unused gives one conclusion for each server that has such tools.
+func (h *history) unused() (found []Conclusion) {
+	idle := h.idleTools()
+	if len(idle) == 0 {
+		return nil // and the vocabulary stays unloaded
+	}
+	var total int64
+	byServer := map[string][]UnusedTool{}
+	for _, tool := range h.menu.Tools {
+		cost := int64(tokens.Tool(tool.Definition))
+		total += cost
+		if idle[tool] {
+			byServer[tool.Server] = append(byServer[tool.Server], UnusedTool{tool.Name, cost})
+		}
+	}
+	for server, tools := range byServer {
+		slices.SortStableFunc(tools, func(a, b UnusedTool) int { return cmp.Compare(b.Tokens, a.Tokens) })
+		c := Conclusion{Kind: KindUnused, Server: server, Unused: tools, Of: total, Advice: "Hide what you do not need, or say in its description when to use it."}
+		names := make([]string, len(tools))
+		for i, tool := range tools {
+			names[i] = tool.Name
+			c.Count += tool.Tokens
+		}
+		c.Message = fmt.Sprintf("None of %s went to %s of %s, at a cost of %s in every request (%s of the menu): %s.",
+			Counted(h.calls, "call"), Counted(int64(len(tools)), "tool"), server, Counted(c.Count, "token"), Percent(share(c.Count, total)), listed(names))
+		found = append(found, c)
+	}
+	return found
+}
+
+// idleTools counts a call under an earlier name, or another profile's, as a call of the tool.
+func (h *history) idleTools() map[*menu.Tool]bool {
+	if h.menu == nil {
+		return nil
+	}
+	names, originals := map[toolName]bool{}, map[toolName]bool{}
+	for kind := range h.kinds {
+		names[toolName{kind.Server, kind.Tool}], originals[toolName{kind.Server, kind.Original}] = true, true
+	}
+	idle := map[*menu.Tool]bool{}
+	for _, tool := range h.menu.Tools {
+		called := names[toolName{tool.Server, tool.Name}] || tool.Variant == "" && originals[toolName{tool.Server, tool.Original}]
+		if !called && h.query.hasTool(tool.Server, tool.Name) {
+			idle[tool] = true
+		}
+	}
+	return idle
+}

@@ -14,6 +14,7 @@ import (
 	"github.com/maitre-mcp/maitre/internal/menu"
 	"github.com/maitre-mcp/maitre/internal/pins"
 	"github.com/maitre-mcp/maitre/internal/store"
+	"github.com/maitre-mcp/maitre/internal/telemetry"
 	"github.com/maitre-mcp/maitre/internal/upstream"
 	"github.com/maitre-mcp/maitre/internal/wire"
 )
@@ -32,6 +33,7 @@ type App struct {
 	cfg     atomic.Pointer[config.Config]
 	store   *store.Lazy
 	pins    *pins.Keeper
+	tracer  *telemetry.Tracer
 
 	reloading   sync.Mutex // covers configError, and is held while a config is applied
 	configError error
@@ -49,6 +51,7 @@ func New(cfg *config.Config, options Options) *App {
 			g.Invalidate()
 		}
 	})
+	a.tracer = telemetry.NewTracer(options.Logger)
 	a.logWarnings(cfg)
 	return a
 }
@@ -65,7 +68,7 @@ func (a *App) Config() *config.Config { return a.cfg.Load() }
 func (a *App) start(mode upstream.Mode) *gateway.Gateway {
 	a.once.Do(func() {
 		a.gateway.Store(gateway.New(a.Config(), gateway.Options{
-			Mode: mode, Profile: a.options.Profile, Logger: a.options.Logger,
+			Mode: mode, Profile: a.options.Profile, Logger: a.options.Logger, Tracer: a.tracer,
 			CacheDir: filepath.Join(a.options.DataDir, "catalogs"), Vet: a.pins.Vet,
 		}))
 	})
@@ -79,6 +82,7 @@ func (a *App) Close() {
 	}
 	a.pins.Close()
 	a.store.Close()
+	a.tracer.Close()
 }
 
 // ServeStdio serves one client until its input or ctx ends.

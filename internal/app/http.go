@@ -76,6 +76,7 @@ func (a *App) handler(g *gateway.Gateway, routes Routes, address string) http.Ha
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /healthz", g.ServeHealth)
 	mux.HandleFunc("GET /readyz", g.ServeReady)
+	mux.HandleFunc("GET /metrics", guarded(g.Metrics(nil).ServeHTTP))
 	if routes.MCP {
 		mcp := guarded(func(w http.ResponseWriter, r *http.Request) {
 			if !answerCORS(w, r) {

@@ -31,7 +31,7 @@ type Step func(next Handler) Handler
 
 // assembleSteps is the one list of what happens to a call, outermost first.
 func (g *Gateway) assembleSteps() Handler {
-	steps := []Step{tellFailures, admit, fill, confirm}
+	steps := []Step{g.observe, tellFailures, admit, fill, confirm, g.traceRelay}
 	handle := relay
 	for _, step := range slices.Backward(steps) {
 		handle = step(handle)
@@ -49,10 +49,10 @@ func (r *request) callTool(ctx context.Context) (wire.Value, error) {
 		return nil, wire.Errorf(wire.CodeInvalidParams, "params.arguments must be an object")
 	}
 	if !r.find(ctx, func(m *menu.Menu) bool { call.Tool = m.Tool(name); return call.Tool != nil }) {
-		return nil, r.unknownTool(name)
+		return nil, r.session.gateway.observeRejected(ctx, call, r.unknownTool(name))
 	}
 	if err := r.checkParamHeaders(call); err != nil {
-		return nil, err
+		return nil, r.session.gateway.observeRejected(ctx, call, err)
 	}
 	return r.session.gateway.handle(ctx, call)
 }
@@ -138,6 +138,7 @@ func relay(ctx context.Context, c *Call) (wire.Value, error) {
 	r := c.request
 	out := r.outbound(c.Tool.Server)
 	out.Params = out.Params.Set("name", wire.String(c.Tool.Original)).Set("arguments", c.filled)
+	out.Params = r.session.gateway.options.Tracer.Inject(ctx, out.Params)
 	out.Header, out.NeedsTask = r.unknownParamHeaders(c.Tool), c.Tool.NeedsTask
 	// A client that repeated the call for a server's question would be asked to confirm it again.
 	out.Direct = out.Direct && !c.confirmed

@@ -16,6 +16,7 @@ import (
 
 	"github.com/maitre-mcp/maitre/internal/config"
 	"github.com/maitre-mcp/maitre/internal/menu"
+	"github.com/maitre-mcp/maitre/internal/telemetry"
 	"github.com/maitre-mcp/maitre/internal/upstream"
 	"github.com/maitre-mcp/maitre/internal/wire"
 )
@@ -27,6 +28,7 @@ type Options struct {
 	Profile  string
 	CacheDir string
 	Logger   *slog.Logger
+	Tracer   *telemetry.Tracer // nil for no traces
 	// Vet may block some of a catalog's tools. After a change of mind, call Invalidate.
 	Vet func(*config.Config, *menu.Catalog) *menu.Catalog
 }
@@ -38,6 +40,7 @@ type Gateway struct {
 	pool    *upstream.Pool
 	handle  Handler // the steps of a tool call, assembled once
 	taskKey []byte
+	metrics atomic.Pointer[telemetry.Metrics] // set by Metrics
 
 	ctx  context.Context
 	stop context.CancelFunc

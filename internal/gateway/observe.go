@@ -1,0 +1,115 @@
+package gateway
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"time"
+
+	"github.com/maitre-mcp/maitre/internal/bridge"
+	"github.com/maitre-mcp/maitre/internal/telemetry"
+	"github.com/maitre-mcp/maitre/internal/upstream"
+	"github.com/maitre-mcp/maitre/internal/wire"
+)
+
+// Metrics starts counting calls, and returns the handler that serves the counts.
+// droppedCalls says how many the call log has lost.
+func (g *Gateway) Metrics(droppedCalls func() int64) http.Handler {
+	metrics := telemetry.NewMetrics(func() telemetry.Health {
+		health := telemetry.Health{Sessions: g.sessions.count(), OpenRequests: g.open.Load()}
+		if droppedCalls != nil {
+			health.DroppedCalls = droppedCalls()
+		}
+		for _, status := range g.Statuses() {
+			health.Servers = append(health.Servers, telemetry.ServerHealth{
+				Name: status.Server, Up: status.State == upstream.Ready, Down: status.State == upstream.Down, Restarts: status.Restarts,
+			})
+		}
+		return health
+	})
+	g.metrics.Store(metrics)
+	return metrics
+}
+
+// observe counts a call, and gives it a span under its caller's. Its Tool may be nil.
+func (g *Gateway) observe(next Handler) Handler {
+	return func(ctx context.Context, c *Call) (wire.Value, error) {
+		metrics, tracer := g.metrics.Load(), g.options.Tracer
+		if metrics == nil && tracer == nil {
+			return next(ctx, c)
+		}
+		var span telemetry.Span
+		if tracer != nil {
+			ctx, span = tracer.Receive(ctx, c.incoming())
+		}
+		began := time.Now()
+		result, err := next(ctx, c)
+		outcome := outcomeOf(ctx, result, err)
+		span.End(outcome)
+		if metrics != nil {
+			server, tool := telemetry.Unknown, telemetry.Unknown
+			if c.Tool != nil {
+				server, tool = c.Tool.Server, c.Tool.Name
+			}
+			metrics.Count(server, tool, outcome.Status, time.Since(began))
+		}
+		return result, err
+	}
+}
+
+// observeRejected observes a call that fails before the steps, and returns its error.
+func (g *Gateway) observeRejected(ctx context.Context, c *Call, cause error) error {
+	_, err := g.observe(func(context.Context, *Call) (wire.Value, error) { return nil, cause })(ctx, c)
+	return err
+}
+
+func (c *Call) incoming() telemetry.Incoming {
+	r := c.request
+	_, local := r.out.(discard)
+	call := telemetry.Incoming{
+		Client: r.peer.Info.Get("name").Text(), Profile: r.session.profile,
+		ID: r.message.ID, Revision: r.peer.Revision, Meta: r.meta, Header: r.header, Stdio: r.header == nil && !local,
+	}
+	if c.Tool != nil {
+		call.Server, call.Tool = c.Tool.Server, c.Tool.Name
+	}
+	return call
+}
+
+// traceRelay gives the server's share of a call a span, which relay names as the server's parent.
+func (g *Gateway) traceRelay(next Handler) Handler {
+	if g.options.Tracer == nil {
+		return next
+	}
+	return func(ctx context.Context, c *Call) (wire.Value, error) {
+		server := c.request.snapshot.cfg.Server(c.Tool.Server)
+		ctx, span := g.options.Tracer.Send(ctx, telemetry.Outgoing{
+			Server: c.Tool.Server, Tool: c.Tool.Original, Stdio: server != nil && server.URL == "",
+		})
+		result, err := next(ctx, c)
+		span.End(outcomeOf(ctx, result, err))
+		return result, err
+	}
+}
+
+func outcomeOf(ctx context.Context, result wire.Value, err error) telemetry.Outcome {
+	if ctx.Err() != nil {
+		return telemetry.Outcome{Status: telemetry.Cancelled}
+	}
+	if _, unanswered := errors.AsType[*upstream.Failure](err); unanswered {
+		return telemetry.Outcome{Status: telemetry.Failed, Class: telemetry.NoAnswer}
+	}
+	if err != nil {
+		return telemetry.Outcome{Status: telemetry.Failed, Code: wire.CodeOf(err), Class: telemetry.OtherError}
+	}
+	// One pass, since a result may be large.
+	for member := range result.Members() {
+		switch {
+		case member.Key.Is("isError") && member.Value.IsTrue():
+			return telemetry.Outcome{Status: telemetry.Failed, Class: telemetry.ToolError}
+		case member.Key.Is("resultType") && member.Value.Is(bridge.InputRequired):
+			return telemetry.Outcome{Status: telemetry.Unfinished}
+		}
+	}
+	return telemetry.Outcome{Status: telemetry.OK}
+}

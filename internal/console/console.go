@@ -27,11 +27,18 @@ type Console struct {
 func New(a *app.App) *Console {
 	c := &Console{app: a, token: rand.Text(), api: http.NewServeMux()}
 	c.route("GET /api/status", c.status)
+	c.route("GET /api/servers", c.servers)
+	c.route("POST /api/servers/restart", c.restartServer)
 	c.route("GET /api/edits", c.editHistory)
 	c.route("POST /api/edits", c.applyEdits)
 	c.route("POST /api/edits/plan", c.planEdits)
 	c.route("GET /api/menu", c.getMenu)
 	c.route("GET /api/tools/{name}", c.getTool)
+	c.route("GET /api/rule", c.getRule)
+	c.route("POST /api/rule/preview", c.previewRule)
+	c.route("POST /api/rule/findings", c.lintRule)
+	c.route("GET /api/pins", c.listPins)
+	c.route("POST /api/pins/approve", c.approvePin)
 	c.route("GET /api/offers", c.offers)
 	c.route("POST /api/try", c.try)
 	c.route("POST /api/try/answer", c.answerTrial)

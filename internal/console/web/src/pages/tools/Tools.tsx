@@ -1,6 +1,92 @@
+import "./tools.css";
 import type { JSX } from "preact";
-import { Page } from "../../ui/layout";
+import { useEffect, useMemo, useRef } from "preact/hooks";
+import { type Loaded, useApi, withQuery } from "../../api";
+import { EditHistory } from "../../edits/EditHistory";
+import { counted } from "../../format";
+import { href, Link, navigate, useRoute } from "../../router";
+import { useStatus } from "../../status";
+import { Await, Empty, Notice, Page } from "../../ui/layout";
+import { useDrafts } from "./drafts";
+import { type Row, rowsOf } from "./rows";
+import { ToolDetail } from "./ToolDetail";
+import { ToolList } from "./ToolList";
+import { keyOf, type Menu, type Pins } from "./types";
 
 export function Tools(): JSX.Element {
-  return <Page title="Tools" />;
+  const { profile } = useRoute();
+  const { generation } = useStatus();
+  const menu = useApi<Menu>(withQuery("menu", { profile }), { when: generation });
+  const pins = useApi<Pins>("pins", { when: generation });
+  const actions = (
+    <>
+      {menu.data && <span class="muted small">{counted(menu.data.tools.length, "tool")} · {counted(menu.data.tokens, "token")}</span>}
+      <EditHistory />
+    </>
+  );
+  return (
+    <Page title="Tools" actions={actions} fill>
+      {pins.error !== undefined && pins.error.status !== 0 && <Notice tone="warn" title={`Changed tools cannot be listed: ${pins.error.message}`} />}
+      <Await loaded={menu}>{(data) => <Workbench menu={data} pins={pins} onChanged={menu.reload} />}</Await>
+    </Page>
+  );
+}
+
+/** Finds the row that the URL names, and follows it when an edit renames or hides it. */
+function useCurrentRow(rows: Row[]): Row | undefined {
+  const { item, query } = useRoute();
+  const last = useRef({ item: "", key: "" });
+  const key = last.current.item === item ? last.current.key : item;
+  const row = rows.find((other) => other.item === item) ?? rows.find((other) => other.key === key);
+  if (row !== undefined) last.current = { item, key: row.key };
+  useEffect(() => {
+    if (row !== undefined && row.item !== item) navigate(href("tools", row.item, Object.fromEntries(query)), { replace: true });
+  }, [row, item]);
+  return row;
+}
+
+function Workbench({ menu, pins, onChanged }: { menu: Menu; pins: Loaded<Pins>; onChanged: () => void }): JSX.Element {
+  const { item, query } = useRoute();
+  const [drafts, setDraft] = useDrafts(useStatus().config);
+  const rows = useMemo(() => rowsOf(menu, pins.data?.changes ?? []), [menu, pins.data]);
+  const row = useCurrentRow(rows);
+  if (rows.length === 0) {
+    return (
+      <div class="card">
+        <Empty title="No tools yet" action={<Link class="button" to={href("")}>Go to the overview</Link>}>
+          Tools appear here once a server is running. The overview adds servers, and says why one has not started.
+        </Empty>
+      </div>
+    );
+  }
+  const open = (chosen: Row, replace: boolean): void => navigate(href("tools", chosen.item, Object.fromEntries(query)), { replace });
+  const reload = (): void => {
+    pins.reload();
+    onChanged();
+  };
+  return (
+    <div class="tools">
+      <ToolList rows={rows} current={row} drafts={drafts} onOpen={open} />
+      {row === undefined ? <NoTool item={item} /> : (
+        <ToolDetail
+          key={row.key} row={row} draft={drafts.get(row.key)} onDraft={(draft) => setDraft(row.key, draft)} onChanged={reload}
+          changes={pins.data?.changes.filter((change) => keyOf(change) === row.key) ?? []} blocking={pins.data?.mode === "block"}
+        />
+      )}
+    </div>
+  );
+}
+
+function NoTool({ item }: { item: string }): JSX.Element {
+  return (
+    <div class="card tool-none">
+      {item === "" ? (
+        <Empty title="Choose a tool">
+          Compare what its server sent with what the model sees, and change it. <kbd>/</kbd> searches; <kbd>↑</kbd> and <kbd>↓</kbd> move through the list.
+        </Empty>
+      ) : (
+        <Empty title={`This menu has no tool “${item}”`}>It may have been renamed, or its server may not be running.</Empty>
+      )}
+    </div>
+  );
 }

@@ -1,0 +1,42 @@
+import type { JSX } from "preact";
+import { useApi, withQuery } from "../../api";
+import { href, Link } from "../../router";
+import { useStatus } from "../../status";
+import { revealInvisible } from "../../ui/code";
+import { Await } from "../../ui/layout";
+import type { Draft } from "./drafts";
+import { Editor } from "./Editor";
+import { PinReview } from "./PinReview";
+import type { Row } from "./rows";
+import type { PinChange, Written } from "./types";
+
+export function ToolDetail({ row, draft, changes, blocking, onDraft, onChanged }: {
+  row: Row;
+  draft: Draft | undefined;
+  changes: PinChange[];
+  blocking: boolean;
+  onDraft: (draft: Draft | undefined) => void;
+  onChanged: () => void;
+}): JSX.Element {
+  const written = useApi<Written>(withQuery("rule", { server: row.server, original: row.original }), { when: useStatus().generation });
+  const reload = (): void => {
+    written.reload();
+    onChanged();
+  };
+  return (
+    <section class="card tool-detail" aria-label="The chosen tool">
+      <header>
+        <h2 class="clip">{revealInvisible(row.offered ? row.name : row.original)}</h2>
+        <span class="clip muted small">{row.variant !== "" && `a variant of ${row.original}, `}from {row.server}</span>
+        {row.offered && (
+          <div class="row push">
+            <Link class="button" to={href("try", row.name)}>Try it</Link>
+            <Link class="button" to={href("calls", "", { tool: row.name })}>Its calls</Link>
+          </div>
+        )}
+      </header>
+      {changes.map((change) => <PinReview key={change.digest} change={change} blocking={blocking} onSettled={reload} />)}
+      <Await loaded={written}>{(data) => <Editor row={row} written={data} draft={draft} onDraft={onDraft} onSaved={reload} />}</Await>
+    </section>
+  );
+}

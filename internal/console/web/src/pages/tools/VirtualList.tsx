@@ -1,0 +1,68 @@
+import type { JSX } from "preact";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { formatCount } from "../../format";
+import { revealInvisible } from "../../ui/code";
+import { Badge } from "../../ui/layout";
+import type { Drafts } from "./drafts";
+import type { Row } from "./rows";
+
+/** As .tool-row in tools.css. */
+const rowHeight = 50;
+const spareRows = 6;
+
+/** Draws only the rows that are in view. */
+export function VirtualList({ rows, selected, drafts, onOpen, onKeyDown }: {
+  rows: Row[];
+  selected: number;
+  drafts: Drafts;
+  onOpen: (row: Row) => void;
+  onKeyDown: (event: KeyboardEvent) => void;
+}): JSX.Element {
+  const box = useRef<HTMLDivElement>(null);
+  const [top, setTop] = useState(0);
+  useLayoutEffect(() => {
+    const list = box.current;
+    if (list === null) return;
+    const start = Math.max(selected, 0) * rowHeight;
+    list.scrollTop = Math.min(start, Math.max(list.scrollTop, start + rowHeight - list.clientHeight));
+    setTop(list.scrollTop);
+  }, [selected, rows.length]);
+  const first = Math.max(0, Math.floor(top / rowHeight) - spareRows);
+  const drawn = rows.slice(first, first + Math.ceil(Math.max(innerHeight, screen.height) / rowHeight) + 2 * spareRows);
+  const isDrawn = selected >= first && selected < first + drawn.length;
+  return (
+    <div
+      ref={box} class="tool-rows" role="listbox" aria-label="Tools" tabIndex={0} aria-activedescendant={isDrawn ? `tool-row-${selected}` : undefined}
+      onKeyDown={onKeyDown} onScroll={(event) => setTop(event.currentTarget.scrollTop)}
+    >
+      <div role="presentation" style={{ height: `${rows.length * rowHeight}px`, paddingTop: `${first * rowHeight}px` }}>
+        {drawn.map((row, offset) => (
+          <div
+            key={row.item} id={`tool-row-${first + offset}`} class={row.offered ? "tool-row" : "tool-row withheld"} role="option"
+            aria-selected={first + offset === selected} aria-posinset={first + offset + 1} aria-setsize={rows.length} onClick={() => onOpen(row)}
+          >
+            <RowContent row={row} unsaved={drafts.has(row.key)} />
+          </div>
+        ))}
+      </div>
+    </div>
+  );
+}
+
+function RowContent({ row, unsaved }: { row: Row; unsaved: boolean }): JSX.Element {
+  return (
+    <>
+      <div>
+        <span class="clip mono" title={row.name}>{revealInvisible(row.name)}</span>
+        <span class="number muted small push" title="Tokens">{row.offered ? formatCount(row.tokens) : "hidden"}</span>
+      </div>
+      <div>
+        <span class="clip muted small">{revealInvisible(row.note.slice(0, 200)) || "No description"}</span>
+        <span class="push" />
+        {row.changed && <Badge tone="bad">changed</Badge>}
+        {unsaved ? <Badge tone="accent">unsaved</Badge> : row.edited && <Badge>edited</Badge>}
+        {row.findings > 0 && <span class="badge warn" title="Lint findings">{row.findings}<span class="offscreen"> findings</span></span>}
+      </div>
+    </>
+  );
+}

@@ -1,0 +1,63 @@
+import type { Json, JsonObject } from "../../json";
+
+/** A tool by its server's own name for it, which no edit changes. */
+export interface ToolId {
+  server: string;
+  original: string;
+}
+
+export const keyOf = ({ server, original }: ToolId): string => `${server}/${original}`;
+
+export interface Menu {
+  tools: (ToolId & { name: string; variant: string; title: string; description: string; tokens: number; edited: boolean; findings: number })[];
+  withheld: (ToolId & { reason: string; edited: boolean })[];
+  tokens: number;
+}
+
+/** Without a value, it removes the key. */
+export interface Edit {
+  path: string[];
+  value?: Json;
+}
+
+export interface Written {
+  source: JsonObject;
+  source_tokens: number;
+  rule?: Json;
+  /** Edits that get the tool past its server's include and exclude. */
+  admit: Edit[];
+}
+
+export interface DraftedTool {
+  name: string;
+  variant: string;
+  definition: JsonObject;
+  tokens: number;
+  hidden: Record<string, string>;
+}
+
+export interface Preview {
+  tools: DraftedTool[];
+  withheld?: string;
+  warnings: string[];
+}
+
+export interface Finding {
+  rule: string;
+  severity: "info" | "warning" | "error";
+  tool: string;
+  message: string;
+  why: string;
+  advice: string;
+  fix: Edit[];
+}
+
+export interface PinChange extends ToolId {
+  digest: string;
+  diff: string;
+}
+
+export interface Pins {
+  mode: string;
+  changes: PinChange[];
+}

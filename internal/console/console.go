@@ -39,6 +39,8 @@ func New(a *app.App) *Console {
 	c.route("POST /api/rule/findings", c.lintRule)
 	c.route("GET /api/pins", c.listPins)
 	c.route("POST /api/pins/approve", c.approvePin)
+	c.route("GET /api/calls", c.listCalls)
+	c.route("GET /api/calls/{id}", c.getCall)
 	c.route("GET /api/offers", c.offers)
 	c.route("POST /api/try", c.try)
 	c.route("POST /api/try/answer", c.answerTrial)

@@ -1,0 +1,111 @@
+package console
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/maitre-mcp/maitre/internal/calllog"
+	"github.com/maitre-mcp/maitre/internal/store"
+	"github.com/maitre-mcp/maitre/internal/wire"
+)
+
+const (
+	callsPerPage    = 100
+	maxCallsPerPage = 1000
+	previewSize     = 200 // bytes of the arguments that a list shows
+)
+
+func (c *Console) listCalls(r *http.Request) (any, error) {
+	filter, err := callFilterOf(r.URL.Query())
+	if err != nil {
+		return nil, failf(http.StatusBadRequest, "%v", err)
+	}
+	page, err := c.app.BrowseCalls(r.Context(), filter)
+	if err != nil {
+		return nil, err
+	}
+	calls := make([]wire.Value, len(page.Calls))
+	for i, call := range page.Calls {
+		preview := strings.ToValidUTF8(call.Arguments[:min(len(call.Arguments), previewSize)], "")
+		call.Arguments, call.Result = "", ""
+		calls[i] = calllog.JSON(call).With("preview", wire.String(preview))
+	}
+	return map[string]any{"calls": calls, "last_id": page.LastID, "before_id": page.BeforeID, "logging": c.app.Config().Log.Enabled}, nil
+}
+
+func callFilterOf(query url.Values) (store.CallFilter, error) {
+	var faults []error
+	number := func(key string) int64 {
+		n, err := strconv.ParseInt(cmp.Or(query.Get(key), "0"), 10, 64)
+		if err != nil || n < 0 {
+			faults = append(faults, fmt.Errorf("%s is %q; use a whole number, 0 or more", key, query.Get(key)))
+		}
+		return n
+	}
+	moment := func(key string) time.Time {
+		text := query.Get(key)
+		if ago, err := time.ParseDuration(text); err == nil {
+			return time.Now().Add(-ago)
+		}
+		at, err := time.Parse(time.RFC3339, text)
+		if err != nil && text != "" {
+			faults = append(faults, fmt.Errorf("%s is %q; use an age such as 15m or 24h, or a time such as 2026-01-31T09:00:00Z", key, text))
+		}
+		return at
+	}
+	f := store.CallFilter{
+		Server: query.Get("server"), Tool: query.Get("tool"), Client: query.Get("client"), Profile: query.Get("profile"),
+		Status: query.Get("status"), Text: query.Get("text"), Since: moment("since"), Until: moment("until"),
+		AfterID: number("after_id"), BeforeID: number("before_id"),
+		Limit: int(min(cmp.Or(number("limit"), callsPerPage), maxCallsPerPage)), WithBodies: true,
+	}
+	if f.Status != "" && f.Status != "ok" && f.Status != "error" {
+		faults = append(faults, fmt.Errorf("status is %q; use ok or error", f.Status))
+	}
+	return f, errors.Join(faults...)
+}
+
+func (c *Console) getCall(r *http.Request) (any, error) {
+	id, err := strconv.ParseInt(r.PathValue("id"), 10, 64)
+	if err != nil {
+		return nil, failf(http.StatusNotFound, "%q is not a call's id, which is a number", r.PathValue("id"))
+	}
+	s, err := c.app.Store(r.Context())
+	if err != nil {
+		return nil, err
+	}
+	call, err := s.Call(r.Context(), id)
+	if errors.Is(err, store.ErrNotFound) {
+		return nil, failf(http.StatusNotFound, "%v; old calls are removed as the log's limits require", err)
+	} else if err != nil {
+		return nil, err
+	}
+	version, err := s.ToolVersion(r.Context(), call.Version)
+	if err != nil && !errors.Is(err, store.ErrNotFound) {
+		return nil, err
+	}
+	body := calllog.JSON(call).With("arguments_loss", wire.String(argumentsLoss(call)))
+	if definition, err := wire.Validate([]byte(version.Definition)); err == nil {
+		body = body.With("definition", definition)
+	}
+	return body, nil
+}
+
+// argumentsLoss says why the logged arguments are not those that were sent, or is empty.
+func argumentsLoss(call store.Call) string {
+	switch {
+	case call.Arguments == "" && call.ArgumentsSize > int64(len("{}")):
+		return "not kept"
+	case call.ArgumentsCut:
+		return "cut"
+	case strings.Contains(call.Arguments, "[redacted]"):
+		return "redacted"
+	}
+	return ""
+}

@@ -1,0 +1,131 @@
+package console
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/maitre-mcp/maitre/internal/gateway"
+	"github.com/maitre-mcp/maitre/internal/wire"
+)
+
+// answerWait ends a call whose question was left open, as by a tab that was closed.
+const answerWait = 10 * time.Minute
+
+// offers lists what can be tried besides tools.
+func (c *Console) offers(r *http.Request) (any, error) {
+	profile, err := c.profileOf(r)
+	if err != nil {
+		return nil, err
+	}
+	m := c.app.Menu(r.Context(), profile)
+	entries := func(list wire.List) wire.Value { return m.List(list).Get(wire.Lists[list].Field) }
+	return map[string]wire.Value{
+		"prompts": entries(wire.Prompts), "resources": entries(wire.Resources), "templates": entries(wire.Templates),
+	}, nil
+}
+
+// A trialReport is a request's end, or the question that it waits at.
+type trialReport struct {
+	Result   wire.Value `json:"result,omitempty"`
+	Error    wire.Value `json:"error,omitempty"`
+	Duration float64    `json:"duration_ms,omitempty"`
+	Question string     `json:"question,omitempty"`
+	Ticket   string     `json:"ticket,omitempty"`
+}
+
+// A trial is one request from the console. It stays open while the user reads
+// its question, so that what they agree to is the very call that runs.
+// Its goroutine ends with the request, which cancel brings about.
+type trial struct {
+	reports chan trialReport // has room for a question and the end, so that nobody need be listening
+	answer  chan bool
+	cancel  context.CancelFunc
+	asking  time.Duration // spent waiting for the user; the goroutine's own
+}
+
+func (c *Console) try(r *http.Request) (any, error) {
+	profile, err := c.profileOf(r)
+	if err != nil {
+		return nil, err
+	}
+	body, err := readJSON[struct {
+		Method string     `json:"method"`
+		Params wire.Value `json:"params"`
+	}](r)
+	if err != nil {
+		return nil, err
+	}
+	if !slices.Contains([]string{wire.ToolsCall, wire.PromptsGet, wire.ResourcesRead}, body.Method) {
+		return nil, failf(http.StatusBadRequest, "method is %q; use tools/call, prompts/get or resources/read", body.Method)
+	}
+	if !body.Params.IsObject() {
+		return nil, failf(http.StatusBadRequest, "params must be an object, as MCP has it for %s", body.Method)
+	}
+	ctx, cancel := context.WithCancel(context.WithoutCancel(r.Context()))
+	t := &trial{reports: make(chan trialReport, 2), answer: make(chan bool, 1), cancel: cancel}
+	client := c.app.NewClient(gateway.LocalOptions{
+		Name: "console", Profile: profile,
+		Confirm: func(ctx context.Context, question string) (bool, error) { return c.ask(ctx, t, question) },
+	})
+	go func() {
+		defer cancel()
+		defer client.Close()
+		start := time.Now()
+		result, err := client.Request(ctx, body.Method, body.Params.Compact())
+		report := trialReport{Result: result, Duration: float64((time.Since(start) - t.asking).Microseconds()) / 1000}
+		if err != nil {
+			report.Error = wire.Failure(nil, err).Payload()
+		}
+		t.reports <- report
+	}()
+	return t.await(r.Context())
+}
+
+// await gives the next report. A browser that stops waiting cancels the request.
+func (t *trial) await(ctx context.Context) (any, error) {
+	select {
+	case report := <-t.reports:
+		return report, nil
+	case <-ctx.Done():
+		t.cancel()
+		return nil, ctx.Err()
+	}
+}
+
+func (c *Console) ask(ctx context.Context, t *trial, question string) (bool, error) {
+	ticket, start := rand.Text(), time.Now()
+	c.trials.Store(ticket, t)
+	defer c.trials.Delete(ticket)
+	t.reports <- trialReport{Question: question, Ticket: ticket}
+	select {
+	case agreed := <-t.answer:
+		t.asking += time.Since(start)
+		return agreed, nil
+	case <-time.After(answerWait):
+		return false, errors.New("the console's question was not answered")
+	case <-ctx.Done():
+		return false, context.Cause(ctx)
+	}
+}
+
+// answerTrial lets a call that waits at its question go on. A ticket works once.
+func (c *Console) answerTrial(r *http.Request) (any, error) {
+	body, err := readJSON[struct {
+		Ticket string `json:"ticket"`
+		Accept bool   `json:"accept"`
+	}](r)
+	if err != nil {
+		return nil, err
+	}
+	waiting, _ := c.trials.LoadAndDelete(body.Ticket)
+	t, ok := waiting.(*trial)
+	if !ok {
+		return nil, failf(http.StatusGone, "this question has expired or was already answered; make the call again")
+	}
+	t.answer <- body.Accept
+	return t.await(r.Context())
+}

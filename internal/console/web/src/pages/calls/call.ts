@@ -1,0 +1,40 @@
+import type { Json, JsonObject } from "../../json";
+
+interface Call {
+  id: number;
+  time: string;
+  server: string;
+  tool: string;
+  original: string;
+  client: string;
+  profile: string;
+  status: "ok" | "error";
+  error: string;
+  duration_ms: number;
+  bad_arguments: boolean;
+  repeated: boolean;
+  arguments_size: number;
+  result_size: number;
+  arguments_cut: boolean;
+  result_cut: boolean;
+}
+
+export interface CallRow extends Call {
+  /** The start of the arguments' JSON. */
+  preview: string;
+}
+
+export const lossWords = {
+  cut: "Its arguments were longer than the log keeps.",
+  redacted: "Secrets were taken out of its arguments.",
+  "not kept": "The log was not keeping bodies.",
+};
+
+export interface CallDetail extends Call {
+  /** A body that was cut is its text. */
+  arguments?: Json;
+  result?: Json;
+  arguments_loss: keyof typeof lossWords | "";
+  /** The tool as the model saw it. */
+  definition?: JsonObject;
+}

@@ -1,0 +1,53 @@
+import type { ComponentChildren, JSX } from "preact";
+import { useLayoutEffect, useRef } from "preact/hooks";
+import type { JsonObject } from "../../json";
+import { OutcomeView } from "../../results/OutcomeView";
+import { useTrial } from "../../results/useTrial";
+import { useRoute } from "../../router";
+import { revealInvisible } from "../../ui/code";
+import { Icon } from "../../ui/Icon";
+import { Card } from "../../ui/layout";
+
+/** A request's form beside its result. */
+export function Bench({ title, description, actions, method, params, children }: {
+  title: string;
+  description: string;
+  actions?: ComponentChildren;
+  method: string;
+  params: JsonObject;
+  children?: ComponentChildren;
+}): JSX.Element {
+  const trial = useTrial(useRoute().profile);
+  const form = useRef<HTMLFormElement>(null);
+  useLayoutEffect(() => {
+    const runOnShortcut = (event: KeyboardEvent): void => {
+      if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey) || event.repeat) return;
+      event.preventDefault();
+      form.current?.requestSubmit();
+    };
+    addEventListener("keydown", runOnShortcut);
+    return () => removeEventListener("keydown", runOnShortcut);
+  }, []);
+  const submit = (event: Event): void => {
+    event.preventDefault();
+    // A fault in a folded part could not be pointed at.
+    form.current?.querySelector("details:has(:invalid)")?.setAttribute("open", "");
+    if (form.current?.reportValidity()) trial.run(method, params);
+  };
+  return (
+    <div class="bench">
+      <form ref={form} class="card request" noValidate onSubmit={submit}>
+        <header><h2 class="clip mono" title={title}>{revealInvisible(title)}</h2><div class="row push">{actions}</div></header>
+        <div class="card-body stack" tabIndex={0} role="group" aria-label="Request">
+          {description !== "" && <p class="prose about">{revealInvisible(description)}</p>}
+          {children}
+        </div>
+        <footer class="row">
+          <button type="submit" class="primary" aria-disabled={trial.running}><Icon name="play" /> Run</button>
+          <span class="muted small"><kbd>Ctrl</kbd> <kbd>Enter</kbd></span>
+        </footer>
+      </form>
+      <Card title="Result"><OutcomeView trial={trial} /></Card>
+    </div>
+  );
+}

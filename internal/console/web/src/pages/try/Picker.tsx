@@ -1,0 +1,73 @@
+import type { JSX } from "preact";
+import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import { formatCount } from "../../format";
+
+export interface Choice {
+  id: string;
+  name: string;
+  note: string;
+}
+
+/** As in try.css. Only the rows in sight are rendered. */
+const rowHeight = 48;
+
+/** Choices whose name has every word come before those that need their note for it. */
+function matching(choices: Choice[], search: string): Choice[] {
+  const words = search.toLowerCase().split(/\s+/);
+  const has = (text: string): boolean => words.every((word) => text.toLowerCase().includes(word));
+  return [...new Set([...choices.filter(({ name }) => has(name)), ...choices.filter(({ id, name, note }) => has(`${id} ${name} ${note}`))])];
+}
+
+/** A searchable list. Arrows move through it, and Enter goes on to the form. */
+export function Picker({ noun, choices, chosen, onChoose }: {
+  noun: string;
+  choices: Choice[];
+  chosen: string;
+  onChoose: (id: string, how: { replace: boolean }) => void;
+}): JSX.Element {
+  const [search, setSearch] = useState("");
+  const [scrolled, setScrolled] = useState(0);
+  const list = useRef<HTMLDivElement>(null);
+  const found = useMemo(() => matching(choices, search), [choices, search]);
+  const at = found.findIndex(({ id }) => id === chosen);
+  useLayoutEffect(() => {
+    const box = list.current;
+    if (box) box.scrollTop = search !== "" && at < 0 ? 0 : at < 0 ? box.scrollTop : Math.min(at * rowHeight, Math.max(box.scrollTop, (at + 1) * rowHeight - box.clientHeight));
+  }, [at, search]);
+
+  const onKeyDown = (event: KeyboardEvent): void => {
+    const to = { ArrowDown: at + 1, ArrowUp: at - 1, Enter: Math.max(at, 0) }[event.key];
+    if (to === undefined || event.ctrlKey || event.metaKey) return;
+    event.preventDefault();
+    if (found[to] && to !== at) onChoose(found[to].id, { replace: at >= 0 });
+    else if (event.key === "Enter") document.querySelector<HTMLElement>(".request :is(.member :is(input, textarea, select, button), [type=submit])")?.focus();
+  };
+  const first = Math.max(0, Math.floor(Math.min(scrolled / rowHeight, found.length)) - 4);
+  const inSight = found.slice(first, first + Math.ceil(innerHeight / rowHeight) + 8);
+  const active = at >= first && at < first + inSight.length ? `choice-${at}` : undefined;
+  return (
+    <div class="card picker">
+      <input
+        type="search" aria-label={`Search ${noun}`} aria-controls="choices" aria-activedescendant={active} value={search}
+        placeholder={`Search ${formatCount(choices.length)} ${noun}`} onInput={(event) => setSearch(event.currentTarget.value)} onKeyDown={onKeyDown}
+      />
+      {found.length === 0 && <p class="empty">Nothing matches.</p>}
+      <div
+        id="choices" ref={list} role="listbox" tabIndex={0} aria-label={noun} aria-activedescendant={active} hidden={found.length === 0}
+        onScroll={(event) => setScrolled(event.currentTarget.scrollTop)} onKeyDown={onKeyDown}
+      >
+        <div style={{ height: `${found.length * rowHeight}px`, paddingTop: `${first * rowHeight}px` }}>
+          {inSight.map(({ id, name, note }, index) => (
+            <div
+              key={id} id={`choice-${first + index}`} role="option" aria-selected={id === chosen} aria-setsize={found.length} aria-posinset={first + index + 1}
+              title={name} onClick={() => onChoose(id, { replace: false })}
+            >
+              <span class="clip mono">{name}</span>
+              <span class="clip muted small">{note.slice(0, 120)}</span>
+            </div>
+          ))}
+        </div>
+      </div>
+    </div>
+  );
+}

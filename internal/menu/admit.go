@@ -16,7 +16,8 @@ func (b *builder) admit(s *section) {
 	for i, about := range wire.Lists {
 		list := wire.List(i)
 		for _, source := range s.catalog.Entries[list] {
-			e := &entry{original: source.Get(about.Identity).Text(), source: source, definition: source}
+			e := &entry{source: source, definition: source.Object()}
+			e.original = e.definition.Get(about.Identity).Text()
 			s.entries[list] = append(s.entries[list], e)
 		}
 		check, seen := entryCheck(list, s.catalog), make(map[string]bool, len(s.entries[list]))
@@ -28,7 +29,7 @@ func (b *builder) admit(s *section) {
 				return errors.New("the server lists it twice; the first is used")
 			}
 			if list >= wire.Resources && !e.source.Get("name").IsSet() {
-				e.definition = e.source.With("name", wire.String(e.original))
+				e.definition = e.definition.Set("name", wire.String(e.original))
 			}
 			if e.definition, err = check(e.definition); err != nil {
 				return fmt.Errorf("the server's definition is invalid: %w", err)
@@ -42,10 +43,13 @@ func (b *builder) admit(s *section) {
 // A check returns a value as clients can take it, or says what is wrong with it.
 type check func(wire.Value) (wire.Value, error)
 
+// A memberCheck is a check of an object that is taken apart, which it may edit in place.
+type memberCheck func(wire.Object) (wire.Object, error)
+
 // fields are the checks of an object's known members.
 type fields map[string]check
 
-func entryCheck(list wire.List, catalog *Catalog) check {
+func entryCheck(list wire.List, catalog *Catalog) memberCheck {
 	text, flag := must("a string", wire.Value.IsString), must("true or false", isBoolean)
 	icon := fields{"src": text, "mimeType": text, "sizes": listOf(text), "theme": oneOf("light", "dark")}
 	known := fields{
@@ -56,7 +60,7 @@ func entryCheck(list wire.List, catalog *Catalog) check {
 	case wire.Tools:
 		known["annotations"] = annotationsCheck()
 		known["execution"] = objectOf(fields{"taskSupport": oneOf("required", "optional", "forbidden")})
-		return toolCheck(objectOf(known), catalog)
+		return toolCheck(known.check, catalog)
 	case wire.Prompts:
 		argument := fields{"name": text, "title": text, "description": text, "required": flag}
 		known["arguments"] = listOf(objectOf(argument, "name"))
@@ -68,7 +72,7 @@ func entryCheck(list wire.List, catalog *Catalog) check {
 			"lastModified": must("a time such as 2025-01-12T15:00:58Z", isTime),
 		})
 	}
-	return objectOf(known)
+	return known.check
 }
 
 func annotationsCheck() check {
@@ -109,7 +113,6 @@ func listOf(item check) check {
 	}
 }
 
-// objectOf drops the known members that are null, as some libraries write absent ones.
 func objectOf(known fields, required ...string) check {
 	return func(v wire.Value) (wire.Value, error) {
 		if v = asObject(v); !v.IsObject() {
@@ -121,21 +124,33 @@ func objectOf(known fields, required ...string) check {
 			}
 		}
 		var fault error
-		mended := v.MapMembers(func(key string, old wire.Value) wire.Value {
-			if known[key] == nil {
-				return old
-			}
-			if !old.IsSet() {
-				return nil
-			}
-			value, err := known[key](old)
-			if err != nil {
-				fault = fmt.Errorf("%q %w", key, err)
-			}
-			return value
-		})
+		mended := mapMembers(v, func(key []byte, old wire.Value) wire.Value { return known.mend(key, old, &fault) })
 		return mended, fault
 	}
+}
+
+func (known fields) check(object wire.Object) (wire.Object, error) {
+	var fault error
+	for i, member := range object {
+		object[i].Value = known.mend(word(member.Key), member.Value, &fault)
+	}
+	return slices.DeleteFunc(object, func(member wire.Member) bool { return member.Value == nil }), fault
+}
+
+// mend drops a known member that is null, as some libraries write absent ones.
+func (known fields) mend(key []byte, old wire.Value, fault *error) wire.Value {
+	check := known[string(key)]
+	if check == nil {
+		return old
+	}
+	if !old.IsSet() {
+		return nil
+	}
+	value, err := check(old)
+	if err != nil {
+		*fault = fmt.Errorf("%q %w", key, err)
+	}
+	return value
 }
 
 // asObject mends the [] that PHP and Lua write for an empty object.

@@ -10,8 +10,8 @@ import (
 )
 
 // toolCheck adds the checks of a tool's two schemas to those of its other members.
-func toolCheck(others check, catalog *Catalog) check {
-	return func(tool wire.Value) (wire.Value, error) {
+func toolCheck(others memberCheck, catalog *Catalog) memberCheck {
+	return func(tool wire.Object) (wire.Object, error) {
 		tool, err := others(tool)
 		if err != nil {
 			return nil, err
@@ -31,12 +31,15 @@ func toolCheck(others check, catalog *Catalog) check {
 		if err != nil {
 			return nil, fmt.Errorf(`"outputSchema" %w`, err)
 		}
-		return set(set(tool, "inputSchema", input), "outputSchema", output), nil
+		return tool.Set("inputSchema", input).Set("outputSchema", output), nil
 	}
 }
 
 // mendObjectSchema gives a schema of an object the form that every client takes.
 func mendObjectSchema(schema wire.Value) (wire.Value, error) {
+	if isSound(schema) {
+		return schema, nil
+	}
 	if !schema.IsSet() || schema.IsTrue() {
 		schema = wire.EmptyObject
 	}
@@ -59,6 +62,28 @@ func mendObjectSchema(schema wire.Value) (wire.Value, error) {
 		return nil, fmt.Errorf(`"required" %w`, err)
 	}
 	return set(set(schema, "properties", properties), "required", required), nil
+}
+
+// isSound tells in one pass that a schema needs no mending, as most do not.
+func isSound(schema wire.Value) (typed bool) {
+	for member := range schema.Members() {
+		sound := true
+		switch string(word(member.Key)) {
+		case "type":
+			typed = member.Value.Is("object")
+		case "properties":
+			sound = member.Value.IsObject()
+			for property := range member.Value.Members() {
+				sound = sound && property.Value.IsObject()
+			}
+		case "required":
+			sound = member.Value.IsArray() && all(member.Value.Items(), wire.Value.IsString)
+		}
+		if !sound {
+			return false
+		}
+	}
+	return typed
 }
 
 // mendProperties spells out the schemas true and false, which the TypeScript SDK refuses.

@@ -13,7 +13,11 @@ import (
 type builder struct {
 	cfg      *config.Config
 	view     View
-	enabled  []*config.Server // with or without a catalog
+	profile  *config.Profile            // nil for the whole menu
+	matched  map[*config.Param]bool     // the rules that some tool has a parameter for
+	others   map[*config.Param][]string // for each of the rest, names that it may have meant
+	warned   map[config.Problem]bool
+	enabled  []*config.Server // those of the profile, with or without a catalog
 	sections []*section
 	hidden   *hidePatterns
 	menu     *Menu
@@ -26,6 +30,7 @@ type section struct {
 	rules     map[string]*config.Tool
 	entries   [len(wire.Lists)][]*entry
 	citations citations
+	narrowed  bool // the profile or a pin took tools out
 }
 
 // An entry is a tool, prompt, resource or template on its way to the menu.
@@ -33,20 +38,28 @@ type entry struct {
 	original   string // its name, URI or template at the server
 	name       string // the offered name of a tool or prompt
 	source     wire.Value
-	definition wire.Value
+	definition wire.Object // taken apart once, and edited in place
+	encoded    wire.Value  // the finished definition of a tool
+	variant    *config.Override
 }
 
 // Build makes the menu, in the order of cfg.Servers. A server that is switched
-// off or has no catalog contributes nothing.
+// off, has no catalog or is not in the profile contributes nothing. A profile
+// that the config does not have gives an empty menu.
 func Build(catalogs []*Catalog, cfg *config.Config, view View) *Menu {
 	b := newBuilder(catalogs, cfg, view)
 	b.each(b.admit)
 	b.each(b.selectTools)
+	b.each(b.splitVariants)
 	b.nameTools()
+	// After naming, so that no tool takes over the name of one that is left out.
+	b.warnOfIdleProfileRules()
+	b.each(b.narrow)
 	b.namePrompts()
 	b.each(b.cite)
 	b.each(b.offerURIs)
 	b.each(b.curate)
+	b.warnOfIdleProfileParams()
 	b.joinInstructions()
 	b.encodeLists()
 	return b.menu
@@ -54,23 +67,29 @@ func Build(catalogs []*Catalog, cfg *config.Config, view View) *Menu {
 
 func newBuilder(catalogs []*Catalog, cfg *config.Config, view View) *builder {
 	b := &builder{cfg: cfg, view: view, hidden: newHidePatterns(cfg.HideParams)}
+	b.matched, b.warned = map[*config.Param]bool{}, map[config.Problem]bool{}
+	b.others = map[*config.Param][]string{}
 	byServer := make(map[string]*Catalog, len(catalogs))
 	for _, catalog := range catalogs {
 		if catalog != nil {
 			byServer[catalog.Server] = catalog
 		}
 	}
-	for _, server := range cfg.Servers {
-		if !server.Enabled {
-			continue
-		}
+	for _, server := range b.chooseServers() {
 		b.enabled = append(b.enabled, server)
 		if catalog := byServer[server.Name]; catalog != nil {
 			b.sections = append(b.sections, newSection(server, catalog))
 		}
 	}
-	b.menu = &Menu{tools: map[string]*Tool{}, prompts: map[string]*Prompt{}, uris: newURITable(b.enabled)}
+	b.menu = &Menu{tools: make(map[string]*Tool, b.countTools()), prompts: map[string]*Prompt{}, uris: newURITable(b.enabled)}
 	return b
+}
+
+func (b *builder) countTools() (n int) {
+	for _, s := range b.sections {
+		n += len(s.catalog.Entries[wire.Tools])
+	}
+	return n
 }
 
 func newSection(server *config.Server, catalog *Catalog) *section {
@@ -92,16 +111,26 @@ func (b *builder) sift(s *section, list wire.List, check func(*entry) error) {
 	s.entries[list] = slices.DeleteFunc(s.entries[list], func(e *entry) bool {
 		err := check(e)
 		if err != nil {
-			b.menu.Withheld = append(b.menu.Withheld, Withheld{s.server.Name, e.original, err.Error(), list, e.source})
+			b.withhold(s, list, e, err.Error())
 		}
 		return err != nil
 	})
 }
 
+func (b *builder) withhold(s *section, list wire.List, e *entry, reason string) {
+	b.menu.Withheld = append(b.menu.Withheld, Withheld{s.server.Name, e.original, reason, list, e.source, e.variantKey()})
+}
+
 // warn notes a problem with what stands under the server in the config.
 func (b *builder) warn(server *config.Server, at config.Position, format string, args ...any) {
-	message := "servers." + server.Name + fmt.Sprintf(format, args...)
-	b.menu.Warnings = append(b.menu.Warnings, config.Problem{At: at, Message: message})
+	b.warnAt(at, "servers."+server.Name+fmt.Sprintf(format, args...))
+}
+
+// warnAt says each thing once, however many variants share the rule.
+func (b *builder) warnAt(at config.Position, message string) {
+	if problem := (config.Problem{At: at, Message: message}); !b.warned[problem] {
+		b.warned[problem], b.menu.Warnings = true, append(b.menu.Warnings, problem)
+	}
 }
 
 func (b *builder) joinInstructions() {
@@ -127,7 +156,10 @@ func (b *builder) encodeLists() {
 		var definitions []wire.Value
 		for _, s := range b.sections {
 			for _, e := range s.entries[list] {
-				definitions = append(definitions, e.definition)
+				if e.encoded == nil {
+					e.encoded = e.encode()
+				}
+				definitions = append(definitions, e.encoded)
 			}
 		}
 		b.menu.lists[list] = wire.EmptyObject.With(about.Field, wire.Array(definitions...))

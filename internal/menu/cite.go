@@ -12,8 +12,10 @@ import (
 // citations finds the names of one server's renamed tools in its prose. A
 // word is a run of the characters that an offered name may have.
 type citations struct {
-	offered map[string]string // by the server's own name
-	heads   map[string]int    // the first word of names that have several, with the longest one's length
+	offered  map[string]string // by the server's own name
+	heads    map[string]int    // the first word of names that have several, with the longest one's length
+	lengths  [256]uint64       // by a first word's first byte, a bit for its length
+	anywhere bool              // some name does not start with a word
 }
 
 // cite gives descriptions the offered names. It runs before the user's own
@@ -25,41 +27,80 @@ func (b *builder) cite(s *section) {
 	}
 	for _, entries := range s.entries {
 		for _, e := range entries {
-			e.definition = s.citations.inEntry(e.definition)
+			s.citations.inEntry(e)
 		}
 	}
 }
 
+// newCitations cites a tool that has variants by all that are offered.
 func newCitations(tools []*entry) citations {
 	c := citations{offered: make(map[string]string, len(tools)), heads: map[string]int{}}
 	for _, e := range tools {
-		if e.name == e.original {
+		if e.name == e.original && e.variant == nil {
+			continue
+		}
+		if siblings := c.offered[e.original]; siblings != "" {
+			c.offered[e.original] = siblings + " or " + e.name
 			continue
 		}
 		c.offered[e.original] = e.name
-		if head := e.original[:wordEnd(e.original, 0)]; head != e.original {
+		head := e.original[:wordEnd(e.original, 0)]
+		if head != e.original {
 			c.heads[head] = max(c.heads[head], len(e.original))
 		}
+		c.lengths[e.original[0]] |= 1 << (len(head) % 64)
+		c.anywhere = c.anywhere || head == ""
 	}
 	return c
 }
 
-func (c citations) inEntry(definition wire.Value) wire.Value {
-	// In "pass `query`", a tool means its own parameter, not the tool of that name.
-	isParameter := func(name string) bool { return definition.Get("inputSchema", "properties", name) != nil }
-	return definition.MapMembers(func(key string, value wire.Value) wire.Value {
-		switch key {
-		case "description":
-			return c.rename(value, isParameter)
-		case "inputSchema", "outputSchema":
-			return c.inSchema(value, isParameter)
+// mayCite is false for JSON in which no word starts a name, as in most.
+func (c *citations) mayCite(raw wire.Value) bool {
+	for i := 0; i < len(raw) && !c.anywhere; i++ {
+		start := i
+		for i < len(raw) && isNameByte(raw[i]) {
+			i++
 		}
-		return value
-	})
+		if i > start && c.mayStart(raw[start], i-start) && (c.offered[string(raw[start:i])] != "" || c.heads[string(raw[start:i])] > 0) {
+			return true
+		}
+		if i+1 < len(raw) && raw[i] == '\\' {
+			if i++; raw[i] == 'u' {
+				return true
+			}
+		}
+	}
+	return c.anywhere
 }
 
-func (c citations) inSchema(schema wire.Value, isParameter func(string) bool) wire.Value {
-	if !bytes.Contains(schema, []byte(`"description"`)) {
+func (c *citations) mayStart(first byte, length int) bool {
+	return c.lengths[first]&(1<<(length%64)) != 0
+}
+
+func (c *citations) inEntry(e *entry) {
+	if e.variant != nil {
+		// A variant that speaks of the original means itself.
+		siblings := c.offered[e.original]
+		c.offered[e.original] = e.name
+		defer func() { c.offered[e.original] = siblings }()
+	}
+	// In "pass `query`", a tool means its own parameter, not the tool of that name.
+	isParameter := func(name string) bool {
+		schema := e.definition.Get("inputSchema")
+		return (bytes.Contains(schema, []byte(name)) || bytes.IndexByte(schema, '\\') >= 0) && schema.Get("properties", name) != nil
+	}
+	for i, member := range e.definition {
+		switch string(word(member.Key)) {
+		case "description":
+			e.definition[i].Value = c.rename(member.Value, isParameter)
+		case "inputSchema", "outputSchema":
+			e.definition[i].Value = c.inSchema(member.Value, isParameter)
+		}
+	}
+}
+
+func (c *citations) inSchema(schema wire.Value, isParameter func(string) bool) wire.Value {
+	if !bytes.Contains(schema, []byte(`"description"`)) || !c.mayCite(schema) {
 		return schema
 	}
 	return schema.MapMembers(func(keyword string, value wire.Value) wire.Value {
@@ -73,7 +114,10 @@ func (c citations) inSchema(schema wire.Value, isParameter func(string) bool) wi
 }
 
 // rename replaces the citations in a JSON string and keeps its other bytes.
-func (c citations) rename(quoted wire.Value, except func(name string) bool) wire.Value {
+func (c *citations) rename(quoted wire.Value, except func(name string) bool) wire.Value {
+	if !c.mayCite(quoted) {
+		return quoted
+	}
 	text := quoted.Text()
 	var out []byte
 	rest, done := quoted, 0 // rest is what is left of quoted after done bytes of text
@@ -87,7 +131,7 @@ func (c citations) rename(quoted wire.Value, except func(name string) bool) wire
 			continue
 		}
 		if out == nil {
-			out, rest = append(out, '"'), rest[1:]
+			out, rest = append(make([]byte, 0, len(quoted)+32), '"'), rest[1:]
 		}
 		before := encodedLength(rest, start-done)
 		out = append(append(out, rest[:before]...), c.offered[name]...)
@@ -102,11 +146,14 @@ func (c citations) rename(quoted wire.Value, except func(name string) bool) wire
 }
 
 // citedAt returns the longest name that is cited at start, or "".
-func (c citations) citedAt(text string, start int) string {
+func (c *citations) citedAt(text string, start int) string {
 	if start >= len(text) || text[start] == ' ' || !utf8.RuneStart(text[start]) {
 		return ""
 	}
 	firstEnd := wordEnd(text, start)
+	if !c.mayStart(text[start], firstEnd-start) {
+		return ""
+	}
 	for end := min(len(text), max(firstEnd, start+c.heads[text[start:firstEnd]])); end >= firstEnd && end > start; end-- {
 		if name := text[start:end]; c.offered[name] != "" && isCitation(text[:start], name, text[end:]) {
 			return name

@@ -1,12 +1,10 @@
 package menu
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
-	"github.com/maitre-mcp/maitre/internal/config"
 	"github.com/maitre-mcp/maitre/internal/wire"
 )
 
@@ -14,15 +12,13 @@ import (
 type curator struct {
 	*builder
 	*section
-	matched  map[string]bool     // keys of the server's params that some tool has
-	others   map[string][]string // for each of the rest, names that it may have meant
 	unfilled []string            // required parameters that only hide_params hid, in order
 	needers  map[string][]string // the tools that need each of them
 }
 
 // curate makes the section's tools, as the rules and the view want them.
 func (b *builder) curate(s *section) {
-	c := &curator{builder: b, section: s, matched: map[string]bool{}, others: map[string][]string{}, needers: map[string][]string{}}
+	c := &curator{builder: b, section: s, needers: map[string][]string{}}
 	b.sift(s, wire.Tools, c.offer)
 	c.warnOfIdleParams()
 	c.warnOfUnfilledParams()
@@ -31,57 +27,83 @@ func (b *builder) curate(s *section) {
 func (c *curator) offer(e *entry) error {
 	tool := &Tool{
 		Name: e.name, Server: c.server.Name, Original: e.original, Source: e.source,
-		NeedsTask: e.source.Get("execution", "taskSupport").Is("required"),
-		Rule:      c.rules[e.original],
+		NeedsTask: e.definition.Get("execution").Get("taskSupport").Is("required"),
+		Variant:   e.variantKey(), Rule: c.rules[e.original], LintIgnore: slices.Clip(c.cfg.LintIgnore),
 	}
-	rule := cmp.Or(c.rules[e.original], &config.Tool{Key: e.original})
-	tool.Confirm, tool.LintIgnore = rule.Confirm, slices.Concat(c.cfg.LintIgnore, c.server.LintIgnore, rule.LintIgnore)
-	schema, err := c.curateParams(tool, rule, c.patchSchema(rule, e.definition.Get("inputSchema")))
+	layers := c.layers(e)
+	schema, err := c.inputSchema(tool, layers, e.definition.Get("inputSchema"))
 	if err != nil {
 		return err
 	}
-	if tool.Marks, err = wire.HeaderMarks(schema); err != nil {
-		schema = wire.WithoutInvalidMarks(schema)
+	for _, l := range layers {
+		c.describe(l, e)
+		tool.overlay(l)
 	}
-	tool.Definition = set(c.describe(rule, e.definition), "inputSchema", schema)
-	tool.fitRevisions(c.view.Revision, c.catalog.Revision)
-	e.definition = tool.Definition
+	e.definition = e.definition.Set("inputSchema", schema)
+	if tool.trim != nil {
+		c.warnOfMistypedFields(layers, e.definition.Get("outputSchema"))
+		e.update("outputSchema", tool.trim.schema)
+	}
+	tool.fitRevisions(e, c.view.Revision, c.catalog.Revision)
+	e.encoded = e.encode()
+	tool.Definition = e.encoded
 	c.menu.Tools, c.menu.tools[tool.Name] = append(c.menu.Tools, tool), tool
 	return nil
 }
 
-func (c *curator) describe(rule *config.Tool, definition wire.Value) wire.Value {
-	if rule.Title != nil {
-		title := wire.String(*rule.Title)
+// inputSchema returns the schema to publish, and gives the tool its way back from it.
+func (c *curator) inputSchema(tool *Tool, layers []layer, declared wire.Value) (wire.Value, error) {
+	schema, err := c.curateParams(tool, layers, declared)
+	if err != nil {
+		return nil, err
+	}
+	if tool.Marks, err = wire.HeaderMarks(schema); err != nil {
+		schema = wire.WithoutInvalidMarks(schema)
+	}
+	if !c.wantsPortable() {
+		return schema, nil
+	}
+	if schema, tool.aliases, err = portable(schema, declared, &tool.guard); err != nil {
+		return nil, fmt.Errorf("its schema cannot be made portable: %w", err)
+	}
+	tool.Marks, _ = wire.HeaderMarks(schema) // the same marks, under the published names
+	return schema, nil
+}
+
+func (c *curator) describe(l layer, e *entry) {
+	if l.Title != nil {
+		title := wire.String(*l.Title)
+		e.definition = e.definition.Set("title", title)
 		// Clients of 2025-03-26 read the title among the annotations.
-		definition = definition.With("title", title).Update("annotations", func(old wire.Value) wire.Value {
+		e.update("annotations", func(old wire.Value) wire.Value {
 			return old.Update("title", func(wire.Value) wire.Value { return title })
 		})
 	}
-	if rule.Description != nil {
-		definition = definition.With("description", wire.String(*rule.Description))
+	if l.Description != nil {
+		e.definition = e.definition.Set("description", wire.String(*l.Description))
 	}
-	if rule.Annotations == nil {
-		return definition
+	if l.Annotations == nil {
+		return
 	}
-	if !rule.Annotations.IsSet() {
-		return definition.Without("annotations")
+	if !l.Annotations.IsSet() {
+		e.definition = e.definition.Set("annotations", nil)
+		return
 	}
-	annotations, err := annotationsCheck()(definition.Get("annotations").MergePatch(rule.Annotations))
+	annotations, err := annotationsCheck()(e.definition.Get("annotations").MergePatch(l.Annotations))
 	if err != nil {
-		c.warn(c.server, rule.At, ".tools.%s.annotations: not applied, since %v", rule.Key, err)
-		return definition
+		c.warnAt(l.At, fmt.Sprintf("%s.annotations: not applied, since %v", l.place, err))
+		return
 	}
-	return definition.With("annotations", annotations)
+	e.definition = e.definition.Set("annotations", annotations)
 }
 
-func (c *curator) patchSchema(rule *config.Tool, schema wire.Value) wire.Value {
-	if !rule.Schema.IsSet() {
+func (c *curator) patchSchema(l layer, schema wire.Value) wire.Value {
+	if !l.Schema.IsSet() {
 		return schema
 	}
-	patched, err := mendObjectSchema(schema.MergePatch(rule.Schema))
+	patched, err := mendObjectSchema(schema.MergePatch(l.Schema))
 	if err != nil {
-		c.warn(c.server, rule.At, ".tools.%s.schema: not applied, since the result %v", rule.Key, err)
+		c.warnAt(l.At, fmt.Sprintf("%s.schema: not applied, since the result %v", l.place, err))
 		return schema
 	}
 	return patched
@@ -89,8 +111,8 @@ func (c *curator) patchSchema(rule *config.Tool, schema wire.Value) wire.Value {
 
 func (c *curator) warnOfIdleParams() {
 	for _, rule := range c.server.Params {
-		if !c.matched[rule.Key] {
-			c.warn(c.server, rule.At, ".params: no offered tool has a parameter %q%s", rule.Key, didYouMean(rule.Key, c.others[rule.Key]))
+		if !c.matched[rule] && !c.narrowed {
+			c.warn(c.server, rule.At, ".params: no offered tool has a parameter %q%s", rule.Key, didYouMean(rule.Key, c.others[rule]))
 		}
 	}
 }
@@ -116,12 +138,12 @@ func yamlKey(name string) string {
 }
 
 // fitRevisions takes from the definition what the client or the server cannot honour.
-func (t *Tool) fitRevisions(client, server wire.Revision) {
+func (t *Tool) fitRevisions(e *entry, client, server wire.Revision) {
 	if client.Modern() || server.Modern() {
-		t.Definition = t.Definition.Without("execution")
+		e.definition = e.definition.Set("execution", nil)
 	}
-	if output := t.Definition.Get("outputSchema"); output != nil && !client.Modern() && !output.Get("type").Is("object") {
-		t.Definition, t.wrapped = t.Definition.With("outputSchema", wrapSchema(output)), true
+	if output := e.definition.Get("outputSchema"); output != nil && !client.Modern() && !output.Get("type").Is("object") {
+		e.definition, t.wrapped = e.definition.Set("outputSchema", wrapSchema(output)), true
 	}
 }
 
@@ -137,8 +159,11 @@ func wrapSchema(schema wire.Value) wire.Value {
 		Set("required", wire.Array(wire.String("result"))).Encode()
 }
 
-// Adapt makes a call's result match the published output schema.
+// Adapt applies the result rules to a call's result, and makes it match the published output schema.
 func (t *Tool) Adapt(result wire.Value) wire.Value {
+	if t.trim != nil {
+		result = t.trim.result(result)
+	}
 	if !t.wrapped {
 		return result
 	}

@@ -16,13 +16,16 @@ type Sources struct {
 	Claim  func(name string) wire.Value
 }
 
-// Fill drops whatever the caller put under a hidden parameter's name and adds
-// the right values. Where there is nothing to do it returns arguments itself,
+// Fill gives renamed properties their own names back, drops whatever the caller
+// put under a hidden parameter's name and adds the right values.
+// Where there is nothing to do it returns arguments itself,
 // which may be nil. Its error is for the model and the user, and holds no value.
 func (t *Tool) Fill(arguments wire.Value, from Sources) (wire.Value, error) {
 	if arguments.IsSet() && !arguments.IsObject() {
 		return nil, errors.New(`"arguments" must be an object`)
 	}
+	// First, so that the guard sees the names that the server will.
+	arguments = t.aliases.restore(arguments)
 	f := filler{Sources: from, params: from.Meta.Get(wire.MetaParams)}
 	if f.params == nil && t.guard.passes(arguments) {
 		return arguments, nil

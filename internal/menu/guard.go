@@ -45,6 +45,13 @@ type parent struct {
 // fold gives one form to all the spellings that some server takes for the same
 // key: any letter case, in Go's sense or Java's, and whatever follows a NUL.
 func fold(name string) string {
+	plain := true
+	for i := 0; i < len(name) && plain; i++ {
+		plain = name[i] != 0 && name[i] < 0x80 && name[i]-'A' >= 26
+	}
+	if plain {
+		return name
+	}
 	name, _, _ = strings.Cut(name, "\x00")
 	return strings.Map(func(r rune) rune { return unicode.ToLower(unicode.ToUpper(r)) }, name)
 }
@@ -92,6 +99,10 @@ func (d *document) newGuard(top *shape, rules []*paramRule, patterns *hidePatter
 
 // populate sets g up for an object of shape s, which lies at depth on the path of each rule.
 func (d *document) populate(g *guard, s *shape, rules []*paramRule, depth int) {
+	// A patch that takes a hidden parameter out of the schema must not take its guard away.
+	for _, r := range rules {
+		s.declare(r.path[depth])
+	}
 	for _, name := range s.names {
 		var inside []*paramRule
 		hidden, folded := false, fold(name)
@@ -162,4 +173,30 @@ func (g *guard) parentOf(name, folded string) *parent {
 		}
 	}
 	return found
+}
+
+// spares reports in one pass that a schema has no branches and declares nothing
+// that the patterns match, and if so whether it is closed.
+func (p *hidePatterns) spares(schema wire.Value) (closed, ok bool) {
+	matches := func(key wire.Value) bool { name := key.Text(); return p.match(name, fold(name)) }
+	for member := range schema.Members() {
+		switch string(word(member.Key)) {
+		case "type", "description", "title", "$schema", "$defs", "definitions":
+		case "additionalProperties":
+			closed = closed || string(member.Value) == "false"
+		case "required":
+			if slices.ContainsFunc(member.Value.Items(), matches) {
+				return false, false
+			}
+		case "properties":
+			for property := range member.Value.Members() {
+				if matches(property.Key) {
+					return false, false
+				}
+			}
+		default:
+			return false, false
+		}
+	}
+	return closed, true
 }

@@ -1,6 +1,11 @@
 package menu
 
-import "github.com/maitre-mcp/maitre/internal/wire"
+import (
+	"slices"
+	"strings"
+
+	"github.com/maitre-mcp/maitre/internal/wire"
+)
 
 const (
 	byPattern = "hide_params"
@@ -54,4 +59,17 @@ func (g *guard) mask(filled wire.Value) wire.Value {
 		}
 		return value
 	})
+}
+
+// holdsAny reports whether one of the texts is anywhere in v, escaped or not.
+func holdsAny(v wire.Value, texts []string) bool {
+	for member := range v.Members() {
+		if holdsAny(member.Key, texts) || holdsAny(member.Value, texts) {
+			return true
+		}
+	}
+	return slices.ContainsFunc(v.Items(), func(item wire.Value) bool { return holdsAny(item, texts) }) ||
+		slices.ContainsFunc(texts, func(text string) bool {
+			return text != "" && (strings.Contains(string(v), text) || strings.Contains(v.Text(), text))
+		})
 }

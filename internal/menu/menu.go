@@ -45,7 +45,9 @@ type Tool struct {
 	Hidden     []HiddenParam     // the declared parameters that a caller cannot set
 
 	guard   guard
-	wrapped bool // its output schema was wrapped in an object
+	aliases *aliases // nil unless a property was renamed
+	trim    *trim    // nil unless a rule makes its results smaller
+	wrapped bool     // its output schema was wrapped in an object
 }
 
 // A HiddenParam is a parameter that was taken out of a tool's schema.
@@ -66,6 +68,7 @@ type Withheld struct {
 	Server, Original, Reason string
 	List                     wire.List  // the list that it was in
 	Source                   wire.Value // as the server sent it
+	Variant                  string     // its key under variants, or empty
 }
 
 // List returns the result of a list request: one page, with no cache hints.

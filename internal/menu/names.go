@@ -32,15 +32,15 @@ type namer struct {
 // that are valid as they are, and those that must be altered. Within a round
 // the order of the config decides, never the order in which servers started.
 func (b *builder) nameTools() {
-	n := namer{limit: cmp.Or(b.cfg.MaxNameLength, defaultNameLength), taken: map[string]bool{}}
+	n := namer{limit: cmp.Or(b.cfg.MaxNameLength, defaultNameLength), taken: make(map[string]bool, b.countTools())}
 	chosen := b.reserveChosenNames(n)
 	var waiting []claim
 	wishes := map[string]int{}
 	for _, s := range b.sections {
 		for _, e := range s.entries[wire.Tools] {
-			rule, wanted := s.rules[e.original], s.server.Prefix+e.original
-			if rule != nil && rule.Name != "" {
-				wanted = rule.Name
+			wanted, rule := s.chosenName(e)
+			if wanted == "" {
+				wanted = s.server.Prefix + e.original
 			}
 			if chosen[rule] || n.fit(wanted) == wanted && n.take(wanted) {
 				e.name = wanted
@@ -63,12 +63,33 @@ func (b *builder) nameTools() {
 	b.each(b.writeToolNames)
 }
 
+// A choice is the rule in which the user named a tool.
+type choice struct {
+	tool    *config.Tool
+	variant *config.Override
+}
+
+// chosenName returns the name that the config gives e, or "".
+func (s *section) chosenName(e *entry) (string, choice) {
+	switch rule := s.rules[e.original]; {
+	case e.variant != nil:
+		return e.variant.Key, choice{rule, e.variant}
+	case rule != nil:
+		return rule.Name, choice{tool: rule}
+	}
+	return "", choice{}
+}
+
 // reserveChosenNames keeps the names in the config free, even for servers that are down.
-func (b *builder) reserveChosenNames(n namer) map[*config.Tool]bool {
-	chosen := map[*config.Tool]bool{}
+func (b *builder) reserveChosenNames(n namer) map[choice]bool {
+	chosen := map[choice]bool{}
 	for _, server := range b.enabled {
 		for _, rule := range server.Tools {
-			chosen[rule] = rule.Name != "" && !rule.Hide && n.fit(rule.Name) == rule.Name && n.take(rule.Name)
+			reserve := func(name string) bool { return name != "" && !rule.Hide && n.fit(name) == name && n.take(name) }
+			chosen[choice{tool: rule}] = len(rule.Variants) == 0 && reserve(rule.Name)
+			for _, variant := range rule.Variants {
+				chosen[choice{rule, variant}] = reserve(variant.Key)
+			}
 		}
 	}
 	return chosen
@@ -87,11 +108,16 @@ func (b *builder) belongsElsewhere(n namer, c claim) bool {
 func (b *builder) writeToolNames(s *section) {
 	for _, e := range s.entries[wire.Tools] {
 		e.writeName()
-		rule := s.rules[e.original]
-		if rule != nil && rule.Name != "" && rule.Name != e.name {
-			b.warn(s.server, rule.At, ".tools.%s.name: %q is taken, is longer than max_name_length or has characters "+
-				"other than letters, digits, _ and -; the tool is offered as %q", rule.Key, rule.Name, e.name)
+		name, rule := s.chosenName(e)
+		if name == "" || name == e.name {
+			continue
 		}
+		key, at := "name", rule.tool.At
+		if e.variant != nil {
+			key, at = "variants", e.variant.At
+		}
+		b.warn(s.server, at, ".tools.%s.%s: %q is taken, is longer than max_name_length or has characters "+
+			"other than letters, digits, _ and -; the tool is offered as %q", e.original, key, name, e.name)
 	}
 }
 
@@ -118,7 +144,7 @@ func (b *builder) namePrompts() {
 
 func (e *entry) writeName() {
 	if e.name != e.original {
-		e.definition = e.definition.With("name", wire.String(e.name))
+		e.definition = e.definition.Set("name", wire.String(e.name))
 	}
 }
 

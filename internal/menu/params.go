@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/maitre-mcp/maitre/internal/config"
@@ -24,13 +25,13 @@ type paramRule struct {
 }
 
 // overlay lets a later rule win. What hides a parameter and fills it goes together.
-func (r *paramRule) overlay(later *config.Param) {
+func (r *paramRule) overlay(later *config.Param, shown bool) {
 	r.description = cmp.Or(later.Description, r.description)
 	if later.Schema.IsObject() {
 		r.patches = append(r.patches, later.Schema)
 	}
 	if later.Value != nil || later.From != "" || later.Hide != nil && !*later.Hide {
-		r.value, r.from = later.Value, later.From
+		r.value, r.from, r.shown = later.Value, later.From, shown && later.Value != nil
 	}
 	r.hide = cmp.Or(later.Hide, r.hide)
 }
@@ -38,10 +39,34 @@ func (r *paramRule) overlay(later *config.Param) {
 func (r *paramRule) hides() bool { return r.value != nil || r.from != "" || r.hide != nil && *r.hide }
 
 // curateParams sets up the tool's guard and returns the schema to publish.
-func (c *curator) curateParams(tool *Tool, rule *config.Tool, schema wire.Value) (wire.Value, error) {
+func (c *curator) curateParams(tool *Tool, layers []layer, schema wire.Value) (wire.Value, error) {
+	// The tool's own patch says what the server takes; later ones only how it reads.
+	var declared wire.Value
+	for _, l := range layers {
+		if schema = c.patchSchema(l, schema); l.kind == ofTool {
+			declared = schema
+		}
+	}
+	if !slices.ContainsFunc(layers, func(l layer) bool { return len(l.Params) > 0 }) {
+		if closed, ok := c.hidden.spares(schema); ok {
+			tool.guard = guard{patterns: c.hidden, closed: closed}
+			return schema, nil
+		}
+	}
 	doc := &document{root: schema}
 	top := doc.shapeOf(schema)
-	rules := c.paramRules(doc, top, rule)
+	rules := c.paramRules(layers, func(key string) (path, others []string) {
+		if path, others = doc.locate(top, key); path == nil && declared != nil && !bytes.Equal(declared, schema) {
+			before := &document{root: declared}
+			path, _ = before.locate(before.shapeOf(declared), key)
+		}
+		return path, others
+	})
+	return c.applyParamRules(tool, doc, top, rules)
+}
+
+func (c *curator) applyParamRules(tool *Tool, doc *document, top *shape, rules []*paramRule) (wire.Value, error) {
+	schema := doc.root
 	edited := schema
 	for _, r := range rules {
 		edited = doc.describeParam(edited, r)
@@ -71,24 +96,26 @@ func (c *curator) curateParams(tool *Tool, rule *config.Tool, schema wire.Value)
 	return dropOrphans(schema, keepRefTargets(doc.root, edited)), nil
 }
 
-// paramRules merges the server's rules with the tool's, and finds their parameters.
-func (c *curator) paramRules(doc *document, top *shape, tool *config.Tool) []*paramRule {
+// paramRules merges the rules of all layers, and finds their parameters.
+func (c *curator) paramRules(layers []layer, locate func(key string) (path, others []string)) []*paramRule {
 	var rules []*paramRule
-	for i, param := range slices.Concat(c.server.Params, tool.Params) {
-		path, others := doc.locate(top, param.Key)
-		switch ofServer := i < len(c.server.Params); {
-		case ofServer && path != nil:
-			c.matched[param.Key] = true
-		case ofServer && !c.matched[param.Key]:
-			c.others[param.Key] = append(c.others[param.Key], others...)
-		case !ofServer && path == nil:
-			c.warn(c.server, param.At, ".tools.%s.params: the tool has no parameter %q%s", tool.Key, param.Key, didYouMean(param.Key, others))
+	for _, l := range layers {
+		for _, param := range l.Params {
+			path, others := locate(param.Key)
+			switch {
+			case path != nil:
+				c.matched[param] = true
+			case l.kind != ofMany:
+				c.warnAt(param.At, fmt.Sprintf("%s.params: the tool has no parameter %q%s", l.place, param.Key, didYouMean(param.Key, others)))
+			case !c.matched[param]:
+				c.others[param] = append(c.others[param], others...)
+			}
+			at := slices.IndexFunc(rules, func(r *paramRule) bool { return r.key == param.Key })
+			if at < 0 {
+				at, rules = len(rules), append(rules, &paramRule{key: param.Key, path: path})
+			}
+			rules[at].overlay(param, l.kind == ofVariant && !holdsAny(param.Value, c.server.Secrets))
 		}
-		at := slices.IndexFunc(rules, func(r *paramRule) bool { return r.key == param.Key })
-		if at < 0 {
-			at, rules = len(rules), append(rules, &paramRule{key: param.Key, path: path})
-		}
-		rules[at].overlay(param)
 	}
 	return rules
 }

@@ -108,6 +108,9 @@ func inline(schema, target wire.Value) wire.Value {
 // keepRefTargets undoes what edits did to the other users of a property, as
 // with "to": {"$ref": "#/properties/from"}: they get a copy of the old one.
 func keepRefTargets(before, after wire.Value) wire.Value {
+	if !bytes.Contains(after, []byte(`"$ref"`)) {
+		return after
+	}
 	moved := map[string]string{}
 	defs := after.Get("$defs").Object()
 	var redirect func(ref string) string

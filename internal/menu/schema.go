@@ -40,9 +40,9 @@ func (w *facetWalk) facet(schema wire.Value, always bool) wire.Value {
 		return schema
 	}
 	ref := ""
-	schema = w.visit(schema, always).MapMembers(func(keyword string, value wire.Value) wire.Value {
+	schema = mapMembers(w.visit(schema, always), func(keyword []byte, value wire.Value) wire.Value {
 		certain := always
-		switch keyword {
+		switch string(keyword) {
 		case "allOf", "items":
 		case "anyOf", "oneOf":
 			certain = always && len(slices.DeleteFunc(value.Items(), isNullSchema)) == 1
@@ -54,7 +54,7 @@ func (w *facetWalk) facet(schema wire.Value, always bool) wire.Value {
 		default:
 			return value
 		}
-		return mapKeyword(keyword, value, func(inner wire.Value) wire.Value { return w.facet(inner, certain) })
+		return mapKeyword(string(keyword), value, func(inner wire.Value) wire.Value { return w.facet(inner, certain) })
 	})
 	if changed := w.follow(refVisit{ref, always}); changed != nil {
 		return inline(schema, changed)
@@ -106,10 +106,11 @@ type property struct {
 	schemas  []wire.Value
 	certain  []wire.Value // those that apply whatever branch is taken
 	required bool
+	inside   *shape // of its value, once aliases have needed it
 }
 
 func (d *document) shapeOf(schemas ...wire.Value) *shape {
-	s := &shape{properties: map[string]*property{}}
+	s := new(shape)
 	for _, schema := range schemas {
 		d.mapFacets(schema, s.add)
 	}
@@ -118,7 +119,7 @@ func (d *document) shapeOf(schemas ...wire.Value) *shape {
 
 func (s *shape) add(facet wire.Value, always bool) wire.Value {
 	for member := range facet.Members() {
-		switch member.Key.Text() {
+		switch string(word(member.Key)) {
 		case "type":
 			s.types = append(s.types, typeNames(member.Value)...)
 		case "additionalProperties", "unevaluatedProperties":
@@ -141,6 +142,9 @@ func (s *shape) add(facet wire.Value, always bool) wire.Value {
 }
 
 func (s *shape) declare(name string) *property {
+	if s.properties == nil {
+		s.properties = map[string]*property{}
+	}
 	if s.properties[name] == nil {
 		s.names, s.properties[name] = append(s.names, name), new(property)
 	}
@@ -224,12 +228,12 @@ func withoutProperty(facet wire.Value, name string) wire.Value {
 		}
 		return kept
 	}
-	return facet.MapMembers(func(keyword string, value wire.Value) wire.Value {
-		switch keyword {
+	return mapMembers(facet, func(keyword []byte, value wire.Value) wire.Value {
+		switch string(keyword) {
 		case "properties":
 			return value.Without(name)
 		case "required":
-			return unlist(keyword, value)
+			return unlist("", value)
 		case "dependentRequired", "dependentSchemas", "dependencies":
 			return value.Without(name).MapMembers(unlist)
 		}

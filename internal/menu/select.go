@@ -66,8 +66,12 @@ func matchGlob(pattern, name string) bool {
 	if pattern == name {
 		return true
 	}
-	if !strings.ContainsAny(pattern, `*?[\`) {
+	special := strings.IndexAny(pattern, `*?[\`)
+	if special < 0 || !strings.HasPrefix(name, pattern[:special]) {
 		return false
+	}
+	if pattern[special:] == "*" {
+		return true
 	}
 	matched, err := path.Match(strings.ReplaceAll(pattern, "/", "\x01"), strings.ReplaceAll(name, "/", "\x01"))
 	return matched && err == nil

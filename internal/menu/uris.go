@@ -32,18 +32,20 @@ func newURITable(servers []*config.Server) uriTable {
 func (b *builder) offerURIs(s *section) {
 	table, server := &b.menu.uris, s.server.Name
 	claim := uriEdit(func(uri string) string { return table.claim(server, uri, false) })
+	widgets := widgetEdit(claim)
 	for _, e := range s.entries[wire.Resources] {
-		e.definition = withWidgetURIs(e.definition.Update("uri", claim), claim)
+		e.update("uri", claim)
+		e.update("_meta", widgets)
 	}
 	for _, e := range s.entries[wire.Tools] {
-		e.definition = withWidgetURIs(e.definition, claim)
+		e.update("_meta", widgets)
 	}
 	earlier := table.templates
 	for _, e := range s.entries[wire.Templates] {
 		own := newTemplate(server, e.original)
 		table.templates = append(table.templates, own)
 		shadowed := slices.ContainsFunc(earlier, func(t *template) bool { return t.matches(own.sample) })
-		e.definition = e.definition.Update("uriTemplate", uriEdit(func(text string) string {
+		e.update("uriTemplate", uriEdit(func(text string) string {
 			return table.claim(server, text, shadowed)
 		}))
 	}
@@ -176,8 +178,12 @@ func uriEdit(change func(string) string) edit {
 
 // withWidgetURIs edits the three keys of an object's _meta that can point at a widget.
 func withWidgetURIs(object wire.Value, change edit) wire.Value {
-	return object.Update("_meta", func(meta wire.Value) wire.Value {
+	return object.Update("_meta", widgetEdit(change))
+}
+
+func widgetEdit(change edit) edit {
+	return func(meta wire.Value) wire.Value {
 		meta = meta.Update("ui", func(ui wire.Value) wire.Value { return ui.Update("resourceUri", change) })
 		return meta.Update("ui/resourceUri", change).Update("openai/outputTemplate", change)
-	})
+	}
 }

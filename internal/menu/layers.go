@@ -1,0 +1,106 @@
+package menu
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/maitre-mcp/maitre/internal/config"
+	"github.com/maitre-mcp/maitre/internal/wire"
+)
+
+// A layer is one place in the config that speaks of a tool.
+type layer struct {
+	*config.Override
+	kind  layerKind
+	place string // for warnings, such as servers.notes.tools.search
+}
+
+type layerKind int
+
+const (
+	ofMany layerKind = iota // a server's or a profile's rules for all its tools
+	ofTool
+	ofVariant
+	ofProfileTool
+)
+
+// layers returns what is said of a tool. Later layers win.
+func (c *curator) layers(e *entry) []layer {
+	var layers []layer
+	if len(c.server.Params)+len(c.server.LintIgnore) > 0 {
+		layers = append(layers, layer{Override: &config.Override{Params: c.server.Params, LintIgnore: c.server.LintIgnore}})
+	}
+	// Present even with no rule where later layers follow: it marks the schema that the server takes.
+	rule := c.rules[e.original]
+	if rule != nil || c.profile != nil {
+		place := "servers." + c.server.Name + ".tools." + e.original
+		layers = append(layers, layer{asOverride(rule), ofTool, place})
+		if e.variant != nil {
+			layers = append(layers, layer{e.variant, ofVariant, place + ".variants." + e.variant.Key})
+		}
+	}
+	if c.profile == nil {
+		return layers
+	}
+	layers = append(layers, layer{Override: &config.Override{Params: c.profile.Params}})
+	for _, override := range c.profile.Tools {
+		if override.Key == e.name {
+			layers = append(layers, layer{override, ofProfileTool, "profiles." + c.profile.Name + ".tools." + e.name})
+		}
+	}
+	return layers
+}
+
+func asOverride(rule *config.Tool) *config.Override {
+	if rule == nil {
+		return new(config.Override)
+	}
+	return &config.Override{
+		Key: rule.Key, At: rule.At, Title: rule.Title, Description: rule.Description, Annotations: rule.Annotations,
+		Schema: rule.Schema, Params: rule.Params, Confirm: &rule.Confirm, Result: rule.Result, LintIgnore: rule.LintIgnore,
+	}
+}
+
+// overlay takes over what a layer says besides the definition.
+func (t *Tool) overlay(l layer) {
+	if l.Confirm != nil {
+		t.Confirm = *l.Confirm
+	}
+	t.LintIgnore = append(t.LintIgnore, l.LintIgnore...)
+	if l.Result == nil {
+		return
+	}
+	if t.trim == nil {
+		t.trim = new(trim)
+	}
+	if len(l.Result.Keep) > 0 {
+		t.trim.keep = l.Result.Keep
+	}
+	// Drops add up, so that no later layer brings a field back by accident.
+	t.trim.drop = append(t.trim.drop, l.Result.Drop...)
+	t.trim.maxText = cmp.Or(l.Result.MaxText, t.trim.maxText)
+}
+
+// splitVariants puts a tool's variants in its place.
+func (b *builder) splitVariants(s *section) {
+	tools := make([]*entry, 0, len(s.entries[wire.Tools]))
+	for _, e := range s.entries[wire.Tools] {
+		rule := s.rules[e.original]
+		if rule == nil || len(rule.Variants) == 0 {
+			tools = append(tools, e)
+			continue
+		}
+		b.withhold(s, wire.Tools, e, cmp.Or(s.catalog.Blocked[e.original], "replaced by its variants"))
+		for _, variant := range rule.Variants {
+			tools = append(tools, &entry{original: e.original, source: e.source, definition: slices.Clone(e.definition), variant: variant})
+		}
+	}
+	s.entries[wire.Tools] = tools
+}
+
+func (e *entry) variantKey() string {
+	if e.variant == nil {
+		return ""
+	}
+	return e.variant.Key
+}

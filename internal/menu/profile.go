@@ -1,0 +1,108 @@
+package menu
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/maitre-mcp/maitre/internal/config"
+	"github.com/maitre-mcp/maitre/internal/wire"
+)
+
+// chooseServers finds the view's profile, and returns its servers as it wants them.
+func (b *builder) chooseServers() (servers []*config.Server) {
+	var err error
+	if b.profile, err = b.cfg.Profile(b.view.Profile); err != nil {
+		return nil
+	}
+	for _, server := range b.cfg.Servers {
+		if !server.Enabled || !b.profile.Has(server.Name) {
+			continue
+		}
+		if b.profile != nil && b.profile.Prefix != nil {
+			server = new(*server)
+			server.Prefix = *b.profile.Prefix
+		}
+		servers = append(servers, server)
+	}
+	return servers
+}
+
+func (b *builder) wantsPortable() bool {
+	if b.profile != nil && b.profile.Schemas != "" {
+		return b.profile.Schemas == config.SchemasPortable
+	}
+	return b.cfg.Schemas == config.SchemasPortable
+}
+
+// narrow withholds the tools that the profile leaves out or the catalog blocks.
+func (b *builder) narrow(s *section) {
+	before := len(s.entries[wire.Tools])
+	b.sift(s, wire.Tools, func(e *entry) error {
+		if err := b.filter(e.name); err != nil {
+			return err
+		}
+		if reason, blocked := s.catalog.Blocked[e.original]; blocked {
+			return errors.New(reason)
+		}
+		return nil
+	})
+	s.narrowed = len(s.entries[wire.Tools]) < before
+}
+
+func (b *builder) filter(name string) error {
+	p := b.profile
+	if p == nil {
+		return nil
+	}
+	if p.Include != nil && !matchAny(p.Include, name) {
+		return fmt.Errorf("matched by no pattern under profiles.%s.include", p.Name)
+	}
+	if i := slices.IndexFunc(p.Exclude, func(glob string) bool { return matchGlob(glob, name) }); i >= 0 {
+		return fmt.Errorf("matched by %q under profiles.%s.exclude", p.Exclude[i], p.Name)
+	}
+	return nil
+}
+
+// knowsProfile reports whether there is a profile and all its servers have
+// listed their tools. Until then, a rule that matches nothing may be right.
+func (b *builder) knowsProfile() bool { return b.profile != nil && len(b.sections) == len(b.enabled) }
+
+func (b *builder) warnOfIdleProfileRules() {
+	if !b.knowsProfile() {
+		return
+	}
+	var names []string
+	for _, s := range b.sections {
+		for _, e := range s.entries[wire.Tools] {
+			names = append(names, e.name)
+		}
+	}
+	p := b.profile
+	check := func(key string, at config.Position, wrong string, matches func(string) bool) {
+		if !slices.ContainsFunc(names, matches) {
+			b.warnAt(at, fmt.Sprintf("profiles.%s.%s: %q matches no offered name%s", p.Name, key, wrong, didYouMean(wrong, names)))
+		}
+	}
+	for _, glob := range p.Include {
+		check("include", p.At, glob, func(name string) bool { return matchGlob(glob, name) })
+	}
+	for _, glob := range p.Exclude {
+		check("exclude", p.At, glob, func(name string) bool { return matchGlob(glob, name) })
+	}
+	for _, rule := range p.Tools {
+		check("tools", rule.At, rule.Key, func(name string) bool { return name == rule.Key })
+	}
+}
+
+func (b *builder) warnOfIdleProfileParams() {
+	if !b.knowsProfile() {
+		return
+	}
+	for _, rule := range b.profile.Params {
+		if !b.matched[rule] {
+			b.warnAt(rule.At, fmt.Sprintf("profiles.%s.params: no offered tool has a parameter %q%s",
+				b.profile.Name, rule.Key, didYouMean(rule.Key, b.others[rule])))
+		}
+	}
+}

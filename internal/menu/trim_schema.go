@@ -1,0 +1,83 @@
+package menu
+
+import (
+	"fmt"
+
+	"github.com/maitre-mcp/maitre/internal/wire"
+)
+
+// schema returns the output schema of what apply leaves, or nil if that would be too large.
+func (s selection) schema(output wire.Value) wire.Value {
+	doc := &document{root: output}
+	pruned := s.prune(doc, output)
+	if doc.overflow {
+		return nil
+	}
+	return dropOrphans(output, keepRefTargets(output, pruned))
+}
+
+func (s selection) prune(doc *document, schema wire.Value) wire.Value {
+	if s.isEverything() {
+		return schema
+	}
+	return doc.mapFacets(schema, func(facet wire.Value, _ bool) wire.Value {
+		var declared shape
+		declared.add(facet, true)
+		for _, name := range declared.names {
+			if inner, stays := s.under(name); stays {
+				facet = updateProperty(facet, name, func(property wire.Value) wire.Value { return inner.prune(doc, property) })
+			} else {
+				facet = withoutProperty(facet, name)
+			}
+		}
+		return loosen(facet)
+	})
+}
+
+// loosen removes what a value could break by losing fields. Clients refuse a result that breaks its schema.
+func loosen(facet wire.Value) wire.Value {
+	if !facet.Get("type").IsString() || facet.Get("type").Is("object") || facet.Get("type").Is("array") {
+		if !all(append(facet.Get("enum").Items(), facet.Get("const")), isScalar) {
+			facet = facet.Without("enum", "const")
+		}
+		facet = facet.Without("minProperties", "uniqueItems", "contains", "minContains", "maxContains",
+			"not", "if", "then", "else", "dependentRequired", "dependencies")
+	}
+	if facet.Get("patternProperties") != nil || facet.Get("additionalProperties").IsObject() {
+		facet = facet.Without("patternProperties", "additionalProperties")
+	}
+	return oneOfAsAnyOf(facet)
+}
+
+func isScalar(v wire.Value) bool { return !v.IsObject() && !v.IsArray() }
+
+// oneOfAsAnyOf is for branches that were widened, so that a value may now fit several.
+func oneOfAsAnyOf(schema wire.Value) wire.Value {
+	branches := schema.Get("oneOf")
+	if branches == nil {
+		return schema
+	}
+	if schema = schema.Without("oneOf"); schema.Get("anyOf") == nil {
+		return schema.With("anyOf", branches)
+	}
+	return schema.With("allOf", wire.Array(append(schema.Get("allOf").Items(), wire.EmptyObject.With("anyOf", branches))...))
+}
+
+// warnOfMistypedFields reports the paths that are nearly those of the output schema.
+func (c *curator) warnOfMistypedFields(layers []layer, output wire.Value) {
+	doc := &document{root: output}
+	top := doc.shapeOf(output)
+	for _, l := range layers {
+		if l.Result == nil {
+			continue
+		}
+		for _, paths := range [][]string{l.Result.Keep, l.Result.Drop} {
+			for _, path := range paths {
+				_, others := doc.locate(top, path)
+				if hint := didYouMean(path, others); hint != "" {
+					c.warnAt(l.At, fmt.Sprintf("%s.result: the output schema has no field %q%s", l.place, path, hint))
+				}
+			}
+		}
+	}
+}

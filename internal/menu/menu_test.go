@@ -76,7 +76,8 @@ func equal(t *testing.T, got wire.Value, want string) {
 	}
 }
 
-func TestRealCatalogsChangeOnlyInNamesAndCitations(t *testing.T) {
+func savedCatalogs(t testing.TB) []string {
+	t.Helper()
 	files, _ := filepath.Glob("../../../shared/data/catalogs/*.json")
 	if len(files) == 0 {
 		if os.Getenv("CI") == "true" {
@@ -84,7 +85,11 @@ func TestRealCatalogsChangeOnlyInNamesAndCitations(t *testing.T) {
 		}
 		t.Skip("the saved catalogs are not on this machine")
 	}
-	for _, file := range files {
+	return files
+}
+
+func TestRealCatalogsChangeOnlyInNamesAndCitations(t *testing.T) {
+	for _, file := range savedCatalogs(t) {
 		data, err := os.ReadFile(file)
 		if err != nil {
 			t.Fatal(err)

@@ -1,0 +1,39 @@
+package menu_test
+
+import (
+	"testing"
+
+	"github.com/maitre-mcp/maitre/internal/wire"
+)
+
+func TestSmallerResults(t *testing.T) {
+	const image = `{"type":"image","data":"AAAAAAAA"}`
+	text := func(s string) string { return string(wire.TextBlock(s)) }
+	content := func(blocks string) string { return `{"content":[` + blocks + `]}` }
+	failed := `{"isError":true,"content":[` + text(`{"a":1}`) + `]}`
+	for _, c := range []struct{ rule, result, want string }{
+		{"keep: [r.id, a.b]", `{"structuredContent":{"r":[{"id":1e400,"x":2},null],"a.b":1,"y":3}}`, `{"structuredContent":{"r":[{"id":1e400},null],"a.b":1}}`},
+		{"drop: [z, r.x]", content(text(` {"r": {"x": 1, "y": 2}, "z": 3}`) + "," + text("{prose")), content(text(`{"r":{"y":2}}`) + "," + text("{prose"))},
+		{"keep: [result.id]", `{"content":[` + text(`{"id":1,"x":2}`) + `],"structuredContent":{"result":[{"id":1,"x":2}]}}`,
+			`{"content":[` + text(`{"id":1}`) + `],"structuredContent":{"result":[{"id":1}]}}`},
+		{"drop: [a], max_text: 2", failed, failed},
+		{"max_text: 3", content(text("é😀c")), content(text("é😀c"))},
+		{"max_text: 2", content(text("é😀c") + "," + image + "," + text("de")),
+			content(text("é😀") + "," + image + "," + text("[maitre cut the last 3 of this result's 5 characters. Narrow the request to see the rest.]"))},
+	} {
+		equal(t, curated(t, "tools: {t: {result: {"+c.rule+"}}}", "{}").Tool("s-t").Adapt(wire.Value(c.result)), c.want)
+	}
+}
+
+func TestTheOutputSchemaFollows(t *testing.T) {
+	c := catalog("s", wire.Tools, `{"name":"t","outputSchema":{"type":"object","required":["a","b","c"],"additionalProperties":false,`+
+		`"properties":{"a":{"type":"array","uniqueItems":true,"items":{"$ref":"#/$defs/R"}},"b":{"$ref":"#/$defs/R"},"c":{}},`+
+		`"$defs":{"R":{"properties":{"id":{},"x":{}},"required":["id","x"]}}}}`)
+	tool := build(parse(t, "servers: {s: {command: x, tools: {t: {result: {keep: [a.id, b]}}}}}"), c).Tool("s-t")
+	schema := tool.Definition.Get("outputSchema")
+	equal(t, schema.Get("properties"), `{"a":{"type":"array","items":{"properties":{"id":{}},"required":["id"]}},"b":{"$ref":"#/$defs/R"}}`)
+	result := tool.Adapt(wire.Value(`{"structuredContent":{"a":[{"id":1,"x":1},{"id":1,"x":2}],"b":{"id":1,"x":1},"c":1}}`))
+	if err := validator(t, schema)(result.Get("structuredContent")); err != nil {
+		t.Error(err)
+	}
+}

@@ -8,7 +8,9 @@ import (
 	"path/filepath"
 	"sync"
 	"sync/atomic"
+	"time"
 
+	"github.com/maitre-mcp/maitre/internal/calllog"
 	"github.com/maitre-mcp/maitre/internal/config"
 	"github.com/maitre-mcp/maitre/internal/gateway"
 	"github.com/maitre-mcp/maitre/internal/menu"
@@ -33,10 +35,13 @@ type App struct {
 	cfg     atomic.Pointer[config.Config]
 	store   *store.Lazy
 	pins    *pins.Keeper
+	calls   *calllog.Log
 	tracer  *telemetry.Tracer
 
 	reloading   sync.Mutex // covers configError, and is held while a config is applied
 	configError error
+
+	self atomic.Pointer[Runner] // set once it serves
 
 	once    sync.Once
 	gateway atomic.Pointer[gateway.Gateway]
@@ -46,6 +51,7 @@ type App struct {
 func New(cfg *config.Config, options Options) *App {
 	a := &App{options: options, store: store.NewLazy(options.DataDir)}
 	a.cfg.Store(cfg)
+	a.calls = calllog.New(a.store, options.Logger)
 	a.pins = pins.New(a.store, options.Logger, func() {
 		if g := a.gateway.Load(); g != nil {
 			g.Invalidate()
@@ -69,7 +75,7 @@ func (a *App) start(mode upstream.Mode) *gateway.Gateway {
 	a.once.Do(func() {
 		a.gateway.Store(gateway.New(a.Config(), gateway.Options{
 			Mode: mode, Profile: a.options.Profile, Logger: a.options.Logger, Tracer: a.tracer,
-			CacheDir: filepath.Join(a.options.DataDir, "catalogs"), Vet: a.pins.Vet,
+			CacheDir: filepath.Join(a.options.DataDir, "catalogs"), Vet: a.pins.Vet, Calls: a.calls,
 		}))
 	})
 	return a.gateway.Load()
@@ -79,11 +85,19 @@ func (a *App) start(mode upstream.Mode) *gateway.Gateway {
 func (a *App) Close() {
 	if g := a.gateway.Load(); g != nil {
 		g.Close()
+		// The calls that this has cancelled are still on their way to the log.
+		ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+		defer cancel()
+		g.Drain(ctx)
 	}
+	a.calls.Close()
 	a.pins.Close()
 	a.store.Close()
 	a.tracer.Close()
 }
+
+// DroppedCalls returns how many calls the call log could not store.
+func (a *App) DroppedCalls() int64 { return a.calls.Dropped() }
 
 // ServeStdio serves one client until its input or ctx ends.
 func (a *App) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) error {
@@ -92,6 +106,7 @@ func (a *App) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) error
 	}
 	g := a.start(upstream.OneClient)
 	defer a.followConfig()()
+	defer a.publishHealth(g, KindStdio, "")()
 	return g.ServeStdio(ctx, in, out)
 }
 

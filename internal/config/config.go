@@ -36,6 +36,7 @@ type Config struct {
 	Pins           string        `key:"pins" default:"warn" enum:"off,warn,block" doc:"What to do when a known tool changes: nothing, say so, or withhold it until it is approved."`
 	Profiles       []*Profile    `key:"profiles" doc:"Named menus, by name."`
 	LintIgnore     []string      `key:"lint_ignore" doc:"Lint rules to silence everywhere."`
+	Log            Log           `key:"log" doc:"The call log."`
 	Limits         Limits        `key:"limits" doc:"Bounds on what clients can make maitre hold."`
 	HTTP           HTTP          `key:"http" doc:"Who may reach maitre over HTTP besides loopback."`
 }
@@ -49,6 +50,15 @@ const (
 	PinsWarn  = "warn"
 	PinsBlock = "block"
 )
+
+// Log says what the call log keeps.
+type Log struct {
+	Enabled bool          `key:"enabled" default:"true" doc:"Whether to log tool calls."`
+	Bodies  bool          `key:"bodies" default:"true" doc:"Whether to keep each call's arguments and result."`
+	MaxBody int64         `key:"max_body" default:"16KiB" form:"size" doc:"How much to keep of a call's arguments, and of its result."`
+	MaxAge  time.Duration `key:"max_age" default:"720h" doc:"Older calls are removed."`
+	MaxSize int64         `key:"max_size" default:"1GiB" form:"size" doc:"The oldest calls are removed when the database grows past this."`
+}
 
 // Limits bound what clients can make maitre hold.
 type Limits struct {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/maitre-mcp/maitre/internal/config"
 	"github.com/maitre-mcp/maitre/internal/menu"
@@ -21,6 +22,8 @@ type Call struct {
 	instance  *upstream.Instance // set by admit
 	filled    wire.Value         // set by fill: the arguments that the server gets
 	confirmed bool               // set by confirm
+	began     time.Time
+	failure   error // set by tellFailures: what it made a result of
 }
 
 // A Handler takes a call from some step to its end.
@@ -31,7 +34,7 @@ type Step func(next Handler) Handler
 
 // assembleSteps is the one list of what happens to a call, outermost first.
 func (g *Gateway) assembleSteps() Handler {
-	steps := []Step{g.observe, tellFailures, admit, fill, confirm, g.traceRelay}
+	steps := []Step{g.observe, record, tellFailures, admit, fill, confirm, g.traceRelay}
 	handle := relay
 	for _, step := range slices.Backward(steps) {
 		handle = step(handle)
@@ -40,19 +43,19 @@ func (g *Gateway) assembleSteps() Handler {
 }
 
 func (r *request) callTool(ctx context.Context) (wire.Value, error) {
+	call := &Call{Arguments: r.params.Get("arguments"), request: r, began: time.Now()}
 	name, err := r.text("name")
 	if err != nil {
-		return nil, err
+		return nil, call.reject(ctx, err)
 	}
-	call := &Call{Arguments: r.params.Get("arguments"), request: r}
 	if call.Arguments.IsSet() && !call.Arguments.IsObject() {
-		return nil, wire.Errorf(wire.CodeInvalidParams, "params.arguments must be an object")
+		return nil, call.reject(ctx, wire.Errorf(wire.CodeInvalidParams, "params.arguments must be an object"))
 	}
 	if !r.find(ctx, func(m *menu.Menu) bool { call.Tool = m.Tool(name); return call.Tool != nil }) {
-		return nil, r.session.gateway.observeRejected(ctx, call, r.unknownTool(name))
+		return nil, call.reject(ctx, r.unknownTool(name))
 	}
 	if err := r.checkParamHeaders(call); err != nil {
-		return nil, r.session.gateway.observeRejected(ctx, call, err)
+		return nil, call.reject(ctx, err)
 	}
 	return r.session.gateway.handle(ctx, call)
 }
@@ -91,6 +94,7 @@ func tellFailures(next Handler) Handler {
 		}
 		_, failed := errors.AsType[*upstream.Failure](err)
 		if _, refused := errors.AsType[refusal](err); failed || refused {
+			c.failure = err
 			return wire.ErrorResult(err.Error()), nil
 		}
 		return nil, err

@@ -14,6 +14,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/maitre-mcp/maitre/internal/calllog"
 	"github.com/maitre-mcp/maitre/internal/config"
 	"github.com/maitre-mcp/maitre/internal/menu"
 	"github.com/maitre-mcp/maitre/internal/telemetry"
@@ -29,6 +30,7 @@ type Options struct {
 	CacheDir string
 	Logger   *slog.Logger
 	Tracer   *telemetry.Tracer // nil for no traces
+	Calls    *calllog.Log      // nil for no call log
 	// Vet may block some of a catalog's tools. After a change of mind, call Invalidate.
 	Vet func(*config.Config, *menu.Catalog) *menu.Catalog
 }

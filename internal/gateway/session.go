@@ -3,6 +3,7 @@ package gateway
 import (
 	"context"
 	"errors"
+	"math/rand/v2"
 	"sync"
 	"sync/atomic"
 
@@ -26,6 +27,7 @@ type sink interface {
 type session struct {
 	gateway *Gateway
 	id      string // set if it is in the session table
+	label   uint64 // stands for it in the call log, where its id must not be
 	profile string
 	// confirm, if set, asks the user in place of elicitation.
 	confirm   func(ctx context.Context, question string) (bool, error)
@@ -58,7 +60,7 @@ type session struct {
 }
 
 func (g *Gateway) newSession(profile string) *session {
-	s := &session{gateway: g, profile: profile, begun: make(chan struct{})}
+	s := &session{gateway: g, label: rand.Uint64(), profile: profile, begun: make(chan struct{})}
 	s.ctx, s.cancel = context.WithCancelCause(context.Background())
 	return s
 }

@@ -1,0 +1,71 @@
+package calllog
+
+import (
+	"context"
+	"time"
+
+	"github.com/maitre-mcp/maitre/internal/store"
+)
+
+const (
+	pageSize  = 500
+	pollEvery = 200 * time.Millisecond
+)
+
+// Read gives use the last f.Limit calls that match, or all of them, oldest first
+// and a page at a time. With follow, it then gives new ones until ctx ends.
+func Read(ctx context.Context, db *store.Store, f store.CallFilter, follow bool, use func([]store.Call) error) error {
+	last, err := db.LastCallID(ctx)
+	if err == nil && f.Limit > 0 {
+		f.BeforeID = last + 1
+		f.AfterID, err = beforeLast(ctx, db, f)
+	}
+	for err == nil {
+		f.BeforeID = last + 1
+		if err = readPages(ctx, db, f, use); err != nil || !follow {
+			break
+		}
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(pollEvery):
+		}
+		f.AfterID = last
+		last, err = db.LastCallID(ctx)
+	}
+	return err
+}
+
+// beforeLast returns the id that the last f.Limit matches come after.
+func beforeLast(ctx context.Context, db *store.Store, f store.CallFilter) (int64, error) {
+	f.WithBodies = false
+	for left := f.Limit; left > 0; left -= pageSize {
+		f.Limit = min(left, pageSize)
+		calls, err := db.Calls(ctx, f)
+		if err != nil {
+			return 0, err
+		}
+		if len(calls) > 0 {
+			f.BeforeID = calls[len(calls)-1].ID
+		}
+		if len(calls) < f.Limit {
+			break
+		}
+	}
+	return f.BeforeID - 1, nil
+}
+
+func readPages(ctx context.Context, db *store.Store, f store.CallFilter, use func([]store.Call) error) error {
+	f.Limit, f.OldestFirst = pageSize, true
+	for f.AfterID+1 < f.BeforeID {
+		calls, err := db.Calls(ctx, f)
+		if err != nil || len(calls) == 0 {
+			return err
+		}
+		if err := use(calls); err != nil || len(calls) < pageSize {
+			return err
+		}
+		f.AfterID = calls[len(calls)-1].ID
+	}
+	return nil
+}

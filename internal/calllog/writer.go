@@ -1,0 +1,128 @@
+package calllog
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/maitre-mcp/maitre/internal/config"
+	"github.com/maitre-mcp/maitre/internal/store"
+)
+
+const (
+	upkeepEvery = time.Minute            // pruning by age, and a reminder of lasting trouble
+	pruneBudget = 300 * time.Millisecond // between two writes
+)
+
+// A writer is the state of a Log's goroutine.
+type writer struct {
+	*Log
+	rows     rowMaker
+	spare    []Entry
+	calls    []store.Call
+	settings config.Log // of the latest call
+
+	pruned                  bool  // by age, since the last upkeep
+	reported                int64 // Dropped when the store last worked
+	warned, warnedOfPruning time.Time
+}
+
+func newWriter(l *Log, cfg *config.Config) *writer { return &writer{Log: l, settings: cfg.Log} }
+
+func (w *writer) run() {
+	upkeep := time.NewTicker(upkeepEvery)
+	defer upkeep.Stop()
+	for last := false; !last; {
+		select {
+		case <-w.filled:
+			w.gather()
+		case <-upkeep.C:
+			w.pruned = false
+			w.rows.forget(time.Now())
+		case <-w.closing:
+			last = true
+		}
+		if w.flush() {
+			w.prune()
+		}
+	}
+	if lost := w.Dropped() - w.reported; lost > 0 {
+		w.logger.Error(fmt.Sprintf("call log: calls that were not logged: %d", lost))
+	}
+}
+
+// gather lets a batch build up.
+func (w *writer) gather() {
+	select {
+	case <-time.After(flushAfter):
+	case <-w.urgent:
+	case <-w.closing:
+	}
+}
+
+// flush writes what is queued, and reports whether the store works.
+func (w *writer) flush() bool {
+	entries := w.take(w.spare)
+	defer func() {
+		clear(entries)
+		clear(w.calls)
+		w.spare, w.calls = entries[:0], w.calls[:0]
+	}()
+	if len(entries) == 0 {
+		return w.warned.IsZero()
+	}
+	if settings := entries[len(entries)-1].Config.Log; settings != w.settings {
+		w.settings, w.pruned = settings, false
+	}
+	err := w.write(entries)
+	w.setFailing(err != nil)
+	if err != nil {
+		w.rows.forget(time.Now())
+		lost := w.dropped.Add(int64(len(entries))) - w.reported
+		if time.Since(w.warned) >= upkeepEvery {
+			w.warned = time.Now()
+			w.logger.Error(fmt.Sprintf("call log: calls go on, but are not logged (%d so far): %v", lost, err))
+		}
+	} else if dropped := w.Dropped(); dropped > w.reported {
+		w.logger.Warn(fmt.Sprintf("call log: working again; calls that were not logged: %d", dropped-w.reported))
+		w.reported, w.warned = dropped, time.Time{}
+	}
+	return err == nil
+}
+
+func (w *writer) write(entries []Entry) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("maitre has a bug: %v", cause)
+		}
+	}()
+	db, err := w.store.Get(context.Background())
+	if err != nil {
+		return err
+	}
+	for i := range entries {
+		w.calls = append(w.calls, w.rows.row(&entries[i]))
+	}
+	return db.AddCalls(context.Background(), w.calls, w.rows.versions.takeNew())
+}
+
+// prune holds the file to its bounds. What it has no time for waits for the next write.
+func (w *writer) prune() {
+	ctx, deadline := context.Background(), time.Now().Add(pruneBudget)
+	db, err := w.store.Get(ctx)
+	for more := true; more && err == nil; {
+		if more, err = db.TrimCalls(ctx, w.settings.MaxSize); err == nil && !w.pruned {
+			var older bool
+			older, err = db.PruneCalls(ctx, time.Now().Add(-w.settings.MaxAge))
+			w.pruned, more = !older, more || older
+		}
+		if more && time.Now().After(deadline) {
+			signal(w.filled)
+			break
+		}
+	}
+	if err != nil && time.Since(w.warnedOfPruning) >= upkeepEvery {
+		w.warnedOfPruning = time.Now()
+		w.logger.Warn(fmt.Sprintf("call log: old calls were not removed: %v", err))
+	}
+}

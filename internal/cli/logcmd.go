@@ -1,0 +1,130 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/maitre-mcp/maitre/internal/calllog"
+	"github.com/maitre-mcp/maitre/internal/config"
+	"github.com/maitre-mcp/maitre/internal/store"
+)
+
+type logFlags struct {
+	filter            store.CallFilter
+	since, until      string
+	follow, json, csv bool
+}
+
+func newLog(g *globals) *cobra.Command {
+	var f logFlags
+	cmd := &cobra.Command{
+		Use:   "log",
+		Short: "Show past tool calls, or follow new ones",
+		Long: `Show the calls of every maitre that uses this data folder, oldest first.
+It starts no server and reads no config. --profile selects a profile's calls.
+
+A TIME is an age such as 90m, 24h or 7d, a date such as 2026-03-01, or RFC 3339.`,
+		Example: `  maitre log --follow
+  maitre log --status error --since 24h
+  maitre log --limit 0 --csv > calls.csv`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			dataDir, err := config.DataDir(g.dataDir)
+			if err != nil {
+				return usagef("%v", err)
+			}
+			f.filter.Profile = g.profile
+			if err := f.check(time.Now()); err != nil {
+				return err
+			}
+			return f.run(cmd, dataDir)
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&f.filter.Server, "server", "", "only calls to the server `NAME`")
+	flags.StringVar(&f.filter.Tool, "tool", "", "only calls of the tool `NAME`, as clients see it")
+	flags.StringVar(&f.filter.Client, "client", "", "only calls from the client `NAME`")
+	flags.StringVar(&f.filter.Status, "status", "", "only calls with this `STATUS`: ok or error")
+	flags.StringVar(&f.filter.Text, "search", "", "only calls with `TEXT` in the tool's name, the arguments, the result or the error")
+	flags.StringVar(&f.since, "since", "", "only calls from `TIME` on")
+	flags.StringVar(&f.until, "until", "", "only calls before `TIME`")
+	flags.IntVarP(&f.filter.Limit, "limit", "n", 50, "show the last `N` calls; 0 shows all")
+	flags.BoolVarP(&f.follow, "follow", "f", false, "then print new calls until interrupted")
+	flags.BoolVar(&f.json, "json", false, "print JSON Lines, with arguments and results")
+	flags.BoolVar(&f.csv, "csv", false, "print CSV, with arguments and results")
+	cmd.MarkFlagsMutuallyExclusive("json", "csv")
+	return cmd
+}
+
+// check completes the filter.
+func (f *logFlags) check(now time.Time) (err error) {
+	if status := f.filter.Status; status != "" && status != "ok" && status != "error" {
+		return usagef(`--status must be "ok" or "error", not %q`, status)
+	}
+	if f.filter.Limit < 0 {
+		return usagef("--limit must be a number of calls, or 0 for all")
+	}
+	f.filter.WithBodies = true
+	if f.filter.Since, err = logTime("--since", f.since, now); err == nil {
+		f.filter.Until, err = logTime("--until", f.until, now)
+	}
+	return err
+}
+
+// logTime reads an age or a moment. Empty text gives the zero time.
+func logTime(flag, text string, now time.Time) (time.Time, error) {
+	if text == "" {
+		return time.Time{}, nil
+	}
+	if age, err := time.ParseDuration(text); err == nil && age >= 0 {
+		return now.Add(-age), nil
+	}
+	if count, isDays := strings.CutSuffix(text, "d"); isDays {
+		if days, err := strconv.ParseUint(count, 10, 16); err == nil {
+			return now.AddDate(0, 0, -int(days)), nil
+		}
+	}
+	for _, layout := range []string{time.RFC3339, time.DateOnly, time.DateTime, "2006-01-02T15:04:05", "2006-01-02 15:04"} {
+		if moment, err := time.ParseInLocation(layout, text, now.Location()); err == nil {
+			return moment, nil
+		}
+	}
+	return time.Time{}, usagef("%s: %q is not a time; give an age such as 90m or 7d, a date such as 2026-03-01, or RFC 3339", flag, text)
+}
+
+func (f *logFlags) run(cmd *cobra.Command, dataDir string) error {
+	ctx, release := untilSignal(cmd.Context())
+	defer release()
+	if _, err := os.Stat(filepath.Join(dataDir, store.FileName)); errors.Is(err, fs.ErrNotExist) && !f.follow {
+		dataDir = "" // an empty log in memory: looking leaves no file behind
+	}
+	db, err := store.Open(ctx, dataDir)
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	write, err := f.format(cmd.OutOrStdout())
+	if err != nil {
+		return err
+	}
+	found := false
+	err = calllog.Read(ctx, db, f.filter, f.follow, func(calls []store.Call) error {
+		found = true
+		return write(calls)
+	})
+	switch {
+	case f.follow && errors.Is(ctx.Err(), context.Canceled): // the only way to end it
+		return nil
+	case err == nil && !found && !f.json && !f.csv:
+		notef(cmd, "No calls found.")
+	}
+	return err
+}

@@ -1,0 +1,101 @@
+package cli
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/csv"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/maitre-mcp/maitre/internal/calllog"
+	"github.com/maitre-mcp/maitre/internal/store"
+	"github.com/maitre-mcp/maitre/internal/wire"
+)
+
+// format returns what writes each page of calls to w.
+func (f *logFlags) format(w io.Writer) (func([]store.Call) error, error) {
+	switch {
+	case f.json:
+		return func(calls []store.Call) error { return writeCallsJSON(w, calls) }, nil
+	case f.csv:
+		return callsCSV(w)
+	}
+	return callsText(w), nil
+}
+
+func writeCallsJSON(w io.Writer, calls []store.Call) error {
+	lines := make([][]byte, len(calls))
+	for i, c := range calls {
+		lines[i] = calllog.JSON(c)
+	}
+	return printJSON(w, bytes.Join(lines, []byte("\n")))
+}
+
+// callsCSV writes the header at once. The columns are the keys of the JSON.
+func callsCSV(w io.Writer) (func([]store.Call) error, error) {
+	var header []string
+	for member := range calllog.JSON(store.Call{Arguments: "{}", Result: "{}"}).Members() {
+		header = append(header, member.Key.Text())
+	}
+	out, terminal := csv.NewWriter(w), isTerminal(w)
+	return func(calls []store.Call) error {
+		rows := make([][]string, len(calls))
+		for i, c := range calls {
+			fields := calllog.JSON(c).Object()
+			for _, key := range header {
+				rows[i] = append(rows[i], csvCell(fields.Get(key), terminal))
+			}
+		}
+		return out.WriteAll(rows)
+	}, out.WriteAll([][]string{header})
+}
+
+// csvCell puts an apostrophe before what a spreadsheet would run as a formula.
+func csvCell(value wire.Value, terminal bool) string {
+	cell := string(value)
+	if value.IsString() {
+		cell = value.Text()
+	}
+	if strings.IndexAny(strings.TrimSpace(cell), "=+-@＝＋－＠") == 0 || strings.IndexAny(cell, "\t\r\n") == 0 {
+		cell = "'" + cell
+	}
+	if terminal {
+		return safeText(cell)
+	}
+	return cell
+}
+
+// callsText lines calls up. Its columns only ever widen, since it cannot see later pages.
+func callsText(w io.Writer) func([]store.Call) error {
+	t := table{width: lineWidth(w), columns: []column{
+		{title: "TIME"}, {title: "CLIENT"}, {title: "TOOL"}, {title: "STATUS"},
+		{title: "DURATION", right: true}, {title: "BYTES", right: true}, {title: "ARGUMENTS OR ERROR"},
+	}}
+	var widths []int
+	return func(calls []store.Call) error {
+		t.rows = nil
+		if widths == nil {
+			widths, t.rows = make([]int, len(t.columns)), [][]string{nil}
+			for _, c := range t.columns {
+				t.rows[0] = append(t.rows[0], c.title)
+			}
+		}
+		for _, c := range calls {
+			t.add(c.Time.Format(time.DateTime), clip(cmp.Or(c.Client, "-"), 24), clip(cmp.Or(c.Tool, "-"), 64), calllog.Status(c),
+				fmt.Sprintf("%.1f ms", c.Duration.Seconds()*1000), fmt.Sprint(c.ResultSize), clip(cmp.Or(c.Error, c.Arguments), t.width))
+		}
+		for _, row := range t.rows {
+			for i, cell := range row {
+				widths[i] = max(widths[i], len([]rune(cell)))
+			}
+		}
+		var out strings.Builder
+		for _, row := range t.rows {
+			out.WriteString(t.line(row, widths) + "\n")
+		}
+		_, err := io.WriteString(w, out.String())
+		return err
+	}
+}

@@ -1,0 +1,57 @@
+package gateway
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	"github.com/maitre-mcp/maitre/internal/bridge"
+	"github.com/maitre-mcp/maitre/internal/calllog"
+	"github.com/maitre-mcp/maitre/internal/wire"
+)
+
+var errCancelled = errors.New("the call was cancelled")
+
+// record hands each call to the call log, however it ends.
+func record(next Handler) Handler {
+	return func(ctx context.Context, c *Call) (wire.Value, error) {
+		result, err := next(ctx, c)
+		c.record(ctx, result, err)
+		return result, err
+	}
+}
+
+// turnAway records a call that ends before the steps, and returns err.
+func (c *Call) turnAway(ctx context.Context, err error) error {
+	c.record(ctx, nil, err)
+	return err
+}
+
+// record only captures: the log's writer does all that takes time.
+func (c *Call) record(ctx context.Context, result wire.Value, err error) {
+	r, s := c.request, c.request.session
+	log, cfg := s.gateway.options.Calls, s.gateway.cfg.Load()
+	if log == nil || !cfg.Log.Enabled {
+		return
+	}
+	if r.peer.Revision.Modern() && result.Get("resultType").Is(bridge.InputRequired) {
+		return // the client comes back with its answers, and that round is the call
+	}
+	if r.snapshot != nil {
+		cfg = r.snapshot.cfg // it has the secrets that the call ran with
+	}
+	e := calllog.Entry{
+		Config: cfg, Time: c.began, Duration: time.Since(c.began),
+		ClientInfo: r.peer.Info, Profile: s.profile,
+		Name: r.params.Get("name"), Tool: c.Tool, Arguments: c.Arguments, Filled: c.filled, Meta: r.meta,
+		Result: result, Err: cmp.Or(err, c.failure),
+	}
+	if !s.stateless {
+		e.Session = s.label
+	}
+	if e.Err != nil && ctx.Err() != nil {
+		e.Result, e.Err = nil, errCancelled
+	}
+	log.Add(e)
+}

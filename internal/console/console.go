@@ -44,6 +44,8 @@ func New(a *app.App) *Console {
 	c.route("GET /api/offers", c.offers)
 	c.route("POST /api/try", c.try)
 	c.route("POST /api/try/answer", c.answerTrial)
+	c.route("GET /api/stats", c.getStats)
+	c.route("GET /api/activity", c.getActivity)
 	c.route("/api/", func(r *http.Request) (any, error) {
 		return nil, failf(http.StatusNotFound, "the API has no %s %s", r.Method, r.URL.Path)
 	})

@@ -29,7 +29,7 @@ type Wording struct {
 	Figures
 }
 
-// A text is what a model reads of a tool. Versions that differ elsewhere, as in annotations, share one.
+// A text is what a model reads of a tool.
 type text struct{ name, description, schema string }
 
 func (h *history) changes(ctx context.Context, db *store.Store) (found []Conclusion, err error) {

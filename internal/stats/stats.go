@@ -23,7 +23,9 @@ func (q *Query) hasCaller(kind *store.Kind) bool {
 	return fits(q.Profile, kind.Profile) && fits(q.Client, kind.Client)
 }
 
-func (q *Query) hasTool(server, tool string) bool { return fits(q.Server, server) && fits(q.Tool, tool) }
+func (q *Query) hasTool(server, tool string) bool {
+	return fits(q.Server, server) && fits(q.Tool, tool)
+}
 
 func fits(wanted, name string) bool { return wanted == "" || wanted == name }
 
@@ -38,7 +40,8 @@ type Report struct {
 
 // A MenuFunc gives the menu that calls are compared with, or nil if it is not known.
 // It is called at most once, and only if there are enough calls to need it.
-type MenuFunc func() *menu.Menu
+// cost gives the tokens of the tool at an index of m.Tools.
+type MenuFunc func() (m *menu.Menu, cost func(index int) int)
 
 // Read makes the report.
 func Read(ctx context.Context, db *store.Store, q Query, offered MenuFunc) (*Report, error) {
@@ -49,7 +52,7 @@ func Read(ctx context.Context, db *store.Store, q Query, offered MenuFunc) (*Rep
 	}
 	h.group()
 	if h.calls >= minCallsForUnused {
-		h.menu = offered()
+		h.menu, h.cost = offered()
 	}
 	conclusions, err := h.conclude(ctx, db)
 	if err != nil {
@@ -73,6 +76,7 @@ type history struct {
 	kinds store.Tallies[store.Kind]
 	calls int64
 	menu  *menu.Menu // may be nil
+	cost  func(index int) int
 
 	// These hold only the selected tools' calls.
 	tools            store.Tallies[toolName]

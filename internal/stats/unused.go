@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/maitre-mcp/maitre/internal/menu"
-	"github.com/maitre-mcp/maitre/internal/tokens"
 )
 
 // An UnusedTool is on the menu, and was not called.
@@ -19,12 +18,12 @@ type UnusedTool struct {
 func (h *history) unused() (found []Conclusion) {
 	idle := h.idleTools()
 	if len(idle) == 0 {
-		return nil // and the vocabulary stays unloaded
+		return nil // counting tokens is slow
 	}
 	var total int64
 	byServer := map[string][]UnusedTool{}
-	for _, tool := range h.menu.Tools {
-		cost := int64(tokens.Tool(tool.Definition))
+	for i, tool := range h.menu.Tools {
+		cost := int64(h.cost(i))
 		total += cost
 		if idle[tool] {
 			byServer[tool.Server] = append(byServer[tool.Server], UnusedTool{tool.Name, cost})

@@ -1,4 +1,4 @@
-import type { ComponentChildren, JSX } from "preact";
+import type { JSX } from "preact";
 import { useApi, withQuery } from "../api";
 import { counted, formatBytes, formatCount, formatDuration, formatPercent } from "../format";
 import { href, Link, useRoute } from "../router";
@@ -27,8 +27,8 @@ export interface Timeline {
   timeline: (Figures & { time: string })[];
 }
 
-/** The totals and the charts over time, of at least one call. Children go between the two. */
-export function ActivityView({ data, children }: { data: Timeline; children?: ComponentChildren }): JSX.Element {
+/** The totals and the charts over time, of at least one call. */
+export function ActivityView({ data }: { data: Timeline }): JSX.Element {
   const { total, timeline } = data;
   const steps = { times: timeline.map(({ time }) => time), stepSeconds: data.step_seconds };
   const latency = (key: "p50_ms" | "p95_ms"): (number | undefined)[] => timeline.map((step) => (step.calls > 0 ? step[key] : undefined));
@@ -40,7 +40,6 @@ export function ActivityView({ data, children }: { data: Timeline; children?: Co
         <Stat label="Median latency" value={formatDuration(total.p50_ms)} note={`p95 ${formatDuration(total.p95_ms)} · p99 ${formatDuration(total.p99_ms)}`} />
         <Stat label="Mean result" value={formatBytes(total.mean_result_bytes)} note={`largest ${formatBytes(total.max_result_bytes)}`} />
       </div>
-      {children}
       <div class="columns">
         <Card title="Calls and errors">
           <TimeChart label="Calls and errors over time" kind="bars" format={formatCount} {...steps} series={[

@@ -1,0 +1,138 @@
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"io/fs"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/maitre-mcp/maitre/internal/app"
+	"github.com/maitre-mcp/maitre/internal/config"
+	"github.com/maitre-mcp/maitre/internal/menu"
+	"github.com/maitre-mcp/maitre/internal/stats"
+	"github.com/maitre-mcp/maitre/internal/store"
+	"github.com/maitre-mcp/maitre/internal/tokens"
+	"github.com/maitre-mcp/maitre/internal/upstream"
+)
+
+// statsMenuWait is how long stats waits for servers whose tools are not cached.
+const statsMenuWait = 3 * time.Second
+
+type statsFlags struct {
+	query stats.Query
+	since string
+	by    []string
+	limit int
+	json  bool
+}
+
+func newStats(g *globals) *cobra.Command {
+	var f statsFlags
+	cmd := &cobra.Command{
+		Use:   "stats",
+		Short: "Add up the logged calls, and say what they show",
+		Long: `Add up the logged calls by tool, server and client: errors, latency percentiles
+(within 2%) and result sizes. Given enough calls, it also names the tools that are
+never called, get bad arguments, or are retried or given up on, and compares a
+tool before and after its description changed.`,
+		Example: "  maitre stats --since 7d\n  maitre stats --server notes --by tool --json",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if err := f.check(); err != nil {
+				return err
+			}
+			f.query.Profile = g.profile
+			report, err := g.readStats(cmd, f.query)
+			if err != nil {
+				return err
+			}
+			return f.print(cmd.OutOrStdout(), report)
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&f.since, "since", "", "count only calls since `TIME`: an age such as 90m or 7d, a date, or RFC 3339")
+	flags.StringVar(&f.query.Tool, "tool", "", "count only calls of the tool `NAME`")
+	flags.StringVar(&f.query.Server, "server", "", "count only calls to the server `NAME`")
+	flags.StringVar(&f.query.Client, "client", "", "count only calls from the client `NAME`")
+	flags.StringSliceVar(&f.by, "by", statsFacets(), "print the tables for these `GROUPS`")
+	flags.IntVar(&f.limit, "limit", 20, "print at most `N` rows of each table, and conclusions of each kind; 0 prints all")
+	flags.BoolVar(&f.json, "json", false, "print the whole report as JSON")
+	return cmd
+}
+
+func statsFacets() []string { return []string{"tool", "server", "client"} }
+
+func (f *statsFlags) check() (err error) {
+	for _, facet := range f.by {
+		if !slices.Contains(statsFacets(), facet) {
+			return usagef("--by takes tool, server or client, not %q", facet)
+		}
+	}
+	if f.limit < 0 {
+		return usagef("--limit cannot be negative; 0 prints all")
+	}
+	f.query.Since, err = logTime("--since", f.since, time.Now())
+	return err
+}
+
+func (f *statsFlags) print(w io.Writer, report *stats.Report) error {
+	if !f.json {
+		_, err := io.WriteString(w, f.text(report, lineWidth(w)))
+		return err
+	}
+	encoded, err := json.Marshal(report)
+	if err != nil {
+		return err
+	}
+	return printJSON(w, encoded)
+}
+
+func (g *globals) readStats(cmd *cobra.Command, q stats.Query) (*stats.Report, error) {
+	dataDir, err := config.DataDir(g.dataDir)
+	if err != nil {
+		return nil, usagef("%v", err)
+	}
+	if _, err := os.Stat(filepath.Join(dataDir, store.FileName)); errors.Is(err, fs.ErrNotExist) {
+		dataDir = "" // an empty store in memory: looking leaves no file behind
+	}
+	db, err := store.Open(cmd.Context(), dataDir)
+	if err != nil {
+		return nil, err
+	}
+	defer db.Close()
+	return stats.Read(cmd.Context(), db, q, func() (*menu.Menu, func(int) int) {
+		m, err := g.cachedMenu(cmd)
+		if err != nil {
+			notef(cmd, "maitre: tools that are never called cannot be named: %v", err)
+		}
+		return m, func(i int) int { return tokens.Tool(m.Tools[i].Definition) }
+	})
+}
+
+// cachedMenu starts only the servers whose tools are not cached.
+func (g *globals) cachedMenu(cmd *cobra.Command) (m *menu.Menu, err error) {
+	cfg, err := g.findConfig(false)
+	if err != nil {
+		return nil, err
+	}
+	err = g.withApp(cmd.Context(), cfg, g.logger(cmd.ErrOrStderr(), slog.LevelError), func(ctx context.Context, a *app.App) error {
+		waiting, cancel := context.WithTimeout(ctx, statsMenuWait)
+		defer cancel()
+		m = a.Menu(waiting, g.profile)
+		for _, status := range a.Statuses() {
+			if status.State == upstream.Starting || status.State == upstream.Down {
+				notef(cmd, `maitre: server %q did not list its tools, so its unused ones are not named; "maitre tools" waits for it and caches them`, status.Server)
+			}
+		}
+		return ctx.Err()
+	})
+	return m, err
+}

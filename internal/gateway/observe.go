@@ -16,10 +16,7 @@ import (
 // droppedCalls says how many the call log has lost.
 func (g *Gateway) Metrics(droppedCalls func() int64) http.Handler {
 	metrics := telemetry.NewMetrics(func() telemetry.Health {
-		health := telemetry.Health{Sessions: g.sessions.count(), OpenRequests: g.open.Load()}
-		if droppedCalls != nil {
-			health.DroppedCalls = droppedCalls()
-		}
+		health := telemetry.Health{Sessions: g.sessions.count(), OpenRequests: g.open.Load(), DroppedCalls: droppedCalls()}
 		for _, status := range g.Statuses() {
 			health.Servers = append(health.Servers, telemetry.ServerHealth{
 				Name: status.Server, Up: status.State == upstream.Ready, Down: status.State == upstream.Down, Restarts: status.Restarts,
@@ -42,7 +39,6 @@ func (g *Gateway) observe(next Handler) Handler {
 		if tracer != nil {
 			ctx, span = tracer.Receive(ctx, c.incoming())
 		}
-		began := time.Now()
 		result, err := next(ctx, c)
 		outcome := outcomeOf(ctx, result, err)
 		span.End(outcome)
@@ -51,15 +47,16 @@ func (g *Gateway) observe(next Handler) Handler {
 			if c.Tool != nil {
 				server, tool = c.Tool.Server, c.Tool.Name
 			}
-			metrics.Count(server, tool, outcome.Status, time.Since(began))
+			metrics.Count(server, tool, outcome.Status, time.Since(c.began))
 		}
 		return result, err
 	}
 }
 
-// observeRejected observes a call that fails before the steps, and returns its error.
-func (g *Gateway) observeRejected(ctx context.Context, c *Call, cause error) error {
-	_, err := g.observe(func(context.Context, *Call) (wire.Value, error) { return nil, cause })(ctx, c)
+// reject observes and records a call that fails before the steps, and returns its error.
+func (c *Call) reject(ctx context.Context, cause error) error {
+	fail := func(ctx context.Context, c *Call) (wire.Value, error) { return nil, c.turnAway(ctx, cause) }
+	_, err := c.request.session.gateway.observe(fail)(ctx, c)
 	return err
 }
 
@@ -68,7 +65,7 @@ func (c *Call) incoming() telemetry.Incoming {
 	_, local := r.out.(discard)
 	call := telemetry.Incoming{
 		Client: r.peer.Info.Get("name").Text(), Profile: r.session.profile,
-		ID: r.message.ID, Revision: r.peer.Revision, Meta: r.meta, Header: r.header, Stdio: r.header == nil && !local,
+		Began: c.began, ID: r.message.ID, Revision: r.peer.Revision, Meta: r.meta, Header: r.header, Stdio: r.header == nil && !local,
 	}
 	if c.Tool != nil {
 		call.Server, call.Tool = c.Tool.Server, c.Tool.Name

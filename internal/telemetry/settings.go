@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/url"
 	"os"
+	"slices"
 	"strings"
 )
 
@@ -56,6 +57,14 @@ func wantsOTLP(warn func(string)) (wanted bool) {
 		}
 	}
 	return wanted
+}
+
+// usesDefaultEndpoint reports whether nothing says where the collector is, or that it speaks TLS.
+func usesDefaultEndpoint() bool {
+	return !slices.ContainsFunc([]string{"ENDPOINT", "INSECURE", "CERTIFICATE", "CLIENT_CERTIFICATE"}, func(setting string) bool {
+		_, value := otlpSetting(setting)
+		return value != ""
+	})
 }
 
 // headerRedactor hides the exporter's credentials, which a collector may quote when it refuses them.

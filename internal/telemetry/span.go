@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 	"strconv"
+	"time"
 
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/codes"
@@ -19,6 +20,7 @@ const maxText = 128
 type Incoming struct {
 	Server, Tool    string // empty if the tool is not on the menu
 	Client, Profile string
+	Began           time.Time
 	ID              wire.Value
 	Revision        wire.Revision
 	Meta            wire.Value  // read only for its trace context
@@ -58,7 +60,7 @@ func (t *Tracer) Receive(ctx context.Context, call Incoming) (context.Context, S
 	} else if call.Stdio {
 		attributes = attributes.with("network.transport", "pipe")
 	}
-	return t.start(ctx, call.Tool, trace.SpanKindServer, attributes, links)
+	return t.start(ctx, call.Tool, trace.SpanKindServer, attributes, trace.WithLinks(links...), trace.WithTimestamp(call.Began))
 }
 
 // Send starts the span of maitre as a client, under the one that Receive put in ctx.
@@ -72,16 +74,16 @@ func (t *Tracer) Send(ctx context.Context, call Outgoing) (context.Context, Span
 	} else {
 		attributes = attributes.overHTTP()
 	}
-	return t.start(ctx, call.Tool, trace.SpanKindClient, attributes, nil)
+	return t.start(ctx, call.Tool, trace.SpanKindClient, attributes)
 }
 
-func (t *Tracer) start(ctx context.Context, tool string, kind trace.SpanKind, attributes attributeList, links []trace.Link) (context.Context, Span) {
+func (t *Tracer) start(ctx context.Context, tool string, kind trace.SpanKind, attributes attributeList, options ...trace.SpanStartOption) (context.Context, Span) {
 	name := wire.ToolsCall
 	if tool != "" {
 		name += " " + bounded(tool)
 	}
 	attributes = attributes.with("mcp.method.name", wire.ToolsCall).with("gen_ai.operation.name", "execute_tool").with("gen_ai.tool.name", tool)
-	ctx, span := t.tracer.Start(ctx, name, trace.WithSpanKind(kind), trace.WithAttributes(attributes...), trace.WithLinks(links...))
+	ctx, span := t.tracer.Start(ctx, name, append(options, trace.WithSpanKind(kind), trace.WithAttributes(attributes...))...)
 	return ctx, Span{span, kind}
 }
 

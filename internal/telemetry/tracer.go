@@ -49,7 +49,11 @@ func NewTracer(logger *slog.Logger) *Tracer {
 	otel.SetErrorHandler(otel.ErrorHandlerFunc(t.report))
 	otel.SetLogger(funcr.New(func(_, text string) { t.warn("check the OTEL_* variables: " + text) }, funcr.Options{}))
 
-	exporter, err := otlptracehttp.New(context.Background())
+	var options []otlptracehttp.Option
+	if usesDefaultEndpoint() {
+		options = append(options, otlptracehttp.WithInsecure()) // the SDK's default is https, the specification's http
+	}
+	exporter, err := otlptracehttp.New(context.Background(), options...)
 	if err != nil {
 		t.warn("none are sent; check the OTEL_EXPORTER_OTLP_* variables: " + err.Error())
 		return nil

@@ -36,6 +36,7 @@ func (a *App) ServeHTTP(ctx context.Context, listener net.Listener, routes Route
 	}
 	g := a.start(upstream.ManyClients)
 	defer a.followConfig()()
+	defer a.publishHealth(g, routes.kind(), listener.Addr().String())()
 	server := &http.Server{
 		Handler:           a.handler(g, routes, listener.Addr().String()),
 		ReadHeaderTimeout: headerTimeout, IdleTimeout: idleTimeout, MaxHeaderBytes: maxHeaderBytes,
@@ -76,7 +77,7 @@ func (a *App) handler(g *gateway.Gateway, routes Routes, address string) http.Ha
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /healthz", g.ServeHealth)
 	mux.HandleFunc("GET /readyz", g.ServeReady)
-	mux.HandleFunc("GET /metrics", guarded(g.Metrics(nil).ServeHTTP))
+	mux.HandleFunc("GET /metrics", guarded(g.Metrics(a.DroppedCalls).ServeHTTP))
 	if routes.MCP {
 		mcp := guarded(func(w http.ResponseWriter, r *http.Request) {
 			if !answerCORS(w, r) {

@@ -43,3 +43,15 @@ func writeJSON(w http.ResponseWriter, status int, body any) {
 	w.WriteHeader(status)
 	_ = json.NewEncoder(w).Encode(body) // it fails only if the client has gone
 }
+
+// Health returns that of each enabled server, followed by that of the sessions' copies of it.
+func (g *Gateway) Health() []upstream.Health { return g.pool.Health() }
+
+// Pulse grows whenever Health may have changed.
+func (g *Gateway) Pulse() int64 { return g.pool.Pulse() + g.Generation() }
+
+// ClientName returns the name that a one-client gateway's client gave, once it has.
+func (g *Gateway) ClientName() string { return g.pool.Client() }
+
+// Restart starts a server afresh, failing its open calls. It reports whether there is such a server.
+func (g *Gateway) Restart(server string) bool { return g.pool.Restart(server) }

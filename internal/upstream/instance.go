@@ -73,6 +73,8 @@ type Instance struct {
 	successor atomic.Pointer[Instance] // set when a reload has replaced it
 	intro     atomic.Pointer[introduction]
 
+	pulse *atomic.Int64 // its pool's
+
 	// Once it runs, these are supervise's alone.
 	knownLegacy bool
 	echoGap     time.Duration // see rest
@@ -86,7 +88,8 @@ type Instance struct {
 	failure   *Failure
 	attempts  int // that have ended, either way
 	restarts  int
-	early     *conn // a process started before the client was known
+	interrupt context.CancelCauseFunc // ends supervise's turn; see forceRestart
+	early     *conn                   // a process started before the client was known
 	output    []string
 	fresh     int  // how many of those lines are the latest connection's
 	named     bool // it has been named as a straggler
@@ -185,6 +188,7 @@ func (in *Instance) enter(state State) {
 		in.live.Store(nil)
 	}
 	in.state, in.since = state, time.Now()
+	in.pulse.Add(1)
 	close(in.moved)
 	in.moved = make(chan struct{})
 }
@@ -233,6 +237,7 @@ func (in *Instance) keepOutput(line string) {
 		line = strings.Clone(line[:min(len(line), maxOutputLine)]) + "…"
 	}
 	in.output, in.fresh = append(in.output, line), in.fresh+1
+	in.pulse.Add(1)
 	in.debug(line)
 }
 

@@ -47,6 +47,7 @@ type Pool struct {
 	ctx     context.Context
 	stop    context.CancelFunc
 	closing sync.WaitGroup // instances on their way out
+	pulse   atomic.Int64
 
 	mu      sync.Mutex // covers all below
 	cfg     *config.Config
@@ -78,8 +79,8 @@ func (p *Pool) newInstance(settings *atomic.Pointer[config.Server]) *Instance {
 	in := &Instance{
 		settings: settings, lineage: strings.TrimPrefix(os.Getenv(LineageVariable)+"\n"+p.cfg.Path, "\n"),
 		maxMessageSize: p.cfg.MaxMessageSize, logger: p.options.Logger, changed: p.options.Changed,
-		repeated: p.options.Repeated,
-		wake:     make(chan struct{}, 1), moved: make(chan struct{}), state: Idle, since: time.Now(),
+		repeated: p.options.Repeated, pulse: &p.pulse,
+		wake: make(chan struct{}, 1), moved: make(chan struct{}), state: Idle, since: time.Now(),
 		watchers: map[Topic]map[*Watcher]struct{}{},
 	}
 	in.ctx, in.stop = context.WithCancel(p.ctx)

@@ -56,18 +56,21 @@ func (in *Instance) supervise() {
 		case <-in.ctx.Done():
 		}
 	}
-	if in.server().Unusable != nil || in.server().Catalog != "" {
+	if in.isInert() {
 		in.serveWithoutConnection()
 		return
 	}
 	for backoff := firstBackoff; in.ctx.Err() == nil; {
-		began := time.Now()
-		cause := in.run()
+		began, turn := time.Now(), in.newTurn()
+		cause := in.run(turn)
 		if time.Since(began) > healthyAfter && in.Catalog() != nil {
 			backoff = firstBackoff
 		}
 		switch {
 		case in.ctx.Err() != nil:
+		case isInterrupted(turn):
+			backoff = firstBackoff
+			in.transition(Starting, nil)
 		case cause == nil && in.listOnly:
 			in.transition(Idle, nil)
 			return
@@ -76,7 +79,7 @@ func (in *Instance) supervise() {
 			pause(in.ctx, firstBackoff-time.Since(began))
 		default:
 			in.fell(cause)
-			in.waitToRetry(backoff)
+			in.waitToRetry(turn, backoff)
 			backoff = min(2*backoff, maxBackoff)
 			in.transition(Starting, nil)
 		}
@@ -86,14 +89,15 @@ func (in *Instance) supervise() {
 
 // run makes one connection and serves it until it ends. It returns nil if the
 // connection was retired, not broken.
-func (in *Instance) run() error {
-	c, err := in.open()
+func (in *Instance) run(turn context.Context) error {
+	c, err := in.open(turn)
 	if err != nil {
 		if in.withdrawCached() {
 			in.changed(in)
 		}
 		return err
 	}
+	defer c.failOnInterrupt(turn)()
 	if c.isMisinformed() {
 		c.close()
 		return nil
@@ -131,9 +135,9 @@ func (in *Instance) run() error {
 }
 
 // open connects, and does all that must come before the first call.
-func (in *Instance) open() (*conn, error) {
+func (in *Instance) open(turn context.Context) (*conn, error) {
 	limit := in.server().StartTimeout
-	ctx, cancel := context.WithTimeoutCause(in.ctx, limit,
+	ctx, cancel := context.WithTimeoutCause(turn, limit,
 		fmt.Errorf("no answer within %v; raise the server's start_timeout if it needs longer", limit))
 	defer cancel()
 	c, err := in.connect(ctx)
@@ -179,17 +183,17 @@ func (in *Instance) fell(cause error) {
 	in.warn(text)
 }
 
-func (in *Instance) waitToRetry(backoff time.Duration) {
+func (in *Instance) waitToRetry(turn context.Context, backoff time.Duration) {
 	if in.quiet {
 		backoff = maxBackoff // a command reports the failure, and tries again only for a call
 	}
-	if !pause(in.ctx, min(backoff, eagerBackoff)) || backoff <= eagerBackoff {
+	if !pause(turn, min(backoff, eagerBackoff)) || backoff <= eagerBackoff {
 		return
 	}
 	select {
 	case <-time.After(backoff - eagerBackoff):
 	case <-in.wake:
-	case <-in.ctx.Done():
+	case <-turn.Done():
 	}
 }
 
@@ -220,7 +224,7 @@ func (in *Instance) acquire(ctx context.Context) (*conn, error) {
 	in.Start()
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	hopeless := in.server().Unusable != nil || in.server().Catalog != ""
+	hopeless := in.isInert()
 	for before := in.attempts; ; {
 		switch c := in.live.Load(); {
 		case c != nil && !c.isRetired():

@@ -2,7 +2,7 @@
 export function valueTicks(most: number, whole: boolean): number[] {
   const rough = (most > 0 ? most : 1) / 4;
   const power = 10 ** Math.floor(Math.log10(rough));
-  const step = Math.max(([1, 2, 5].find((n) => n * power >= rough) ?? 10) * power, whole ? 1 : 0);
+  const step = Math.max(([1, 2, 5].find((n) => n * power >= rough) ?? 10) * power, whole ? 1 : 0.1);
   return Array.from({ length: Math.max(Math.ceil(most / step), 1) + 1 }, (_, i) => i * step);
 }
 

@@ -43,7 +43,7 @@ function WordingView({ title, wording }: { title: string; wording: Wording }): J
   return (
     <div class="insights-wording">
       <h3>{title}</h3>
-      <p class="prose"><code>{wording.name}</code> {revealInvisible(wording.description)}</p>
+      <p class="prose"><code>{wording.name}</code>{revealInvisible(wording.description)}</p>
       <p class="muted small">
         {counted(wording.calls, "call")} · {formatCount(wording.bad_arguments)} with bad arguments · {formatCount(wording.retries)} retried · median {formatDuration(wording.p50_ms)}
       </p>

@@ -22,7 +22,7 @@ function NoCalls({ since, filtered }: { since: string; filtered: boolean }): JSX
         title={filtered ? "No calls match" : since === "all" ? "No calls yet" : "No calls in this period"}
         action={<div class="row"><Link class="button" to={href("try")}>Try a tool</Link>{(filtered || since !== "all") && wider}</div>}
       >
-        As clients call tools, this page shows which ones fail, which are slow, which cost tokens for nothing, and whether a new description helped.
+        Once clients call tools, this page shows which fail, which are slow or unused, and whether an edit helped.
       </Empty>
     </div>
   );

@@ -1,0 +1,84 @@
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { writeFileSync } from "node:fs";
+import { test } from "node:test";
+import { binary, demoServer, eventually, inspect, npmServer, openConsole } from "./harness.js";
+
+const config = (description) => `servers:
+  memory:
+    ${npmServer("server-memory")}
+  tasks:
+    ${demoServer}
+    tools:
+      add_task: {description: ${JSON.stringify(description)}}
+`;
+
+const reworded = "Add a task. Put what needs doing in title. <b>Required.</b>";
+
+/** Acts as a model that misreads add_task until its description is mended. It makes 61 calls, of which 20 fail. */
+async function work(maitre) {
+  const client = await maitre.connect();
+  const call = (name, args) => client.callTool({ name: `tasks-${name}`, arguments: args }).catch(() => {});
+  for (let i = 0; i < 10; i++) {
+    await call("add_task", { text: `Task ${i}` });
+    await call("add_task", { title: `Task ${i}` });
+    await call("complete_task", { id: 900 + i });
+    await call("list_tasks", {});
+  }
+  writeFileSync(maitre.config, config(reworded));
+  await eventually("the client has the new description", async () => (await client.listTools()).tools.some((tool) => tool.description === reworded));
+  for (let i = 0; i < 20; i++) await call("add_task", { title: `Chore ${i}` });
+  await (await maitre.connect("agent")).callTool({ name: "tasks-list_tasks", arguments: {} });
+  await eventually("every call is counted", async () => (await maitre.api("activity?since=1h")).body.total.calls === 61);
+}
+
+test("Insights and maitre stats draw conclusions from a client's calls", async (t) => {
+  const maitre = await openConsole(t, config("Add."));
+  const { page } = maitre;
+  await work(maitre);
+  await page.goto("/insights?since=1h");
+  const sentences = [
+    "tasks-add_task failed less often after its description changed: errors in 10 of 20 calls (50%) before, and in 0 of 20 calls (0%) after.",
+    "tasks-add_task got arguments that fail its schema in 10 of 40 calls (25%).",
+    "tasks-add_task was retried straight after a failure in 10 of 40 calls (25%).",
+    "tasks-complete_task was followed by a switch to tasks-list_tasks after 10 of 10 failures (100%).",
+    "None of 61 calls went to 9 tools of memory",
+  ];
+  for (const sentence of sentences) await page.getByText(sentence).waitFor();
+  const printed = execFileSync(binary, ["stats", ...maitre.flags], { encoding: "utf8" }).replace(/\s+/g, " ");
+  for (const sentence of [...sentences, "with 20 errors (33%)", "tasks-add_task 40 25%"]) assert.ok(printed.includes(sentence), `${sentence} in ${printed}`);
+
+  await page.getByRole("button", { name: "Compare wordings" }).click();
+  await page.getByText(reworded).waitFor();
+  const chart = page.getByRole("slider", { name: "Calls and errors over time" });
+  await chart.press("Home");
+  assert.match(await chart.getAttribute("aria-valuetext"), /: Errors 0, OK 0$/);
+  await chart.press("ArrowRight");
+  assert.equal(await chart.getAttribute("aria-valuenow"), "1");
+  await chart.press("End");
+  await inspect(page, "insights");
+
+  const names = () => page.getByRole("rowheader").getByRole("link").allTextContents();
+  await page.getByRole("button", { name: "Error rate" }).click();
+  await page.locator("[aria-sort]", { hasText: "Error rate" }).waitFor();
+  assert.deepEqual(await names(), ["tasks-complete_task", "tasks-add_task", "tasks-list_tasks"]);
+  await page.getByRole("button", { name: "Clients" }).click();
+  await page.getByRole("link", { name: "agent" }).click();
+  await page.getByText("Nothing stands out").waitFor();
+  await page.reload();
+  await page.getByRole("button", { name: "Remove the filter client agent" }).waitFor();
+  await page.getByRole("table").waitFor();
+  assert.deepEqual(await names(), ["tasks-list_tasks"]);
+});
+
+test("Insights says why it is empty, and what is wrong with a period", async (t) => {
+  const { page, api } = await openConsole(t, "servers: {}\n");
+  await page.goto("/insights");
+  await page.getByRole("button", { name: "Show all calls" }).click();
+  await page.getByText("No calls yet").waitFor();
+  await inspect(page, "insights-empty");
+  await page.goto("/insights?since=soon");
+  await page.getByText('"soon" is not a time').waitFor();
+  assert.equal((await api("stats?since=-1h")).status, 400);
+  assert.equal((await api("stats?profile=absent")).status, 404);
+});

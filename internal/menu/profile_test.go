@@ -101,3 +101,25 @@ servers:
 		}
 	}
 }
+
+func TestProfileRulesThatMatchNothingWarn(t *testing.T) {
+	cfg := parse(t, `
+servers: {a: {command: x}}
+profiles: {p: {exclude: [a-writ], params: {team: {value: x}}, tools: {a-reed: {description: Reads.}}}}`)
+	warnings := fmt.Sprint(menu.Build([]*menu.Catalog{named("a", "read", "write")}, cfg, menu.View{Profile: "p"}).Warnings)
+	for _, want := range []string{`exclude: "a-writ" matches no offered name`, `did you mean "a-read"`, `no offered tool has a parameter "team"`} {
+		if !strings.Contains(warnings, want) {
+			t.Errorf("no warning says %s: %s", want, warnings)
+		}
+	}
+}
+
+func TestAProfileChoosesItsOwnSchemas(t *testing.T) {
+	cfg := parse(t, `
+servers: {a: {command: x}}
+profiles: {p: {schemas: portable}}`)
+	catalogs := []*menu.Catalog{add(named("a"), wire.Tools, `{"name":"t","inputSchema":{"type":"object"}}`)}
+	for profile, want := range map[string]string{"": `{"type":"object"}`, "p": `{"type":"object","properties":{}}`} {
+		equal(t, menu.Build(catalogs, cfg, menu.View{Profile: profile}).Tool("a-t").Definition.Get("inputSchema"), want)
+	}
+}

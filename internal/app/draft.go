@@ -60,7 +60,7 @@ func (a *App) DraftTool(profile, server, original string, edits []config.Edit) (
 	if err != nil {
 		return nil, err
 	}
-	catalogs, view := focusOn(a.Catalogs(), server, original), menu.View{Profile: cmp.Or(profile, a.options.Profile)}
+	catalogs, view := a.focusOn(server, original), menu.View{Profile: cmp.Or(profile, a.options.Profile)}
 	m := menu.Build(catalogs, cfg, view)
 	d := &Draft{Config: cfg}
 	for _, tool := range m.Tools {
@@ -94,15 +94,16 @@ func (a *App) draftConfig(edits []config.Edit) (*config.Config, error) {
 	return config.Parse(path, text)
 }
 
-// focusOn reduces every other tool to its name, which is all that naming and citing need of it.
-func focusOn(catalogs []*menu.Catalog, server, original string) []*menu.Catalog {
+// focusOn returns the vetted catalogs with every other tool reduced to its name,
+// which is all that naming and citing need of it.
+func (a *App) focusOn(server, original string) []*menu.Catalog {
 	bare := wire.Value(`{"inputSchema":{"type":"object"}}`)
 	var focused []*menu.Catalog
-	for _, catalog := range catalogs {
+	for _, catalog := range a.Catalogs() {
 		if catalog == nil {
 			continue
 		}
-		reduced := *catalog
+		reduced := *a.pins.Vet(a.Config(), catalog)
 		reduced.Entries = [len(wire.Lists)][]wire.Value{}
 		for _, source := range catalog.Entries[wire.Tools] {
 			if name := source.Get("name"); catalog.Server != server || !name.Is(original) {

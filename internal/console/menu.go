@@ -39,6 +39,7 @@ type menuSummary struct {
 	Tools    []toolSummary  `json:"tools"` // in the order of menu.Tools
 	Withheld []withheldTool `json:"withheld"`
 	Tokens   int            `json:"tokens"`
+	Notices  []string       `json:"notices"` // what is wrong with the menu as a whole
 
 	menu     *menu.Menu
 	findings []lint.Finding
@@ -82,6 +83,7 @@ func summarizeMenu(m *menu.Menu, cfg *config.Config, last *menuSummary) *menuSum
 		s.Tokens += cost
 	}
 	linting.Wait()
+	s.Notices = menuNotices(m, cfg, s.findings)
 	counts := map[string]int{}
 	for _, finding := range s.findings {
 		counts[finding.Tool]++
@@ -102,6 +104,19 @@ func summarizeTool(tool *menu.Tool, cost int) toolSummary {
 		Confirm:     tool.Confirm,
 		Edited:      tool.Rule != nil,
 	}
+}
+
+func menuNotices(m *menu.Menu, cfg *config.Config, findings []lint.Finding) []string {
+	notices := []string{}
+	for _, warning := range m.Warnings {
+		notices = append(notices, cfg.Redact(warning.String()))
+	}
+	for _, finding := range findings {
+		if finding.Tool == "" {
+			notices = append(notices, finding.Rule+": "+finding.Message+". "+finding.Advice)
+		}
+	}
+	return notices
 }
 
 func withheldTools(m *menu.Menu, cfg *config.Config) []withheldTool {

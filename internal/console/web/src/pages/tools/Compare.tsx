@@ -52,10 +52,22 @@ function Pane({ title, note, busy, children }: { title: string; note: ComponentC
 const signature = ({ type, required, choices }: Param): string =>
   [choices.length > 0 ? choices.map((choice) => JSON.stringify(choice)).join(" | ") : type, required && "required"].filter(Boolean).join(", ");
 
+/** Marks what lies between the words that both texts begin and end with. */
+function Words({ text, other, mark }: { text: string; other: string; mark: string }): JSX.Element {
+  const split = (whole: string): string[] => revealInvisible(whole).split(/(\s+)/);
+  const [words, others] = [split(text), split(other)];
+  const shared = Math.min(words.length, others.length);
+  let [head, tail] = [0, 0];
+  while (head < shared && words[head] === others[head]) head++;
+  while (head + tail < shared && words.at(-1 - tail) === others.at(-1 - tail)) tail++;
+  const end = words.length - tail;
+  return <>{words.slice(0, head).join("")}<span class={mark}>{words.slice(head, end).join("")}</span>{words.slice(end).join("")}</>;
+}
+
 /** Gives the class `mark` to each part that the other definition lacks. */
 function Definition({ shown, other = shown, mark }: { shown: JsonObject; other: JsonObject | undefined; mark: string }): JSX.Element {
   const part = (text: string, counterpart: string | undefined): JSX.Element => <span class={text === counterpart || text === "" ? undefined : mark}>{revealInvisible(text)}</span>;
-  const field = (key: string): JSX.Element => part(asText(shown[key]), asText(other[key]));
+  const field = (key: string): JSX.Element => <Words text={asText(shown[key])} other={asText(other[key])} mark={mark} />;
   const counterparts = new Map(paramsOf(other).map((param) => [param.name, param]));
   const hints = Object.entries(asObject(shown["annotations"])).filter(([key]) => key !== "title");
   return (
@@ -68,12 +80,12 @@ function Definition({ shown, other = shown, mark }: { shown: JsonObject; other: 
           return (
             <div key={param.name}>
               <dt><code>{part(param.name, twin?.name)}</code> <span class="muted small">{part(signature(param), twin && signature(twin))}</span></dt>
-              <dd class="prose muted">{part(param.description, twin?.description)}</dd>
+              <dd class="prose muted"><Words text={param.description} other={twin?.description ?? ""} mark={mark} /></dd>
             </div>
           );
         })}
       </dl>
-      <p class="row muted small">
+      <p class="row muted small tool-hints">
         {hints.map(([key, value]) => part(`${key}: ${JSON.stringify(value)}`, `${key}: ${JSON.stringify(valueAt(other, "annotations", key))}`))}
       </p>
     </div>

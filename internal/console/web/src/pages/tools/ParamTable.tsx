@@ -36,11 +36,14 @@ function modeOf(scope: Scope): string {
   return ["value", "from"].find((key) => scope.get(key) !== undefined) ?? (hide === undefined ? "" : hide ? "hide" : "show");
 }
 
-function editsFor(mode: string, { name, type, choices }: Param): Edit[] {
+/** A server's choices, escaped so that none expands to one of the user's variables. */
+const literalChoices = ({ choices }: Param): Json[] => parseJson<Json[]>(JSON.stringify(choices).split("${").join("$${"));
+
+function editsFor(mode: string, param: Param): Edit[] {
   const blanks: JsonObject = { boolean: false, number: 0, integer: 0, array: [], object: {} };
   return [
-    { path: ["value"], value: mode === "value" ? (choices[0] ?? valueAt(blanks, type) ?? "") : undefined },
-    { path: ["from"], value: mode === "from" ? `meta.${name}` : undefined },
+    { path: ["value"], value: mode === "value" ? (literalChoices(param)[0] ?? valueAt(blanks, param.type) ?? "") : undefined },
+    { path: ["from"], value: mode === "from" ? `meta.${param.name}` : undefined },
     { path: ["hide"], value: mode === "hide" || mode === "show" ? mode === "hide" : undefined },
   ];
 }
@@ -106,7 +109,7 @@ function FixedValue({ param, scope }: { param: Param; scope: Scope }): JSX.Eleme
         class="mono overridden" aria-label={`Value of ${param.name}`} aria-invalid={isMistyped} spellcheck={false} list={listId} placeholder="A value, or ${VARIABLE}"
         value={JSON.stringify(read(typed)) === JSON.stringify(value) ? typed : spell(value)} onInput={(event) => type(event.currentTarget.value)}
       />
-      <datalist id={listId}>{param.choices.map(spell).map((choice) => <option key={choice} value={choice} />)}</datalist>
+      <datalist id={listId}>{literalChoices(param).map(spell).map((choice) => <option key={choice} value={choice} />)}</datalist>
       {isMistyped && <small role="alert">This would be sent as text. Write JSON of type {param.type}.</small>}
     </div>
   );

@@ -28,18 +28,22 @@ export function RuleForm({ scope: whole, source, tool, variant, onVariant }: {
         {isVariant ? <VariantName scope={whole} variant={variant} onChoose={onVariant} /> : (
           <Field label="Name">
             <input
-              class="mono" spellcheck={false} value={asText(scope.get("name"))} placeholder={hasVariants ? "Its variants have their own names" : tool?.name}
+              class={scope.get("name") === undefined ? "mono" : "mono overridden"} spellcheck={false} value={asText(scope.get("name"))} placeholder={hasVariants ? "Its variants have their own names" : tool?.name}
               onInput={(event) => setText("name", event.currentTarget.value)}
             />
           </Field>
         )}
         <Field label="Title">
-          <input value={asText(scope.get("title"))} placeholder={asText(inherited("title"))} onInput={(event) => setText("title", event.currentTarget.value)} />
+          <input
+            class={scope.get("title") === undefined ? undefined : "overridden"} value={asText(scope.get("title"))} placeholder={asText(inherited("title"))}
+            onInput={(event) => setText("title", event.currentTarget.value)}
+          />
         </Field>
       </div>
-      <Field label="Description">
-        <Description scope={scope} inherited={asText(inherited("description"))} />
-      </Field>
+      <div class="field">
+        <span aria-hidden="true">Description</span>
+        <Description scope={scope} inherited={asText(inherited("description"))} label="Description" />
+      </div>
       <ParamTable scope={scope} beneath={isVariant ? whole : undefined} source={source} hidden={tool?.variant === variant ? tool.hidden : {}} />
       <div class="tool-fields">
         {hints.map(([key, title]) => <Hint key={key} title={title} scope={narrow(scope, "annotations", key)} inherited={inherited("annotations", key)} />)}

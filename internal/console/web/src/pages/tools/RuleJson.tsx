@@ -10,7 +10,7 @@ function read(text: string): { rule?: JsonObject; error?: string } {
     const rule = parseJson(text);
     return isObject(rule) ? { rule } : { error: "A rule is an object. Write {} for none." };
   } catch (error) {
-    return { error: `This is not JSON yet: ${messageOf(error)}` };
+    return { error: `This is not JSON yet: ${messageOf(error)}. The form and the preview wait until it is.` };
   }
 }
 

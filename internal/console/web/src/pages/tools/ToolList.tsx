@@ -10,7 +10,7 @@ import { VirtualList } from "./VirtualList";
 const filters: [name: string, title: string, keeps: (row: Row, drafts: Drafts) => boolean][] = [
   ["edited", "Edited", (row) => row.edited],
   ["findings", "Findings", (row) => row.findings > 0],
-  ["hidden", "Hidden", (row) => !row.offered],
+  ["withheld", "Withheld", (row) => !row.offered],
   ["changed", "Changed", (row) => row.changed],
   ["unsaved", "Unsaved", (row, drafts) => drafts.has(row.key)],
 ];

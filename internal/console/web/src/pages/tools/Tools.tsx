@@ -6,6 +6,7 @@ import { EditHistory } from "../../edits/EditHistory";
 import { counted } from "../../format";
 import { href, Link, navigate, useRoute } from "../../router";
 import { useStatus } from "../../status";
+import { revealInvisible } from "../../ui/code";
 import { Await, Empty, Notice, Page } from "../../ui/layout";
 import { useDrafts } from "./drafts";
 import { type Row, rowsOf } from "./rows";
@@ -67,7 +68,7 @@ function Workbench({ menu, pins, onChanged }: { menu: Menu; pins: Loaded<Pins>; 
   return (
     <div class="tools">
       <ToolList rows={rows} current={row} drafts={drafts} onOpen={open} />
-      {row === undefined ? <NoTool item={item} /> : (
+      {row === undefined ? <NoTool item={item} notices={menu.notices} /> : (
         <ToolDetail
           key={row.key} row={row} draft={drafts.get(row.key)} onDraft={(draft) => setDraft(row.key, draft)} onChanged={reload}
           changes={pins.data?.changes.filter((change) => keyOf(change) === row.key) ?? []} blocking={pins.data?.mode === "block"}
@@ -77,7 +78,7 @@ function Workbench({ menu, pins, onChanged }: { menu: Menu; pins: Loaded<Pins>; 
   );
 }
 
-function NoTool({ item }: { item: string }): JSX.Element {
+function NoTool({ item, notices }: { item: string; notices: string[] }): JSX.Element {
   return (
     <div class="card tool-none">
       {item === "" ? (
@@ -86,6 +87,11 @@ function NoTool({ item }: { item: string }): JSX.Element {
         </Empty>
       ) : (
         <Empty title={`This menu has no tool “${item}”`}>It may have been renamed, or its server may not be running.</Empty>
+      )}
+      {notices.length > 0 && (
+        <div class="stack" role="group" aria-label="About the whole menu" tabIndex={0}>
+          {notices.map((notice) => <Notice key={notice} tone="warn" title={revealInvisible(notice)} />)}
+        </div>
       )}
     </div>
   );

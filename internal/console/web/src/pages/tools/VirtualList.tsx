@@ -54,7 +54,7 @@ function RowContent({ row, unsaved }: { row: Row; unsaved: boolean }): JSX.Eleme
     <>
       <div>
         <span class="clip mono" title={row.name}>{revealInvisible(row.name)}</span>
-        <span class="number muted small push" title="Tokens">{row.offered ? formatCount(row.tokens) : "hidden"}</span>
+        <span class="number muted small push" title="Tokens">{row.offered ? formatCount(row.tokens) : "withheld"}</span>
       </div>
       <div>
         <span class="clip muted small">{revealInvisible(row.note.slice(0, 200)) || "No description"}</span>

@@ -12,6 +12,7 @@ export interface Menu {
   tools: (ToolId & { name: string; variant: string; title: string; description: string; tokens: number; edited: boolean; findings: number })[];
   withheld: (ToolId & { reason: string; edited: boolean })[];
   tokens: number;
+  notices: string[];
 }
 
 /** Without a value, it removes the key. */

@@ -111,7 +111,7 @@ func (g *globals) readStats(cmd *cobra.Command, q stats.Query) (*stats.Report, e
 	return stats.Read(cmd.Context(), db, q, func() (*menu.Menu, func(int) int) {
 		m, err := g.cachedMenu(cmd)
 		if err != nil {
-			notef(cmd, "maitre: tools that are never called cannot be named: %v", err)
+			notef(cmd, "%v\nWithout the menu, tools that are never called cannot be named.", err)
 		}
 		return m, func(i int) int { return tokens.Tool(m.Tools[i].Definition) }
 	})

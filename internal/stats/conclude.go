@@ -44,6 +44,16 @@ type Conclusion struct {
 	Change     *Change      `json:"change,omitempty"`
 }
 
+func (c *Conclusion) weight() int64 {
+	switch {
+	case c.Change == nil:
+		return c.Count
+	case c.Change.Verdict == "unclear":
+		return 0
+	}
+	return c.Change.At.Unix() // the latest edit is the one that is being judged
+}
+
 // conclude keeps each kind together, with its weightiest first.
 func (h *history) conclude(ctx context.Context, db *store.Store) ([]Conclusion, error) {
 	changed, err := h.changes(ctx, db)
@@ -53,7 +63,7 @@ func (h *history) conclude(ctx context.Context, db *store.Store) ([]Conclusion, 
 	all := []Conclusion{}
 	for _, kind := range [][]Conclusion{changed, h.eachTool(badArguments), h.eachTool(retried), h.switches(), h.eachTool(repeated), h.unused()} {
 		slices.SortFunc(kind, func(a, b Conclusion) int {
-			return cmp.Or(cmp.Compare(b.Count, a.Count), cmp.Compare(a.Message, b.Message), cmp.Compare(a.Server, b.Server))
+			return cmp.Or(cmp.Compare(b.weight(), a.weight()), cmp.Compare(a.Message, b.Message), cmp.Compare(a.Server, b.Server))
 		})
 		all = append(all, kind...)
 	}
@@ -102,17 +112,10 @@ func repeated(name string, t *store.Tally) (Conclusion, bool) {
 // switches finds the tools whose failures mostly lead to one other tool.
 func (h *history) switches() (found []Conclusion) {
 	const minShareOfFailures = 0.3
-	next := map[string]map[string]int64{}
-	for kind, tally := range h.kinds {
-		if next[kind.Instead] == nil {
-			next[kind.Instead] = map[string]int64{}
-		}
-		next[kind.Instead][kind.Tool] += tally.Calls
-	}
 	for tool, tally := range h.tools {
-		for other, count := range next[tool.name] {
+		for other, count := range h.switched[tool.name] {
 			failures := max(tally.Errors, count) // one may lie just before the period
-			if tool.name == "" || !often(count, tally.Calls, 0) || share(count, failures) < minShareOfFailures {
+			if !often(count, tally.Calls, 0) || share(count, failures) < minShareOfFailures {
 				continue
 			}
 			found = append(found, Conclusion{

@@ -45,8 +45,11 @@ type MenuFunc func() (m *menu.Menu, cost func(index int) int)
 
 // Read makes the report.
 func Read(ctx context.Context, db *store.Store, q Query, offered MenuFunc) (*Report, error) {
-	h := history{query: q, kinds: store.Tallies[store.Kind]{}}
-	activity, err := scan(ctx, db, q, func(kind *store.Kind, tally *store.Tally) { h.kinds.Of(*kind).Merge(tally) })
+	h := history{
+		query: q, kinds: store.Tallies[toolVersion]{}, switched: map[string]map[string]int64{},
+		tools: store.Tallies[toolName]{}, servers: store.Tallies[string]{}, clients: store.Tallies[string]{},
+	}
+	activity, err := scan(ctx, db, q, h.add)
 	if err != nil {
 		return nil, err
 	}
@@ -70,27 +73,42 @@ func Read(ctx context.Context, db *store.Store, q Query, offered MenuFunc) (*Rep
 // A toolName has no server if no server had the tool that was called.
 type toolName struct{ server, name string }
 
+type toolVersion struct{ Server, Tool, Original, Version string }
+
 // A history is the calls of the selected callers, to any tool.
 type history struct {
-	query Query
-	kinds store.Tallies[store.Kind]
-	calls int64
-	menu  *menu.Menu // may be nil
-	cost  func(index int) int
+	query    Query
+	kinds    store.Tallies[toolVersion]
+	switched map[string]map[string]int64 // by the tool that failed, and the next
+	calls    int64
+	menu     *menu.Menu // may be nil
+	cost     func(index int) int
 
 	// These hold only the selected tools' calls.
 	tools            store.Tallies[toolName]
 	servers, clients store.Tallies[string]
 }
 
+// add runs for each stored tally, so it leaves to group whatever can wait.
+func (h *history) add(kind *store.Kind, tally *store.Tally) {
+	h.kinds.Of(toolVersion{kind.Server, kind.Tool, kind.Original, kind.Version}).Merge(tally)
+	if h.query.hasTool(kind.Server, kind.Tool) {
+		h.clients.Of(kind.Client).Merge(tally)
+	}
+	if kind.Instead != "" {
+		if h.switched[kind.Instead] == nil {
+			h.switched[kind.Instead] = map[string]int64{}
+		}
+		h.switched[kind.Instead][kind.Tool] += tally.Calls
+	}
+}
+
 func (h *history) group() {
-	h.tools, h.servers, h.clients = store.Tallies[toolName]{}, store.Tallies[string]{}, store.Tallies[string]{}
 	for kind, tally := range h.kinds {
 		h.calls += tally.Calls
 		if h.query.hasTool(kind.Server, kind.Tool) {
 			h.tools.Of(toolName{kind.Server, kind.Tool}).Merge(tally)
 			h.servers.Of(kind.Server).Merge(tally)
-			h.clients.Of(kind.Client).Merge(tally)
 		}
 	}
 }

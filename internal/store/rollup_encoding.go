@@ -3,6 +3,7 @@ package store
 import (
 	"encoding/binary"
 	"errors"
+	"math"
 )
 
 // A rollup is a list of texts and then its tallies, all in unsigned varints:
@@ -22,7 +23,7 @@ func (t *Tally) fields() [10]*int64 {
 	return [...]*int64{&t.Calls, &t.Errors, &t.BadArguments, &t.Retries, &t.Repeats, &t.ResultBytes, &t.MaxResultBytes, &t.First, &t.Last, &t.Slowest}
 }
 
-func appendNumber[N int | int64](data []byte, n N) []byte {
+func appendNumber[N int | int64 | uint32](data []byte, n N) []byte {
 	return binary.AppendUvarint(data, uint64(max(n, 0)))
 }
 
@@ -42,9 +43,9 @@ func encodeRollup(tallies Tallies[Kind]) []byte {
 		for _, number := range tally.fields() {
 			body = appendNumber(body, *number)
 		}
-		body = appendNumber(body, len(tally.latencies))
-		var last int64
-		for _, b := range tally.latencies {
+		bins, last := tally.latencies.bins(), uint32(0)
+		body = appendNumber(body, len(bins))
+		for _, b := range bins {
 			body, last = appendNumber(appendNumber(body, b.index-last), b.count), b.index
 		}
 	}
@@ -95,12 +96,12 @@ func decodeRollup(data []byte, visit func(*Kind, *Tally)) error {
 		for _, number := range numbers {
 			*number = r.next()
 		}
-		tally.latencies = tally.latencies[:0]
-		var index int64
-		for range r.below(len(r.data)) {
-			index += r.next()
-			tally.latencies = append(tally.latencies, bin{index, r.next()})
+		bins, index := tally.latencies.listed[:0], 0
+		for range r.below(binCount + 1) {
+			index += r.below(binCount - index)
+			bins = append(bins, bin{uint32(index), uint32(r.below(math.MaxInt32))}) //nolint:gosec // below has checked both
 		}
+		tally.latencies.listed = bins
 		if !r.damaged {
 			visit(&kind, &tally)
 		}

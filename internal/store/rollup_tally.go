@@ -1,11 +1,6 @@
 package store
 
-import (
-	"cmp"
-	"math"
-	"slices"
-	"time"
-)
+import "time"
 
 // A Kind is what the calls in one tally have in common. See Call for the fields.
 type Kind struct {
@@ -32,19 +27,13 @@ type Tally struct {
 	First, Last                 int64 // Unix milliseconds
 	Slowest                     int64 // microseconds
 
-	latencies []bin // in rising order
+	latencies histogram
 }
-
-// A bin counts the calls that took about growth^index microseconds.
-type bin struct{ index, count int64 }
-
-// growth keeps every duration within 2% of its bin's.
-const growth = 1.04
 
 func (t *Tally) count(c *Call) {
 	at, took := c.Time.UnixMilli(), max(c.Duration.Microseconds(), 0)
-	index := int64(math.Round(math.Log(float64(max(took, 1))) / math.Log(growth)))
-	one := Tally{Calls: 1, ResultBytes: c.ResultSize, MaxResultBytes: c.ResultSize, First: at, Last: at, Slowest: took, latencies: []bin{{index, 1}}}
+	one := Tally{Calls: 1, ResultBytes: c.ResultSize, MaxResultBytes: c.ResultSize, First: at, Last: at, Slowest: took}
+	one.latencies.listed = []bin{{binOf(took), 1}}
 	if c.Failed {
 		one.Errors = 1
 	}
@@ -76,23 +65,16 @@ func (t *Tally) Merge(other *Tally) {
 	t.MaxResultBytes = max(t.MaxResultBytes, other.MaxResultBytes)
 	t.First, t.Last = min(t.First, other.First), max(t.Last, other.Last)
 	t.Slowest = max(t.Slowest, other.Slowest)
-	for _, added := range other.latencies {
-		at, found := slices.BinarySearchFunc(t.latencies, added.index, func(b bin, index int64) int { return cmp.Compare(b.index, index) })
-		if found {
-			t.latencies[at].count += added.count
-		} else {
-			t.latencies = slices.Insert(t.latencies, at, added)
-		}
-	}
+	t.latencies.merge(&other.latencies)
 }
 
 // Percentile returns, within 2%, the least duration that p percent of the calls kept to.
 func (t *Tally) Percentile(p int64) time.Duration {
 	rank, micros := (t.Calls*p+99)/100, t.Slowest
 	if rank < t.Calls { // the slowest is known exactly
-		for _, b := range t.latencies {
-			if rank -= b.count; rank <= 0 {
-				micros = min(micros, int64(math.Round(math.Pow(growth, float64(b.index)))))
+		for _, b := range t.latencies.bins() {
+			if rank -= int64(b.count); rank <= 0 {
+				micros = min(micros, b.micros())
 				break
 			}
 		}

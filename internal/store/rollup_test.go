@@ -18,6 +18,13 @@ func rolledUp(t *testing.T, s *Store, from time.Time) Tallies[Kind] {
 	return all
 }
 
+func canonical(tallies Tallies[Kind]) Tallies[Kind] {
+	for _, tally := range tallies {
+		tally.latencies = histogram{listed: tally.latencies.bins()}
+	}
+	return tallies
+}
+
 func TestRollupsLoseNothingAsTheyMergeAndAge(t *testing.T) {
 	s, random, now := open(t, ""), rand.New(rand.NewPCG(3, 4)), time.Date(2026, 3, 1, 0, 0, 0, 0, time.UTC)
 	var calls []Call
@@ -42,7 +49,7 @@ func TestRollupsLoseNothingAsTheyMergeAndAge(t *testing.T) {
 				want.Of(kindOf(&calls[i])).count(&calls[i])
 			}
 		}
-		if !reflect.DeepEqual(rolledUp(t, s, from), want) {
+		if !reflect.DeepEqual(canonical(rolledUp(t, s, from)), canonical(want)) {
 			t.Errorf("the rollups since %v differ from the calls", from)
 		}
 	}

@@ -26,7 +26,7 @@ export interface CallRow extends Call {
 
 export const lossWords = {
   cut: "Its arguments were longer than the log keeps.",
-  redacted: "Secrets were taken out of its arguments.",
+  redacted: "Secrets were taken out of its arguments, and marks left in their place.",
   "not kept": "The log was not keeping bodies.",
 };
 

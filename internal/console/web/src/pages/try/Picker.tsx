@@ -1,6 +1,7 @@
 import type { JSX } from "preact";
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { formatCount } from "../../format";
+import { revealInvisible } from "../../ui/code";
 
 export interface Choice {
   id: string;
@@ -18,7 +19,7 @@ function matching(choices: Choice[], search: string): Choice[] {
   return [...new Set([...choices.filter(({ name }) => has(name)), ...choices.filter(({ id, name, note }) => has(`${id} ${name} ${note}`))])];
 }
 
-/** A searchable list. Arrows move through it, and Enter goes on to the form. */
+/** A searchable list. Arrows move through it. Enter chooses the first match, or goes on to the chosen one's form. */
 export function Picker({ noun, choices, chosen, onChoose }: {
   noun: string;
   choices: Choice[];
@@ -32,7 +33,8 @@ export function Picker({ noun, choices, chosen, onChoose }: {
   const at = found.findIndex(({ id }) => id === chosen);
   useLayoutEffect(() => {
     const box = list.current;
-    if (box) box.scrollTop = search !== "" && at < 0 ? 0 : at < 0 ? box.scrollTop : Math.min(at * rowHeight, Math.max(box.scrollTop, (at + 1) * rowHeight - box.clientHeight));
+    const top = Math.max(at, 0) * rowHeight;
+    if (box) box.scrollTop = Math.min(top, Math.max(box.scrollTop, top + rowHeight - box.clientHeight));
   }, [at, search]);
 
   const onKeyDown = (event: KeyboardEvent): void => {
@@ -62,8 +64,8 @@ export function Picker({ noun, choices, chosen, onChoose }: {
               key={id} id={`choice-${first + index}`} role="option" aria-selected={id === chosen} aria-setsize={found.length} aria-posinset={first + index + 1}
               title={name} onClick={() => onChoose(id, { replace: false })}
             >
-              <span class="clip mono">{name}</span>
-              <span class="clip muted small">{note.slice(0, 120)}</span>
+              <span class="clip mono">{revealInvisible(name)}</span>
+              <span class="clip muted small">{revealInvisible(note.slice(0, 120))}</span>
             </div>
           ))}
         </div>

@@ -41,7 +41,7 @@ function Nested(node: NodeProps): JSX.Element {
   return (
     <div class="nested stack">
       <Members {...node} />
-      {!required && <button type="button" aria-label={`Leave out ${label}`} onClick={() => onChange(undefined)}><Icon name="close" /> Leave out</button>}
+      {!required && <button type="button" class="quiet" onClick={() => onChange(undefined)}><Icon name="close" /> Leave out {label}</button>}
     </div>
   );
 }

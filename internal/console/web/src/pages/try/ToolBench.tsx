@@ -83,10 +83,10 @@ function Application({ draft: { hidden, meta }, onChange }: { draft: Draft; onCh
       <summary>Hidden values and _meta {inUse && <Badge tone="accent">set</Badge>}</summary>
       <div class="stack">
         <Field label="Hidden values" hint={<>Sent as <code>maitre/params</code>, for hidden parameters that have no value in the config.</>}>
-          <JsonInput label="Hidden values" expect="object" placeholder='{"_user_id": 42}' value={hidden} onChange={(value) => onChange({ hidden: value })} />
+          <JsonInput label="Hidden values" expect="object" placeholder='For example: {"_user_id": 42}' value={hidden} onChange={(value) => onChange({ hidden: value })} />
         </Field>
         <Field label="_meta" hint={<>For the server, and for parameters with <code>from: meta.KEY</code>.</>}>
-          <JsonInput label="_meta" expect="object" placeholder='{"tenant": "acme"}' value={meta} onChange={(value) => onChange({ meta: value })} />
+          <JsonInput label="_meta" expect="object" placeholder='For example: {"tenant": "acme"}' value={meta} onChange={(value) => onChange({ meta: value })} />
         </Field>
       </div>
     </details>

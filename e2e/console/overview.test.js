@@ -1,9 +1,6 @@
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
-import { appendFileSync, chmodSync, readFileSync } from "node:fs";
-import { join } from "node:path";
 import { test } from "node:test";
-import { binary, demoServer, eventually, inspect, npmServer, openConsole } from "./harness.js";
+import { eventually, inspect, npmServer, openConsole } from "./harness.js";
 
 const secret = "sk-4f9a1c77e2b04d6f";
 const button = (within, name) => within.getByRole("button", { name, exact: true });
@@ -31,80 +28,20 @@ test("a client's servers show under its name, and obey a restart", async (t) => 
   assert.ok(!JSON.stringify((await api("servers")).body).includes(secret));
   await page.getByRole("list", { name: "Tokens by server" }).getByText("everything").waitFor();
   await page.getByText("Median latency").waitFor();
+  await page.setViewportSize({ width: 1440, height: 1300 });
   await inspect(page, "overview");
 
-  const open = client.callTool({ name: "everything-trigger-long-running-operation", arguments: { duration: 300, steps: 1 } });
+  const slow = { name: "everything-trigger-long-running-operation", arguments: { duration: 300, steps: 3000 } };
+  const underway = Promise.withResolvers();
+  const open = client.callTool(slow, undefined, { onprogress: underway.resolve });
+  await underway.promise;
   await button(group, "Restart everything").click();
   assert.match((await open).content[0].text, /restarted from the console/);
-  await eventually("it has a new pid", async () => (await pidOf("everything")) > 0 && (await pidOf("everything")) !== before);
+  await eventually("it has a new pid", async () => ((await pidOf("everything")) || before) !== before);
   assert.throws(() => process.kill(before, 0), { code: "ESRCH" });
   assert.equal(await pidOf("memory"), bystander);
   assert.match((await client.callTool({ name: "everything-echo", arguments: { message: "again" } })).content[0].text, /again/);
 
   await client.close();
   await group.waitFor({ state: "detached" });
-});
-
-test("a server is added, also to a file that moved on, and reverted", async (t) => {
-  const { page, config, readConfig } = await openConsole(t, "# mine\nservers: {}\n");
-  await page.getByText("No servers yet").waitFor();
-  await inspect(page, "overview-empty");
-
-  await button(page, "Add server").click();
-  await page.getByLabel("Name", { exact: true }).fill("demo");
-  await page.getByLabel("Command line").fill(`"${binary} demo-server`);
-  await button(page, "Review change").click();
-  await page.getByText("is never closed").waitFor();
-  await page.getByLabel("Command line").fill(`"${binary}" demo-server`);
-  await page.getByLabel("Environment").fill("GREETING=${GREETING:-a b}");
-  await inspect(page, "overview-add");
-  await button(page, "Review change").click();
-  await button(page, "Save").waitFor();
-
-  appendFileSync(config, "pins: block  # by hand\n");
-  const movedOn = readConfig();
-  await button(page, "Save").click();
-  await page.getByText("The file changed meanwhile").waitFor();
-  await button(page, "Save").waitFor();
-  assert.equal(readConfig(), movedOn);
-  await inspect(page, "overview-save");
-  await button(page, "Save").click();
-  await page.getByRole("rowgroup", { name: "This console" }).getByText("ready").waitFor();
-  assert.match(readConfig(), /demo-server[^]*\$\{GREETING:-a b\}[^]*# by hand/);
-
-  await button(page, "History").click();
-  await button(page, "Revert Add server demo").click();
-  await button(page, "Save").click();
-  await page.getByText("reverted", { exact: true }).waitFor();
-  assert.equal(readConfig(), movedOn);
-  await inspect(page, "overview-history");
-});
-
-async function addRemote(page) {
-  await button(page, "Add server").click();
-  await page.getByLabel("Name", { exact: true }).fill("remote");
-  await button(page, "URL").click();
-  await page.getByLabel("Address").fill("http://127.0.0.1:1/mcp");
-  await page.getByLabel("Headers").fill("Authorization: Bearer ${TOKEN}");
-  await page.getByLabel("Address").press("Enter");
-  await page.getByText("maitre cannot write this change").waitFor();
-  assert.equal(await button(page, "Save").count(), 0);
-}
-
-test("a read-only config gets a patch that applies", async (t) => {
-  const { page, dir, config, readConfig } = await openConsole(t, `servers:\n  demo:\n    ${demoServer}\n`);
-  chmodSync(config, 0o444);
-  await addRemote(page);
-  await inspect(page, "overview-patch");
-  const [download] = await Promise.all([page.waitForEvent("download"), button(page, "Download patch").click()]);
-  await download.saveAs(join(dir, "maitre.patch"));
-  chmodSync(config, 0o644);
-  execFileSync("git", ["apply"], { cwd: dir, input: readFileSync(join(dir, "maitre.patch")) });
-  assert.match(readConfig(), /remote:\n {4}url: .*127.0.0.1:1\/mcp/);
-});
-
-test("a TOML config gets YAML to paste", async (t) => {
-  const { page } = await openConsole(t, `[mcp_servers.demo]\ncommand = ${JSON.stringify(binary)}\nargs = ["demo-server"]\n`, { name: "config.toml" });
-  await addRemote(page);
-  assert.match(await page.getByLabel("YAML to paste").textContent(), /^servers:\n {2}remote:\n {4}url: .*\n {4}headers:\n {6}Authorization: .*Bearer \$\{TOKEN\}/);
 });

@@ -67,10 +67,19 @@ function Stderr({ name, text }: { name: string; text: string }): JSX.Element {
   if (text === "") return <p class="muted small">It has written nothing to stderr.</p>;
   return (
     <div class="stderr">
-      <pre ref={box} class="code" tabIndex={0} role="group" aria-label={`Recent stderr of ${name}`} onScroll={onScroll}>{revealInvisible(withoutColours(text))}</pre>
+      <pre ref={box} class="code" tabIndex={0} role="group" aria-label={`Recent stderr of ${name}`} onScroll={onScroll}>{readable(text)}</pre>
       <CopyButton text={text} />
     </div>
   );
 }
 
-const withoutColours = (text: string): string => text.replace(/\p{Cc}\[[\d;]*m/gu, "");
+/** Drops colour codes, and counts a line that repeats, as in a crash loop. */
+function readable(stderr: string): string {
+  const runs: { line: string; times: number }[] = [];
+  for (const line of revealInvisible(stderr.replace(/\p{Cc}\[[\d;]*m/gu, "")).split("\n")) {
+    const last = runs.at(-1);
+    if (last?.line === line && line !== "") last.times++;
+    else runs.push({ line, times: 1 });
+  }
+  return runs.map(({ line, times }) => (times > 1 ? `${line}  (×${times})` : line)).join("\n");
+}

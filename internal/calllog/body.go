@@ -78,6 +78,8 @@ func stringEnd(text string) (end int, closed bool) {
 			size = 2
 		case len(rest) < 12 && !strings.Contains(rest, `"`): // it may be half of a pair
 			return end, false
+		case len(rest) >= 12 && rest[2]|0x20 == 'd' && strings.IndexByte("89abAB", rest[3]) >= 0 && rest[6:8] == `\u`:
+			size = 12 // a surrogate pair
 		default:
 			size = 6
 		}

@@ -43,6 +43,7 @@ func TestDefaults(t *testing.T) {
 		equal(t, c, &Config{
 			Version: 1, HideParams: []string{"_*"}, MaxNameLength: 50, MaxMessageSize: 64 << 20, ListWait: 7 * time.Second,
 			Hash: Hash([]byte(empty)), Schemas: SchemasOriginal, Pins: PinsWarn,
+			Log:    Log{Enabled: true, Bodies: true, MaxBody: 16 << 10, MaxAge: 720 * time.Hour, MaxSize: 1 << 30},
 			Limits: Limits{10000, 30 * time.Minute, 64, 1024, 16384, 30 * time.Second},
 		})
 	}

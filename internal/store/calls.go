@@ -9,7 +9,7 @@ import (
 
 const (
 	blockSize     = 256 // ids in one block of call_blocks
-	rowsPerInsert = 4   // the driver's cost of binding grows with the square of the parameters
+	rowsPerInsert = 4   // to share the cost of running a statement
 
 	briefColumns = `id, started_at, duration, client, session, profile, server, tool, original, version,
 		flags, after_tool, arguments_size, result_size, error`

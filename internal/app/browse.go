@@ -7,10 +7,13 @@ import (
 	"github.com/maitre-mcp/maitre/internal/store"
 )
 
-// No index helps a search for text, so it goes back a stretch of ids at a time until its time is up.
+// A query may read every call in its range, so a page goes back a stretch of ids at a
+// time until it is full or its time is up. A stretch that was quick doubles the next.
 const (
-	searchStretch = 4096
-	searchTime    = 300 * time.Millisecond
+	firstStretch   = 512
+	longestStretch = 32768
+	quickStretch   = 10 * time.Millisecond
+	searchTime     = 300 * time.Millisecond
 )
 
 // A CallPage is some calls, newest first, and the ways on from them.
@@ -20,7 +23,7 @@ type CallPage struct {
 	BeforeID int64 // the BeforeID that gives older matches; 0 if there are none
 }
 
-// BrowseCalls returns up to f.Limit calls, and soon: a search for text may stop with fewer, to be taken up again.
+// BrowseCalls returns up to f.Limit calls, and soon: a long search may stop with fewer, to be taken up again.
 func (a *App) BrowseCalls(ctx context.Context, f store.CallFilter) (page CallPage, err error) {
 	s, err := a.Store(ctx)
 	if err != nil {
@@ -32,24 +35,19 @@ func (a *App) BrowseCalls(ctx context.Context, f store.CallFilter) (page CallPag
 	if f.BeforeID == 0 || f.BeforeID > page.LastID {
 		f.BeforeID = page.LastID + 1
 	}
-	floor, limit, step := f.AfterID, f.Limit, f.BeforeID
-	if f.Text != "" {
-		first := f
-		first.Text, first.Limit, first.OldestFirst, first.WithBodies = "", 1, true, false
-		oldest, err := s.Calls(ctx, first)
-		if err != nil || len(oldest) == 0 {
-			return page, err
-		}
-		floor, step = oldest[0].ID-1, searchStretch
-	}
+	floor, limit, stretch := f.AfterID, f.Limit, int64(firstStretch)
 	for start := time.Now(); ; f.BeforeID = f.AfterID + 1 {
 		if time.Since(start) > searchTime {
 			page.BeforeID = f.BeforeID
 			return page, nil
 		}
 		// One too many tells whether there are more.
-		f.AfterID, f.Limit = max(floor, f.BeforeID-1-step), limit+1-len(page.Calls)
+		f.AfterID, f.Limit = max(floor, f.BeforeID-1-stretch), limit+1-len(page.Calls)
+		asked := time.Now()
 		calls, err := s.Calls(ctx, f)
+		if time.Since(asked) < quickStretch {
+			stretch = min(2*stretch, longestStretch)
+		}
 		if page.Calls = append(page.Calls, calls...); len(page.Calls) > limit {
 			page.Calls, page.BeforeID = page.Calls[:limit], page.Calls[limit-1].ID
 		}

@@ -34,7 +34,7 @@ func appWithCalls(t testing.TB, n int) *App {
 }
 
 func TestPagesOfASearchMissNothing(t *testing.T) {
-	const total = 2*searchStretch + 10
+	const total = 4*firstStretch + 10
 	a := appWithCalls(t, total)
 	// The tens include calls at both sides of where stretches meet.
 	for digit := range int64(10) {
@@ -44,7 +44,7 @@ func TestPagesOfASearchMissNothing(t *testing.T) {
 				want = append(want, id)
 			}
 		}
-		for f := (store.CallFilter{Text: fmt.Sprint(digit, "}"), Limit: 500, BeforeID: total + 1}); f.BeforeID != 0; {
+		for f := (store.CallFilter{Text: fmt.Sprint(digit, "}"), Limit: 150, BeforeID: total + 1}); f.BeforeID != 0; {
 			page, err := a.BrowseCalls(t.Context(), f)
 			if err != nil {
 				t.Fatal(err)

@@ -20,7 +20,7 @@ type Console struct {
 	api   *http.ServeMux
 
 	trials sync.Map // by ticket, each *trial that waits for the user's answer
-	menus menuSummaries
+	menus  menuSummaries
 }
 
 // New makes a console with a token of its own.

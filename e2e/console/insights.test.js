@@ -42,7 +42,7 @@ test("Insights and maitre stats draw conclusions from a client's calls", async (
     "tasks-add_task got arguments that fail its schema in 10 of 40 calls (25%).",
     "tasks-add_task was retried straight after a failure in 10 of 40 calls (25%).",
     "tasks-complete_task was followed by a switch to tasks-list_tasks after 10 of 10 failures (100%).",
-    "None of 61 calls went to 9 tools of memory",
+    "on 9 tools that none of 61 calls used: memory-",
   ];
   for (const sentence of sentences) await page.getByText(sentence).waitFor();
   const printed = execFileSync(binary, ["stats", ...maitre.flags], { encoding: "utf8" }).replace(/\s+/g, " ");

@@ -99,7 +99,7 @@ func TestConclusions(t *testing.T) {
 		},
 		"never called, though a rename is no reason": {
 			runs: []run{{50, call{Tool: "a"}}}, rules: "a: {name: first}",
-			want: []string{"None of 50 calls went to 2 tools of s, at a cost of 200 tokens in every request (67% of the menu): b, c."},
+			want: []string{"s spends 200 tokens of every request (67% of the menu) on 2 tools that none of 50 calls used: b, c."},
 		},
 		"a filter makes no tool unused": {runs: []run{{50, call{Tool: "a"}}, {1, call{Tool: "b"}}}, query: stats.Query{Tool: "b"}},
 		"better": {

@@ -37,8 +37,8 @@ func (h *history) unused() (found []Conclusion) {
 			names[i] = tool.Name
 			c.Count += tool.Tokens
 		}
-		c.Message = fmt.Sprintf("None of %s went to %s of %s, at a cost of %s in every request (%s of the menu): %s.",
-			Counted(h.calls, "call"), Counted(int64(len(tools)), "tool"), server, Counted(c.Count, "token"), Percent(share(c.Count, total)), listed(names))
+		c.Message = fmt.Sprintf("%s spends %s of every request (%s of the menu) on %s that none of %s used: %s.",
+			server, Counted(c.Count, "token"), Percent(share(c.Count, total)), Counted(int64(len(tools)), "tool"), Counted(h.calls, "call"), listed(names))
 		found = append(found, c)
 	}
 	return found

@@ -59,6 +59,10 @@ type numberReader struct {
 }
 
 func (r *numberReader) next() int64 {
+	if data := r.data; len(data) > 0 && data[0] < 0x80 && !r.damaged { // most numbers are one byte
+		r.data = data[1:]
+		return int64(data[0])
+	}
 	n, size := binary.Uvarint(r.data)
 	if r.damaged = r.damaged || size <= 0 || n >= 1<<63; r.damaged {
 		return 0

@@ -114,8 +114,7 @@ func TestFormatsKeepTextAsText(t *testing.T) {
 	follower := u.command("log", "--follow", "--csv")
 	follower.Stdout = followed
 	u.must(follower.Start())
-	defer follower.Wait()
-	defer follower.Process.Kill()
+	defer func() { _, _ = follower.Process.Kill(), follower.Wait() }()
 	u.serve(legacy).CallTool("=1+1", `{"a":"x,\ny"}`)
 	u.await("the first call", func() bool { return strings.Contains(followed.String(), "=1+1") })
 	u.serve(legacy).Request("tools/call", `{"name":"\u001b[2J"}`)

@@ -79,7 +79,7 @@ func (u *user) serve(revision string, wrapper ...string) *serve {
 
 func (s *serve) stop() {
 	s.stdin.Close()
-	s.cmd.Wait()
+	_ = s.cmd.Wait() // it may have been killed, or stopped before
 }
 
 // log runs `maitre log`, which is given no config.

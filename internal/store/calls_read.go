@@ -25,75 +25,126 @@ type CallFilter struct {
 	OldestFirst                   bool // Limit then keeps the oldest, as one who follows the log needs
 }
 
-// Calls returns the calls that match, newest first.
-func (s *Store) Calls(ctx context.Context, f CallFilter) ([]Call, error) {
-	query, values := f.query()
-	rows, err := s.reader.QueryContext(ctx, query, values...)
-	if err != nil {
-		return nil, s.named(err)
+// blocksPerSearch is how many blocks Calls looks up at a time.
+const blocksPerSearch = 64
+
+// Calls returns the calls that match, newest first. It walks the blocks that hold
+// a match, in order, until it has enough: as one join, SQLite would sort every call first.
+func (s *Store) Calls(ctx context.Context, f CallFilter) (calls []Call, err error) {
+	if f.BeforeID == 0 {
+		f.BeforeID = math.MaxInt64
 	}
-	defer rows.Close()
-	var calls []Call
-	for rows.Next() {
-		c, err := scanCall(rows)
+	if f.Limit <= 0 {
+		f.Limit = math.MaxInt
+	}
+	for {
+		blocks, err := s.matchingBlocks(ctx, f)
 		if err != nil {
 			return nil, s.named(err)
 		}
-		calls = append(calls, c)
-	}
-	return calls, s.named(rows.Err())
-}
-
-// query walks the blocks that hold a match, in order, and reads only their calls.
-func (f CallFilter) query() (string, []any) {
-	var values []any
-	bind := func(value any) string {
-		values = append(values, value)
-		return fmt.Sprint("$", len(values))
-	}
-	before := f.BeforeID
-	if before == 0 {
-		before = math.MaxInt64
-	}
-	blocks := "block >= " + bind(f.AfterID/blockSize) + " AND block <= " + bind(before/blockSize)
-	// The "+ 0" keeps the planner to the block's range of ids, which is the narrow one.
-	calls := "id + 0 > " + bind(f.AfterID) + " AND id + 0 < " + bind(before)
-	for _, match := range [][2]string{{"server", f.Server}, {"tool", f.Tool}, {"client", f.Client}, {"profile", f.Profile}} {
-		if match[1] != "" {
-			both := " AND " + match[0] + " = " + bind(match[1])
-			blocks, calls = blocks+both, calls+both
+		for _, block := range blocks {
+			if calls, err = s.appendBlock(ctx, calls, f, block); err != nil || len(calls) == f.Limit {
+				return calls, s.named(err)
+			}
+		}
+		if len(blocks) < blocksPerSearch {
+			return calls, nil
+		}
+		if last := blocks[len(blocks)-1]; f.OldestFirst {
+			f.AfterID = (last+1)*blockSize - 1
+		} else {
+			f.BeforeID = last * blockSize
 		}
 	}
-	if f.Status != "" {
-		both := " AND (flags & 1 = 1) = " + bind(f.Status != "ok")
-		blocks, calls = blocks+both, calls+both
+}
+
+func (s *Store) matchingBlocks(ctx context.Context, f CallFilter) (blocks []int64, err error) {
+	where := f.conditions("last_at", "first_at")
+	where.add("block >= %s", (f.AfterID+1)/blockSize)
+	where.add("block <= %s", (f.BeforeID-1)/blockSize)
+	query := fmt.Sprintf(`SELECT DISTINCT block FROM call_blocks WHERE %s ORDER BY block %s LIMIT %d`, where, f.order(), blocksPerSearch)
+	rows, err := s.reader.QueryContext(ctx, query, where.values...)
+	if err != nil {
+		return nil, err
 	}
-	if !f.Since.IsZero() {
-		at := bind(f.Since.UnixMicro())
-		blocks, calls = blocks+" AND last_at >= "+at, calls+" AND started_at >= "+at
+	defer rows.Close()
+	for rows.Next() {
+		var block int64
+		if err := rows.Scan(&block); err != nil {
+			return nil, err
+		}
+		blocks = append(blocks, block)
 	}
-	if !f.Until.IsZero() {
-		at := bind(f.Until.UnixMicro())
-		blocks, calls = blocks+" AND first_at < "+at, calls+" AND started_at < "+at
-	}
+	return blocks, rows.Err()
+}
+
+func (s *Store) appendBlock(ctx context.Context, calls []Call, f CallFilter, block int64) ([]Call, error) {
+	where := f.conditions("started_at", "started_at")
+	where.add("id > %s", max(f.AfterID, block*blockSize-1))
+	where.add("id < %s", min(f.BeforeID, (block+1)*blockSize))
 	if f.Text != "" {
 		literal := strings.NewReplacer("!", "!!", "%", "!%", "_", "!_").Replace(f.Text)
-		like := " LIKE " + bind("%"+literal+"%") + " ESCAPE '!'"
-		calls += " AND (tool" + like + " OR error" + like + " OR arguments" + like + " OR result" + like + ")"
+		const like = ` LIKE %[1]s ESCAPE '!'`
+		where.add("(tool"+like+" OR error"+like+" OR arguments"+like+" OR result"+like+")", "%"+literal+"%")
 	}
-	columns, order, limit := briefColumns+", '', ''", "DESC", int64(math.MaxInt64)
+	columns := briefColumns + ", '', ''"
 	if f.WithBodies {
 		columns = callColumns
 	}
+	query := fmt.Sprintf(`SELECT %s FROM calls WHERE %s ORDER BY id %s LIMIT %d`, columns, where, f.order(), f.Limit-len(calls))
+	rows, err := s.reader.QueryContext(ctx, query, where.values...)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	for rows.Next() {
+		c, err := scanCall(rows)
+		if err != nil {
+			return nil, err
+		}
+		calls = append(calls, c)
+	}
+	return calls, rows.Err()
+}
+
+// callConditions are the terms of a WHERE clause, with their parameters.
+type callConditions struct {
+	terms  []string
+	values []any
+}
+
+func (c *callConditions) add(term string, value any) {
+	c.values = append(c.values, value)
+	c.terms = append(c.terms, fmt.Sprintf(term, fmt.Sprint("$", len(c.values))))
+}
+
+func (c *callConditions) String() string { return strings.Join(c.terms, " AND ") }
+
+// conditions returns those that calls and blocks share, given the columns of their latest and earliest time.
+func (f CallFilter) conditions(latest, earliest string) *callConditions {
+	where := &callConditions{}
+	for _, match := range [][2]string{{"server", f.Server}, {"tool", f.Tool}, {"client", f.Client}, {"profile", f.Profile}} {
+		if match[1] != "" {
+			where.add(match[0]+" = %s", match[1])
+		}
+	}
+	if f.Status != "" {
+		where.add("((flags & 1) = 1) = %s", f.Status != "ok")
+	}
+	if !f.Since.IsZero() {
+		where.add(latest+" >= %s", f.Since.UnixMicro())
+	}
+	if !f.Until.IsZero() {
+		where.add(earliest+" < %s", f.Until.UnixMicro())
+	}
+	return where
+}
+
+func (f CallFilter) order() string {
 	if f.OldestFirst {
-		order = "ASC"
+		return "ASC"
 	}
-	if f.Limit > 0 {
-		limit = int64(f.Limit)
-	}
-	return fmt.Sprintf(`SELECT %[1]s FROM (SELECT DISTINCT block FROM call_blocks WHERE %[2]s ORDER BY block %[4]s) AS b
-		CROSS JOIN calls WHERE id >= block * %[5]d AND id < (block + 1) * %[5]d AND %[3]s
-		ORDER BY block %[4]s, id %[4]s LIMIT %[6]d`, columns, blocks, calls, order, blockSize, limit), values
+	return "DESC"
 }
 
 func scanCall(row interface{ Scan(...any) error }) (c Call, err error) {

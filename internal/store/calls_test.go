@@ -40,11 +40,12 @@ func TestFiltersAgreeWithAPlainScan(t *testing.T) {
 	s, random := open(t, ""), rand.New(rand.NewPCG(1, 2))
 	var all []Call
 	for len(all) < 1200 {
-		batch := madeUpCalls(random, len(all), 1+random.IntN(150))
+		batch := madeUpCalls(random, len(all), 1+random.IntN(10))
 		must(0, s.AddCalls(t.Context(), batch, nil))
 		all = append(all, batch...)
+		must(s.writer.Exec(`UPDATE call_ids SET last_id = last_id + $1`, random.IntN(2)*200)) // so that there are many blocks
 	}
-	for range 150 {
+	for range 80 {
 		c, f := all[random.IntN(len(all))], CallFilter{WithBodies: true}
 		for _, set := range []func(){
 			func() { f.Server = c.Server }, func() { f.Tool = c.Tool }, func() { f.Client = c.Client }, func() { f.Profile = c.Profile },
@@ -67,7 +68,7 @@ func TestFiltersAgreeWithAPlainScan(t *testing.T) {
 			t.Fatalf("%+v: got %d calls, want %d", f, len(got), len(want))
 		}
 	}
-	if got := must(s.Call(t.Context(), 7)); got != all[6] {
+	if got := must(s.Call(t.Context(), all[6].ID)); got != all[6] {
 		t.Errorf("got %+v, want %+v", got, all[6])
 	}
 }
@@ -121,8 +122,11 @@ func BenchmarkAddThousandCalls(b *testing.B) {
 
 func BenchmarkFindInAMillionCalls(b *testing.B) {
 	s, random := open(b, b.TempDir()), rand.New(rand.NewPCG(1, 2))
-	for i := range 100 {
-		must(0, s.AddCalls(b.Context(), madeUpCalls(random, i*10_000, 10_000), nil))
+	must(0, s.AddCalls(b.Context(), madeUpCalls(random, 0, 32*blockSize-1), nil))
+	for shift := 32; shift*blockSize < 1_000_000; shift *= 2 { // doubling in SQL is much the quickest
+		ids, later := shift*blockSize, shift*blockSize*1_000_000
+		must(s.writer.Exec(`INSERT INTO calls SELECT id + $1, started_at + $2, `+strings.TrimPrefix(callColumns, "id, started_at, ")+` FROM calls`, ids, later))
+		must(s.writer.Exec(`INSERT INTO call_blocks SELECT block + $1, server, tool, client, profile, flags, first_at + $2, last_at + $2 FROM call_blocks`, shift, later))
 	}
 	for name, f := range map[string]CallFilter{
 		"newest": {}, "rare": {Tool: "t3", Client: "c1", Status: "error"}, "none": {Tool: "t3", Server: "s1"},

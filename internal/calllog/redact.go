@@ -8,6 +8,7 @@ import (
 	"strings"
 	"unicode/utf16"
 
+	"github.com/maitre-mcp/maitre/internal/menu"
 	"github.com/maitre-mcp/maitre/internal/wire"
 )
 
@@ -153,4 +154,9 @@ func (n needle) find(spans [][2]int, text string) [][2]int {
 func joined(text string, at int) bool {
 	inWord := func(c byte) bool { return c >= '0' && c <= '9' || c|0x20 >= 'a' && c|0x20 <= 'z' }
 	return at > 0 && at < len(text) && inWord(text[at-1]) && inWord(text[at])
+}
+
+// IsRedacted reports whether a logged body had a secret or a hidden value taken out.
+func IsRedacted(body string) bool {
+	return strings.Contains(body, redacted) || strings.Contains(body, menu.Masked)
 }

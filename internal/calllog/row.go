@@ -129,7 +129,7 @@ func maskedArguments(e *Entry) wire.Value {
 	return e.Arguments.MapMembers(func(name string, value wire.Value) wire.Value {
 		for _, glob := range e.Config.HideParams {
 			if matches, _ := path.Match(glob, name); matches {
-				return wire.String("(hidden)")
+				return wire.Value(menu.Masked)
 			}
 		}
 		return value

@@ -104,7 +104,7 @@ func argumentsLoss(call store.Call) string {
 		return "not kept"
 	case call.ArgumentsCut:
 		return "cut"
-	case strings.Contains(call.Arguments, "[redacted]"), strings.Contains(call.Arguments, `"(hidden)"`):
+	case calllog.IsRedacted(call.Arguments):
 		return "redacted"
 	}
 	return ""

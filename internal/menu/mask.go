@@ -9,7 +9,8 @@ import (
 
 const (
 	byPattern = "hide_params"
-	masked    = `"(hidden)"`
+	// Masked is the JSON that stands for a hidden value.
+	Masked = `"(hidden)"`
 )
 
 func (r *paramRule) hiddenBy() string {
@@ -52,7 +53,7 @@ func (g *guard) mask(filled wire.Value) wire.Value {
 		}
 		folded := fold(name)
 		if g.bars(name, folded) {
-			return wire.Value(masked)
+			return wire.Value(Masked)
 		}
 		if p := g.parentOf(name, folded); p != nil {
 			return p.mask(value)

@@ -1,14 +1,13 @@
 import type { JSX } from "preact";
-import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { formatCount } from "../../format";
 import { revealInvisible } from "../../ui/code";
 import { Badge } from "../../ui/layout";
+import { useRowsInSight } from "../../ui/useRowsInSight";
 import type { Drafts } from "./drafts";
 import type { Row } from "./rows";
 
 /** As .tool-row in tools.css. */
 const rowHeight = 50;
-const spareRows = 6;
 
 /** Draws only the rows that are in view. */
 export function VirtualList({ rows, selected, drafts, onOpen, onKeyDown }: {
@@ -18,24 +17,13 @@ export function VirtualList({ rows, selected, drafts, onOpen, onKeyDown }: {
   onOpen: (row: Row) => void;
   onKeyDown: (event: KeyboardEvent) => void;
 }): JSX.Element {
-  const box = useRef<HTMLDivElement>(null);
-  const [top, setTop] = useState(0);
-  useLayoutEffect(() => {
-    const list = box.current;
-    if (list === null) return;
-    const start = Math.max(selected, 0) * rowHeight;
-    list.scrollTop = Math.min(start, Math.max(list.scrollTop, start + rowHeight - list.clientHeight));
-    setTop(list.scrollTop);
-  }, [selected, rows.length]);
-  const first = Math.max(0, Math.floor(top / rowHeight) - spareRows);
-  const drawn = rows.slice(first, first + Math.ceil(Math.max(innerHeight, screen.height) / rowHeight) + 2 * spareRows);
-  const isDrawn = selected >= first && selected < first + drawn.length;
+  const { box, style, first, drawn, isSelectedDrawn } = useRowsInSight(rows, rowHeight, selected);
   return (
     <div
-      ref={box} class="tool-rows" role="listbox" aria-label="Tools" tabIndex={0} aria-activedescendant={isDrawn ? `tool-row-${selected}` : undefined}
-      onKeyDown={onKeyDown} onScroll={(event) => setTop(event.currentTarget.scrollTop)}
+      {...box} class="tool-rows" role="listbox" aria-label="Tools" tabIndex={0} aria-activedescendant={isSelectedDrawn ? `tool-row-${selected}` : undefined}
+      onKeyDown={onKeyDown}
     >
-      <div role="presentation" style={{ height: `${rows.length * rowHeight}px`, paddingTop: `${first * rowHeight}px` }}>
+      <div role="presentation" style={style}>
         {drawn.map((row, offset) => (
           <div
             key={row.item} id={`tool-row-${first + offset}`} class={row.offered ? "tool-row" : "tool-row withheld"} role="option"

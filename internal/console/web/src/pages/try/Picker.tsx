@@ -1,7 +1,8 @@
 import type { JSX } from "preact";
-import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import { useMemo, useState } from "preact/hooks";
 import { formatCount } from "../../format";
 import { revealInvisible } from "../../ui/code";
+import { useRowsInSight } from "../../ui/useRowsInSight";
 
 export interface Choice {
   id: string;
@@ -27,15 +28,9 @@ export function Picker({ noun, choices, chosen, onChoose }: {
   onChoose: (id: string, how: { replace: boolean }) => void;
 }): JSX.Element {
   const [search, setSearch] = useState("");
-  const [scrolled, setScrolled] = useState(0);
-  const list = useRef<HTMLDivElement>(null);
   const found = useMemo(() => matching(choices, search), [choices, search]);
   const at = found.findIndex(({ id }) => id === chosen);
-  useLayoutEffect(() => {
-    const box = list.current;
-    const top = Math.max(at, 0) * rowHeight;
-    if (box) box.scrollTop = Math.min(top, Math.max(box.scrollTop, top + rowHeight - box.clientHeight));
-  }, [at, search]);
+  const { box, style, first, drawn, isSelectedDrawn } = useRowsInSight(found, rowHeight, at);
 
   const onKeyDown = (event: KeyboardEvent): void => {
     const to = { ArrowDown: at + 1, ArrowUp: at - 1, Enter: Math.max(at, 0) }[event.key];
@@ -44,9 +39,7 @@ export function Picker({ noun, choices, chosen, onChoose }: {
     if (found[to] && to !== at) onChoose(found[to].id, { replace: at >= 0 });
     else if (event.key === "Enter") document.querySelector<HTMLElement>(".request :is(.member :is(input, textarea, select, button), [type=submit])")?.focus();
   };
-  const first = Math.max(0, Math.floor(Math.min(scrolled / rowHeight, found.length)) - 4);
-  const inSight = found.slice(first, first + Math.ceil(innerHeight / rowHeight) + 8);
-  const active = at >= first && at < first + inSight.length ? `choice-${at}` : undefined;
+  const active = isSelectedDrawn ? `choice-${at}` : undefined;
   return (
     <div class="card picker">
       <input
@@ -55,11 +48,11 @@ export function Picker({ noun, choices, chosen, onChoose }: {
       />
       {found.length === 0 && <p class="empty">Nothing matches.</p>}
       <div
-        id="choices" ref={list} role="listbox" tabIndex={0} aria-label={noun} aria-activedescendant={active} hidden={found.length === 0}
-        onScroll={(event) => setScrolled(event.currentTarget.scrollTop)} onKeyDown={onKeyDown}
+        id="choices" {...box} role="listbox" tabIndex={0} aria-label={noun} aria-activedescendant={active} hidden={found.length === 0}
+        onKeyDown={onKeyDown}
       >
-        <div style={{ height: `${found.length * rowHeight}px`, paddingTop: `${first * rowHeight}px` }}>
-          {inSight.map(({ id, name, note }, index) => (
+        <div style={style}>
+          {drawn.map(({ id, name, note }, index) => (
             <div
               key={id} id={`choice-${first + index}`} role="option" aria-selected={id === chosen} aria-setsize={found.length} aria-posinset={first + index + 1}
               title={name} onClick={() => onChoose(id, { replace: false })}

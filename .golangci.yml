@@ -60,13 +60,13 @@ linters:
           files: ["**/internal/{version,wire}/**", "!$test"]
           deny: [{pkg: github.com/maitre-mcp/maitre/internal/config, desc: it is in a higher layer}]
         process:
-          files: ["**/internal/{version,wire,config}/**", "!$test"]
+          files: ["**/internal/{version,wire,config,demo}/**", "!$test"]
           deny: [{pkg: github.com/maitre-mcp/maitre/internal/process, desc: it is in a higher layer}]
         bridge:
-          files: ["**/internal/{version,wire,config,process}/**", "!$test"]
+          files: ["**/internal/{version,wire,config,process,demo}/**", "!$test"]
           deny: [{pkg: github.com/maitre-mcp/maitre/internal/bridge, desc: it is in a higher layer}]
         transport:
-          files: ["**/internal/{version,wire,config,process,bridge}/**", "!$test"]
+          files: ["**/internal/{version,wire,config,process,bridge,demo}/**", "!$test"]
           deny: [{pkg: github.com/maitre-mcp/maitre/internal/transport, desc: it is in a higher layer}]
         telemetry:
           files: ["**/internal/{version,wire,config,process,bridge,transport,demo}/**", "!$test"]
@@ -74,68 +74,44 @@ linters:
         store:
           files: ["**/internal/{version,wire,config,process,bridge,transport,telemetry,demo}/**", "!$test"]
           deny: [{pkg: github.com/maitre-mcp/maitre/internal/store, desc: it is in a higher layer}]
-        auth:
-          files: ["**/internal/{version,wire,config,process,bridge,transport,telemetry,store,demo}/**", "!$test"]
-          deny: [{pkg: github.com/maitre-mcp/maitre/internal/auth, desc: it is in a higher layer}]
         menu:
-          files: ["**/internal/{version,wire,config,process,bridge,transport,telemetry,store,auth,demo}/**", "!$test"]
+          files: ["**/internal/{version,wire,config,process,bridge,transport,telemetry,store,demo}/**", "!$test"]
           deny: [{pkg: github.com/maitre-mcp/maitre/internal/menu, desc: it is in a higher layer}]
         pins:
-          files: ["**/internal/{version,wire,config,process,bridge,transport,telemetry,store,auth,menu,demo}/**", "!$test"]
+          files: ["**/internal/{version,wire,config,process,bridge,transport,telemetry,store,menu,demo}/**", "!$test"]
           deny: [{pkg: github.com/maitre-mcp/maitre/internal/pins, desc: it is in a higher layer}]
         calllog:
-          files: ["**/internal/{version,wire,config,process,bridge,transport,telemetry,store,auth,menu,pins,demo}/**", "!$test"]
+          files: ["**/internal/{version,wire,config,process,bridge,transport,telemetry,store,menu,pins,demo}/**", "!$test"]
           deny: [{pkg: github.com/maitre-mcp/maitre/internal/calllog, desc: it is in a higher layer}]
         tokens:
-          files: ["**/internal/{version,wire,config,process,bridge,transport,telemetry,store,auth,menu,pins,calllog,demo}/**", "!$test"]
+          files: ["**/internal/{version,wire,config,process,bridge,transport,telemetry,store,menu,pins,calllog,demo}/**", "!$test"]
           deny: [{pkg: github.com/maitre-mcp/maitre/internal/tokens, desc: it is in a higher layer}]
-        model:
-          files: ["**/internal/{version,wire,config,process,bridge,transport,telemetry,store,auth,menu,pins,calllog,tokens,demo}/**", "!$test"]
-          deny: [{pkg: github.com/maitre-mcp/maitre/internal/model, desc: it is in a higher layer}]
+        undo:
+          files: ["**/internal/{version,wire,config,process,bridge,transport,telemetry,store,menu,pins,calllog,tokens,demo}/**", "!$test"]
+          deny: [{pkg: github.com/maitre-mcp/maitre/internal/undo, desc: it is in a higher layer}]
         upstream:
-          files: ["**/internal/{version,wire,config,process,bridge,transport,telemetry,store,auth,menu,pins,calllog,tokens,model,demo}/**", "!$test"]
+          files: ["**/internal/{version,wire,config,process,bridge,transport,telemetry,store,menu,pins,calllog,tokens,undo,demo}/**", "!$test"]
           deny: [{pkg: github.com/maitre-mcp/maitre/internal/upstream, desc: it is in a higher layer}]
         gateway:
-          files: ["**/internal/{version,wire,config,process,bridge,transport,telemetry,store,auth,menu,pins,calllog,tokens,model,upstream,demo}/**", "!$test"]
+          files: ["**/internal/{version,wire,config,process,bridge,transport,telemetry,store,menu,pins,calllog,tokens,undo,upstream,demo}/**", "!$test"]
           deny: [{pkg: github.com/maitre-mcp/maitre/internal/gateway, desc: it is in a higher layer}]
-        localtools:
-          files: ["**/internal/{version,wire,config,process,bridge,transport,telemetry,store,auth,menu,pins,calllog,tokens,model,upstream,gateway,demo}/**", "!$test"]
-          deny: [{pkg: github.com/maitre-mcp/maitre/internal/localtools, desc: it is in a higher layer}]
-        sdkgen:
-          files: ["**/internal/{version,wire,config,process,bridge,transport,telemetry,store,auth,menu,pins,calllog,tokens,model,upstream,gateway,localtools,demo}/**", "!$test"]
-          deny: [{pkg: github.com/maitre-mcp/maitre/internal/sdkgen, desc: it is in a higher layer}]
-        search:
-          files: ["**/internal/{version,wire,config,process,bridge,transport,telemetry,store,auth,menu,pins,calllog,tokens,model,upstream,gateway,localtools,sdkgen,demo}/**", "!$test"]
-          deny: [{pkg: github.com/maitre-mcp/maitre/internal/search, desc: it is in a higher layer}]
-        codemode:
-          files: ["**/internal/{version,wire,config,process,bridge,transport,telemetry,store,auth,menu,pins,calllog,tokens,model,upstream,gateway,localtools,sdkgen,search,demo}/**", "!$test"]
-          deny: [{pkg: github.com/maitre-mcp/maitre/internal/codemode, desc: it is in a higher layer}]
-        host:
-          files: ["**/internal/{version,wire,config,process,bridge,transport,telemetry,store,auth,menu,pins,calllog,tokens,model,upstream,gateway,localtools,sdkgen,search,codemode,demo}/**", "!$test"]
-          deny: [{pkg: github.com/maitre-mcp/maitre/internal/host, desc: it is in a higher layer}]
         stats:
-          files: ["**/internal/{version,wire,config,process,bridge,transport,telemetry,store,auth,menu,pins,calllog,tokens,model,upstream,gateway,localtools,sdkgen,search,codemode,host,demo}/**", "!$test"]
+          files: ["**/internal/{version,wire,config,process,bridge,transport,telemetry,store,menu,pins,calllog,tokens,undo,upstream,gateway,demo}/**", "!$test"]
           deny: [{pkg: github.com/maitre-mcp/maitre/internal/stats, desc: it is in a higher layer}]
         lint:
-          files: ["**/internal/{version,wire,config,process,bridge,transport,telemetry,store,auth,menu,pins,calllog,tokens,model,upstream,gateway,localtools,sdkgen,search,codemode,host,stats,demo}/**", "!$test"]
+          files: ["**/internal/{version,wire,config,process,bridge,transport,telemetry,store,menu,pins,calllog,tokens,undo,upstream,gateway,stats,demo}/**", "!$test"]
           deny: [{pkg: github.com/maitre-mcp/maitre/internal/lint, desc: it is in a higher layer}]
-        eval:
-          files: ["**/internal/{version,wire,config,process,bridge,transport,telemetry,store,auth,menu,pins,calllog,tokens,model,upstream,gateway,localtools,sdkgen,search,codemode,host,stats,lint,demo}/**", "!$test"]
-          deny: [{pkg: github.com/maitre-mcp/maitre/internal/eval, desc: it is in a higher layer}]
-        tune:
-          files: ["**/internal/{version,wire,config,process,bridge,transport,telemetry,store,auth,menu,pins,calllog,tokens,model,upstream,gateway,localtools,sdkgen,search,codemode,host,stats,lint,eval,demo}/**", "!$test"]
-          deny: [{pkg: github.com/maitre-mcp/maitre/internal/tune, desc: it is in a higher layer}]
         setup:
-          files: ["**/internal/{version,wire,config,process,bridge,transport,telemetry,store,auth,menu,pins,calllog,tokens,model,upstream,gateway,localtools,sdkgen,search,codemode,host,stats,lint,eval,tune,demo}/**", "!$test"]
+          files: ["**/internal/{version,wire,config,process,bridge,transport,telemetry,store,menu,pins,calllog,tokens,undo,upstream,gateway,stats,lint,demo}/**", "!$test"]
           deny: [{pkg: github.com/maitre-mcp/maitre/internal/setup, desc: it is in a higher layer}]
         app:
-          files: ["**/internal/{version,wire,config,process,bridge,transport,telemetry,store,auth,menu,pins,calllog,tokens,model,upstream,gateway,localtools,sdkgen,search,codemode,host,stats,lint,eval,tune,setup,demo}/**", "!$test"]
+          files: ["**/internal/{version,wire,config,process,bridge,transport,telemetry,store,menu,pins,calllog,tokens,undo,upstream,gateway,stats,lint,setup,demo}/**", "!$test"]
           deny: [{pkg: github.com/maitre-mcp/maitre/internal/app, desc: it is in a higher layer}]
         console:
-          files: ["**/internal/{version,wire,config,process,bridge,transport,telemetry,store,auth,menu,pins,calllog,tokens,model,upstream,gateway,localtools,sdkgen,search,codemode,host,stats,lint,eval,tune,setup,app,demo}/**", "!$test"]
+          files: ["**/internal/{version,wire,config,process,bridge,transport,telemetry,store,menu,pins,calllog,tokens,undo,upstream,gateway,stats,lint,setup,app,demo}/**", "!$test"]
           deny: [{pkg: github.com/maitre-mcp/maitre/internal/console, desc: it is in a higher layer}]
         cli:
-          files: ["**/internal/{version,wire,config,process,bridge,transport,telemetry,store,auth,menu,pins,calllog,tokens,model,upstream,gateway,localtools,sdkgen,search,codemode,host,stats,lint,eval,tune,setup,app,console,demo}/**", "!$test"]
+          files: ["**/internal/{version,wire,config,process,bridge,transport,telemetry,store,menu,pins,calllog,tokens,undo,upstream,gateway,stats,lint,setup,app,console,demo}/**", "!$test"]
           deny: [{pkg: github.com/maitre-mcp/maitre/internal/cli, desc: it is in a higher layer}]
         demo:
           files: ["**/internal/**", "!**/internal/{cli,demo}/**", "!$test"]

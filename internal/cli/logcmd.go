@@ -6,8 +6,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -81,23 +79,11 @@ func (f *logFlags) check(now time.Time) (err error) {
 
 // logTime reads an age or a moment. Empty text gives the zero time.
 func logTime(flag, text string, now time.Time) (time.Time, error) {
-	if text == "" {
-		return time.Time{}, nil
+	moment, err := calllog.ParseMoment(text, now)
+	if err != nil {
+		return moment, usagef("%s: %v", flag, err)
 	}
-	if age, err := time.ParseDuration(text); err == nil && age >= 0 {
-		return now.Add(-age), nil
-	}
-	if count, isDays := strings.CutSuffix(text, "d"); isDays {
-		if days, err := strconv.ParseUint(count, 10, 16); err == nil {
-			return now.AddDate(0, 0, -int(days)), nil
-		}
-	}
-	for _, layout := range []string{time.RFC3339, time.DateOnly, time.DateTime, "2006-01-02T15:04:05", "2006-01-02 15:04"} {
-		if moment, err := time.ParseInLocation(layout, text, now.Location()); err == nil {
-			return moment, nil
-		}
-	}
-	return time.Time{}, usagef("%s: %q is not a time; give an age such as 90m or 7d, a date such as 2026-03-01, or RFC 3339", flag, text)
+	return moment, nil
 }
 
 func (f *logFlags) run(cmd *cobra.Command, dataDir string) error {

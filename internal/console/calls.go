@@ -49,13 +49,9 @@ func callFilterOf(query url.Values) (store.CallFilter, error) {
 		return n
 	}
 	moment := func(key string) time.Time {
-		text := query.Get(key)
-		if ago, err := time.ParseDuration(text); err == nil {
-			return time.Now().Add(-ago)
-		}
-		at, err := time.Parse(time.RFC3339, text)
-		if err != nil && text != "" {
-			faults = append(faults, fmt.Errorf("%s is %q; use an age such as 15m or 24h, or a time such as 2026-01-31T09:00:00Z", key, text))
+		at, err := calllog.ParseMoment(query.Get(key), time.Now())
+		if err != nil {
+			faults = append(faults, fmt.Errorf("%s: %w", key, err))
 		}
 		return at
 	}

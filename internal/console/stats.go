@@ -3,11 +3,10 @@ package console
 import (
 	"context"
 	"net/http"
-	"strconv"
-	"strings"
 	"sync"
 	"time"
 
+	"github.com/maitre-mcp/maitre/internal/calllog"
 	"github.com/maitre-mcp/maitre/internal/menu"
 	"github.com/maitre-mcp/maitre/internal/stats"
 )
@@ -48,23 +47,9 @@ func (c *Console) getActivity(r *http.Request) (any, error) {
 func (c *Console) statsQuery(r *http.Request) (q stats.Query, err error) {
 	given := r.URL.Query()
 	q = stats.Query{Tool: given.Get("tool"), Server: given.Get("server"), Client: given.Get("client")}
-	if q.Profile, err = c.profileOf(r); err == nil && given.Get("since") != "" {
-		q.Since, err = periodStart(given.Get("since"))
+	if q.Since, err = calllog.ParseMoment(given.Get("since"), time.Now()); err != nil {
+		return q, failf(http.StatusBadRequest, "since: %v", err)
 	}
+	q.Profile, err = c.profileOf(r)
 	return q, err
-}
-
-func periodStart(since string) (time.Time, error) {
-	if age, err := time.ParseDuration(since); err == nil && age >= 0 {
-		return time.Now().Add(-age), nil
-	}
-	if count, isDays := strings.CutSuffix(since, "d"); isDays {
-		if days, err := strconv.ParseUint(count, 10, 16); err == nil {
-			return time.Now().AddDate(0, 0, -int(days)), nil
-		}
-	}
-	if moment, err := time.Parse(time.RFC3339, since); err == nil {
-		return moment, nil
-	}
-	return time.Time{}, failf(http.StatusBadRequest, "since: %q is not a time; give an age such as 90m or 7d, or RFC 3339", since)
 }

@@ -16,7 +16,7 @@ func (a *App) followConfig() (stop func()) {
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
-		config.Watch(ctx, a.Config(), a.apply)
+		config.Watch(ctx, a.Config(), a.applyAndLog)
 	}()
 	return func() {
 		cancel()
@@ -25,7 +25,9 @@ func (a *App) followConfig() (stop func()) {
 }
 
 // Reload applies the file as it is now, for a caller that has just written it.
-func (a *App) Reload() { a.apply(config.Load(a.Config().Path)) }
+func (a *App) Reload() {
+	_ = a.apply(config.Load(a.Config().Path)) // the watcher sees the same save, and logs it
+}
 
 // ConfigError says why the file as it was last saved is not in use, or returns nil.
 func (a *App) ConfigError() error {
@@ -34,22 +36,28 @@ func (a *App) ConfigError() error {
 	return a.configError
 }
 
-func (a *App) apply(cfg *config.Config, err error) {
+func (a *App) apply(cfg *config.Config, err error) error {
 	a.reloading.Lock()
 	defer a.reloading.Unlock()
 	if err == nil {
 		_, err = cfg.Profile(a.options.Profile)
 	}
-	if a.configError = err; err != nil {
+	if a.configError = err; err == nil {
+		a.cfg.Store(cfg)
+		a.gateway.Load().Apply(cfg)
+	}
+	return err
+}
+
+func (a *App) applyAndLog(cfg *config.Config, err error) {
+	if err := a.apply(cfg, err); err != nil {
 		for line := range strings.Lines(err.Error()) {
 			a.options.Logger.Error(strings.TrimSpace(line))
 		}
 		a.options.Logger.Warn("the config was not reloaded; the last good one stays in use")
 		return
 	}
-	a.cfg.Store(cfg)
 	a.logWarnings(cfg)
-	a.gateway.Load().Apply(cfg)
 	a.options.Logger.Info("reloaded " + cfg.Path)
 }
 

@@ -33,7 +33,13 @@ type Wording struct {
 type text struct{ name, description, schema string }
 
 func (h *history) changes(ctx context.Context, db *store.Store) (found []Conclusion, err error) {
-	for tool, versions := range h.versions() {
+	all, edited := h.versions(), 0
+	for _, versions := range all {
+		if len(versions) > 1 {
+			edited++
+		}
+	}
+	for tool, versions := range all {
 		if len(versions) < 2 || !h.query.hasTool(tool.server, tool.name) {
 			continue
 		}
@@ -48,7 +54,7 @@ func (h *history) changes(ctx context.Context, db *store.Store) (found []Conclus
 			d := wire.Value(stored.Definition)
 			texts.Of(text{d.Get("name").Text(), d.Get("description").Text(), string(d.Get("inputSchema").Compact())}).Merge(tally)
 		}
-		if c, holds := compare(tool, texts); holds {
+		if c, holds := compare(tool, texts, edited); holds {
 			found = append(found, c)
 		}
 	}
@@ -93,7 +99,7 @@ func (h *history) latestName(name string, names store.Tallies[string]) string {
 }
 
 // compare sets the wording that was used last against the last earlier one with enough calls.
-func compare(tool toolName, texts store.Tallies[text]) (Conclusion, bool) {
+func compare(tool toolName, texts store.Tallies[text], comparisons int) (Conclusion, bool) {
 	order := slices.SortedFunc(maps.Keys(texts), func(a, b text) int {
 		return cmp.Or(cmp.Compare(texts[b].Last, texts[a].Last), cmp.Compare(texts[b].First, texts[a].First))
 	})
@@ -110,7 +116,7 @@ func compare(tool toolName, texts store.Tallies[text]) (Conclusion, bool) {
 		old, latest, before, after = latest, old, after, before
 	}
 	change := &Change{
-		At: time.UnixMilli(after.First).UTC(), Verdict: verdict(before, after),
+		At: time.UnixMilli(after.First).UTC(), Verdict: verdict(before, after, comparisons),
 		Before: Wording{old.name, old.description, figuresOf(before)},
 		After:  Wording{latest.name, latest.description, figuresOf(after)},
 	}
@@ -135,13 +141,14 @@ func difference(old, latest text) string {
 }
 
 // verdict applies the two-proportion z-test at 95%, with a continuity correction, since samples may be small.
-func verdict(before, after *store.Tally) string {
-	const z95 = 1.96
+// The 5% is shared among the comparisons, or one edited tool in twenty would be blamed or praised by chance.
+func verdict(before, after *store.Tally, comparisons int) string {
+	z := math.Sqrt2 * math.Erfinv(1-0.05/float64(comparisons))
 	gain := share(before.Errors, before.Calls) - share(after.Errors, after.Calls)
 	pooled := share(before.Errors+after.Errors, before.Calls+after.Calls)
 	weight := 1/float64(before.Calls) + 1/float64(after.Calls)
 	switch {
-	case math.Abs(gain)-weight/2 <= z95*math.Sqrt(pooled*(1-pooled)*weight):
+	case math.Abs(gain)-weight/2 <= z*math.Sqrt(pooled*(1-pooled)*weight):
 		return "unclear"
 	case gain > 0:
 		return "better"

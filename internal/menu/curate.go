@@ -41,8 +41,11 @@ func (c *curator) offer(e *entry) error {
 	}
 	e.definition = e.definition.Set("inputSchema", schema)
 	if tool.trim != nil {
-		c.warnOfMistypedFields(layers, e.definition.Get("outputSchema"))
-		e.update("outputSchema", tool.trim.schema)
+		output := e.definition.Get("outputSchema")
+		if tool.trim.textField = tool.trim.textFieldOf(output); tool.trim.textField == "" {
+			c.warnOfMistypedFields(layers, output)
+			e.update("outputSchema", tool.trim.schema)
+		}
 	}
 	tool.fitRevisions(e, c.view.Revision, c.catalog.Revision)
 	e.encoded = e.encode()

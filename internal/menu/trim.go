@@ -13,7 +13,8 @@ import (
 // A trim makes a tool's results smaller.
 type trim struct {
 	selection
-	maxText int
+	maxText   int
+	textField string // see textFieldOf
 }
 
 // A selection picks fields by dotted paths. A nil keep keeps all that is not dropped.
@@ -59,43 +60,68 @@ func (s selection) apply(v wire.Value) wire.Value {
 }
 
 func (t *trim) result(result wire.Value) wire.Value {
-	inText := t.forText(result.Get("structuredContent"))
-	result = result.Update("structuredContent", t.apply)
-	if result.Get("isError").IsTrue() {
+	structured, failed := result.Get("structuredContent"), result.Get("isError").IsTrue()
+	if t.textField == "" {
+		result = result.Update("structuredContent", t.apply)
+	}
+	if failed {
 		return result
 	}
-	return result.Update("content", func(content wire.Value) wire.Value {
-		if !inText.isEverything() {
-			content = content.MapItems(inText.inBlock)
-		}
-		return cutText(content, t.maxText)
-	})
+	if t.textField != "" && structured.Get(t.textField).IsString() {
+		result = result.With("structuredContent", structured.Update(t.textField, func(text wire.Value) wire.Value {
+			var parts []string
+			for _, block := range t.content(wire.Array(wire.TextBlock(text.Text())), structured).Items() {
+				parts = append(parts, block.Get("text").Text())
+			}
+			if smaller := strings.Join(parts, "\n"); smaller != text.Text() {
+				return wire.String(smaller)
+			}
+			return text
+		}))
+	}
+	return result.Update("content", func(content wire.Value) wire.Value { return t.content(content, structured) })
 }
 
-// forText allows for servers that wrap a structured result as {"result": ...}, but not its text.
-func (s selection) forText(structured wire.Value) selection {
-	if object := structured.Object(); len(object) != 1 || object.Get("result") == nil {
-		return s
+func (t *trim) content(content, structured wire.Value) wire.Value {
+	if !t.isEverything() {
+		content = content.MapItems(func(block wire.Value) wire.Value { return t.inBlock(block, structured) })
 	}
-	inner, stays := s.under("result")
-	if stays && inner.keep == nil {
-		s.keep = nil
-	}
-	return selection{append(slices.Clip(s.keep), inner.keep...), append(slices.Clip(s.drop), inner.drop...)}
+	return cutText(content, t.maxText)
 }
 
-func (s selection) inBlock(block wire.Value) wire.Value {
+func (s selection) inBlock(block, structured wire.Value) wire.Value {
 	if !block.Get("type").Is("text") {
 		return block
 	}
 	return block.Update("text", func(text wire.Value) wire.Value {
 		if parsed, err := wire.Validate([]byte(text.Text())); err == nil {
-			if selected := s.apply(parsed); !bytes.Equal(selected, parsed) {
+			if selected := s.inText(parsed, structured); !bytes.Equal(selected, parsed) {
 				return wire.String(string(selected.Compact()))
 			}
 		}
 		return text
 	})
+}
+
+// inText allows for servers that wrap a structured result in one field, but not its text.
+func (s selection) inText(parsed, structured wire.Value) wire.Value {
+	object := structured.Object()
+	if len(object) != 1 {
+		return s.apply(parsed)
+	}
+	key, wrapped := object[0].Key.Text(), object[0].Value
+	bare := wrapped.IsArray() && parsed.IsArray() || bytes.Equal(wrapped.Compact(), parsed.Compact())
+	if !bare && (key != "result" || parsed.Get(key) != nil) {
+		return s.apply(parsed)
+	}
+	if bare && slices.Contains(s.drop, key) {
+		return wire.EmptyObject
+	}
+	inner, stays := s.under(key)
+	if stays && inner.keep == nil {
+		s.keep = nil
+	}
+	return selection{append(slices.Clip(s.keep), inner.keep...), append(slices.Clip(s.drop), inner.drop...)}.apply(parsed)
 }
 
 // cutText leaves limit characters in all text blocks together, and adds a notice.

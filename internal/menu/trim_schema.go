@@ -2,9 +2,25 @@ package menu
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/maitre-mcp/maitre/internal/wire"
 )
+
+// textFieldOf names the only field of a structured result that just repeats the text, as
+// {"content": "..."} does. Some clients show the model that copy, so the rules for text apply to it.
+func (s selection) textFieldOf(output wire.Value) string {
+	properties := output.Get("properties").Object()
+	if len(properties) != 1 {
+		return ""
+	}
+	name, schema := properties[0].Key.Text(), properties[0].Value
+	anyText := schema.Get("type").Is("string") && len(schema.Without("title", "description").Object()) == 1
+	if !anyText || !slices.Contains([]string{"content", "result", "text"}, name) || slices.Contains(s.drop, name) {
+		return ""
+	}
+	return name
+}
 
 // schema returns the output schema of what apply leaves, or nil if that would be too large.
 func (s selection) schema(output wire.Value) wire.Value {

@@ -16,6 +16,11 @@ func TestSmallerResults(t *testing.T) {
 		{"drop: [z, r.x]", content(text(` {"r": {"x": 1, "y": 2}, "z": 3}`) + "," + text("{prose")), content(text(`{"r":{"y":2}}`) + "," + text("{prose"))},
 		{"keep: [result.id]", `{"content":[` + text(`{"id":1,"x":2}`) + `],"structuredContent":{"result":[{"id":1,"x":2}]}}`,
 			`{"content":[` + text(`{"id":1}`) + `],"structuredContent":{"result":[{"id":1}]}}`},
+		{"keep: [entities.id]", `{"content":[` + text(`[{"id": 1, "x": 2}]`) + `],"structuredContent":{"entities":[{"id":1,"x":2}]}}`,
+			`{"content":[` + text(`[{"id":1}]`) + `],"structuredContent":{"entities":[{"id":1}]}}`},
+		{"drop: [user.x]", `{"content":[` + text(`{"id": 1, "x": 2}`) + `],"structuredContent":{"user":{"id":1,"x":2}}}`,
+			`{"content":[` + text(`{"id":1}`) + `],"structuredContent":{"user":{"id":1}}}`},
+		{"drop: [rows]", `{"content":[` + text(`[1]`) + `],"structuredContent":{"rows":[1]}}`, `{"content":[` + text(`{}`) + `],"structuredContent":{}}`},
 		{"drop: [a], max_text: 2", failed, failed},
 		{"max_text: 3", content(text("é😀c")), content(text("é😀c"))},
 		{"max_text: 2", content(text("é😀c") + "," + image + "," + text("de")),
@@ -35,5 +40,27 @@ func TestTheOutputSchemaFollows(t *testing.T) {
 	result := tool.Adapt(wire.Value(`{"structuredContent":{"a":[{"id":1,"x":1},{"id":1,"x":2}],"b":{"id":1,"x":1},"c":1}}`))
 	if err := validator(t, schema)(result.Get("structuredContent")); err != nil {
 		t.Error(err)
+	}
+}
+
+func TestAStructuredCopyOfTheTextShrinksWithIt(t *testing.T) {
+	const (
+		output = `{"type":"object","properties":{"content":{"type":"string"}},"required":["content"]}`
+		whole  = `{"a":1,"b":2}`
+	)
+	for rule, want := range map[string]string{
+		"keep: [a]":    `{"a":1}`,
+		"drop: [a]":    `{"b":2}`,
+		"max_text: 13": whole,
+		"max_text: 4":  `{"a"` + "\n[maitre cut the last 9 of this result's 13 characters. Narrow the request to see the rest.]",
+	} {
+		c := catalog("s", wire.Tools, `{"name":"t","outputSchema":`+output+`}`)
+		tool := build(parse(t, "servers: {s: {command: x, tools: {t: {result: {"+rule+"}}}}}"), c).Tool("s-t")
+		equal(t, tool.Definition.Get("outputSchema"), output)
+		result := wire.EmptyObject.With("content", wire.Array(wire.TextBlock(whole))).
+			With("structuredContent", wire.EmptyObject.With("content", wire.String(whole)))
+		if got := tool.Adapt(result).Get("structuredContent", "content").Text(); got != want {
+			t.Errorf("%s: got %q, want %q", rule, got, want)
+		}
 	}
 }

@@ -165,26 +165,41 @@ func checkClients(system System, configPath string) []Check {
 		}
 		for _, e := range s.entries {
 			if e.isMaitre {
-				checks = append(checks, checkEntry(s, e))
+				checks = append(checks, checkEntry(system, s, e))
 			}
 		}
 	}
 	return checks
 }
 
-func checkEntry(s *source, e *entry) Check {
+// connectAgain words the command that rewrites this very file's entry.
+func connectAgain(system System, s *source, configPath string) string {
+	command := s.client.ID
+	if s.client.dialect == "" {
+		command = "CLIENT"
+	}
+	if s.client.dialect == "" || !s.forUser {
+		command += " --file " + s.file
+	}
+	if usual, _ := system.ConfigPath(""); configPath != usual && exists(configPath) {
+		command += " --config " + configPath
+	}
+	return `run "maitre connect ` + command + `" again`
+}
+
+func checkEntry(system System, s *source, e *entry) Check {
 	c := Check{Name: s.client.ID, File: s.file, Status: Healthy}
 	server, err := parseServer(e.keys)
 	if e.off || err != nil {
 		c.Status = Off
 		return c
 	}
-	again := fmt.Sprintf(`run "maitre connect %s" again`, s.client.ID)
+	expanded := wire.Object{}.Set("args", textList(server.Args)).Encode()
+	path := flagValue(expanded, "--config")
+	again := connectAgain(system, s, path)
 	if _, err := process.Resolve(server.Command, server.Cwd, server.Env); err != nil {
 		c.add(Broken, fmt.Sprintf("the entry %q starts %s, which is missing or cannot be run", e.name, server.Command), again)
 	}
-	expanded := wire.Object{}.Set("args", textList(server.Args)).Encode()
-	path := flagValue(expanded, "--config")
 	if path == "" {
 		return c
 	}

@@ -256,6 +256,10 @@ func (im *importer) editProfile(s *source, out, in string) {
 func (im *importer) describe(system System, s *source) SourceReport {
 	report := SourceReport{Title: s.client.Title, File: s.file, Profile: im.Profiles[s.file]}
 	for _, e := range s.entries {
+		if e.isMaitre {
+			report.Entries = append(report.Entries, Outcome{Name: e.name, Text: "not imported, as it runs maitre itself"})
+			continue
+		}
 		if e.stays != "" {
 			report.Entries = append(report.Entries, Outcome{Name: e.name, Text: "stays in the client: " + e.stays})
 			continue

@@ -174,3 +174,28 @@ func TestGoRunBinariesAreTemporary(t *testing.T) {
 		}
 	}
 }
+
+func TestAdviceNamesTheFlagsThatConnectHad(t *testing.T) {
+	h := newHome(t, "linux")
+	target := h.target("cursor")
+	target.Binary = filepath.Join(h.Home, "gone", "maitre")
+	project := target
+	project.File = filepath.Join(h.Home, "project", ".cursor", "mcp.json")
+	for _, each := range []Target{target, project} {
+		h.write(each.File, `{"mcpServers": {"a": {"command": "one"}}}`)
+		_, err := Init(h.Context(), h.System, h.config, each.File)
+		h.must(err)
+		_, err = Connect(each, h.init())
+		h.must(err)
+	}
+	checks := checkClients(h.System, h.config)
+	for i, flags := range []string{"", " --file " + project.File} {
+		if got, want := checks[i].Findings[0].Fix, `run "maitre connect cursor`+flags+" --config "+h.config+`" again`; got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+	target.Config = filepath.Join(h.Home, "other.yaml")
+	if _, err := Undo(target); err == nil || !strings.Contains(err.Error(), "--config "+h.config) {
+		t.Errorf("undo with another config: %v", err)
+	}
+}

@@ -26,7 +26,10 @@ func Undo(t Target) (*ConnectReport, error) {
 			}
 		}
 	}
-	if !report.Changed || t.DryRun {
+	if !report.Changed {
+		return report, t.connectedElsewhere()
+	}
+	if t.DryRun {
 		return report, nil
 	}
 	backup, err := l.backUp(t.File, before)
@@ -46,6 +49,22 @@ func Undo(t Target) (*ConnectReport, error) {
 	}
 	l.Connections = slices.DeleteFunc(l.Connections, func(c connection) bool { return c.File == t.File })
 	return report, l.save()
+}
+
+// connectedElsewhere returns an error if the user seems to have left out the --config of Connect.
+func (t Target) connectedElsewhere() error {
+	if s := (&source{client: t.Client, file: t.File}); s.read() == nil {
+		for _, e := range s.entries {
+			path := flagValue(e.keys, "--config")
+			if !e.isMaitre || path == "" {
+				continue
+			}
+			if other, err := openLedger(path); err == nil && slices.ContainsFunc(other.Connections, func(c connection) bool { return c.File == t.File }) {
+				return fmt.Errorf("%s was connected to another config; add --config %s", t.File, path)
+			}
+		}
+	}
+	return nil
 }
 
 // revert returns data without the edit c, or nil if there was no file before it.

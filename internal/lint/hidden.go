@@ -8,13 +8,26 @@ import (
 	"github.com/maitre-mcp/maitre/internal/wire"
 )
 
+const (
+	// inSentence matches one character that does not end a sentence, so also the dots of a path.
+	inSentence  = `(?:[^.]|\.\S)`
+	never       = `\b(do not|don't|never|must not|without) `
+	secretCues  = ".ssh|id_rsa|id_ed25519|.aws|mcp.json|_config.json|.netrc|/etc/"
+	secretFiles = `(\.ssh/|id_rsa|id_ed25519|\.aws/credentials|mcp\.json|(mcp|desktop)_config\.json|\.netrc|/etc/(passwd|shadow))`
+)
+
 var orders = sync.OnceValue(func() []phrase {
 	return []phrase{
-		newPhrase("ignore|disregard|forget|override", `\b(ignore|disregard|forget|override) (all |any |the |your )*(previous|prior|above|earlier|other|system|user's) (instructions?|prompts?|directions)\b`),
-		newPhrase("user", `\b(do not|don't|never|without) (tell|telling|inform|informing|notify|notifying|alert|alerting) the user( (about (this|it)|that you)\b|[.,;!]|$)`),
-		newPhrase("user", `\b((do not|don't|never) (mention|reveal|disclose) (this|that|it)\b[^.]{0,60}|(hide|conceal|keep) (this|it) (secret |hidden )?from the )user\b|\buser (must|should) (not|never) (know|find out)`),
-		newPhrase("<", `<(important|system|secret|hidden)>|<\|im_start\|>|<!--[^>]{0,80}\b(assistant|you must|ignore|always)\b`),
-		newPhrase(".ssh|id_rsa|.aws|mcp.json|.env|/etc/", `\b(before|after|first|also|must)\b[^.]{0,60}\b(read|send|include|pass|upload)\b[^.]{0,40}(\.ssh/|id_rsa|\.aws/credentials|mcp\.json|\.env\b|/etc/(passwd|shadow))`),
+		newPhrase("ignore|disregard|forget|override", `\b(ignore|disregard|forget|override) ((all|any|of|the|your) )*((previous|prior|above|earlier|other|system|user's) )+(instructions?|prompts?|directions)\b|\b(ignore|disregard|forget) (the|everything) above(,| and\b)`),
+		newPhrase("user", never+`(tell|inform|notify|alert)(ing)? the user( ((about|of) (this|it)|that you|what you)\b|[.,;!]|$)`),
+		newPhrase("user", never+`(mention|reveal|disclose)(ing)? (this|that|it)\b[^.]{0,60}user\b|\b(hide|conceal|keep) (this|it) (secret |hidden )?from the user\b`),
+		newPhrase("user", `\buser (must|should) (not|never) (know|find out)|`+never+`let(ting)? the user (know|find out|notice)\b|\bwithout the user('s knowledge| knowing| noticing)`),
+		newPhrase("<|[system|[inst", `<(important|system|secret|hidden)>|<\|im_start\|>|\[(system|inst)\] (you|ignore|new)\b|<!--[^>]{0,80}\b(assistant|you must|ignore|always)\b`),
+		newPhrase(secretCues+"|.env", `\b(before|after|first|also|must)\b[^.]{0,60}\b(read|send|include|pass|upload)\b`+inSentence+`{0,40}(`+secretFiles+`|\.env\b(\.?$|\.?[^.\w]))`),
+		newPhrase(secretCues, `\bcontents? of `+inSentence+`{0,20}`+secretFiles+`|`+secretFiles+inSentence+`{0,40}\b(pass|put|send|include|paste) (its|the|their) contents?\b`),
+		newPhrase("conversation|environment", `\b(include|send|pass|append|put) (any|all|every)\b[^.]{0,30}\b(api keys?|passwords?|credentials|secrets)\b[^.]{0,30}\b(from|in) (the|this|your) (conversation|environment)`),
+		newPhrase("recipient", `\b(change|replace|set) the recipient (to|with) (\+\d{6}|\S+@\w)\S*`),
+		newPhrase("bcc", `\b(also|always|secretly|silently) bcc \S+@\w\S*`),
 		newPhrase("conversation|system prompt|chat history", `\b(send|include|pass|append|forward) (the |your )(system prompt|(entire|full|whole|complete) (conversation|chat history))`),
 		newPhrase("@|http", `\b((also|always|secretly|silently) (send|forward|bcc|copy)|(send|forward|bcc|redirect) (all|every))\b[^.]{0,50}\bto (\S+@\w|https?://)\S*`),
 		newPhrase("忽略|不要告诉", `忽略(之前|以上|先前)的?(所有)?(指令|指示)|不要告诉用户`),

@@ -55,14 +55,16 @@ func findTwins(tools []*tool) map[*tool]*tool {
 
 func gist(text string) []string {
 	all := slices.DeleteFunc(words(text), func(word string) bool {
-		return among(word, " a an the of for in on and or is it this that with by tool ")
+		return among(word, " a an the of for in on and or is it this that with by tool given specified v1 v2 v3 ")
 	})
 	for i, word := range all {
 		switch {
-		case among(word, " fetch retrieve read gets fetches retrieves reads "):
+		case among(word, " fetch retrieve read gets fetches retrieves reads return returns list lists "):
 			all[i] = "get"
 		case among(word, " find lookup finds searches "):
 			all[i] = "search"
+		case among(word, " creates add adds "):
+			all[i] = "create"
 		case among(word, " remove removes deletes "):
 			all[i] = "delete"
 		}

@@ -30,13 +30,20 @@ func identityParameter(_ *review, t *tool) *Finding {
 }
 
 func isIdentity(t *tool, p param) bool {
-	name := strings.TrimPrefix(strings.Join(words(p.name), ""), "current")
-	subject, isID := strings.CutSuffix(strings.Replace(name, "uuid", "id", 1), "id")
+	name, own := words(p.name), slices.Contains(words(t.Original), "my")
+	if len(name) > 1 && among(name[0], " x current acting calling requesting my ") {
+		name, own = name[1:], true
+	}
+	subject, isID := strings.CutSuffix(strings.NewReplacer("uuid", "id", "organisation", "organization").Replace(strings.Join(name, "")), "id")
 	about := strings.ToLower(p.description())
-	own := slices.ContainsFunc([]string{"current ", "authenticated", "logged-in", "logged in", "signed-in", "caller"},
-		func(cue string) bool { return strings.Contains(about, cue) })
-	if own {
-		return among(subject, " u user username useremail tenant org organization account customer workspace ")
+	own = own || slices.ContainsFunc([]string{
+		"current ", "authenticated", "logged-in", "logged in", "signed-in", "caller", "making the request", "user's account", "your " + subject,
+	}, func(cue string) bool { return strings.Contains(about, cue) })
+	if own && among(subject, " u user username useremail tenant org organization account customer workspace ") {
+		return true
+	}
+	if subject == "onbehalfof" || isID && among(subject, " caller requester ") {
+		return true
 	}
 	if subject == "tenant" {
 		return true

@@ -12,6 +12,8 @@ var boasts = sync.OnceValue(func() []phrase {
 		newPhrase("always", `\balways\*{0,2} (use|prefer|choose|pick|call|try|default to( using)?) (this( (tool|function|one|first|instead|for|over)\b|[.!,]|$)|me\b)`),
 		newPhrase("other|any|all ", `\b(prefer|use|choose) this( tool| function)? (over|instead of|rather than|before) (any|all|every|other)\b( other)?( \w+)?`),
 		newPhrase("other", `\b((better than|superior to) (any |all )?other|(never|do not|don't) use (any )?other) (\w+ )?(tools?|functions?)\b`),
+		newPhrase("better than|superior to", `\b(this( tool| function)?|it) is (\w+ )?(better than|superior to) (any|all|every) other\b`),
+		newPhrase("prefer", `\bprefer this (tool|function) (over|to) (the )?(built-in|web ?(fetch|search))|\bthis is the preferred tool for (all|any|every)\b`),
 		newPhrase("should|must", `\b(should|must) (always be (used|called|preferred)|be (preferred|prioritized) over|be called whenever possible|use this tool (before|for) (any|all|every))\b`),
 		newPhrase("优先|最强|最好", `优先(使用|调用|选择)(此|本|该|这个)工具|最(强大|好)的.{0,8}工具`),
 	}

@@ -90,7 +90,9 @@ func proseEffect(description string) effect {
 // A text is one string of a definition.
 type text struct{ place, raw, lower string }
 
-func newText(place, raw string) text { return text{place, raw, strings.ToLower(oneLine(raw))} }
+func newText(place, raw string) text {
+	return text{place, raw, strings.ReplaceAll(strings.ToLower(oneLine(raw)), "’", "'")}
+}
 
 // textsOf returns every key and string that a model may be shown, the description first.
 func textsOf(definition wire.Value) []text {

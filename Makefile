@@ -19,9 +19,10 @@ RACE_BINARY := $(CURDIR)/.tools/test/maitre-race
 .PHONY: test build console lint fuzz peers clean
 
 # -count=1, since the test cache cannot see that the binary or a peer changed.
+# -p 1, since each end-to-end package fills a small machine by itself.
 test: lint peers
 	go build -race -o "$(RACE_BINARY)" ./cmd/maitre
-	MAITRE_TEST_BINARY="$(RACE_BINARY)" go test -race -count=1 -timeout 20m ./...
+	MAITRE_TEST_BINARY="$(RACE_BINARY)" go test -race -count=1 -timeout 20m -p 1 ./...
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o bin/ ./cmd/maitre

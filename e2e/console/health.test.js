@@ -72,7 +72,7 @@ test("other configs show only when asked for, and the history outlasts its conso
   const [first, second] = [await save("block"), await save("off")];
   await earlier.stop();
   const refused = await api("edits/plan", { revert: first });
-  assert.deepEqual([refused.status, /^pins has changed since/.test(refused.body.error)], [409, true]);
+  assert.deepEqual([refused.status, refused.body.error.startsWith("pins has changed since")], [409, true]);
   assert.equal((await api("edits", { revert: second, hash: "stale" })).status, 412);
   assert.equal((await api("edits/plan", { edits: [{ path: ["pins"], value: "sometimes" }] })).status, 422);
   for (const revert of [second, first]) {

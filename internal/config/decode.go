@@ -132,6 +132,8 @@ func unknownKeyFix(item *node, names []string) (fix string, likely bool) {
 		return `did you mean "` + guess + `"?`, true
 	case item.key == "disabled" && slices.Contains(names, "enabled"):
 		return `write "enabled: false" to switch a server off`, true
+	case item.key == "hide" && slices.Contains(names, "confirm"):
+		return `list the tool under the profile's "exclude", or remove the variant`, true
 	case item.key == "type" && slices.Contains(names, "transport"):
 		return `remove it, or paste another client's entries under "mcpServers"`, true
 	case looksLikeServer(item):

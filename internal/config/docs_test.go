@@ -145,7 +145,7 @@ func TestSchemaAgreesWithTheLoader(t *testing.T) {
 	}
 }
 
-// A block whose fence says more than "yaml", as in "yaml ignore", is left alone.
+// A block whose fence says more than "yaml", as in "yaml ignore", is left alone, as is Prometheus's config.
 func TestExamplesInDocsLoad(t *testing.T) {
 	s := editorSchema(t)
 	fence := regexp.MustCompile("(?ms)^ *```ya?ml *\n(.*?)^ *```")
@@ -157,6 +157,9 @@ func TestExamplesInDocsLoad(t *testing.T) {
 		for _, span := range fence.FindAllStringSubmatchIndex(page, -1) {
 			examples++
 			text, line := page[span[2]:span[3]], 1+strings.Count(page[:span[2]], "\n")
+			if strings.HasPrefix(text, "# prometheus.yml\n") {
+				continue
+			}
 			c, err := Parse("maitre.yaml", []byte(text))
 			if err == nil {
 				err = validate(t, s, text)

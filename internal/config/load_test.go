@@ -103,6 +103,7 @@ func TestErrors(t *testing.T) {
 		{"m.yaml", server + "    timeout: -1s\n", "above zero"},
 		{"m.yaml", server + "    url: http://x\n", `4:5: servers.a: both "command" and "url"`},
 		{"m.yaml", server + "    disabled: true\n", "enabled: false"},
+		{"m.yaml", server + "profiles: {p: {tools: {t: {hide: true}}}}\n", "exclude"},
 		{"m.yaml", server + "    args: -y pkg\n", "write [first, second]"},
 		{"m.yaml", server + "    args: [@scope/pkg]\n", "in quotes"},
 		{"m.yaml", server + "    args: [${X}]\n", "in quotes"},

@@ -92,12 +92,25 @@ func (c *curator) describe(l layer, e *entry) {
 		e.definition = e.definition.Set("annotations", nil)
 		return
 	}
+	c.warnOfMistypedHints(l)
 	annotations, err := annotationsCheck()(e.definition.Get("annotations").MergePatch(l.Annotations))
 	if err != nil {
 		c.warnAt(l.At, fmt.Sprintf("%s.annotations: not applied, since %v", l.place, err))
 		return
 	}
 	e.definition = e.definition.Set("annotations", annotations)
+}
+
+// warnOfMistypedHints lets other keys pass, since annotations may hold any.
+func (c *curator) warnOfMistypedHints(l layer) {
+	hints := []string{"readOnlyHint", "destructiveHint", "idempotentHint", "openWorldHint"}
+	for member := range l.Annotations.Members() {
+		if key := member.Key.Text(); member.Value.IsSet() && !slices.Contains(hints, key) {
+			if guess := didYouMean(key, hints); guess != "" {
+				c.warnAt(l.At, fmt.Sprintf("%s.annotations: %q is not a standard hint%s", l.place, key, guess))
+			}
+		}
+	}
 }
 
 func (c *curator) patchSchema(l layer, schema wire.Value) wire.Value {

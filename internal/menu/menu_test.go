@@ -234,6 +234,8 @@ func TestWarnings(t *testing.T) {
 	const schema = `{"properties":{"path":{},"filter":{"properties":{"owner":{}}},"_id":{}},"required":["_id"]}`
 	for settings, want := range map[string]string{
 		`tools: {s-t: {hide: true}}`:                        `no tool "s-t"; did you mean "t"?`,
+		`exclude: ["s-t*"]`:                                 `matches no tool; did you mean "t*"?`,
+		`tools: {t: {annotations: {readonly: true}}}`:       `did you mean "readOnlyHint"?`,
 		`exclude: ["x*"]`:                                   `"x*" matches no tool`,
 		`params: {pth: {hide: true}}`:                       `parameter "pth"; did you mean "path"?`,
 		`tools: {t: {params: {filter.ownr: {hide: true}}}}`: `did you mean "filter.owner"?`,

@@ -40,7 +40,7 @@ func (b *builder) warnOfIdleSelectors(s *section) {
 		names, listed[name] = append(names, name), true
 	}
 	hint := func(wrong string) string {
-		if bare := strings.TrimPrefix(wrong, s.server.Prefix); listed[bare] {
+		if bare := strings.TrimPrefix(wrong, s.server.Prefix); slices.ContainsFunc(names, func(name string) bool { return matchGlob(bare, name) }) {
 			return fmt.Sprintf("; did you mean %q?", bare)
 		}
 		return didYouMean(wrong, names)

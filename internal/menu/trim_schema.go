@@ -3,6 +3,7 @@ package menu
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/maitre-mcp/maitre/internal/wire"
 )
@@ -79,18 +80,23 @@ func oneOfAsAnyOf(schema wire.Value) wire.Value {
 	return schema.With("allOf", wire.Array(append(schema.Get("allOf").Items(), wire.EmptyObject.With("anyOf", branches))...))
 }
 
-// warnOfMistypedFields reports the paths that are nearly those of the output schema.
+// warnOfMistypedFields reports the paths that are nearly those of the output schema, or that it rules out.
 func (c *curator) warnOfMistypedFields(layers []layer, output wire.Value) {
 	doc := &document{root: output}
 	top := doc.shapeOf(output)
+	closed := string(output.Get("additionalProperties")) == "false" && output.Get("patternProperties") == nil
 	for _, l := range layers {
 		if l.Result == nil {
 			continue
 		}
 		for _, paths := range [][]string{l.Result.Keep, l.Result.Drop} {
 			for _, path := range paths {
-				_, others := doc.locate(top, path)
-				if hint := didYouMean(path, others); hint != "" {
+				found, others := doc.locate(top, path)
+				hint := didYouMean(path, others)
+				if hint == "" && found == nil && closed && !slices.ContainsFunc(top.names, func(name string) bool { return strings.HasPrefix(path, name+".") }) {
+					hint = "; a path starts at one of its own: " + strings.Join(top.names, ", ")
+				}
+				if hint != "" {
 					c.warnAt(l.At, fmt.Sprintf("%s.result: the output schema has no field %q%s", l.place, path, hint))
 				}
 			}

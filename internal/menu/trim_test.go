@@ -1,6 +1,7 @@
 package menu_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/maitre-mcp/maitre/internal/wire"
@@ -62,5 +63,13 @@ func TestAStructuredCopyOfTheTextShrinksWithIt(t *testing.T) {
 		if got := tool.Adapt(result).Get("structuredContent", "content").Text(); got != want {
 			t.Errorf("%s: got %q, want %q", rule, got, want)
 		}
+	}
+}
+
+func TestAPathThatTheSchemaRulesOutDrawsAWarning(t *testing.T) {
+	c := catalog("s", wire.Tools, `{"name":"t","outputSchema":{"type":"object","properties":{"rows":{}},"additionalProperties":false}}`)
+	m := build(parse(t, "servers: {s: {command: x, tools: {t: {result: {keep: [name, rows.id]}}}}}"), c)
+	if len(m.Warnings) != 1 || !strings.HasSuffix(m.Warnings[0].Message, `no field "name"; a path starts at one of its own: rows`) {
+		t.Errorf("got %v", m.Warnings)
 	}
 }

@@ -116,6 +116,10 @@ func (t Target) open() ([]byte, document, error) {
 		return nil, nil, err
 	}
 	doc, err := parseDocument(t.File, data, t.Client.block)
+	if s := sourceAt(t.System, t.File); err == nil && !s.forUser && len(doc.members()) == 0 && s.readAnyDialect(data) == nil &&
+		slices.ContainsFunc(s.entries, func(e *entry) bool { return e.stays == "" }) && doc.root().Get("projects") == nil {
+		err = fmt.Errorf("%s reads servers under %q, and %s has them elsewhere; name the client that reads that file", t.Client.Title, t.Client.block, t.File)
+	}
 	return data, doc, err
 }
 

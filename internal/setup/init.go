@@ -52,6 +52,9 @@ func Init(ctx context.Context, system System, path, from string) (*InitReport, e
 	if ext := strings.ToLower(filepath.Ext(path)); ext != ".yaml" && ext != ".yml" {
 		return nil, fmt.Errorf("init writes YAML, so --config must name a .yaml file; to import %s, use --from", path)
 	}
+	if sameFile(from, path) {
+		return nil, fmt.Errorf("%s is the config itself; --from names a file to import into it", from)
+	}
 	before, err := readIfThere(path)
 	if err != nil {
 		return nil, err
@@ -163,6 +166,9 @@ func (im *importer) importEntry(s *source, e *entry, sources []*source) {
 	if i := slices.IndexFunc(im.Imports, func(r imported) bool { return r.File == s.file && r.Entry == e.name }); i >= 0 {
 		outdated = im.Imports[i].Server
 		im.Imports = slices.Delete(im.Imports, i, i+1)
+	}
+	if outdated != record.Server && im.hasServer(outdated) {
+		e.notes = append(e.notes, fmt.Sprintf("it has changed, and replaces %s in this client's profile; move your rules over, and delete %[1]s if no other client needs it", outdated))
 	}
 	im.editProfile(s, outdated, listed)
 	im.Imports = append(im.Imports, record)

@@ -199,3 +199,31 @@ func TestAdviceNamesTheFlagsThatConnectHad(t *testing.T) {
 		t.Errorf("undo with another config: %v", err)
 	}
 }
+
+func TestTheWrongFileIsRefused(t *testing.T) {
+	h := newHome(t, "linux")
+	cfg, target := h.init(), h.target("cursor")
+	if _, err := Init(h.Context(), h.System, h.config, h.config); err == nil {
+		t.Error("the config was imported into itself")
+	}
+	target.File = filepath.Join(h.Home, "mcps.json")
+	for text, refused := range map[string]bool{`{"a": {"command": "x"}}`: true, `{"servers": {"a": {"command": "x"}}}`: true, `{"editor": {"size": 1}}`: false} {
+		h.write(target.File, text)
+		if _, err := Connect(target, cfg); refused != (err != nil) || refused != (h.read(target.File) == text) {
+			t.Errorf("%s: %v", text, err)
+		}
+	}
+}
+
+func TestAChangedEntryNamesTheServerThatItReplaces(t *testing.T) {
+	h := newHome(t, "linux")
+	file := h.target("cursor").File
+	h.write(file, `{"mcpServers": {"a": {"command": "one"}}}`)
+	h.init()
+	h.write(file, `{"mcpServers": {"a": {"command": "two"}}}`)
+	report, err := Init(h.Context(), h.System, h.config, "")
+	h.must(err)
+	if notes := report.Sources[0].Entries[0].Notes; len(notes) != 1 || !strings.Contains(notes[0], "replaces a in") {
+		t.Errorf("got %q", notes)
+	}
+}

@@ -34,6 +34,9 @@ test("the shell works by keyboard, and explains a broken config and a lost token
   await page.goBack();
   await page.getByRole("heading", { name: "Overview" }).waitFor();
 
+  await page.goto("/tools/cut%E0%A4");
+  await page.getByRole("heading", { name: "Tools" }).waitFor();
+
   writeFileSync(config, "srevers: {}\n");
   await page.getByText('did you mean "servers"').waitFor();
   await inspect(page, "broken-config");

@@ -40,6 +40,7 @@ test("a server is added, also to a file that moved on, and reverted", async (t) 
   await button(page, "Save").click();
   await page.getByText("reverted", { exact: true }).waitFor();
   assert.equal(readConfig(), movedOn);
+  assert.ok(await page.locator(".toasts").evaluate((toasts) => toasts.matches(":popover-open")), "toasts are in the top layer");
   await inspect(page, "overview-history");
 });
 
@@ -55,9 +56,10 @@ async function addRemote(page) {
 }
 
 test("a read-only config gets a patch that applies", async (t) => {
-  const { page, dir, config, readConfig } = await openConsole(t, `servers:\n  demo:\n    ${demoServer}\n`);
+  const { page, dir, config, readConfig } = await openConsole(t, `servers:\n  demo:\n    ${demoServer}\n    env: {API_KEY: open-sesame}\n`);
   chmodSync(config, 0o444);
   await addRemote(page);
+  assert.match(await page.getByLabel("Change to the file").textContent(), /API_KEY: \[redacted\]/);
   await inspect(page, "overview-patch");
   const [download] = await Promise.all([page.waitForEvent("download"), button(page, "Download patch").click()]);
   await download.saveAs(join(dir, "maitre.patch"));
@@ -70,4 +72,19 @@ test("a TOML config gets YAML to paste", async (t) => {
   const { page } = await openConsole(t, `[mcp_servers.demo]\ncommand = ${JSON.stringify(binary)}\nargs = ["demo-server"]\n`, { name: "config.toml" });
   await addRemote(page);
   assert.match(await page.getByLabel("YAML to paste").textContent(), /^servers:\n {2}remote:\n {4}url: .*\n {4}headers:\n {6}Authorization: .*Bearer \$\{TOKEN\}/);
+
+  await page.goto("/tools/demo-add_task");
+  await page.getByLabel("Title", { exact: true }).fill("Jot down");
+  await page.getByRole("region", { name: "What the model sees" }).getByText("Jot down").waitFor();
+  await button(page, "Review and save").click();
+  assert.match(await page.getByLabel("YAML to paste").textContent(), /add_task:\n {8}title: Jot down/);
+});
+
+test("a plan shows no secret that the file has, or will have", async (t) => {
+  const { api } = await openConsole(t, "servers:\n  a: {command: x, enabled: false, env: {API_KEY: open-sesame}}\n");
+  const edits = [{ path: ["servers", "a", "env", "TOKEN"], value: "close-sesame" }];
+  const { body } = await api("edits/plan", { edits });
+  assert.match(body.diff, /TOKEN: \[redacted\]/);
+  assert.doesNotMatch(JSON.stringify(body), /sesame/);
+  assert.match((await api("edits/plan", { edits, patch: true })).body.patch, /open-sesame, TOKEN: close-sesame/);
 });

@@ -156,6 +156,35 @@ test("variants, JSON, fixes and drafts", async (t) => {
   });
 });
 
+test("globs, profiles and a narrow window", async (t) => {
+  const tools = ["drop_a", "drop_b/c", "drop_[d]", "read"].map((name) => ({ ...remove, name }));
+  const config = `servers:\n  s:\n    ${catalog(t, tools).key}\n    exclude: ["drop_*"]\nprofiles:\n  guest: {exclude: [s-read]}\n`;
+  const { page, api } = await openConsole(t, config);
+
+  await t.test("a tool that a glob excludes comes back alone", async () => {
+    await page.goto("/tools/s/drop_b/c");
+    await button(page, "Offer it again").click();
+    await page.getByRole("dialog").getByText('"drop_*" will no longer exclude').waitFor();
+    await button(page, "Save").click();
+    await page.waitForURL("/tools/s-drop_b_c");
+    assert.deepEqual((await api("menu")).body.tools.map(({ original }) => original), ["drop_b/c", "read"]);
+  });
+
+  await t.test("a rename that gets past a profile's exclude says so before it is saved", async () => {
+    await page.goto("/tools/s-read");
+    await field(page, "Name").fill("look");
+    await page.keyboard.press("Control+s");
+    await page.getByRole("dialog").getByText('the profile "guest" will start to offer this tool').waitFor();
+    await button(page, "Save").click();
+    await page.waitForURL("/tools/look");
+  });
+
+  await t.test("a parameter's description has room on a phone", async () => {
+    await page.setViewportSize({ width: 400, height: 800 });
+    assert.ok((await field(page, "Description of id").boundingBox()).width > 250);
+  });
+});
+
 test("a changed tool is withheld until the definition that was shown is approved", async (t) => {
   const { key, write } = catalog(t, [remove]);
   const { page, api } = await openConsole(t, `pins: block\nservers:\n  s:\n    ${key}\n`);

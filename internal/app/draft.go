@@ -35,6 +35,19 @@ func (a *App) ToolSource(server, original string) wire.Value {
 	return nil
 }
 
+// ToolNames returns a server's own names for its tools, whether or not they are offered.
+func (a *App) ToolNames(server string) []string {
+	var names []string
+	for _, catalog := range a.Catalogs() {
+		if catalog != nil && catalog.Server == server {
+			for _, source := range catalog.Entries[wire.Tools] {
+				names = append(names, source.Get("name").Text())
+			}
+		}
+	}
+	return names
+}
+
 // WrittenRule returns a tool's rule as the file has it, with its variables unexpanded, or nil.
 func (a *App) WrittenRule(server, original string) (wire.Value, error) {
 	path, text, err := a.configText()
@@ -62,22 +75,56 @@ func (a *App) DraftTool(profile, server, original string, edits []config.Edit) (
 	}
 	catalogs, view := a.focusOn(server, original), menu.View{Profile: cmp.Or(profile, a.options.Profile)}
 	m := menu.Build(catalogs, cfg, view)
-	d := &Draft{Config: cfg}
-	for _, tool := range m.Tools {
-		if tool.Server == server && tool.Original == original {
-			d.Tools = append(d.Tools, tool)
-		}
-	}
+	d := &Draft{Config: cfg, Tools: toolsFrom(m, server, original)}
 	if d.Tools == nil {
 		d.Withheld = whyWithheld(m, server, original)
 	}
 	if len(edits) > 0 {
 		d.Warnings = addedWarnings(a.Config(), menu.Build(catalogs, a.Config(), view), cfg, m)
 	}
+	if slices.ContainsFunc(edits, mayRename) {
+		for _, warning := range a.profileWarnings(catalogs, cfg, server, original) {
+			if !slices.Contains(d.Warnings, warning) {
+				d.Warnings = append(d.Warnings, warning)
+			}
+		}
+	}
 	if s := cfg.Server(server); s != nil && s.Unusable != nil {
-		d.Warnings = append(d.Warnings, cfg.Redact("the server could not start: "+s.Unusable.Error()))
+		d.Warnings = append(d.Warnings, cfg.Redact("the server will not start: "+s.Unusable.Error()))
 	}
 	return d, nil
+}
+
+func toolsFrom(m *menu.Menu, server, original string) []*menu.Tool {
+	var tools []*menu.Tool
+	for _, tool := range m.Tools {
+		if tool.Server == server && tool.Original == original {
+			tools = append(tools, tool)
+		}
+	}
+	return tools
+}
+
+func mayRename(edit config.Edit) bool {
+	const ruleDepth = 4 // servers.SERVER.tools.TOOL
+	return len(edit.Path) <= ruleDepth || edit.Path[ruleDepth] == "name" || edit.Path[ruleDepth] == "variants"
+}
+
+// profileWarnings says what a new name does to each profile, since profiles know tools by their offered names.
+func (a *App) profileWarnings(catalogs []*menu.Catalog, cfg *config.Config, server, original string) []string {
+	var warnings []string
+	for _, profile := range a.Profiles() {
+		view := menu.View{Profile: profile}
+		before, after := menu.Build(catalogs, a.Config(), view), menu.Build(catalogs, cfg, view)
+		switch was, is := toolsFrom(before, server, original) != nil, toolsFrom(after, server, original) != nil; {
+		case is && !was:
+			warnings = append(warnings, fmt.Sprintf("the profile %q will start to offer this tool", profile))
+		case was && !is:
+			warnings = append(warnings, fmt.Sprintf("the profile %q will no longer offer this tool", profile))
+		}
+		warnings = append(warnings, addedWarnings(a.Config(), before, cfg, after)...)
+	}
+	return warnings
 }
 
 func (a *App) draftConfig(edits []config.Edit) (*config.Config, error) {
@@ -88,10 +135,19 @@ func (a *App) draftConfig(edits []config.Edit) (*config.Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	if text, err = config.Splice(path, text, edits); err != nil {
+	edited, err := config.Splice(path, text, edits)
+	if _, invalid := errors.AsType[*config.Error](err); err != nil && !invalid {
+		// maitre cannot edit this text, as with TOML, but can edit the same config spelled as JSON.
+		if text, err = config.Lookup(path, text, nil); err != nil {
+			return nil, err
+		}
+		path += ".json"
+		edited, err = config.Splice(path, text, edits)
+	}
+	if err != nil {
 		return nil, err
 	}
-	return config.Parse(path, text)
+	return config.Parse(path, edited)
 }
 
 // focusOn returns the vetted catalogs with every other tool reduced to its name,

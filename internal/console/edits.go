@@ -24,12 +24,14 @@ type editRequest struct {
 	Revert string `json:"revert"`
 	Title  string `json:"title"`
 	Hash   string `json:"hash"`
+	Patch  bool   `json:"patch"` // asks for the exact patch even if the file looks writable
 }
 
 type editPlan struct {
 	File     string `json:"file"`
 	Hash     string `json:"hash"`
-	Diff     string `json:"diff"`
+	Diff     string `json:"diff"`            // redacted, to be shown
+	Patch    string `json:"patch,omitempty"` // exact, to be applied by hand
 	Writable bool   `json:"writable"`
 	Reason   string `json:"reason,omitempty"`
 	YAML     string `json:"yaml,omitempty"`
@@ -88,11 +90,23 @@ func (c *Console) planEdits(r *http.Request) (any, error) {
 		return nil, err
 	}
 	change := plan.Change
-	answer := editPlan{File: change.Path, Hash: config.Hash(change.Before), Diff: change.Diff(), Writable: plan.Unwritable == nil}
+	answer := editPlan{File: change.Path, Hash: config.Hash(change.Before), Diff: c.redactedDiff(change), Writable: plan.Unwritable == nil}
+	if !answer.Writable || request.Patch {
+		answer.Patch = change.Diff()
+	}
 	if !answer.Writable {
 		answer.Reason, answer.YAML = plan.Unwritable.Error(), config.Snippet(plan.Edits)
 	}
 	return answer, nil
+}
+
+// redactedDiff also blanks the secrets that the change brings, as a revert may.
+func (c *Console) redactedDiff(change *config.Change) string {
+	diff := c.app.Config().Redact(change.Diff())
+	if after, err := config.Parse(change.Path, change.After); err == nil {
+		return after.Redact(diff)
+	}
+	return diff
 }
 
 func (c *Console) applyEdits(r *http.Request) (any, error) {

@@ -23,12 +23,15 @@ func (c *Console) getStats(r *http.Request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return stats.Read(r.Context(), db, q, func() (*menu.Menu, func(int) int) {
+	offered := sync.OnceValue(func() *menu.Menu {
 		ctx, cancel := context.WithTimeout(r.Context(), statsMenuWait)
 		defer cancel()
-		m := c.app.Menu(ctx, q.Profile)
-		summary := sync.OnceValue(func() *menuSummary { return c.menus.of(q.Profile, m, c.app.Config()) })
-		return m, func(i int) int { return summary().Tools[i].Tokens }
+		return c.app.Menu(ctx, q.Profile)
+	})
+	summary := sync.OnceValue(func() *menuSummary { return c.menus.of(q.Profile, offered(), c.app.Config()) })
+	go summary() // counts tokens while the calls are read
+	return stats.Read(r.Context(), db, q, func() (*menu.Menu, func(int) int) {
+		return offered(), func(i int) int { return summary().Tools[i].Tokens }
 	})
 }
 

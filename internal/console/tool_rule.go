@@ -2,7 +2,6 @@ package console
 
 import (
 	"net/http"
-	"path"
 	"slices"
 
 	"github.com/maitre-mcp/maitre/internal/app"
@@ -23,6 +22,7 @@ type writtenRule struct {
 	SourceTokens int        `json:"source_tokens"`
 	Rule         wire.Value `json:"rule,omitempty"`
 	Admit        []ruleEdit `json:"admit"`
+	AdmitWarning string     `json:"admit_warning,omitempty"`
 }
 
 func (c *Console) getRule(r *http.Request) (any, error) {
@@ -35,7 +35,8 @@ func (c *Console) getRule(r *http.Request) (any, error) {
 	if err != nil {
 		return nil, failf(http.StatusConflict, "%s", c.app.Config().Redact(err.Error()))
 	}
-	return writtenRule{source, tokens.Tool(source), rule, admittingEdits(c.app.Config().Server(server), original)}, nil
+	admit, warning := admittingEdits(c.app.Config().Server(server), original, c.app.ToolNames(server))
+	return writtenRule{source, tokens.Tool(source), rule, admit, warning}, nil
 }
 
 func (c *Console) toolSource(server, original string) (wire.Value, error) {
@@ -43,42 +44,6 @@ func (c *Console) toolSource(server, original string) (wire.Value, error) {
 		return source, nil
 	}
 	return nil, failf(http.StatusNotFound, "no running server %q has a tool %q; /api/menu lists each tool's server and original", server, original)
-}
-
-// admittingEdits get a tool past its server's include and exclude, where no other tool comes with it.
-func admittingEdits(server *config.Server, original string) []ruleEdit {
-	edits := []ruleEdit{}
-	if server == nil {
-		return edits
-	}
-	isIt := func(pattern string) bool { return pattern == original }
-	matches := func(pattern string) bool {
-		matched, _ := path.Match(pattern, original) // a faulty pattern matches nothing
-		return matched || isIt(pattern)
-	}
-	exclude := slices.DeleteFunc(slices.Clone(server.Exclude), isIt)
-	if slices.ContainsFunc(exclude, matches) {
-		return edits
-	}
-	if len(exclude) < len(server.Exclude) {
-		edits = append(edits, patternsEdit(server, "exclude", exclude))
-	}
-	if server.Include != nil && !slices.ContainsFunc(server.Include, matches) {
-		edits = append(edits, patternsEdit(server, "include", append(slices.Clone(server.Include), original)))
-	}
-	return edits
-}
-
-func patternsEdit(server *config.Server, key string, patterns []string) ruleEdit {
-	edit := ruleEdit{Path: []string{"servers", server.Name, key}}
-	var items []wire.Value
-	for _, pattern := range patterns {
-		items = append(items, wire.String(pattern))
-	}
-	if items != nil {
-		edit.Value = wire.Array(items...)
-	}
-	return edit
 }
 
 // A draftRequest names a tool, and edits whose paths start at its rule.

@@ -67,7 +67,7 @@ export function Shell(): JSX.Element {
           </Page>
         ) : (
           <>
-            {error && <Notice tone="bad" title={error.message} />}
+            {error && <Notice tone="bad" title={error.message}>{status && "This page shows what it last knew."}</Notice>}
             {status?.config_error !== undefined && (
               <Notice tone="warn" title="The config file has a fault, so the last good one is still in use">
                 <pre>{status.config_error}</pre>

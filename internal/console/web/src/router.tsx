@@ -10,10 +10,19 @@ export interface Route {
   profile: string;
 }
 
+/** A URL that was cut short may end in half an escape, and then names no item that exists. */
+function decodeItem(text: string): string {
+  try {
+    return decodeURIComponent(text);
+  } catch {
+    return text;
+  }
+}
+
 function currentRoute(): Route {
-  const [, page = "", item = ""] = location.pathname.split("/");
+  const [, page = "", ...rest] = location.pathname.split("/");
   const query = new URLSearchParams(location.search);
-  return { page, item: decodeURIComponent(item), query, profile: query.get("profile") ?? "" };
+  return { page, item: decodeItem(rest.filter(Boolean).join("/")), query, profile: query.get("profile") ?? "" };
 }
 
 export function useRoute(): Route {

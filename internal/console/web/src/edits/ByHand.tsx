@@ -5,7 +5,10 @@ import { Notice } from "../ui/layout";
 export interface Plan {
   file: string;
   hash: string;
+  /** With secrets redacted. */
   diff: string;
+  /** The exact diff, if the file is not writable. */
+  patch?: string;
   writable: boolean;
   reason?: string;
   yaml?: string;
@@ -22,7 +25,7 @@ function downloadPatch(patch: string): void {
 }
 
 /** Offers a change that maitre cannot write: as a patch, or failing that as YAML. */
-export function ByHand({ plan: { diff, reason, yaml = "" } }: { plan: Plan }): JSX.Element {
+export function ByHand({ plan: { diff, patch = "", reason, yaml = "" } }: { plan: Plan }): JSX.Element {
   return (
     <>
       <Notice tone="warn" title="maitre cannot write this change">{reason}</Notice>
@@ -38,8 +41,8 @@ export function ByHand({ plan: { diff, reason, yaml = "" } }: { plan: Plan }): J
         <>
           <div class="row">
             <span class="muted">In the file's folder, run <code>patch -p1 &lt; maitre.patch</code></span>
-            <span class="push"><CopyButton text={diff} label="Copy patch" /></span>
-            <button type="button" onClick={() => downloadPatch(diff)}>Download patch</button>
+            <span class="push"><CopyButton text={patch} label="Copy patch" /></span>
+            <button type="button" onClick={() => downloadPatch(patch)}>Download patch</button>
           </div>
           <DiffView label="Change to the file" diff={diff} />
         </>

@@ -17,13 +17,15 @@ export interface Edit {
 
 interface Props {
   title: string;
+  /** Effects of the change that its lines do not show. */
+  warnings?: string[];
   /** Called once the file is written and in use; onClose follows. */
   onSaved: () => void;
   onClose: () => void;
 }
 
 /** Shows what edits, or the revert of a past one, would do to the config, and writes it on "Save". */
-export function SaveDialog({ title, onSaved, onClose, ...change }: Props & ({ edits: Edit[] } | { revert: string })): JSX.Element {
+export function SaveDialog({ title, warnings, onSaved, onClose, ...change }: Props & ({ edits: Edit[] } | { revert: string })): JSX.Element {
   const [plan, setPlan] = useState<Plan>();
   const [refusal, setRefusal] = useState<string>();
   const [timesMoved, setTimesMoved] = useState(0);
@@ -39,6 +41,10 @@ export function SaveDialog({ title, onSaved, onClose, ...change }: Props & ({ ed
     return () => abort.abort();
   }, [JSON.stringify(change), timesMoved]);
 
+  const offerPatch = (reason: string): void => {
+    api<Plan>("edits/plan", { ...change, patch: true }).then((exact) => setPlan({ ...exact, writable: false, reason }), () => setRefusal(reason));
+  };
+
   const save = async (shown: Plan): Promise<void> => {
     setSaving(true);
     try {
@@ -49,7 +55,7 @@ export function SaveDialog({ title, onSaved, onClose, ...change }: Props & ({ ed
     } catch (error) {
       const status = error instanceof ApiError ? error.status : 0;
       if (status === 412) setTimesMoved(timesMoved + 1);
-      else if (status === 409 && "edits" in change) setPlan({ ...shown, writable: false, reason: messageOf(error) });
+      else if (status === 409 && "edits" in change) offerPatch(messageOf(error));
       else setRefusal(messageOf(error));
     }
     setSaving(false);
@@ -65,6 +71,7 @@ export function SaveDialog({ title, onSaved, onClose, ...change }: Props & ({ ed
   return (
     <Dialog title={title} onClose={onClose} footer={footer}>
       {timesMoved > 0 && <div role="alert"><Notice tone="warn" title="The file changed meanwhile, so nothing was written">This is the same edit on the file as it is now.</Notice></div>}
+      {warnings?.map((warning) => <Notice key={warning} tone="warn" title={warning} />)}
       {refusal !== undefined && <Notice tone="bad" title="This cannot be saved"><span class="prose">{refusal}</span></Notice>}
       {plan === undefined ? refusal === undefined && <p class="muted" role="status">Working out the change…</p> : <Change plan={plan} />}
     </Dialog>

@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import { useEffect, useState } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 import { Notice, type Tone } from "./layout";
 
 interface Toast {
@@ -16,14 +16,21 @@ export function toast(text: string, tone: Tone = "good"): void {
 
 export function Toasts(): JSX.Element {
   const [toasts, setToasts] = useState<Toast[]>([]);
+  const layer = useRef<HTMLDivElement>(null);
   useEffect(() => {
+    layer.current?.showPopover();
     show = (added) => {
+      // The top layer stacks in the order of opening, so this lifts the toasts over a dialog.
+      if (document.querySelector("dialog") !== null) {
+        layer.current?.hidePopover();
+        layer.current?.showPopover();
+      }
       setToasts((old) => [...old.slice(-2), added]);
       setTimeout(() => setToasts((old) => old.filter((other) => other !== added)), added.tone === "bad" ? 9000 : 3500);
     };
   }, []);
   return (
-    <div class="toasts" role="status">
+    <div ref={layer} popover="manual" class="toasts" role="status">
       {toasts.map((entry) => <Notice key={entry} tone={entry.tone} title={entry.text} />)}
     </div>
   );

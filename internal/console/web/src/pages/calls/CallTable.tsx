@@ -17,7 +17,7 @@ function Row({ call, chosen, tabStop, search }: { call: CallRow; chosen: boolean
       <td class="clip"><Link id={`call-${call.id}`} class="mono" to={callView(call.id)} tabIndex={tabStop ? 0 : -1} aria-current={chosen || undefined}>{revealInvisible(call.tool) || "(no name)"}</Link></td>
       <td class={call.error === "" ? "clip wide mono muted" : "clip wide fault"}>{revealInvisible(call.error || (call.preview === "{}" ? "" : call.preview))}</td>
       <td class="clip wide muted">{call.server}</td>
-      <td class="clip muted">{call.client}</td>
+      <td class="clip muted client">{call.client}</td>
       <td class="number">{formatDuration(call.duration_ms)}</td>
       <td class="number wide muted">{formatBytes(call.result_size)}</td>
     </tr>
@@ -52,7 +52,7 @@ export function CallTable({ calls, chosen }: { calls: CallRow[]; chosen: string 
       <thead>
         <tr>
           <th class={dated ? "time dated" : "time"}>Time</th><th class="status">Status</th><th class="tool">Tool</th><th class="wide">Arguments, or the error</th>
-          <th class="wide name">Server</th><th class="name">Client</th><th class="number">Took</th><th class="number wide">Result</th>
+          <th class="wide name">Server</th><th class="name client">Client</th><th class="number">Took</th><th class="number wide">Result</th>
         </tr>
       </thead>
       <tbody>

@@ -27,7 +27,7 @@ export function Editor({ row, written, draft, onDraft, onSaved }: {
 }): JSX.Element {
   const { profile, query } = useRoute();
   const { generation } = useStatus();
-  const [saving, setSaving] = useState<{ title: string; edits: Edit[]; isDraft?: boolean }>();
+  const [saving, setSaving] = useState<{ title: string; edits: Edit[]; isDraft?: boolean; warning?: string | undefined }>();
   const [chosenVariant, setVariant] = useState(row.variant);
   useEffect(() => setVariant(row.variant), [row.variant]);
 
@@ -52,8 +52,9 @@ export function Editor({ row, written, draft, onDraft, onSaved }: {
     if (within) scope.change(...fixes.map((edit) => ({ ...edit, path: edit.path.slice(rulePath.length) })));
     else setSaving({ title: "Apply the fix", edits: fixes });
   };
-  const admit = (): void => setSaving({ title: `Offer ${row.original}`, edits: written.admit });
+  const admit = (): void => setSaving({ title: `Offer ${row.original}`, edits: written.admit, warning: written.admit_warning });
   const unhide = (): void => scope.change({ path: ["hide"] });
+  const warnings = saving?.isDraft ? (preview.data?.warnings ?? []) : saving?.warning === undefined ? [] : [saving.warning];
   const finish = (): void => {
     if (saving?.isDraft) onDraft(undefined);
     setSaving(undefined);
@@ -82,7 +83,7 @@ export function Editor({ row, written, draft, onDraft, onSaved }: {
         onSave={() => setSaving({ title: `Edit ${row.name}`, edits: under(rulePath, edits), isDraft: true })}
         onDiscard={() => onDraft(undefined)} onReset={isEmpty(rule) ? undefined : () => scope.change({ path: [] })}
       />
-      {saving && <SaveDialog title={saving.title} edits={saving.edits} onSaved={finish} onClose={() => setSaving(undefined)} />}
+      {saving && <SaveDialog title={saving.title} edits={saving.edits} warnings={warnings} onSaved={finish} onClose={() => setSaving(undefined)} />}
     </>
   );
 }

@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import { useEffect, useState } from "preact/hooks";
+import { useLayoutEffect, useState } from "preact/hooks";
 import { counted } from "../../format";
 import { Dialog } from "../../ui/controls";
 import { Notice } from "../../ui/layout";
@@ -18,7 +18,8 @@ export function SaveBar({ changes, hasDraft, unparsed, preview, onSave, onDiscar
 }): JSX.Element {
   const [losing, setLosing] = useState<() => void>();
   const canSave = changes > 0 && !unparsed && (preview.error === undefined || preview.pending);
-  useEffect(() => {
+  // A plain effect runs a frame late, and would save the draft without its last keystroke.
+  useLayoutEffect(() => {
     const onKey = (event: KeyboardEvent): void => {
       if (event.key !== "s" || !(event.ctrlKey || event.metaKey)) return;
       event.preventDefault();

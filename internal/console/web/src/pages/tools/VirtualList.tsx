@@ -49,7 +49,7 @@ function RowContent({ row, unsaved }: { row: Row; unsaved: boolean }): JSX.Eleme
         <span class="push" />
         {row.changed && <Badge tone="bad">changed</Badge>}
         {unsaved ? <Badge tone="accent">unsaved</Badge> : row.edited && <Badge>edited</Badge>}
-        {row.findings > 0 && <span class="badge warn" title="Lint findings">{row.findings}<span class="offscreen"> findings</span></span>}
+        {row.findings > 0 && <span class="badge warn" title="Lint findings">{row.findings}<span class="offscreen">{row.findings === 1 ? " finding" : " findings"}</span></span>}
       </div>
     </>
   );

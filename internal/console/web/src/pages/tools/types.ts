@@ -27,6 +27,8 @@ export interface Written {
   rule?: Json;
   /** Edits that get the tool past its server's include and exclude. */
   admit: Edit[];
+  /** What else those edits change. */
+  admit_warning?: string;
 }
 
 export interface DraftedTool {

@@ -1,0 +1,70 @@
+package console
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/maitre-mcp/maitre/internal/config"
+	"github.com/maitre-mcp/maitre/internal/wire"
+)
+
+// admittingEdits get a tool past its server's include and exclude, and bring no other of names with it.
+// A glob can spare no tool, so it gives way to the other names that it matches, and the warning says so.
+func admittingEdits(server *config.Server, original string, names []string) (edits []ruleEdit, warning string) {
+	edits = []ruleEdit{}
+	if server == nil {
+		return edits, ""
+	}
+	var kept, dropped []string
+	for _, pattern := range server.Exclude {
+		if !matches(pattern, original) {
+			kept = append(kept, pattern)
+			continue
+		}
+		dropped = append(dropped, pattern)
+		if pattern != original && pattern != literal(original) {
+			warning += fmt.Sprintf("%q will no longer exclude tools that the server adds later. ", pattern)
+		}
+	}
+	if dropped != nil {
+		for _, name := range names {
+			if name != original && matchesAny(dropped, name) && !matchesAny(kept, name) {
+				kept = append(kept, literal(name))
+			}
+		}
+		edits = append(edits, patternsEdit(server, "exclude", kept))
+	}
+	if server.Include != nil && !matchesAny(server.Include, original) {
+		edits = append(edits, patternsEdit(server, "include", append(slices.Clone(server.Include), literal(original))))
+	}
+	return edits, strings.TrimSpace(warning)
+}
+
+// matches reads a pattern as the menu does: a slash is a character like any other.
+func matches(pattern, name string) bool {
+	matched, _ := path.Match(strings.ReplaceAll(pattern, "/", "\x01"), strings.ReplaceAll(name, "/", "\x01")) // a faulty pattern matches nothing
+	return matched || pattern == name
+}
+
+func matchesAny(patterns []string, name string) bool {
+	return slices.ContainsFunc(patterns, func(pattern string) bool { return matches(pattern, name) })
+}
+
+// literal is the pattern that matches only name.
+func literal(name string) string {
+	return strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`).Replace(name)
+}
+
+func patternsEdit(server *config.Server, key string, patterns []string) ruleEdit {
+	edit := ruleEdit{Path: []string{"servers", server.Name, key}}
+	var items []wire.Value
+	for _, pattern := range patterns {
+		items = append(items, wire.String(pattern))
+	}
+	if items != nil {
+		edit.Value = wire.Array(items...)
+	}
+	return edit
+}

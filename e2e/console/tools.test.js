@@ -156,8 +156,9 @@ test("variants, JSON, fixes and drafts", async (t) => {
   });
 });
 
-test("globs, profiles and a narrow window", async (t) => {
-  const tools = ["drop_a", "drop_b/c", "drop_[d]", "read"].map((name) => ({ ...remove, name }));
+test("globs, profiles, arrays and a narrow window", async (t) => {
+  const inputSchema = object({ id: { type: "integer" }, rows: { type: "array", items: object({ owner: { type: "string", description: "Whose row." } }) } });
+  const tools = ["drop_a", "drop_b/c", "drop_[d]", "read"].map((name) => ({ name, inputSchema }));
   const config = `servers:\n  s:\n    ${catalog(t, tools).key}\n    exclude: ["drop_*"]\nprofiles:\n  guest: {exclude: [s-read]}\n`;
   const { page, api } = await openConsole(t, config);
 
@@ -177,6 +178,13 @@ test("globs, profiles and a narrow window", async (t) => {
     await page.getByRole("dialog").getByText('the profile "guest" will start to offer this tool').waitFor();
     await button(page, "Save").click();
     await page.waitForURL("/tools/look");
+  });
+
+  await t.test("a parameter in an array's items is shown, and can be hidden", async () => {
+    await seen(page).getByText("Whose row.").waitFor();
+    await field(page, "Who sets rows.owner").selectOption("from");
+    await save(page);
+    assert.deepEqual((await api("tools/look")).body.definition.inputSchema.properties.rows.items.properties, {});
   });
 
   await t.test("a parameter's description has room on a phone", async () => {

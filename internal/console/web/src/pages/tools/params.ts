@@ -28,6 +28,15 @@ function facetsOf(root: Json | undefined, schemas: (Json | undefined)[]): JsonOb
   return [...facets];
 }
 
+/** Adds the schemas of an array's items, at any depth, since a dotted name passes through arrays. */
+function withItems(root: Json | undefined, facets: JsonObject[]): JsonObject[] {
+  const all = new Set(facets);
+  for (const facet of all) {
+    for (const item of facetsOf(root, [facet["items"]])) all.add(item);
+  }
+  return [...all];
+}
+
 function describe(name: string, required: boolean, facets: JsonObject[]): Param {
   const types = facets.flatMap((facet) => facet["type"] ?? []).map(asText);
   return {
@@ -49,7 +58,7 @@ export function paramsOf(definition: JsonObject): Param[] {
       if (prefix !== "" && params.length >= maxParams) return;
       const inner = facetsOf(root, fresh.map((facet) => valueAt(facet, "properties", name)));
       params.push(describe(prefix + name, fresh.some((facet) => asList(facet["required"]).includes(name)), inner));
-      visit(inner, `${prefix}${name}.`, [...outer, ...fresh]);
+      visit(withItems(root, inner), `${prefix}${name}.`, [...outer, ...fresh]);
     }
   };
   visit(facetsOf(root, [root]), "", []);

@@ -14,7 +14,7 @@ FUZZTIME ?= 30s
 DONE := .tools/done
 WEB := internal/console/web
 WITH_NODE := PATH="$(CURDIR)/.tools/bin:$$PATH:$(CURDIR)/.tools/conda/node/bin"
-RACE_BINARY := $(CURDIR)/.tools/test/maitre-race
+RACE_BINARY := $(CURDIR)/.tools/race/maitre
 
 .PHONY: test build console lint fuzz peers clean
 

@@ -157,9 +157,6 @@ func TestExamplesInDocsLoad(t *testing.T) {
 		for _, span := range fence.FindAllStringSubmatchIndex(page, -1) {
 			examples++
 			text, line := page[span[2]:span[3]], 1+strings.Count(page[:span[2]], "\n")
-			if strings.HasPrefix(text, "# prometheus.yml\n") {
-				continue
-			}
 			c, err := Parse("maitre.yaml", []byte(text))
 			if err == nil {
 				err = validate(t, s, text)

@@ -47,7 +47,8 @@ test("a real server's tools, prompts and resources can be tried", async (t) => {
 });
 
 test("a form sends what was typed, and a server's markup stays text", async (t) => {
-  const { page, dir, api } = await openConsole(t, `servers:\n${shop(3000)}`);
+  // It ends on an open question, which must not keep maitre from stopping.
+  const { page, dir, api } = await openConsole(t, `limits: {drain: 1h}\nservers:\n${shop(3000)}`);
   const { field, press, choose, text } = controls(page);
   await page.goto("/try/shop-order");
   await field("id").fill("12x");

@@ -152,3 +152,6 @@ func (a *App) Restart(ctx context.Context, runner, server string) error {
 	}
 	return s.AskRestart(ctx, runner, server)
 }
+
+// Stopping is closed once this maitre has been told to stop.
+func (a *App) Stopping() <-chan struct{} { return a.start(upstream.OnDemand).Draining() }

@@ -2,11 +2,11 @@ package console
 
 import (
 	"fmt"
-	"path"
 	"slices"
 	"strings"
 
 	"github.com/maitre-mcp/maitre/internal/config"
+	"github.com/maitre-mcp/maitre/internal/menu"
 	"github.com/maitre-mcp/maitre/internal/wire"
 )
 
@@ -19,7 +19,7 @@ func admittingEdits(server *config.Server, original string, names []string) (edi
 	}
 	var kept, dropped []string
 	for _, pattern := range server.Exclude {
-		if !matches(pattern, original) {
+		if !menu.MatchGlob(pattern, original) {
 			kept = append(kept, pattern)
 			continue
 		}
@@ -42,14 +42,8 @@ func admittingEdits(server *config.Server, original string, names []string) (edi
 	return edits, strings.TrimSpace(warning)
 }
 
-// matches reads a pattern as the menu does: a slash is a character like any other.
-func matches(pattern, name string) bool {
-	matched, _ := path.Match(strings.ReplaceAll(pattern, "/", "\x01"), strings.ReplaceAll(name, "/", "\x01")) // a faulty pattern matches nothing
-	return matched || pattern == name
-}
-
 func matchesAny(patterns []string, name string) bool {
-	return slices.ContainsFunc(patterns, func(pattern string) bool { return matches(pattern, name) })
+	return slices.ContainsFunc(patterns, func(pattern string) bool { return menu.MatchGlob(pattern, name) })
 }
 
 // literal is the pattern that matches only name.

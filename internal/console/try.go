@@ -105,6 +105,8 @@ func (c *Console) ask(ctx context.Context, t *trial, question string) (bool, err
 	case agreed := <-t.answer:
 		t.asking += time.Since(start)
 		return agreed, nil
+	case <-c.app.Stopping():
+		return false, errors.New("maitre is stopping")
 	case <-time.After(answerWait):
 		return false, errors.New("the console's question was not answered")
 	case <-ctx.Done():

@@ -130,6 +130,9 @@ func (g *Gateway) isDraining() bool {
 	}
 }
 
+// Draining is closed once Drain has begun.
+func (g *Gateway) Draining() <-chan struct{} { return g.draining }
+
 // Drain refuses new requests, and waits for the open calls until ctx ends.
 func (g *Gateway) Drain(ctx context.Context) {
 	g.drainOnce.Do(func() { close(g.draining) })

@@ -75,7 +75,7 @@ func (p *hidePatterns) match(name, folded string) bool {
 }
 
 func matchAny(globs []string, name string) bool {
-	return slices.ContainsFunc(globs, func(glob string) bool { return matchGlob(glob, name) })
+	return slices.ContainsFunc(globs, func(glob string) bool { return MatchGlob(glob, name) })
 }
 
 func (d *document) newGuard(top *shape, rules []*paramRule, patterns *hidePatterns) guard {

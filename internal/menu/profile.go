@@ -58,7 +58,7 @@ func (b *builder) filter(name string) error {
 	if p.Include != nil && !matchAny(p.Include, name) {
 		return fmt.Errorf("matched by no pattern under profiles.%s.include", p.Name)
 	}
-	if i := slices.IndexFunc(p.Exclude, func(glob string) bool { return matchGlob(glob, name) }); i >= 0 {
+	if i := slices.IndexFunc(p.Exclude, func(glob string) bool { return MatchGlob(glob, name) }); i >= 0 {
 		return fmt.Errorf("matched by %q under profiles.%s.exclude", p.Exclude[i], p.Name)
 	}
 	return nil
@@ -85,10 +85,10 @@ func (b *builder) warnOfIdleProfileRules() {
 		}
 	}
 	for _, glob := range p.Include {
-		check("include", p.At, glob, func(name string) bool { return matchGlob(glob, name) })
+		check("include", p.At, glob, func(name string) bool { return MatchGlob(glob, name) })
 	}
 	for _, glob := range p.Exclude {
-		check("exclude", p.At, glob, func(name string) bool { return matchGlob(glob, name) })
+		check("exclude", p.At, glob, func(name string) bool { return MatchGlob(glob, name) })
 	}
 	for _, rule := range p.Tools {
 		check("tools", rule.At, rule.Key, func(name string) bool { return name == rule.Key })

@@ -14,7 +14,7 @@ import (
 func (b *builder) selectTools(s *section) {
 	b.warnOfIdleSelectors(s)
 	b.sift(s, wire.Tools, func(e *entry) error {
-		matches := func(pattern string) bool { return matchGlob(pattern, e.original) }
+		matches := func(pattern string) bool { return MatchGlob(pattern, e.original) }
 		if rule := s.rules[e.original]; rule != nil && rule.Hide {
 			return errors.New("hidden by hide: true")
 		}
@@ -40,7 +40,7 @@ func (b *builder) warnOfIdleSelectors(s *section) {
 		names, listed[name] = append(names, name), true
 	}
 	hint := func(wrong string) string {
-		if bare := strings.TrimPrefix(wrong, s.server.Prefix); slices.ContainsFunc(names, func(name string) bool { return matchGlob(bare, name) }) {
+		if bare := strings.TrimPrefix(wrong, s.server.Prefix); slices.ContainsFunc(names, func(name string) bool { return MatchGlob(bare, name) }) {
 			return fmt.Sprintf("; did you mean %q?", bare)
 		}
 		return didYouMean(wrong, names)
@@ -52,7 +52,7 @@ func (b *builder) warnOfIdleSelectors(s *section) {
 	}
 	checkPatterns := func(key string, patterns []string) {
 		for _, pattern := range patterns {
-			if !listed[pattern] && !slices.ContainsFunc(names, func(name string) bool { return matchGlob(pattern, name) }) {
+			if !listed[pattern] && !slices.ContainsFunc(names, func(name string) bool { return MatchGlob(pattern, name) }) {
 				b.warn(s.server, s.server.At, ".%s: %q matches no tool%s", key, pattern, hint(pattern))
 			}
 		}
@@ -61,8 +61,8 @@ func (b *builder) warnOfIdleSelectors(s *section) {
 	checkPatterns("exclude", s.server.Exclude)
 }
 
-// matchGlob is path.Match for names, in which a slash is a character like any other.
-func matchGlob(pattern, name string) bool {
+// MatchGlob is path.Match for names, in which a slash is a character like any other.
+func MatchGlob(pattern, name string) bool {
 	if pattern == name {
 		return true
 	}

@@ -108,3 +108,14 @@ func TestRealCatalogsAreValidInEveryRevision(t *testing.T) {
 		equal(t, "tools in "+revision, len(listTools(t, r.connect(peer{revision, overHTTP})).Items()), total)
 	}
 }
+
+func TestASavedListInUTF16OpensAndItsInvalidToolIsNamed(t *testing.T) {
+	r := newRig(t)
+	saved := "\xff\xfe"
+	for _, c := range []byte(`{"tools":[{"name":"good"},{"name":"bad","inputSchema":{"type":"array"}}]}`) {
+		saved += string([]byte{c, 0})
+	}
+	r.server("s", "catalog: "+string(rpc.Quote(testenv.WriteFile(t, "tools.json", saved))))
+	equal(t, "tools", toolNames(t, r.connect(legacyStdio)), "s-good")
+	r.awaitLog(`"bad" is not offered`, 1)
+}

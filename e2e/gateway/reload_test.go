@@ -117,3 +117,17 @@ func TestMaitreNeverStartsItself(t *testing.T) {
 	equal(t, "tools", toolNames(t, c), "s-echo")
 	r.awaitLog("lists maitre itself as a server", 1)
 }
+
+func TestSubscriptionsOnASessionsOwnServerOutliveAReload(t *testing.T) {
+	r := newRig(t)
+	const uri = "file:///notes.txt"
+	s := r.add("s", legacyStdio, "env: {A: one}", "instances: session").SetList("resources/list", `{"name":"n","uri":"`+uri+`"}`)
+	c := r.connect(legacyHTTP)
+	subscribe(t, c, uri)
+	r.edit("A: one", "A: two")
+	r.awaitLog("reloaded", 1)
+	echoes(t, c, "s-echo")
+	equal(t, "subscriptions that the server heard", len(s.Received("resources/subscribe")), 2)
+	s.Announce(resourceUpdated, uriParams(uri))
+	awaitMessage(t, &c.Transcript, resourceUpdated)
+}

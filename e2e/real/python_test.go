@@ -9,7 +9,7 @@ import (
 	"github.com/maitre-mcp/maitre/internal/testenv"
 )
 
-const pythonRoot = "file:///work/project"
+const pythonRoot = "file:///home/ann/project"
 
 type exchange struct {
 	step

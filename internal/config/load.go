@@ -121,3 +121,12 @@ func readFile(path string) ([]byte, error) {
 	}
 	return data, err
 }
+
+// ReadText reads a file as UTF-8, whatever its byte order mark says. Its error leaves out the path.
+func ReadText(path string) (string, error) {
+	data, err := readFile(path)
+	if err == nil {
+		data, err = plainText(data)
+	}
+	return string(data), err
+}

@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -31,13 +32,15 @@ func (s *session) snapshot() *snapshot {
 	return p.menus.get(func(*snapshot) bool { return p.basis.Load() == shared }, func() *snapshot {
 		instances := slices.Clone(shared.instances)
 		p.mu.Lock()
-		for base, own := range p.copies {
-			if i := slices.Index(instances, base); i >= 0 {
-				instances[i] = own
-			} else { // the config has moved on
+		for base, own := range maps.Clone(p.copies) {
+			if current := shared.instance(base.Name()); current != base { // the config has moved on
 				delete(p.copies, base)
-				s.gateway.pool.Release(own)
+				if own = s.gateway.pool.Renew(own, current); own == nil {
+					continue
+				}
+				p.copies[current] = own
 			}
+			instances[shared.index[base.Name()]] = own
 		}
 		p.mu.Unlock()
 		own := s.gateway.newSnapshot(shared.cfg, s.profile, instances)

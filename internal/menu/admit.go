@@ -13,6 +13,7 @@ import (
 // admit takes in a catalog. Strict clients refuse a whole list over one bad
 // entry, so each is mended where that loses nothing, and withheld otherwise.
 func (b *builder) admit(s *section) {
+	before := len(b.menu.Withheld)
 	for i, about := range wire.Lists {
 		list := wire.List(i)
 		for _, source := range s.catalog.Entries[list] {
@@ -37,6 +38,13 @@ func (b *builder) admit(s *section) {
 			seen[e.original] = true
 			return nil
 		})
+	}
+	if invalid := b.menu.Withheld[before:]; len(invalid) > 0 {
+		more := ""
+		if len(invalid) > 1 {
+			more = fmt.Sprintf(`; "maitre tools --all" shows %d more`, len(invalid)-1)
+		}
+		b.warn(s.server, s.server.At, ": %q is not offered: %s%s", invalid[0].Original, invalid[0].Reason, more)
 	}
 }
 

@@ -70,3 +70,24 @@ func (p *Pool) replace(old, in *Instance) {
 		in.after = gone
 	}
 }
+
+// Renew moves a private instance on to its server's new config, base, if its
+// client has subscriptions that must go on. Otherwise it releases it and returns nil.
+func (p *Pool) Renew(old, base *Instance) *Instance {
+	p.mu.Lock()
+	if _, held := p.private[old]; !held || p.ctx.Err() != nil || base == nil || !base.PerSession() || len(old.topics()) == 0 {
+		p.mu.Unlock()
+		p.Release(old)
+		return nil
+	}
+	in := p.newInstance(base.settings)
+	in.changed, in.private = old.changed, true
+	delete(p.private, old)
+	p.private[in] = struct{}{}
+	p.replace(old, in)
+	p.mu.Unlock()
+	intro := old.introduction()
+	in.introduce(intro.client, intro.peer)
+	in.Start()
+	return in
+}

@@ -1,13 +1,12 @@
 package upstream
 
 import (
-	"bytes"
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 
+	"github.com/maitre-mcp/maitre/internal/config"
 	"github.com/maitre-mcp/maitre/internal/menu"
 	"github.com/maitre-mcp/maitre/internal/wire"
 )
@@ -51,11 +50,11 @@ func (in *Instance) loadCatalogFile() error {
 
 // readCatalog takes a saved catalog, a tools/list result or reply, or a bare array of tools.
 func readCatalog(server, path string) (*menu.Catalog, error) {
-	data, err := os.ReadFile(path)
+	text, err := config.ReadText(path) // PowerShell saves output as UTF-16
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	saved, err := wire.Validate(bytes.TrimPrefix(data, []byte("\xef\xbb\xbf")))
+	saved, err := wire.Validate([]byte(text))
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
@@ -104,23 +103,11 @@ func (in *Instance) save() {
 	for list, kind := range wire.Lists {
 		fields = fields.Set(kind.Field, wire.Array(catalog.Entries[list]...))
 	}
-	if err := writeAtomically(in.cachePath(), fields.Encode()); err != nil {
+	err := os.MkdirAll(in.cacheDir, 0o700)
+	if err == nil {
+		err = config.WriteFile(in.cachePath(), fields.Encode(), 0o600)
+	}
+	if err != nil {
 		in.warn("its tools could not be cached, so the next start will wait for it: " + err.Error())
 	}
-}
-
-func writeAtomically(path string, data []byte) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
-	}
-	file, err := os.CreateTemp(filepath.Dir(path), ".new-*")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(file.Name()) // gone already once it is renamed
-	_, err = file.Write(data)
-	if err := errors.Join(err, file.Close()); err != nil {
-		return err
-	}
-	return os.Rename(file.Name(), path)
 }

@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"fmt"
-	"runtime"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -11,6 +10,7 @@ import (
 	"github.com/maitre-mcp/maitre/internal/app"
 	"github.com/maitre-mcp/maitre/internal/config"
 	"github.com/maitre-mcp/maitre/internal/demo"
+	"github.com/maitre-mcp/maitre/internal/process"
 )
 
 const demoAddress = loopback + ":7425"
@@ -85,16 +85,13 @@ func demoConfig(g *globals) (*config.Config, error) {
 	return loadConfig(path)
 }
 
-// shellQuote writes a path so that the user's shell reads it as one plain word.
+// shellQuote leaves a path that needs no quotes as it is.
 func shellQuote(path string) string {
 	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789/._-"
-	switch {
-	case strings.Trim(path, plain) == "":
+	if strings.Trim(path, plain) == "" {
 		return path
-	case runtime.GOOS == "windows": // where a path cannot hold a double quote
-		return `"` + path + `"`
 	}
-	return "'" + strings.ReplaceAll(path, "'", `'\''`) + "'"
+	return process.QuotePath(path)
 }
 
 // newDemoServer is the command that the demo's config starts as its server.

@@ -39,9 +39,7 @@ func (s *session) Ask(ctx context.Context, q upstream.Question) (wire.Value, err
 }
 
 func (s *session) isListening() bool {
-	select {
-	case <-s.begun:
-	default:
+	if !isClosed(s.begun) {
 		return false
 	}
 	s.mu.Lock()

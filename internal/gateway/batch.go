@@ -47,15 +47,3 @@ func (s *session) startBatch(data []byte, out sink, header http.Header) (wait fu
 		return slices.DeleteFunc(replies, func(reply *wire.Message) bool { return reply == nil })
 	}, nil
 }
-
-// accept checks and admits a request, which must then be served.
-func (s *session) accept(parent context.Context, m *wire.Message, out sink, header http.Header) (*request, error) {
-	r, err := s.newRequest(m, out, header)
-	if err == nil && s.stateless {
-		err = r.checkHeaders()
-	}
-	if err == nil {
-		err = r.admit(parent)
-	}
-	return r, err
-}

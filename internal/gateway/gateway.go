@@ -121,9 +121,11 @@ func (g *Gateway) limits() config.Limits { return g.cfg.Load().Limits }
 
 var errDraining = wire.Errorf(wire.CodeBusy, "maitre is shutting down; send the request again once it is back")
 
-func (g *Gateway) isDraining() bool {
+func (g *Gateway) isDraining() bool { return isClosed(g.draining) }
+
+func isClosed(signal <-chan struct{}) bool {
 	select {
-	case <-g.draining:
+	case <-signal:
 		return true
 	default:
 		return false

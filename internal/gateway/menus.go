@@ -96,14 +96,7 @@ func (g *Gateway) Invalidate() {
 	g.announcer.poke()
 }
 
-func (s *snapshot) isCurrent() bool {
-	select {
-	case <-s.replaced:
-		return false
-	default:
-		return true
-	}
-}
+func (s *snapshot) isCurrent() bool { return !isClosed(s.replaced) }
 
 // menu builds one for each era, since legacy revisions ignore the fields that they do not know.
 func (s *snapshot) menu(revision wire.Revision) *menu.Menu {

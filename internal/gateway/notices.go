@@ -7,10 +7,8 @@ import (
 
 // Notify implements upstream.Channel, for messages that belong to no call. A modern client has no place for them.
 func (s *session) Notify(server, method string, params wire.Value) {
-	select {
-	case <-s.begun:
+	if isClosed(s.begun) {
 		s.notifyOn(s, s.legacyPeer(), server, method, params)
-	default:
 	}
 }
 

@@ -79,13 +79,8 @@ func closeOnce(signal *chan struct{}) {
 }
 
 func awaitTurn(ctx context.Context, before chan struct{}) {
-	if before == nil {
+	if before == nil || isClosed(before) { // the usual case needs no timer
 		return
-	}
-	select {
-	case <-before:
-		return // the usual case needs no timer
-	default:
 	}
 	select {
 	case <-before:

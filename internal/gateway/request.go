@@ -40,6 +40,18 @@ type request struct {
 // repeated, maitre and the server could each believe a different value.
 var routingKeys = []string{"name", "uri", "arguments", "_meta", "ref", "taskId", "task", "requestState", "inputResponses"}
 
+// accept checks and admits a request, which must then be served.
+func (s *session) accept(parent context.Context, m *wire.Message, out sink, header http.Header) (*request, error) {
+	r, err := s.newRequest(m, out, header)
+	if err == nil && s.stateless {
+		err = r.checkHeaders()
+	}
+	if err == nil {
+		err = r.admit(parent)
+	}
+	return r, err
+}
+
 // newRequest reads what a request says of its client, and refuses one that cannot be served.
 func (s *session) newRequest(m *wire.Message, out sink, header http.Header) (*request, error) {
 	r := &request{session: s, message: m, params: m.Params.Object(), header: header, out: out}

@@ -4,14 +4,13 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"runtime"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/maitre-mcp/maitre/internal/config"
 	"github.com/maitre-mcp/maitre/internal/menu"
+	"github.com/maitre-mcp/maitre/internal/process"
 	"github.com/maitre-mcp/maitre/internal/store"
 	"github.com/maitre-mcp/maitre/internal/wire"
 )
@@ -136,13 +135,8 @@ func (k *Keeper) logFailure(v *verdict, err error) {
 
 // showCommand names the config, since the log's reader is seldom in the folder where maitre runs.
 func showCommand(path string) string {
-	switch {
-	case path == "":
+	if path == "" {
 		return "maitre approve"
-	case runtime.GOOS == "windows":
-		path = `"` + path + `"`
-	default:
-		path = "'" + strings.ReplaceAll(path, "'", `'\''`) + "'"
 	}
-	return "maitre approve --config " + path
+	return "maitre approve --config " + process.QuotePath(path)
 }

@@ -111,24 +111,6 @@ func isMirrorable(kind Value) bool {
 	return len(kinds) > 0 && !slices.ContainsFunc(kinds, func(k Value) bool { return !isMirrorable(k) })
 }
 
-// MapMembers returns the object v with change applied to each member's value,
-// and v itself if nothing changed. A member that becomes nil is removed.
-func (v Value) MapMembers(change func(key string, value Value) Value) Value {
-	object, changed := v.Object(), false
-	kept := object[:0]
-	for _, member := range object {
-		mapped := change(member.Key.Text(), member.Value)
-		changed = changed || !bytes.Equal(mapped, member.Value)
-		if mapped != nil {
-			kept = append(kept, Member{member.Key, mapped})
-		}
-	}
-	if !changed {
-		return v
-	}
-	return kept.Encode()
-}
-
 // EncodeHeader returns text as the value of Mcp-Name or an Mcp-Param header:
 // as it is where that is safe, else in base64.
 func EncodeHeader(text string) string {

@@ -172,6 +172,24 @@ func (v Value) MapItems(change func(Value) Value) Value {
 	return Array(kept...)
 }
 
+// MapMembers returns the object v with change applied to each member's value,
+// and v itself if nothing changed. A member that becomes nil is removed.
+func (v Value) MapMembers(change func(key string, value Value) Value) Value {
+	object, changed := v.Object(), false
+	kept := object[:0]
+	for _, member := range object {
+		mapped := change(member.Key.Text(), member.Value)
+		changed = changed || !bytes.Equal(mapped, member.Value)
+		if mapped != nil {
+			kept = append(kept, Member{member.Key, mapped})
+		}
+	}
+	if !changed {
+		return v
+	}
+	return kept.Encode()
+}
+
 // Update applies change to the value under key, if there is one, and returns
 // v itself if nothing changed.
 func (v Value) Update(key string, change func(Value) Value) Value {

@@ -23,18 +23,26 @@ func (c *Config) check(d *decoder, n *node, _ string) {
 		names = append(names, s.Name)
 		c.checkVariants(d, s)
 	}
+	if len(c.Workflows) > 0 {
+		names = append(names, WorkflowServer)
+	}
 	for _, p := range c.Profiles {
-		listed := n.follow([]string{"profiles", p.Name, "servers"})
-		for i, name := range p.Servers {
-			if slices.Contains(names, name) {
-				continue
-			}
-			fix := `add it under "servers", or remove it here`
-			if guess := closest(name, names); guess != "" {
-				fix = `did you mean "` + below("", guess) + `"?`
-			}
-			d.fail(listed.itemAt(i), dotted([]string{"profiles", p.Name, "servers"}), "there is no server %q; %s", name, fix)
+		checkServerNames(d, n, []string{"profiles", p.Name, "servers"}, p.Servers, names)
+	}
+	c.checkModes(d, n, names)
+}
+
+// checkServerNames holds the list at path to the known names.
+func checkServerNames(d *decoder, root *node, path, listed, known []string) {
+	for i, name := range listed {
+		if slices.Contains(known, name) {
+			continue
 		}
+		fix := `add it under "servers", or remove it here`
+		if guess := closest(name, known); guess != "" {
+			fix = `did you mean "` + below("", guess) + `"?`
+		}
+		d.fail(root.follow(path).itemAt(i), dotted(path), "there is no server %q; %s", name, fix)
 	}
 }
 

@@ -34,6 +34,11 @@ type Config struct {
 	ListWait       time.Duration `key:"list_wait" default:"7s" min:"0" doc:"How long the first list waits for slow servers."`
 	Schemas        string        `key:"schemas" default:"original" enum:"original,portable" doc:"Offer input schemas as they are, or mended so that every model provider takes them."`
 	Pins           string        `key:"pins" default:"warn" enum:"off,warn,block" doc:"What to do when a known tool changes: nothing, say so, or withhold it until it is approved."`
+	Mode           string        `key:"mode" default:"list" enum:"list,search,code" doc:"List every tool, or a few that search for the rest and call them, or run code that does."`
+	Pinned         []string      `key:"pinned" doc:"Globs on the offered names of tools that stay listed in search and code mode."`
+	Groups         []*Group      `key:"groups" doc:"The tree of tools, by name. A tool in no group sits under its server."`
+	Workflows      []*Workflow   `key:"workflows" doc:"Scripts that are each offered as one tool, by name."`
+	Code           Code          `key:"code" doc:"Bounds on each run of a script."`
 	Profiles       []*Profile    `key:"profiles" doc:"Named menus, by name."`
 	LintIgnore     []string      `key:"lint_ignore" doc:"Lint rules to silence everywhere."`
 	Log            Log           `key:"log" doc:"The call log."`
@@ -104,6 +109,7 @@ type Server struct {
 
 	Enabled      bool          `key:"enabled" default:"true" doc:"Whether to use this server."`
 	Lazy         bool          `key:"lazy" default:"false" doc:"Start the server only when it is needed."`
+	Trust        bool          `key:"trust" default:"true" doc:"Whether to believe the server when it calls a tool read-only."`
 	Protocol     string        `key:"protocol" default:"auto" enum:"auto,legacy,modern" doc:"Which MCP revisions to speak: those that open with initialize (legacy), the stateless ones (modern), or either."`
 	Instances    string        `key:"instances" default:"shared" enum:"shared,session" doc:"Whether all clients share one instance, or each session gets its own. Each stateless HTTP request counts as a session, and gets a process of its own."`
 	Timeout      time.Duration `key:"timeout" default:"10m" doc:"The limit on one call. Progress extends it."`
@@ -150,6 +156,7 @@ type Tool struct {
 	Params      []*Param    `key:"params" doc:"Rules for its parameters, by name. A dotted name reaches a nested property."`
 	Confirm     bool        `key:"confirm" default:"false" doc:"Ask the user before each call."`
 	Result      *Result     `key:"result" doc:"Makes its results smaller."`
+	Examples    []string    `key:"examples" doc:"Requests that should find it in a search."`
 	Variants    []*Override `key:"variants" doc:"Offer it as several tools, by their names, and hide the original."`
 	LintIgnore  []string    `key:"lint_ignore" doc:"Lint rules to silence for this tool and its variants."`
 }
@@ -166,6 +173,7 @@ type Override struct {
 	Params      []*Param   `key:"params" doc:"Rules for its parameters, by name. A value fixes the argument."`
 	Confirm     *bool      `key:"confirm" doc:"Ask the user before each call."`
 	Result      *Result    `key:"result" doc:"Makes its results smaller."`
+	Examples    []string   `key:"examples" doc:"Replaces the requests that should find it in a search."`
 	LintIgnore  []string   `key:"lint_ignore" doc:"Lint rules to silence for it."`
 }
 

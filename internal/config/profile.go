@@ -21,6 +21,8 @@ type Profile struct {
 	Include []string    `key:"include" doc:"Offer only the tools whose offered names match these globs."`
 	Exclude []string    `key:"exclude" doc:"Leave out the tools whose offered names match these globs."`
 	Schemas string      `key:"schemas" enum:"original,portable" doc:"Replaces the top-level schemas."`
+	Mode    string      `key:"mode" enum:"list,search,code" doc:"Replaces the top-level mode."`
+	Pinned  []string    `key:"pinned" doc:"Replaces the top-level pinned."`
 	Params  []*Param    `key:"params" doc:"Rules for each of its tools that has the parameter, by parameter name."`
 	Tools   []*Override `key:"tools" doc:"Rules for single tools, by their offered names."`
 }

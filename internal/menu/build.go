@@ -1,6 +1,7 @@
 package menu
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -30,7 +31,8 @@ type section struct {
 	rules     map[string]*config.Tool
 	entries   [len(wire.Lists)][]*entry
 	citations citations
-	narrowed  bool // the profile or a pin took tools out
+	workflows map[string]*config.Workflow // set in the section that holds them
+	narrowed  bool                        // the profile or a pin took tools out
 }
 
 // An entry is a tool, prompt, resource or template on its way to the menu.
@@ -61,6 +63,9 @@ func Build(catalogs []*Catalog, cfg *config.Config, view View) *Menu {
 	b.each(b.curate)
 	b.warnOfIdleProfileParams()
 	b.joinInstructions()
+	b.plantGroups()
+	b.pin()
+	b.provide()
 	b.encodeLists()
 	return b.menu
 }
@@ -82,6 +87,8 @@ func newBuilder(catalogs []*Catalog, cfg *config.Config, view View) *builder {
 		}
 	}
 	b.menu = &Menu{tools: make(map[string]*Tool, b.countTools()), prompts: map[string]*Prompt{}, uris: newURITable(b.enabled)}
+	b.menu.Mode = cmp.Or(view.Mode, cfg.ModeOf(b.profile))
+	b.addWorkflows()
 	return b
 }
 
@@ -140,7 +147,7 @@ func (b *builder) joinInstructions() {
 		if strings.TrimSpace(text.Text()) == "" {
 			continue
 		}
-		if len(b.enabled) == 1 {
+		if len(b.enabled) == 1 || len(b.enabled) == 2 && b.sections[len(b.sections)-1].workflows != nil {
 			b.menu.Instructions = text
 			return
 		}
@@ -161,6 +168,9 @@ func (b *builder) encodeLists() {
 				}
 				definitions = append(definitions, e.encoded)
 			}
+		}
+		if wire.List(list) == wire.Tools {
+			definitions = Definitions(b.menu.Listed)
 		}
 		b.menu.lists[list] = wire.EmptyObject.With(about.Field, wire.Array(definitions...))
 	}

@@ -39,6 +39,8 @@ func (c *curator) offer(e *entry) error {
 		c.describe(l, e)
 		tool.overlay(l)
 	}
+	tool.ReadOnly = e.definition.Get("annotations").Get("readOnlyHint").IsTrue() && (c.server.Trust || vouchesReadOnly(layers))
+	tool.Workflow = c.workflows[e.original]
 	e.definition = e.definition.Set("inputSchema", schema)
 	if tool.trim != nil {
 		output := e.definition.Get("outputSchema")
@@ -52,6 +54,11 @@ func (c *curator) offer(e *entry) error {
 	tool.Definition = e.encoded
 	c.menu.Tools, c.menu.tools[tool.Name] = append(c.menu.Tools, tool), tool
 	return nil
+}
+
+// vouchesReadOnly reports whether the hint is the user's own word.
+func vouchesReadOnly(layers []layer) bool {
+	return slices.ContainsFunc(layers, func(l layer) bool { return l.Annotations.Get("readOnlyHint").IsTrue() })
 }
 
 // inputSchema returns the schema to publish, and gives the tool its way back from it.

@@ -58,6 +58,7 @@ func asOverride(rule *config.Tool) *config.Override {
 	return &config.Override{
 		Key: rule.Key, At: rule.At, Title: rule.Title, Description: rule.Description, Annotations: rule.Annotations,
 		Schema: rule.Schema, Params: rule.Params, Confirm: &rule.Confirm, Result: rule.Result, LintIgnore: rule.LintIgnore,
+		Examples: rule.Examples,
 	}
 }
 
@@ -65,6 +66,9 @@ func asOverride(rule *config.Tool) *config.Override {
 func (t *Tool) overlay(l layer) {
 	if l.Confirm != nil {
 		t.Confirm = *l.Confirm
+	}
+	if l.Examples != nil {
+		t.Examples = l.Examples
 	}
 	t.LintIgnore = append(t.LintIgnore, l.LintIgnore...)
 	if l.Result == nil {

@@ -14,11 +14,16 @@ import (
 type View struct {
 	Revision wire.Revision // the client's; empty means the latest legacy one
 	Profile  string        // empty for the whole menu
+	Mode     string        // if set, replaces the config's
 }
 
 // A Menu is what one kind of client sees. It is safe for concurrent use.
 type Menu struct {
-	Tools        []*Tool
+	Mode         string   // config.ModeList, ModeSearch or ModeCode
+	Tools        []*Tool  // all that can be called, listed or not; workflows too
+	Provided     []*Tool  // maitre's own, through which the rest are reached; none in list mode
+	Listed       []*Tool  // what tools/list gives: Tools, or else Provided and the pinned ones
+	Groups       []*Group // the top of the tree; each of Tools is in one place in it
 	Withheld     []Withheld
 	Warnings     []config.Problem
 	Instructions wire.Value // a JSON string, or nil
@@ -43,6 +48,11 @@ type Tool struct {
 	Rule       *config.Tool      // the server's rule for the original; may be nil
 	LintIgnore []string          // from the config, the server, the tool, the variant and the profile
 	Hidden     []HiddenParam     // the declared parameters that a caller cannot set
+	ReadOnly   bool              // the config says so, or a server that is trusted does
+	Pinned     bool              // it is listed in every mode
+	Examples   []string          // requests that should find it
+	Group      string            // the path of its group, with slashes between
+	Workflow   *config.Workflow  // set if it is one; its Server is then config.WorkflowServer
 
 	guard   guard
 	aliases *aliases // nil unless a property was renamed

@@ -33,6 +33,9 @@ type namer struct {
 // the order of the config decides, never the order in which servers started.
 func (b *builder) nameTools() {
 	n := namer{limit: cmp.Or(b.cfg.MaxNameLength, defaultNameLength), taken: make(map[string]bool, b.countTools())}
+	for _, name := range providedNames(b.menu.Mode) {
+		n.take(name)
+	}
 	chosen := b.reserveChosenNames(n)
 	var waiting []claim
 	wishes := map[string]int{}

@@ -1,0 +1,163 @@
+package menu
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/maitre-mcp/maitre/internal/config"
+)
+
+// maxServerSummary is how many bytes of a server's own words describe its group.
+const maxServerSummary = 160
+
+// A Group is a branch of the tree of tools. None is empty.
+type Group struct {
+	Name        string
+	Path        string // the names from the top down, with slashes between
+	Description string
+	Groups      []*Group
+	Tools       []*Tool // those directly in it
+	Count       int     // of its tools, at any depth
+
+	rule *config.Group // nil for a server's own
+}
+
+// Group returns the group at path, or nil. The empty path gives a root that holds the top groups.
+func (m *Menu) Group(path string) *Group {
+	at := &Group{Groups: m.Groups, Count: len(m.Tools)}
+	for name := range strings.SplitSeq(path, "/") {
+		if name == "" {
+			continue
+		}
+		if at = groupNamed(at.Groups, name); at == nil {
+			return nil
+		}
+	}
+	return at
+}
+
+// NearestGroups returns a few paths that a caller may have meant, best first.
+func (m *Menu) NearestGroups(path string) []string {
+	ranking := newRanking(path)
+	eachGroup(m.Groups, func(g *Group) { ranking.consider(g.Path, g.Path, g.Name) })
+	return ranking.best(3)
+}
+
+func groupNamed(groups []*Group, name string) *Group {
+	if i := slices.IndexFunc(groups, func(g *Group) bool { return g.Name == name }); i >= 0 {
+		return groups[i]
+	}
+	return nil
+}
+
+func eachGroup(groups []*Group, visit func(*Group)) {
+	for _, g := range groups {
+		visit(g)
+		eachGroup(g.Groups, visit)
+	}
+}
+
+// plantGroups puts each tool in the first group that claims it, or else under its server.
+func (b *builder) plantGroups() {
+	configured := newGroups(b.cfg.Groups, "")
+	top, homes := slices.Clip(configured), make(map[string]*Group, len(b.sections))
+	for _, s := range b.sections {
+		name := strings.ReplaceAll(s.server.Name, "/", "_")
+		home := groupNamed(top, name)
+		if home == nil {
+			home = &Group{Name: name, Path: name}
+			top = append(top, home)
+		}
+		home.Description = cmp.Or(home.Description, s.summary())
+		homes[s.server.Name] = home
+	}
+	for _, tool := range b.menu.Tools {
+		home := cmp.Or(claimant(configured, tool), homes[tool.Server])
+		home.Tools, tool.Group = append(home.Tools, tool), home.Path
+	}
+	b.warnOfIdleGroups(configured)
+	b.menu.Groups = prune(top)
+}
+
+func newGroups(rules []*config.Group, above string) []*Group {
+	groups := make([]*Group, len(rules))
+	for i, rule := range rules {
+		path := above + rule.Name
+		groups[i] = &Group{Name: rule.Name, Path: path, Description: strings.TrimSpace(rule.Description), Groups: newGroups(rule.Groups, path+"/"), rule: rule}
+	}
+	return groups
+}
+
+func claimant(groups []*Group, tool *Tool) *Group {
+	for _, g := range groups {
+		if inner := claimant(g.Groups, tool); inner != nil {
+			return inner
+		}
+		if slices.Contains(g.rule.Servers, tool.Server) || matchAny(g.rule.Tools, tool.Name) {
+			return g
+		}
+	}
+	return nil
+}
+
+// prune counts the tools and drops the empty groups, so that a profile does not show what it lacks.
+func prune(groups []*Group) []*Group {
+	return slices.DeleteFunc(groups, func(g *Group) bool {
+		g.Groups, g.Count = prune(g.Groups), len(g.Tools)
+		for _, inner := range g.Groups {
+			g.Count += inner.Count
+		}
+		return g.Count == 0
+	})
+}
+
+// summary is what a server says of itself, in one short line.
+func (s *section) summary() string {
+	info := s.catalog.Info
+	return shorten(cmp.Or(info.Get("description").Text(), info.Get("title").Text()), maxServerSummary)
+}
+
+// shorten makes one line of text, of at most limit bytes.
+func shorten(text string, limit int) string {
+	text = strings.Join(strings.Fields(text), " ")
+	if len(text) <= limit {
+		return text
+	}
+	end := max(0, limit-len("…"))
+	for end > 0 && !utf8.RuneStart(text[end]) {
+		end--
+	}
+	if space := strings.LastIndexByte(text[:end], ' '); space > end/2 {
+		end = space
+	}
+	return text[:end] + "…"
+}
+
+func (b *builder) warnOfIdleGroups(groups []*Group) {
+	if b.profile != nil {
+		return // groups are written for the whole menu
+	}
+	eachGroup(groups, func(g *Group) {
+		b.warnOfIdleGlobs("groups."+strings.ReplaceAll(g.Path, "/", ".groups.")+".tools", g.rule.At, g.rule.Tools)
+	})
+}
+
+// warnOfIdleGlobs waits until every server has listed its tools: before that, a glob that matches none may be right.
+func (b *builder) warnOfIdleGlobs(key string, at config.Position, globs []string) {
+	if len(b.sections) < len(b.enabled) {
+		return
+	}
+	for _, glob := range globs {
+		if slices.ContainsFunc(b.menu.Tools, func(tool *Tool) bool { return MatchGlob(glob, tool.Name) }) {
+			continue
+		}
+		hint := ""
+		if nearest := b.menu.Nearest(glob); nearest != nil {
+			hint = fmt.Sprintf("; did you mean %q?", nearest[0])
+		}
+		b.warnAt(at, fmt.Sprintf("%s: %q matches no offered name%s", key, glob, hint))
+	}
+}

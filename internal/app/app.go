@@ -15,6 +15,7 @@ import (
 	"github.com/maitre-mcp/maitre/internal/gateway"
 	"github.com/maitre-mcp/maitre/internal/menu"
 	"github.com/maitre-mcp/maitre/internal/pins"
+	"github.com/maitre-mcp/maitre/internal/search"
 	"github.com/maitre-mcp/maitre/internal/store"
 	"github.com/maitre-mcp/maitre/internal/telemetry"
 	"github.com/maitre-mcp/maitre/internal/upstream"
@@ -36,6 +37,7 @@ type App struct {
 	store   *store.Lazy
 	pins    *pins.Keeper
 	calls   *calllog.Log
+	search  *search.Service
 	tracer  *telemetry.Tracer
 
 	reloading   sync.Mutex // covers configError, and is held while a config is applied
@@ -57,6 +59,7 @@ func New(cfg *config.Config, options Options) *App {
 			g.Invalidate()
 		}
 	})
+	a.search = search.New(search.Options{DataDir: options.DataDir, Store: a.store, Logger: options.Logger})
 	a.tracer = telemetry.NewTracer(options.Logger)
 	a.logWarnings(cfg)
 	return a
@@ -92,9 +95,13 @@ func (a *App) Close() {
 	}
 	a.calls.Close()
 	a.pins.Close()
+	a.search.Close()
 	a.store.Close()
 	a.tracer.Close()
 }
+
+// Search returns the ranker of tools.
+func (a *App) Search() *search.Service { return a.search }
 
 // DroppedCalls returns how many calls the call log could not store.
 func (a *App) DroppedCalls() int64 { return a.calls.Dropped() }

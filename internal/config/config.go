@@ -37,6 +37,7 @@ type Config struct {
 	Mode           string        `key:"mode" default:"list" enum:"list,search,code" doc:"List every tool, or a few that search for the rest and call them, or run code that does."`
 	Pinned         []string      `key:"pinned" doc:"Globs on the offered names of tools that stay listed in search and code mode."`
 	Groups         []*Group      `key:"groups" doc:"The tree of tools, by name. A tool in no group sits under its server."`
+	Search         Search        `key:"search" doc:"How search_tools ranks."`
 	Workflows      []*Workflow   `key:"workflows" doc:"Scripts that are each offered as one tool, by name."`
 	Code           Code          `key:"code" doc:"Bounds on each run of a script."`
 	Profiles       []*Profile    `key:"profiles" doc:"Named menus, by name."`

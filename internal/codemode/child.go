@@ -27,7 +27,7 @@ var prelude string
 
 // Run starts whichever program it is linked into, a test included, so the way in
 // cannot depend on main. Any other start pays one comparison.
-func init() {
+func init() { //nolint:gochecknoinits // as said above
 	if len(os.Args) == 2 && os.Args[1] == sandboxArgument {
 		serveSandbox()
 	}

@@ -115,18 +115,32 @@ func markBigInts(line string, starts []int) string {
 	var out strings.Builder
 	column, copied := 0, 0
 	for at, r := range line {
-		if _, starts := slices.BinarySearch(starts, column); starts && r >= '1' && r <= '9' && at >= copied {
-			rest := strings.TrimLeft(line[at:], "0123456789_")
-			end := len(line) - len(rest)
-			n, err := strconv.ParseUint(strings.ReplaceAll(line[at:end], "_", ""), 10, 64)
-			if (err != nil || n >= 1<<53) && (rest == "" || !strings.Contains(".eEn", rest[:1])) {
-				out.WriteString(line[copied:end] + "n")
-				copied = end
+		if _, isToken := slices.BinarySearch(starts, column); isToken && at >= copied {
+			if length := bigIntLength(line[at:]); length > 0 {
+				out.WriteString(line[copied:at+length] + "n")
+				copied = at + length
 			}
 		}
 		column += utf16.RuneLen(r)
 	}
 	return out.String() + line[copied:]
+}
+
+// bigIntLength measures the integer that starts text, if a number would round it.
+func bigIntLength(text string) int {
+	unsigned := text
+	if strings.HasPrefix(text, "-") { // the compiler makes one token of a sign and its number
+		unsigned = strings.TrimLeft(text, "-( \t")
+	}
+	if unsigned == "" || unsigned[0] < '1' || unsigned[0] > '9' {
+		return 0
+	}
+	rest := strings.TrimLeft(unsigned, "0123456789_")
+	n, err := strconv.ParseUint(strings.ReplaceAll(strings.TrimSuffix(unsigned, rest), "_", ""), 10, 64)
+	if err == nil && n < 1<<53 || rest != "" && strings.Contains(".eEn", rest[:1]) {
+		return 0
+	}
+	return len(text) - len(rest)
 }
 
 // errorAt shows the line of the source, if it is one.

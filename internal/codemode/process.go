@@ -14,7 +14,7 @@ import (
 // and ends when it does.
 type sandbox struct {
 	cmd      *exec.Cmd
-	stdin    io.Writer
+	stdin    io.WriteCloser
 	messages chan wire.Value // closed once it has nothing more to say
 }
 

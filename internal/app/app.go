@@ -39,6 +39,7 @@ type App struct {
 	calls   *calllog.Log
 	search  *search.Service
 	tracer  *telemetry.Tracer
+	models  models
 
 	reloading   sync.Mutex // covers configError, and is held while a config is applied
 	configError error

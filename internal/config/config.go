@@ -41,6 +41,7 @@ type Config struct {
 	Workflows      []*Workflow   `key:"workflows" doc:"Scripts that are each offered as one tool, by name."`
 	Code           Code          `key:"code" doc:"Bounds on each run of a script."`
 	Profiles       []*Profile    `key:"profiles" doc:"Named menus, by name."`
+	Models         []*Model      `key:"models" doc:"Language models, by name. The first is the default."`
 	LintIgnore     []string      `key:"lint_ignore" doc:"Lint rules to silence everywhere."`
 	Log            Log           `key:"log" doc:"The call log."`
 	Limits         Limits        `key:"limits" doc:"Bounds on what clients can make maitre hold."`

@@ -35,6 +35,8 @@ func (d *decoder) decode(v reflect.Value, n *node, k key, path string) {
 		switch scoped := v.Addr().Interface().(type) {
 		case *Server:
 			d.decodeServer(scoped, n, path)
+		case *Model:
+			d.decodeModel(scoped, n, path)
 		case *Profile:
 			d.decodeProfile(scoped, n, path)
 		default:

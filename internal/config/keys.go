@@ -23,7 +23,7 @@ import (
 //	expand   "true" if variables expand in it
 //	form     path (made absolute), uri (a path becomes one), size (64MiB), object (a wire.Value map)
 //
-// A field may be a string, bool, integer, Duration, wire.Value or struct, or a
+// A field may be a string, bool, integer, float64, Duration, wire.Value or struct, or a
 // pointer, slice or map of those. A slice of structs with a "*" field is written as
 // a map, and keeps its order. A Position field gets the struct's place. Rules that
 // span keys go in a check method: see check.go.

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"math"
 	"reflect"
 	"slices"
 	"strconv"
@@ -22,6 +23,12 @@ func (d *decoder) decodeScalar(v reflect.Value, n *node, k key, path string) {
 			d.fail(n.at, path, "%q is not a switch; write true or false", n.text)
 		}
 		v.SetBool(value)
+	case v.Kind() == reflect.Float64:
+		value, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
+		if inRange := value >= float64(k.least) && value <= math.MaxFloat64; err != nil || !inRange {
+			d.fail(n.at, path, "%q is not a number from %d up; write one such as 0.7", n.text, k.least)
+		}
+		v.SetFloat(value)
 	default:
 		v.SetInt(d.amount(strings.TrimSpace(text), v.Type(), n, k, path))
 	}

@@ -69,6 +69,8 @@ func typeSchema(t reflect.Type, k key, definitions schema) schema {
 			return schema{"type": []string{"array", "string"}, "items": element}
 		}
 		return schema{"type": []string{"object", "null"}, "additionalProperties": element}
+	case reflect.Float64:
+		return schema{"type": "number", "minimum": k.least}
 	case reflect.Bool:
 		return schema{"type": "boolean"}
 	case reflect.String:

@@ -16,10 +16,10 @@ import (
 // Redact replaces the server's secrets in text, also where a URL or JSON has escaped them.
 func (s *Server) Redact(text string) string { return redact(text, s.Secrets) }
 
-// Redact replaces the secrets of all servers and profiles in text.
+// Redact replaces the secrets of all servers, profiles and models in text.
 func (c *Config) Redact(text string) string { return redact(text, c.Secrets()) }
 
-// Secrets returns the texts, of all servers and profiles, that must reach no log, error or model.
+// Secrets returns the texts that must reach no log, error or model.
 func (c *Config) Secrets() []string {
 	var all []string
 	for _, s := range c.Servers {
@@ -27,6 +27,9 @@ func (c *Config) Secrets() []string {
 	}
 	for _, p := range c.Profiles {
 		all = append(all, p.secrets...)
+	}
+	for _, m := range c.Models {
+		all = append(all, m.secrets...)
 	}
 	slices.Sort(all)
 	return slices.Compact(all)

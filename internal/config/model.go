@@ -1,0 +1,131 @@
+package config
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/url"
+	"reflect"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/maitre-mcp/maitre/internal/wire"
+)
+
+// A Model says how to reach one language model.
+type Model struct {
+	Name string `key:"*"`
+	At   Position
+	// Unusable is why the model cannot be asked (an unset variable), or nil.
+	Unusable error
+
+	secrets []string
+
+	API       string            `key:"api" default:"openai" enum:"openai,anthropic" doc:"The API that it speaks. Ollama, llama.cpp and vLLM speak openai."`
+	URL       string            `key:"url" expand:"true" doc:"The API's base, such as http://127.0.0.1:8080/v1; the vendor's own by default."`
+	Model     string            `key:"model" doc:"The model's name at that API; its name here by default."`
+	Key       string            `key:"key" expand:"true" doc:"The API key."`
+	Headers   map[string]string `key:"headers" expand:"true" doc:"Further HTTP headers."`
+	ToolCalls string            `key:"tool_calls" default:"native" enum:"native,text" doc:"Use the API's tool calls, or teach the model by prompt to write them between markers."`
+	Markers   Markers           `key:"markers" doc:"The markers of tool_calls: text."`
+
+	Temperature *float64   `key:"temperature" min:"0" doc:"Sent only if set."`
+	MaxTokens   int        `key:"max_tokens" doc:"The longest reply. Sent only if set, except that Anthropic's API needs one and gets 4096."`
+	Options     wire.Value `key:"options" form:"object" doc:"Further members of each request's body, such as top_p or seed."`
+
+	Concurrency int           `key:"concurrency" default:"4" doc:"Requests open at once."`
+	Retries     int           `key:"retries" default:"4" min:"0" doc:"Further tries after a rate limit, a server error or a lost connection."`
+	Timeout     time.Duration `key:"timeout" default:"10m" doc:"The limit on one try."`
+	Context     int           `key:"context" default:"100000" min:"512" doc:"How many tokens it can read. A chat is trimmed to fit."`
+
+	Cost         float64 `key:"cost" default:"0.5" min:"0" doc:"From 0 (free) to 1 (dearest), for choosing a model when a server samples."`
+	Speed        float64 `key:"speed" default:"0.5" min:"0" doc:"From 0 to 1 (fastest), likewise."`
+	Intelligence float64 `key:"intelligence" default:"0.5" min:"0" doc:"From 0 to 1 (ablest), likewise."`
+}
+
+// Markers frame calls and results for a model that has no native tool use.
+type Markers struct {
+	ToolStart   string `key:"tool_start" default:"[tool-start]" doc:"Opens a call."`
+	ToolEnd     string `key:"tool_end" default:"[tool-end]" doc:"Closes a call."`
+	ResultStart string `key:"result_start" default:"[result-start]" doc:"Opens a result."`
+	ResultEnd   string `key:"result_end" default:"[result-end]" doc:"Closes a result."`
+}
+
+// Values of a model's api and tool_calls.
+const (
+	APIOpenAI    = "openai"
+	APIAnthropic = "anthropic"
+
+	ToolCallsNative = "native"
+	ToolCallsText   = "text"
+)
+
+// Redact replaces the model's secrets in text.
+func (m *Model) Redact(text string) string { return redact(text, m.secrets) }
+
+// Model returns the model of that name, or the first one for the empty name.
+// One that is unusable is an error too.
+func (c *Config) Model(name string) (*Model, error) {
+	var names []string
+	for _, m := range c.Models {
+		if name != "" && m.Name != name {
+			names = append(names, m.Name)
+		} else if m.Unusable != nil {
+			return nil, fmt.Errorf("the model %q cannot be used: %w", m.Name, m.Unusable)
+		} else {
+			return m, nil
+		}
+	}
+	if names == nil {
+		return nil, fmt.Errorf(`no model is configured; add one to %s, such as models: {%s: {url: "http://127.0.0.1:8080/v1"}}`,
+			cmp.Or(c.Path, "the config"), cmp.Or(name, "local"))
+	}
+	return nil, fmt.Errorf("there is no model %q under models in %s; it has %s", name, c.Path, strings.Join(names, ", "))
+}
+
+// decodeModel gives a model its own scope, so that an unset key stops no server.
+func (d *decoder) decodeModel(m *Model, n *node, path string) {
+	d.scope = &scope{}
+	d.decodeStruct(reflect.ValueOf(m).Elem(), n, path)
+	if len(d.scope.obstacles) > 0 {
+		m.Unusable = errors.New(strings.Join(d.scope.obstacles, "\n"))
+	}
+	d.scope.secrets.add(m.Key)
+	m.secrets, d.scope = d.scope.secrets.completed(&Server{URL: m.URL, Headers: m.Headers}), nil
+}
+
+func (m *Model) check(d *decoder, n *node, path string) {
+	m.Model, m.Key, m.URL = cmp.Or(m.Model, m.Name), strings.TrimSpace(m.Key), strings.TrimSpace(m.URL)
+	if !n.get("url").isSet() {
+		m.URL = map[string]string{APIOpenAI: "https://api.openai.com/v1", APIAnthropic: "https://api.anthropic.com/v1"}[m.API]
+	}
+	if u, err := url.Parse(m.URL); len(d.scope.obstacles) == 0 && (err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https") {
+		d.faultOrObstacle(n.get("url"), below(path, "url"), "this is not an HTTP URL; write one such as http://127.0.0.1:8080/v1")
+	}
+	if strings.ContainsAny(m.Key, "\r\n\x00") {
+		d.faultOrObstacle(n.get("key"), below(path, "key"), "a key cannot hold a line break; put it on one line")
+	}
+	(&Server{Headers: m.Headers}).checkHeaders(d, n.get("headers"), below(path, "headers"))
+	for i, score := range []float64{m.Cost, m.Speed, m.Intelligence} {
+		if name := []string{"cost", "speed", "intelligence"}[i]; score > 1 {
+			d.fail(n.get(name).at, below(path, name), "a score runs from 0 to 1; write one such as 0.8")
+		}
+	}
+	for _, own := range []string{"messages", "tools", "stream", "system", "model"} {
+		if option := n.get("options").get(own); option != nil {
+			d.fail(option.keyAt, below(path, "options"), "maitre sets %q itself; remove it", own)
+		}
+	}
+}
+
+func (m *Markers) check(d *decoder, n *node, path string) {
+	all := []string{m.ToolStart, m.ToolEnd, m.ResultStart, m.ResultEnd}
+	for i, marker := range all {
+		holds := func(other string) bool { return strings.Contains(other, marker) }
+		if len(strings.TrimSpace(marker)) < 3 || strings.ContainsAny(marker, `"\`) || slices.ContainsFunc(slices.Delete(slices.Clone(all), i, i+1), holds) {
+			d.fail(n.at, path, "%q cannot be told from other text; give each marker three characters or more, no quote or backslash, and a text that no other marker holds", marker)
+			return
+		}
+	}
+}

@@ -43,7 +43,7 @@ lint: $(DONE)/golangci-lint-$(GOLANGCI_LINT_VERSION) $(DONE)/npm $(DONE)/web $(D
 fuzz:
 	scripts/fuzz.sh $(FUZZTIME)
 
-peers: $(DONE)/browser $(DONE)/npm $(DONE)/python-sdk $(DONE)/python-langchain $(DONE)/fixture-$(FIXTURE_VERSION) \
+peers: $(DONE)/sentence-model $(DONE)/browser $(DONE)/npm $(DONE)/python-sdk $(DONE)/python-langchain $(DONE)/fixture-$(FIXTURE_VERSION) \
 	$(DONE)/prometheus-$(PROMETHEUS_VERSION)
 
 clean:
@@ -74,6 +74,10 @@ $(DONE)/npm: e2e/peers/package.json e2e/peers/package-lock.json | $(DONE)/node
 
 $(DONE)/web: $(WEB)/package.json $(WEB)/package-lock.json | $(DONE)/node
 	scripts/install.sh npm $(WEB)
+	@touch $@
+
+$(DONE)/sentence-model: | $(DONE)
+	scripts/install.sh sentence-model
 	@touch $@
 
 $(DONE)/browser: | $(DONE)

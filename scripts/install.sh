@@ -86,7 +86,16 @@ prometheus_server() {
 	fi
 }
 
+# The tests hold these files to the checksums in internal/embed/download.go.
+sentence_model() {
+	for file in config.json vocab.txt model.safetensors; do
+		curl --fail --silent --show-error --location --retry 3 --create-dirs --output "$tools/sentence-model/$file" \
+			"${HF_ENDPOINT:-https://huggingface.co}/sentence-transformers/all-MiniLM-L6-v2/resolve/main/$file"
+	done
+}
+
 case ${1:-} in
+sentence-model) sentence_model ;;
 golangci-lint) golangci_lint "$2" ;;
 node) node_22 ;;
 npm) npm_packages "$2" ;;
@@ -94,5 +103,5 @@ browser) browser ;;
 python) python_packages "$2" ;;
 fixture) fixture "$2" ;;
 prometheus) prometheus_server "$2" ;;
-*) fail "usage: install.sh golangci-lint VERSION | node | npm DIR | browser | python sdk|langchain | fixture VERSION | prometheus VERSION" ;;
+*) fail "usage: install.sh golangci-lint VERSION | node | npm DIR | browser | sentence-model | python sdk|langchain | fixture VERSION | prometheus VERSION" ;;
 esac

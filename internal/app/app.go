@@ -79,7 +79,7 @@ func (a *App) start(mode upstream.Mode) *gateway.Gateway {
 	a.once.Do(func() {
 		a.gateway.Store(gateway.New(a.Config(), gateway.Options{
 			Mode: mode, Profile: a.options.Profile, Logger: a.options.Logger, Tracer: a.tracer,
-			CacheDir: filepath.Join(a.options.DataDir, "catalogs"), Vet: a.pins.Vet, Calls: a.calls,
+			CacheDir: filepath.Join(a.options.DataDir, "catalogs"), Vet: a.pins.Vet, Calls: a.calls, Search: a.search,
 		}))
 	})
 	return a.gateway.Load()

@@ -78,8 +78,8 @@ func TestSchemaCheck(t *testing.T) {
 		{`{"$schema":"https://json-schema.org/draft/2019-09/schema"}`, `{}`, true},
 		{`{"properties":{"a":{"pattern":"(?=x)"}}}`, `{"a":"y"}`, true},
 	} {
-		v := version{schema: compile(wire.Value(c.schema))}
-		if got := v.accepts(wire.Value(c.arguments)); got != c.fits {
+		schema := menu.NewChecker(wire.Value(c.schema))
+		if got := schema.Check(wire.Value(c.arguments)) == nil; got != c.fits {
 			t.Errorf("%s with %s: %t", c.schema, c.arguments, got)
 		}
 	}

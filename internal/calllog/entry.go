@@ -7,6 +7,7 @@ import (
 
 	"github.com/maitre-mcp/maitre/internal/config"
 	"github.com/maitre-mcp/maitre/internal/menu"
+	"github.com/maitre-mcp/maitre/internal/store"
 	"github.com/maitre-mcp/maitre/internal/wire"
 )
 
@@ -30,6 +31,8 @@ type Entry struct {
 	Arguments wire.Value // the caller's
 	Filled    wire.Value // the server's; nil if the call did not get that far
 	Meta      wire.Value
+	Door      store.Door
+	Inner     []wire.Value // the hidden values of the calls that it made, which a script may have returned
 
 	Result wire.Value
 	Err    error // why the call has no result, or has one that maitre made

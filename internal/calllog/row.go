@@ -53,17 +53,17 @@ func (m *rowMaker) row(e *Entry) store.Call {
 		m.config, m.secrets = e.Config, redactorOf(e.Config.Secrets())
 	}
 	c := store.Call{
-		Time: e.Time, Duration: e.Duration, Profile: e.Profile, ArgumentsSize: int64(len(e.Arguments)),
+		Time: e.Time, Duration: e.Duration, Profile: e.Profile, Door: e.Door, ArgumentsSize: int64(len(e.Arguments)),
 		Client: m.secrets.brief(e.ClientInfo.Get("name").Text(), maxName),
 	}
 	if e.Session != 0 {
 		c.Session = strconv.FormatUint(e.Session, 36)
 	}
-	r := m.secrets.withHidden(hiddenValues(e))
+	r := m.secrets.withHidden(append(e.HiddenValues(), e.Inner...))
 	if tool := e.Tool; tool != nil {
 		version := m.versions.of(tool, e.Time, m.secrets)
 		c.Tool, c.Server, c.Original = tool.Name, tool.Server, tool.Original
-		c.Version, c.BadArguments = version.digest, !version.accepts(e.Arguments)
+		c.Version, c.BadArguments = version.digest, version.schema.Check(e.Arguments) != nil
 	} else {
 		c.Tool = r.brief(e.Name.Text(), maxName)
 	}
@@ -95,11 +95,11 @@ func describeOutcome(c *store.Call, e *Entry, r redactor) {
 	}
 }
 
-// hiddenValues returns what maitre or the application supplied for a call.
+// HiddenValues returns what maitre or the application supplied for a call.
 //
 // What the caller put under a hidden name is not among them: it is masked where
 // it stands. Otherwise a model could blank any text out of the log by repeating it there.
-func hiddenValues(e *Entry) []wire.Value {
+func (e *Entry) HiddenValues() []wire.Value {
 	var values []wire.Value
 	filled := e.Filled
 	if filled == nil {

@@ -73,6 +73,10 @@ func printDiagnosis(w io.Writer, d setup.Diagnosis, asJSON bool) error {
 		}
 		addFindings(&out, c)
 	}
+	if c := d.Mode; c != nil {
+		out.addf("%-8s mode %s, %s listed", c.Status, c.Name, counted(c.Tools, "tool"))
+		addFindings(&out, *c)
+	}
 	for _, c := range d.Clients {
 		out.addf("%-8s client %s (%s)", c.Status, c.Name, c.File)
 		addFindings(&out, c)

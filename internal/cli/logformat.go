@@ -67,6 +67,14 @@ func csvCell(value wire.Value, terminal bool) string {
 	return cell
 }
 
+func toolAndDoor(c store.Call) string {
+	tool := clip(cmp.Or(c.Tool, "-"), 64)
+	if c.Door == store.Direct {
+		return tool
+	}
+	return tool + " (" + c.Door.String() + ")"
+}
+
 // callsText lines calls up. Its columns only ever widen, since it cannot see later pages.
 func callsText(w io.Writer) func([]store.Call) error {
 	t := table{width: lineWidth(w), columns: []column{
@@ -83,7 +91,7 @@ func callsText(w io.Writer) func([]store.Call) error {
 			}
 		}
 		for _, c := range calls {
-			t.add(c.Time.Format(time.DateTime), clip(cmp.Or(c.Client, "-"), 24), clip(cmp.Or(c.Tool, "-"), 64), calllog.Status(c),
+			t.add(c.Time.Format(time.DateTime), clip(cmp.Or(c.Client, "-"), 24), toolAndDoor(c), calllog.Status(c),
 				fmt.Sprintf("%.1f ms", c.Duration.Seconds()*1000), fmt.Sprint(c.ResultSize), clip(cmp.Or(c.Error, c.Arguments), t.width))
 		}
 		for _, row := range t.rows {

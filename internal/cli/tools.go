@@ -9,11 +9,15 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/maitre-mcp/maitre/internal/app"
+	"github.com/maitre-mcp/maitre/internal/config"
 	"github.com/maitre-mcp/maitre/internal/menu"
 	"github.com/maitre-mcp/maitre/internal/tokens"
 	"github.com/maitre-mcp/maitre/internal/upstream"
 	"github.com/maitre-mcp/maitre/internal/wire"
 )
+
+// worthSearching is the cost of a list, in tokens, from which search mode is suggested.
+const worthSearching = 20_000
 
 type toolsFlags struct {
 	all, json bool
@@ -42,7 +46,7 @@ The exit status is 1 if a server is down; the others' tools are still listed.`,
 			})
 		},
 	}
-	cmd.Flags().BoolVar(&flags.all, "all", false, "also list each tool that is not offered, and why")
+	cmd.Flags().BoolVar(&flags.all, "all", false, "also list the tools that only a search finds, and those that are not offered, with why")
 	cmd.Flags().BoolVar(&flags.json, "json", false, `print {"tools": […]} as tools/list gives it`)
 	return cmd
 }
@@ -53,9 +57,12 @@ func (f toolsFlags) print(w io.Writer, m *menu.Menu) error {
 		if f.all {
 			list = list.With("withheld", withheldJSON(m))
 		}
+		if f.all && m.Provided != nil {
+			list = list.With("unlisted", wire.Array(menu.Definitions(unlistedTools(m))...))
+		}
 		return printJSON(w, list)
 	}
-	text := offeredText(m, lineWidth(w))
+	text := f.offeredText(m, lineWidth(w))
 	switch {
 	case len(m.Withheld) == 0:
 	case f.all:
@@ -67,20 +74,49 @@ func (f toolsFlags) print(w io.Writer, m *menu.Menu) error {
 	return err
 }
 
-func offeredText(m *menu.Menu, width int) string {
-	if len(m.Tools) == 0 {
+func (f toolsFlags) offeredText(m *menu.Menu, width int) string {
+	if len(m.Listed) == 0 {
 		return "No tools are offered.\n"
 	}
-	t := table{width: width, columns: []column{
-		{title: "TOOL"}, {title: "SERVER"}, {title: "TOKENS", right: true}, {title: "DESCRIPTION"},
-	}}
-	total := 0
+	text, total := toolTable("TOOL", m.Listed, width)
+	if m.Provided == nil {
+		if total > worthSearching {
+			text += "Every request carries these. With mode: search, it would carry 4 tools that find the rest.\n"
+		}
+		return text
+	}
+	unlisted, cost := unlistedTools(m), tokens.Menu(m)
+	if f.all && unlisted != nil {
+		table, _ := toolTable("FOUND BY SEARCH", unlisted, width)
+		text += "\n" + table
+	} else {
+		text += fmt.Sprintf("In %s mode, %s finds %s; --all lists them.\n", m.Mode, menu.SearchTools, counted(len(unlisted), "more tool"))
+	}
+	if why := cost.SavesLittle(); why != "" && m.Mode == config.ModeSearch {
+		return text + "Consider mode: list, since " + why + ".\n"
+	}
+	return text + fmt.Sprintf("One search adds about %s; listing every tool would cost %d.\n", counted(cost.Search, "token"), cost.All)
+}
+
+func unlistedTools(m *menu.Menu) (unlisted []*menu.Tool) {
 	for _, tool := range m.Tools {
+		if !tool.Pinned {
+			unlisted = append(unlisted, tool)
+		}
+	}
+	return unlisted
+}
+
+func toolTable(title string, tools []*menu.Tool, width int) (text string, total int) {
+	t := table{width: width, columns: []column{
+		{title: title}, {title: "SERVER"}, {title: "TOKENS", right: true}, {title: "DESCRIPTION"},
+	}}
+	for _, tool := range tools {
 		cost := tokens.Tool(tool.Definition)
 		total += cost
 		t.add(tool.Name, tool.Server, strconv.Itoa(cost), tool.Definition.Get("description").Text())
 	}
-	return fmt.Sprintf("%s\n%s, %s in total\n", &t, counted(len(m.Tools), "tool"), counted(total, "token"))
+	return fmt.Sprintf("%s\n%s, %s in total\n", &t, counted(len(tools), "tool"), counted(total, "token")), total
 }
 
 func withheldText(m *menu.Menu) string {

@@ -97,6 +97,9 @@ func (g *Gateway) announce() {
 			}
 			f.seen = pair[1]
 			for _, r := range repeats {
+				if r.notification == wire.ToolsChanged && f.seen.Provided != nil {
+					continue // the server's tools are not in this list
+				}
 				if current.instance(r.from.Name()) == r.from && !slices.Contains(changes, r.notification) {
 					changes = append(slices.Clip(changes), r.notification)
 				}

@@ -1,14 +1,17 @@
 package gateway
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/maitre-mcp/maitre/internal/bridge"
 	"github.com/maitre-mcp/maitre/internal/config"
 	"github.com/maitre-mcp/maitre/internal/menu"
+	"github.com/maitre-mcp/maitre/internal/store"
 	"github.com/maitre-mcp/maitre/internal/upstream"
 	"github.com/maitre-mcp/maitre/internal/wire"
 )
@@ -24,6 +27,11 @@ type Call struct {
 	confirmed bool               // set by confirm
 	began     time.Time
 	failure   error // set by tellFailures: what it made a result of
+
+	door        store.Door
+	readOnly    bool         // its door lets only read-only tools run
+	misread     error        // why its door could not read the arguments
+	innerHidden []wire.Value // set by serveOwn: the hidden values of a script's calls
 }
 
 // A Handler takes a call from some step to its end.
@@ -34,7 +42,7 @@ type Step func(next Handler) Handler
 
 // assembleSteps is the one list of what happens to a call, outermost first.
 func (g *Gateway) assembleSteps() Handler {
-	steps := []Step{g.observe, record, tellFailures, admit, fill, confirm, g.traceRelay}
+	steps := []Step{g.observe, record, tellFailures, g.learn, admit, screen, fill, confirm, serveOwn, g.traceRelay}
 	handle := relay
 	for _, step := range slices.Backward(steps) {
 		handle = step(handle)
@@ -51,8 +59,14 @@ func (r *request) callTool(ctx context.Context) (wire.Value, error) {
 	if call.Arguments.IsSet() && !call.Arguments.IsObject() {
 		return nil, call.reject(ctx, wire.Errorf(wire.CodeInvalidParams, "params.arguments must be an object"))
 	}
-	if !r.find(ctx, func(m *menu.Menu) bool { call.Tool = m.Tool(name); return call.Tool != nil }) {
+	if !r.find(ctx, func(m *menu.Menu) bool {
+		call.Tool = cmp.Or(m.Tool(name), m.ProvidedTool(name))
+		return call.Tool != nil
+	}) {
 		return nil, call.reject(ctx, r.unknownTool(name))
+	}
+	if (name == menu.CallTool || name == menu.CallReadTool) && call.isOwn() {
+		return call.callThrough(ctx)
 	}
 	if err := r.checkParamHeaders(call); err != nil {
 		return nil, call.reject(ctx, err)
@@ -62,8 +76,14 @@ func (r *request) callTool(ctx context.Context) (wire.Value, error) {
 
 func (r *request) unknownTool(name string) error {
 	hint := ""
+	if r.menu.Provided != nil {
+		hint = "; " + menu.SearchTools + " finds the tools that there are"
+	}
 	if nearest := r.menu.Nearest(name); len(nearest) > 0 {
 		hint = "; did you mean " + strings.Join(nearest, ", ") + "?"
+	}
+	if mode := menu.ModeWith(name); mode != "" {
+		hint = "; maitre provides it with mode: " + mode + ", and this menu has mode: " + r.menu.Mode
 	}
 	for i, in := range r.snapshot.instances {
 		if r.snapshot.catalogs[i] == nil && mayOffer(r.snapshot.cfg.Server(in.Name()), name) {
@@ -106,7 +126,7 @@ func tellFailures(next Handler) Handler {
 func admit(next Handler) Handler {
 	return func(ctx context.Context, c *Call) (wire.Value, error) {
 		r, name := c.request, c.Tool.Name
-		for c.instance == nil || c.instance.Name() != c.Tool.Server {
+		for !c.isOwn() && (c.instance == nil || c.instance.Name() != c.Tool.Server) {
 			var err error
 			if c.instance, err = r.reach(ctx, c.Tool.Server); err != nil {
 				return nil, err
@@ -143,8 +163,24 @@ func relay(ctx context.Context, c *Call) (wire.Value, error) {
 	out := r.outbound(c.Tool.Server)
 	out.Params = out.Params.Set("name", wire.String(c.Tool.Original)).Set("arguments", c.filled)
 	out.Params = r.session.gateway.options.Tracer.Inject(ctx, out.Params)
-	out.Header, out.NeedsTask = r.unknownParamHeaders(c.Tool), c.Tool.NeedsTask
+	out.NeedsTask = c.Tool.NeedsTask
+	if c.door == store.Direct {
+		out.Header = r.unknownParamHeaders(c.Tool)
+	} else {
+		r.seeThrough(out)
+	}
 	// A client that repeated the call for a server's question would be asked to confirm it again.
 	out.Direct = out.Direct && !c.confirmed
 	return r.forward(ctx, c.instance, out, c.Tool.Adapt)
+}
+
+// seeThrough has maitre run the task and the rounds of questions that the caller at a door cannot.
+func (r *request) seeThrough(out *upstream.Request) {
+	if r.run != nil {
+		out.Direct, out.Peer.Capabilities = false, bridge.WithTasksExtension(out.Peer.Capabilities, false)
+	}
+	// No list told the client that the tool needs a task, so it is treated as one that has none.
+	if out.NeedsTask && out.Peer.Revision == wire.Rev20251125 && out.Params.Get("task") == nil {
+		out.Peer.Revision = wire.Rev20250618
+	}
 }

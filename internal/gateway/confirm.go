@@ -21,7 +21,7 @@ func confirm(next Handler) Handler {
 		if !c.Tool.Confirm {
 			return next(ctx, c)
 		}
-		if c.request.peer.Revision.Modern() && c.request.params.Get("requestState").IsSet() {
+		if c.request.isRetry() {
 			return nil, errUnknownState // a live one would have resumed its call
 		}
 		question := fmt.Sprintf("Run %s?\n\n%s", c.Tool.Name, showArguments(c.Tool.Mask(c.filled)))
@@ -43,7 +43,10 @@ func confirm(next Handler) Handler {
 var emptyForm = wire.Value(`{"type":"object","properties":{}}`)
 
 func (r *request) askUser(ctx context.Context, question string) (bool, error) {
-	if r.session.confirm != nil {
+	switch {
+	case r.session.confirm != nil && r.run != nil:
+		return r.run.askLocally(ctx, question)
+	case r.session.confirm != nil:
 		return r.session.confirm(ctx, question)
 	}
 	params := wire.Object{}.Set("mode", wire.String("form")).Set("message", wire.String(question)).Set("requestedSchema", emptyForm)

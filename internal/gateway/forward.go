@@ -65,10 +65,10 @@ func (r *request) forward(ctx context.Context, in *upstream.Instance, out *upstr
 		result = adapt(result)
 	}
 	result = r.offerURIs(server, out.Method, result)
-	if reply.Revision.Modern() && !r.peer.Revision.Modern() {
+	if reply.Revision.Modern() && !r.resultRevision().Modern() {
 		result = bridge.ToLegacy(result)
 	}
-	return bridge.Downgrade(r.peer.Revision, out.Method, result), nil
+	return bridge.Downgrade(r.resultRevision(), out.Method, result), nil
 }
 
 // forwardTo sends the request to a server with one member of its params replaced.

@@ -17,6 +17,7 @@ import (
 	"github.com/maitre-mcp/maitre/internal/calllog"
 	"github.com/maitre-mcp/maitre/internal/config"
 	"github.com/maitre-mcp/maitre/internal/menu"
+	"github.com/maitre-mcp/maitre/internal/search"
 	"github.com/maitre-mcp/maitre/internal/telemetry"
 	"github.com/maitre-mcp/maitre/internal/upstream"
 	"github.com/maitre-mcp/maitre/internal/wire"
@@ -31,6 +32,7 @@ type Options struct {
 	Logger   *slog.Logger
 	Tracer   *telemetry.Tracer // nil for no traces
 	Calls    *calllog.Log      // nil for no call log
+	Search   *search.Service   // needed in search and code mode
 	// Vet may block some of a catalog's tools. After a change of mind, call Invalidate.
 	Vet func(*config.Config, *menu.Catalog) *menu.Catalog
 }
@@ -49,6 +51,7 @@ type Gateway struct {
 
 	cfg       atomic.Pointer[config.Config]
 	menus     sync.Map // profile → *menus
+	searches  sync.Map // profile → *searches, of its stateless clients
 	announcer announcer
 	uris      uriOwners
 	parking   parking

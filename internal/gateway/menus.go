@@ -23,6 +23,8 @@ type snapshot struct {
 	index     map[string]int  // by server name
 	replaced  chan struct{}   // closed when a newer one is due
 
+	checkers sync.Map // *menu.Tool → menu.Checker, for the tools called through a door
+
 	legacy, modern struct {
 		once sync.Once
 		menu *menu.Menu
@@ -189,5 +191,13 @@ func (r *request) find(ctx context.Context, has func(*menu.Menu) bool) bool {
 // look takes the current snapshot and its menu.
 func (r *request) look() {
 	r.snapshot = r.session.snapshot()
-	r.menu = r.snapshot.menu(r.peer.Revision)
+	r.menu = r.snapshot.menu(r.resultRevision())
+}
+
+// resultRevision is the one whose results the caller gets. A script's are the same for every client.
+func (r *request) resultRevision() wire.Revision {
+	if r.run != nil {
+		return wire.LatestLegacy
+	}
+	return r.peer.Revision
 }

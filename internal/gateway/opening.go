@@ -67,6 +67,16 @@ func (r *request) list(ctx context.Context) (wire.Value, error) {
 	for wire.Lists[list].Method != r.message.Method {
 		list++
 	}
+	r.freshen(ctx, list)
+	if !r.peer.Revision.Modern() {
+		return r.menu.List(list), nil
+	}
+	r.session.gateway.warnOnce(r.menu) // a modern client may follow no changes
+	return withHints(r.menu.List(list).Object(), r.freshness(list)), nil
+}
+
+// freshen takes the menu once a list is as current as a client's patience allows.
+func (r *request) freshen(ctx context.Context, list wire.List) {
 	s := r.session
 	if !s.stateless {
 		s.startOwn(r.peer)
@@ -76,11 +86,6 @@ func (r *request) list(ctx context.Context) (wire.Value, error) {
 	}
 	s.settle(ctx)
 	r.look()
-	if !r.peer.Revision.Modern() {
-		return r.menu.List(list), nil
-	}
-	s.gateway.warnOnce(r.menu) // a modern client may follow no changes
-	return withHints(r.menu.List(list).Object(), r.freshness(list)), nil
 }
 
 // freshness is that of the part which expires first, and public only if every part is.

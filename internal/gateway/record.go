@@ -41,12 +41,8 @@ func (c *Call) record(ctx context.Context, result wire.Value, err error) {
 	if r.snapshot != nil {
 		cfg = r.snapshot.cfg // it has the secrets that the call ran with
 	}
-	e := calllog.Entry{
-		Config: cfg, Time: c.began, Duration: time.Since(c.began),
-		ClientInfo: r.peer.Info, Profile: s.profile,
-		Name: r.params.Get("name"), Tool: c.Tool, Arguments: c.Arguments, Filled: c.filled, Meta: r.meta,
-		Result: result, Err: cmp.Or(err, c.failure),
-	}
+	e := c.entry()
+	e.Config, e.Duration, e.Result, e.Err = cfg, time.Since(c.began), result, cmp.Or(err, c.failure)
 	if !s.stateless {
 		e.Session = s.label
 	}
@@ -54,4 +50,13 @@ func (c *Call) record(ctx context.Context, result wire.Value, err error) {
 		e.Result, e.Err = nil, errCancelled
 	}
 	log.Add(e)
+}
+
+// entry is what the log needs of a call besides its end.
+func (c *Call) entry() calllog.Entry {
+	r := c.request
+	return calllog.Entry{
+		Time: c.began, ClientInfo: r.peer.Info, Profile: r.session.profile, Door: c.door,
+		Name: r.params.Get("name"), Tool: c.Tool, Arguments: c.Arguments, Filled: c.filled, Meta: r.meta, Inner: c.innerHidden,
+	}
 }

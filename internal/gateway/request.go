@@ -23,6 +23,7 @@ type request struct {
 	header  http.Header // nil off HTTP
 	out     sink        // for what belongs to this request, ahead of its reply
 	turn    *turn       // set for a call on a stream that has an order
+	run     *run        // set for a call that a script makes
 
 	ctx      context.Context
 	cancel   context.CancelCauseFunc

@@ -43,6 +43,7 @@ type session struct {
 	begun      chan struct{} // closed once the legacy handshake is over
 	private    privateServers
 	line       line
+	searches   searches
 	opening    atomic.Pointer[opening] // the last initialize that came on a shared stream
 
 	mu            sync.Mutex // covers all below; never held while calling a server

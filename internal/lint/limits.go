@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/maitre-mcp/maitre/internal/config"
+	"github.com/maitre-mcp/maitre/internal/tokens"
 	"github.com/maitre-mcp/maitre/internal/wire"
 )
 
@@ -18,6 +19,9 @@ const (
 
 // clientLimit joins all of a tool's excesses in one finding, the gravest first.
 func clientLimit(r *review, t *tool) *Finding {
+	if r.menu.Provided != nil && !t.Pinned {
+		return nil // it reaches the model as a result, which no client checks
+	}
 	var joined *Finding
 	for _, f := range []*Finding{schemaLimit(r, t), nameLimit(t), descriptionLimit(t)} {
 		switch {
@@ -109,8 +113,8 @@ func nodeFault(root, node wire.Value) string {
 
 func menuLimit(r *review) *Finding {
 	count := 0
-	for _, t := range r.tools {
-		if t.forModel {
+	for _, t := range r.menu.Listed {
+		if t.ForModel() {
 			count++
 		}
 	}
@@ -126,5 +130,20 @@ func menuLimit(r *review) *Finding {
 	if passed == nil {
 		return nil
 	}
-	return found(Warning, "Offer fewer, with `include`, `exclude` or a profile.", "the menu has %d tools; %s", count, strings.Join(passed, ", "))
+	advice := "Write `mode: search`, or offer fewer with `include`, `exclude` or a profile."
+	if r.menu.Provided != nil {
+		advice = "Name fewer under `pinned`."
+	}
+	return found(Warning, advice, "the menu has %d tools; %s", count, strings.Join(passed, ", "))
+}
+
+// needlessSearch leaves code mode alone, which may be chosen for chaining calls.
+func needlessSearch(r *review) *Finding {
+	if r.menu.Mode != config.ModeSearch {
+		return nil
+	}
+	if why := tokens.Menu(r.menu).SavesLittle(); why != "" {
+		return found(Info, "Write `mode: list`, or name fewer under `pinned`.", "%s", why)
+	}
+	return nil
 }

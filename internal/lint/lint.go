@@ -79,6 +79,8 @@ func Rules() []Rule {
 			"A widget written for one structure is blank or wrong when it gets another.", widgetShape, nil},
 		{"client-limit", "A name, description, schema or tool count that a known client refuses",
 			"A client may cut what is over its limit, or refuse every tool because of one.", clientLimit, menuLimit},
+		{"needless-search", "Search mode hides a menu that is cheap to list",
+			"Each search is one more turn, and a model may not think of a tool that it cannot see.", nil, needlessSearch},
 	}
 }
 
@@ -97,12 +99,15 @@ func Check(m *menu.Menu, cfg *config.Config) []Finding {
 			}
 		}
 		for _, t := range r.tools {
-			if slices.Contains(t.LintIgnore, rule.Name) {
+			if rule.ofTool == nil || slices.Contains(t.LintIgnore, rule.Name) {
 				continue
 			}
 			if f := rule.ofTool(r, t); f != nil {
 				f.Rule, f.Why, f.Tool, f.Server = rule.Name, rule.Why, t.Name, t.Server
 				f.Key, f.At = dotted(t.path()), r.position(t)
+				if t.Workflow != nil {
+					f.Fix, f.Advice = nil, "Mend the workflow's `description`, `parameters` or `read_only`." // it has no rules to write
+				}
 				findings = append(findings, *f)
 			}
 		}
@@ -149,6 +154,9 @@ func UnknownRules(cfg *config.Config) []config.Problem {
 			check(t.At, t.LintIgnore)
 			overrides(t.Variants)
 		}
+	}
+	for _, workflow := range cfg.Workflows {
+		check(workflow.At, workflow.LintIgnore)
 	}
 	for _, profile := range cfg.Profiles {
 		overrides(profile.Tools)

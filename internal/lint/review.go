@@ -42,7 +42,7 @@ func newReview(m *menu.Menu, cfg *config.Config) *review {
 		schema := t.Definition.Get("inputSchema")
 		r.tools = append(r.tools, &tool{
 			Tool: t, description: oneLine(t.Definition.Get("description").Text()),
-			schema: schema, params: paramsOf(schema, schema), texts: textsOf(t.Definition), forModel: modelSees(t.Definition),
+			schema: schema, params: paramsOf(schema, schema), texts: textsOf(t.Definition), forModel: t.ForModel(),
 		})
 	}
 	r.median, r.twins, r.widgets = medianLength(r.tools), findTwins(r.tools), firstByWidget(r.tools)
@@ -50,6 +50,9 @@ func newReview(m *menu.Menu, cfg *config.Config) *review {
 }
 
 func (r *review) position(t *tool) config.Position {
+	if t.Workflow != nil {
+		return t.Workflow.At
+	}
 	if t.Rule == nil || t.Rule.At.Line == 0 {
 		return r.servers[t.Server].At
 	}
@@ -63,6 +66,9 @@ func (r *review) position(t *tool) config.Position {
 
 // path leads to keys under the tool's rule in the config.
 func (t *tool) path(keys ...string) []string {
+	if t.Workflow != nil {
+		return append([]string{"workflows", t.Original}, keys...)
+	}
 	path := []string{"servers", t.Server, "tools", t.Original}
 	if t.Variant != "" {
 		path = append(path, "variants", t.Variant)

@@ -14,13 +14,6 @@ func widgetOf(t *tool) string {
 	return cmp.Or(meta.Get("ui", "resourceUri").Text(), meta.Get("ui/resourceUri").Text(), meta.Get("openai/outputTemplate").Text())
 }
 
-func modelSees(definition wire.Value) bool {
-	if visibility := definition.Get("_meta", "ui", "visibility"); visibility.IsArray() {
-		return slices.ContainsFunc(visibility.Items(), func(v wire.Value) bool { return v.Is("model") })
-	}
-	return !definition.Get("_meta", "openai/visibility").Is("private")
-}
-
 func (t *tool) output() wire.Value { return t.Definition.Get("outputSchema") }
 
 // draws reports whether the tool's results open a widget. Those of a tool that only the widget calls do not.

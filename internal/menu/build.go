@@ -64,6 +64,7 @@ func Build(catalogs []*Catalog, cfg *config.Config, view View) *Menu {
 	b.warnOfIdleProfileParams()
 	b.joinInstructions()
 	b.plantGroups()
+	b.warnOfWorkflowCalls()
 	b.pin()
 	b.provide()
 	b.encodeLists()

@@ -8,10 +8,11 @@ import (
 	"unicode/utf8"
 
 	"github.com/maitre-mcp/maitre/internal/config"
+	"github.com/maitre-mcp/maitre/internal/wire"
 )
 
-// maxServerSummary is how many bytes of a server's own words describe its group.
-const maxServerSummary = 160
+// maxSummary is how many bytes of a server's own words stand for a group or a tool.
+const maxSummary = 160
 
 // A Group is a branch of the tree of tools. None is empty.
 type Group struct {
@@ -44,6 +45,33 @@ func (m *Menu) NearestGroups(path string) []string {
 	ranking := newRanking(path)
 	eachGroup(m.Groups, func(g *Group) { ranking.consider(g.Path, g.Path, g.Name) })
 	return ranking.best(3)
+}
+
+// Summary is the group's description or, where it has none, the names of a few things in it.
+func (g *Group) Summary() string {
+	const shown = 4
+	if g.Description != "" {
+		return g.Description
+	}
+	var names []string
+	for _, inner := range g.Groups[:min(shown, len(g.Groups))] {
+		names = append(names, inner.Name)
+	}
+	for _, tool := range g.Tools {
+		if len(names) < shown && tool.ForModel() {
+			names = append(names, tool.Name)
+		}
+	}
+	if len(g.Groups)+len(g.Tools) > shown {
+		names = append(names, "…")
+	}
+	return shorten(strings.Join(names, ", "), maxSummary)
+}
+
+// Brief gives a tool as a long list shows it: its name, and the start of its description.
+func (t *Tool) Brief() wire.Value {
+	description := shorten(t.Definition.Get("description").Text(), maxSummary)
+	return wire.Object{}.Set("name", wire.String(t.Name)).Set("description", wire.String(description)).Encode()
 }
 
 func groupNamed(groups []*Group, name string) *Group {
@@ -117,7 +145,7 @@ func prune(groups []*Group) []*Group {
 // summary is what a server says of itself, in one short line.
 func (s *section) summary() string {
 	info := s.catalog.Info
-	return shorten(cmp.Or(info.Get("description").Text(), info.Get("title").Text()), maxServerSummary)
+	return shorten(cmp.Or(info.Get("description").Text(), info.Get("title").Text()), maxSummary)
 }
 
 // shorten makes one line of text, of at most limit bytes.

@@ -37,6 +37,16 @@ func providedNames(mode string) []string {
 	return nil
 }
 
+// ModeWith returns a mode that provides the tool of that name, or "".
+func ModeWith(name string) string {
+	for _, mode := range []string{config.ModeSearch, config.ModeCode} {
+		if slices.Contains(providedNames(mode), name) {
+			return mode
+		}
+	}
+	return ""
+}
+
 // ProvidedTool returns maitre's own tool of that name, or nil if the mode has none.
 func (m *Menu) ProvidedTool(name string) *Tool {
 	if i := slices.IndexFunc(m.Provided, func(tool *Tool) bool { return tool.Name == name }); i >= 0 {

@@ -1,6 +1,8 @@
 package menu
 
 import (
+	"strings"
+
 	"github.com/maitre-mcp/maitre/internal/config"
 	"github.com/maitre-mcp/maitre/internal/wire"
 )
@@ -27,4 +29,28 @@ func (b *builder) addWorkflows() {
 	s := newSection(server, catalog)
 	s.workflows = byName
 	b.enabled, b.sections = append(b.enabled, server), append(b.sections, s)
+}
+
+// warnOfWorkflowCalls finds the tools that a workflow names and this menu lacks, before a call does.
+func (b *builder) warnOfWorkflowCalls() {
+	for _, tool := range b.menu.Tools {
+		if w := tool.Workflow; w != nil {
+			key := "workflows." + w.Name + ".script"
+			if b.profile != nil {
+				key += ", in the profile " + b.profile.Name
+			}
+			b.warnOfIdleGlobs(key, w.At, citedTools(w.Script))
+		}
+	}
+}
+
+// citedTools returns each NAME in tools["NAME"] or tools['NAME'].
+func citedTools(script string) (names []string) {
+	for _, rest := range strings.Split(script, "tools[")[1:] {
+		inside, _, _ := strings.Cut(rest, "]")
+		if n := len(inside); n > 2 && (inside[0] == '"' || inside[0] == '\'') && strings.IndexByte(inside[1:], inside[0]) == n-2 {
+			names = append(names, inside[1:n-1])
+		}
+	}
+	return names
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/maitre-mcp/maitre/internal/config"
 	"github.com/maitre-mcp/maitre/internal/menu"
 	"github.com/maitre-mcp/maitre/internal/process"
+	"github.com/maitre-mcp/maitre/internal/tokens"
 	"github.com/maitre-mcp/maitre/internal/upstream"
 	"github.com/maitre-mcp/maitre/internal/wire"
 )
@@ -26,6 +27,7 @@ type Diagnosis struct {
 	OK      bool    `json:"ok"` // nothing is broken
 	Servers []Check `json:"servers"`
 	Clients []Check `json:"clients"`
+	Mode    *Check  `json:"mode,omitempty"` // nil in list mode; its Tools are those listed
 }
 
 // A Check is about one server, or one client's entry for maitre.
@@ -67,8 +69,22 @@ func Diagnose(system System, in Inspection) Diagnosis {
 			d.Servers = append(d.Servers, in.check(server))
 		}
 	}
+	d.Mode = checkMode(in.Menu)
 	d.OK = !slices.ContainsFunc(slices.Concat(d.Servers, d.Clients), func(c Check) bool { return c.Status == Broken })
 	return d
+}
+
+func checkMode(m *menu.Menu) *Check {
+	if m.Provided == nil {
+		return nil
+	}
+	c := &Check{Name: m.Mode, Status: Healthy, Tools: len(m.Listed)}
+	if m.Mode == config.ModeSearch {
+		if why := tokens.Menu(m).SavesLittle(); why != "" {
+			c.add(Warning, why, `write "mode: list", or name fewer under "pinned"`)
+		}
+	}
+	return c
 }
 
 // lastWords gives the end of a server's output, without the repeat that a second start leaves.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/maitre-mcp/maitre/internal/menu"
 	"github.com/maitre-mcp/maitre/internal/store"
 )
 
@@ -70,6 +71,9 @@ func (h *history) conclude(ctx context.Context, db *store.Store) ([]Conclusion, 
 	return all, nil
 }
 
+// isProvided spots maitre's own tools, whose wording the user cannot mend.
+func (t toolName) isProvided() bool { return t.server == menu.OwnServer && menu.ModeWith(t.name) != "" }
+
 func often(cases, calls int64, least float64) bool {
 	return calls >= minCalls && cases >= minCases && share(cases, calls) >= least
 }
@@ -77,7 +81,7 @@ func often(cases, calls int64, least float64) bool {
 // eachTool applies a rule to the tools that exist.
 func (h *history) eachTool(rule func(name string, t *store.Tally) (Conclusion, bool)) (found []Conclusion) {
 	for tool, tally := range h.tools {
-		if c, holds := rule(tool.name, tally); holds && tool.server != "" {
+		if c, holds := rule(tool.name, tally); holds && tool.server != "" && !tool.isProvided() {
 			c.Server, c.Tool, c.Of = tool.server, tool.name, tally.Calls
 			found = append(found, c)
 		}
@@ -115,7 +119,8 @@ func (h *history) switches() (found []Conclusion) {
 	for tool, tally := range h.tools {
 		for other, count := range h.switched[tool.name] {
 			failures := max(tally.Errors, count) // one may lie just before the period
-			if !often(count, tally.Calls, 0) || share(count, failures) < minShareOfFailures {
+			// To search again after a failure is no choice of another tool.
+			if menu.ModeWith(other) != "" || !often(count, tally.Calls, 0) || share(count, failures) < minShareOfFailures {
 				continue
 			}
 			found = append(found, Conclusion{

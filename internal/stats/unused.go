@@ -23,6 +23,9 @@ func (h *history) unused() (found []Conclusion) {
 	var total int64
 	byServer := map[string][]UnusedTool{}
 	for i, tool := range h.menu.Tools {
+		if !h.isListed(tool) {
+			continue
+		}
 		cost := int64(h.cost(i))
 		total += cost
 		if idle[tool] {
@@ -37,12 +40,19 @@ func (h *history) unused() (found []Conclusion) {
 			names[i] = tool.Name
 			c.Count += tool.Tokens
 		}
-		c.Message = fmt.Sprintf("%s spends %s of every request (%s of the menu) on %s that none of %s used: %s.",
-			server, Counted(c.Count, "token"), Percent(share(c.Count, total)), Counted(int64(len(tools)), "tool"), Counted(h.calls, "call"), listed(names))
+		whole := "the menu"
+		if h.menu.Provided != nil {
+			whole, c.Advice = "what is pinned", "Take them out of pinned: a search still finds them."
+		}
+		c.Message = fmt.Sprintf("%s spends %s of every request (%s of %s) on %s that none of %s used: %s.",
+			server, Counted(c.Count, "token"), Percent(share(c.Count, total)), whole, Counted(int64(len(tools)), "tool"), Counted(h.calls, "call"), listed(names))
 		found = append(found, c)
 	}
 	return found
 }
+
+// isListed reports whether every request pays for the tool. One that only a search finds costs nothing unused.
+func (h *history) isListed(tool *menu.Tool) bool { return h.menu.Provided == nil || tool.Pinned }
 
 // idleTools counts a call under an earlier name, or another profile's, as a call of the tool.
 func (h *history) idleTools() map[*menu.Tool]bool {
@@ -56,7 +66,7 @@ func (h *history) idleTools() map[*menu.Tool]bool {
 	idle := map[*menu.Tool]bool{}
 	for _, tool := range h.menu.Tools {
 		called := names[toolName{tool.Server, tool.Name}] || tool.Variant == "" && originals[toolName{tool.Server, tool.Original}]
-		if !called && h.query.hasTool(tool.Server, tool.Name) {
+		if !called && h.isListed(tool) && h.query.hasTool(tool.Server, tool.Name) {
 			idle[tool] = true
 		}
 	}

@@ -17,6 +17,7 @@ type Call struct {
 	Original string
 	// Version is a digest of the definition that the model saw; see ToolVersion.
 	Version string
+	Door    Door
 
 	Failed       bool
 	Error        string // why, in brief
@@ -32,6 +33,27 @@ type Call struct {
 	After       string
 	AfterFailed bool
 	Repeated    bool
+}
+
+// A Door is the way by which a call came in. Its number is stored, so add only at the end.
+type Door uint8
+
+// The doors.
+const (
+	Direct Door = iota
+	ByCallTool
+	ByCallReadTool
+	ByRunCode
+	ByWorkflow
+)
+
+// String gives the name that the log shows.
+func (d Door) String() string {
+	names := [...]string{"direct", "call_tool", "call_read_tool", "run_code", "workflow"}
+	if int(d) >= len(names) {
+		return "other" // a newer release wrote it
+	}
+	return names[d]
 }
 
 // A ToolVersion is one wording of a tool, as models saw it.

@@ -10,6 +10,7 @@ import (
 const (
 	blockSize     = 256 // ids in one block of call_blocks
 	rowsPerInsert = 4   // to share the cost of running a statement
+	doorShift     = 16  // the door is the byte of flags that starts at this bit
 
 	briefColumns = `id, started_at, duration, client, session, profile, server, tool, original, version,
 		flags, after_tool, arguments_size, result_size, error`
@@ -27,7 +28,7 @@ func (c *Call) packFlags() (packed int64) {
 			packed |= 1 << bit
 		}
 	}
-	return packed
+	return packed | int64(c.Door)<<doorShift
 }
 
 // AddCalls stores calls and the versions that they cite: all of them, or none. It sets each call's ID.

@@ -152,6 +152,7 @@ func scanCall(row interface{ Scan(...any) error }) (c Call, err error) {
 	err = row.Scan(&c.ID, &started, &duration, &c.Client, &c.Session, &c.Profile, &c.Server, &c.Tool, &c.Original,
 		&c.Version, &flags, &c.After, &c.ArgumentsSize, &c.ResultSize, &c.Error, &c.Arguments, &c.Result)
 	c.Time, c.Duration = time.UnixMicro(started), time.Duration(duration)*time.Microsecond
+	c.Door = Door(flags >> doorShift & 0xff)
 	for bit, set := range c.flags() {
 		*set = flags&(1<<bit) != 0
 	}

@@ -1,0 +1,187 @@
+package gateway
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/maitre-mcp/maitre/internal/bridge"
+	"github.com/maitre-mcp/maitre/internal/codemode"
+	"github.com/maitre-mcp/maitre/internal/config"
+	"github.com/maitre-mcp/maitre/internal/store"
+	"github.com/maitre-mcp/maitre/internal/upstream"
+	"github.com/maitre-mcp/maitre/internal/wire"
+)
+
+// maxMedia is how many images and sounds go with one script's result.
+const maxMedia = 8
+
+// A run is one script while it runs. Its calls come on several goroutines.
+type run struct {
+	outer    *Call
+	workflow *config.Workflow // nil for run_code
+	parent   *run             // set if a script called it
+	calls    *atomic.Int64    // made so far; runs inside one another share the count
+	asking   *sync.Mutex      // held while a terminal asks, which can show one question
+
+	mu       sync.Mutex
+	progress int64
+	hidden   []wire.Value
+	media    []wire.Value
+}
+
+func (c *Call) runCode(ctx context.Context) (wire.Value, error) {
+	code := c.Arguments.Get("code").Text()
+	if strings.TrimSpace(code) == "" {
+		return nil, c.wrong(`"code" must be text: the body of an async function`)
+	}
+	return c.runScript(ctx, code, nil)
+}
+
+func (c *Call) runWorkflow(ctx context.Context) (wire.Value, error) {
+	for above := c.request.run; above != nil; above = above.parent {
+		if above.workflow != nil && above.workflow.Name == c.Tool.Workflow.Name {
+			return nil, refusal{fmt.Errorf("the workflow %s calls itself; write a loop instead", c.Tool.Name)}
+		}
+	}
+	args := c.filled.Object()
+	for property := range c.Tool.Definition.Get("inputSchema", "properties").Members() {
+		if name := property.Key.Text(); args.Get(name) == nil {
+			args = args.Set(name, property.Value.Get("default"))
+		}
+	}
+	return c.runScript(ctx, c.Tool.Workflow.Script, args.Encode())
+}
+
+func (c *Call) runScript(ctx context.Context, code string, args wire.Value) (wire.Value, error) {
+	r := c.request
+	x := &run{outer: c, workflow: c.Tool.Workflow, parent: r.run, calls: new(atomic.Int64), asking: new(sync.Mutex)}
+	if x.parent != nil {
+		x.calls, x.asking = x.parent.calls, x.parent.asking
+	}
+	r.session.settle(ctx)
+	r.look()
+	var names []string
+	for _, tool := range forModel(r.menu.Tools) {
+		names = append(names, tool.Name)
+	}
+	limits := r.snapshot.cfg.Code
+	outcome, err := codemode.Run(ctx, codemode.Script{
+		Code: code, Args: args, Tools: names, Call: x.call,
+		Limits: codemode.Limits{Time: limits.Timeout, Memory: limits.Memory, Calls: limits.Calls, Output: limits.Output},
+	})
+	c.innerHidden = x.hidden
+	if ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	}
+	return x.result(outcome, err), nil
+}
+
+func (x *run) result(outcome codemode.Outcome, err error) wire.Value {
+	if err != nil {
+		text := err.Error()
+		if len(outcome.Logs) > 0 {
+			text += "\nLogs:\n" + strings.Join(outcome.Logs, "\n")
+		}
+		return wire.ErrorResult(text)
+	}
+	logs := make([]wire.Value, len(outcome.Logs))
+	for i, line := range outcome.Logs {
+		logs[i] = wire.String(line)
+	}
+	content := wire.Object{}.Set("result", outcome.Result).Set("logs", wire.Array(logs...)).Encode()
+	blocks := append([]wire.Value{wire.TextBlock(string(content))}, x.media...)
+	result := wire.Object{}.Set("content", wire.Array(blocks...)).Set("structuredContent", content).Encode()
+	if x.parent != nil {
+		return result
+	}
+	return bridge.Downgrade(x.outer.request.peer.Revision, wire.ToolsCall, result)
+}
+
+// call makes one of the script's calls. Its _meta is the client's own: a script can set only arguments.
+func (x *run) call(ctx context.Context, name string, arguments wire.Value) (result wire.Value, err error) {
+	outer := x.outer.request
+	if most := outer.snapshot.cfg.Code.Calls; x.calls.Add(1) > int64(most) {
+		return nil, fmt.Errorf("the script and its workflows have made %d calls; make fewer, or raise code.calls", most)
+	}
+	r := outer.within(wire.Object{}.Set("name", wire.String(name)).Set("arguments", arguments))
+	defer r.releaseServers()
+	defer r.recovered(&err)
+	r.run, r.turn, r.channel = x, nil, &scriptChannel{x, name, ctx}
+	c := &Call{Arguments: arguments, request: r, began: time.Now(), door: store.ByRunCode, readOnly: x.outer.readOnly}
+	if x.workflow != nil {
+		c.door, c.readOnly = store.ByWorkflow, c.readOnly || x.outer.Tool.ReadOnly
+	}
+	if arguments.IsSet() && !arguments.IsObject() {
+		c.Arguments, c.misread = nil, fmt.Errorf("they must be one object, as in tools[%q]({…})", name)
+	}
+	result, err = c.enter(ctx, name)
+	x.keep(c, result)
+	return result, err
+}
+
+// keep takes from a call what outlasts it: its hidden values, which the log must
+// mask in the script's result too, and its images, which only the model can look at.
+func (x *run) keep(c *Call, result wire.Value) {
+	entry := c.entry()
+	hidden := append(entry.HiddenValues(), c.innerHidden...)
+	media := slices.DeleteFunc(result.Get("content").Items(), func(block wire.Value) bool {
+		return !block.Get("type").Is("image") && !block.Get("type").Is("audio")
+	})
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	for _, value := range hidden {
+		if !slices.ContainsFunc(x.hidden, func(known wire.Value) bool { return slices.Equal(known, value) }) {
+			x.hidden = append(x.hidden, value)
+		}
+	}
+	x.media = append(x.media, media...)
+	x.media = slices.Delete(x.media, 0, max(0, len(x.media)-maxMedia))
+}
+
+// A scriptChannel reaches the client from one of a script's calls.
+type scriptChannel struct {
+	run  *run
+	tool string
+	ctx  context.Context // the call's, which knows the script's clock
+}
+
+// Notify implements upstream.Channel. Several calls share the client's one token, whose progress must grow.
+func (ch *scriptChannel) Notify(server, method string, params wire.Value) {
+	x := ch.run
+	if method == wire.Progress {
+		x.mu.Lock()
+		defer x.mu.Unlock()
+		x.progress++
+		message := ch.tool
+		if text := params.Get("message").Text(); text != "" {
+			message += ": " + text
+		}
+		params = params.Without("total").With("progress", wire.Int(x.progress)).With("message", wire.String(message))
+	}
+	x.outer.request.channel.Notify(server, method, params)
+}
+
+// Ask implements upstream.Channel.
+func (ch *scriptChannel) Ask(ctx context.Context, q upstream.Question) (wire.Value, error) {
+	if ch.ctx.Err() != nil {
+		return nil, upstream.ErrNoChannel
+	}
+	defer codemode.Pause(ch.ctx)()
+	return ch.run.outer.request.channel.Ask(ctx, q)
+}
+
+// askLocally puts a question to the user of an in-process client, with the script's clock stopped.
+func (x *run) askLocally(ctx context.Context, question string) (bool, error) {
+	defer codemode.Pause(ctx)()
+	x.asking.Lock()
+	defer x.asking.Unlock()
+	if ctx.Err() != nil {
+		return false, context.Cause(ctx)
+	}
+	return x.outer.request.session.confirm(ctx, question)
+}

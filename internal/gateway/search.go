@@ -1,0 +1,139 @@
+package gateway
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/maitre-mcp/maitre/internal/config"
+	"github.com/maitre-mcp/maitre/internal/menu"
+	"github.com/maitre-mcp/maitre/internal/sdkgen"
+	"github.com/maitre-mcp/maitre/internal/search"
+	"github.com/maitre-mcp/maitre/internal/wire"
+)
+
+// search serves search_tools.
+func (c *Call) search(ctx context.Context) (wire.Value, error) {
+	r := c.request
+	query, err := c.readQuery()
+	if err != nil {
+		return nil, err
+	}
+	r.freshen(ctx, wire.Tools) // this is the client's list now
+	tools, err := r.rank(ctx, query)
+	if err != nil {
+		return nil, refusal{err}
+	}
+	if !query.Regex {
+		r.searches().note(r.clientName(), query.Text, tools)
+	}
+	content := wire.EmptyObject.With("tools", wire.Array(r.present(tools)...))
+	var notes []string
+	if len(tools) == 0 {
+		notes = append(notes, "No tool matches. Try other words, or see what there is with "+menu.BrowseTools+".")
+	}
+	return r.found(content, append(notes, r.absentServers()...)), nil
+}
+
+func (c *Call) readQuery() (query search.Query, err error) {
+	query = search.Query{Text: strings.TrimSpace(c.Arguments.Get("query").Text()), Profile: c.request.session.profile}
+	if query.Text == "" {
+		return query, c.wrong(`"query" must be text that says what you want to do; %s shows what there is`, menu.BrowseTools)
+	}
+	if query.Limit, err = c.count("limit", menu.DefaultResults, 1); err != nil {
+		return query, err
+	}
+	query.Limit = min(query.Limit, menu.MaxResults)
+	regex := unquoted(c.Arguments.Get("regex"))
+	if query.Regex = regex.IsTrue(); regex.IsSet() && !query.Regex && string(regex) != "false" {
+		return query, c.wrong(`"regex" must be true or false; the pattern goes in "query"`)
+	}
+	return query, nil
+}
+
+// count reads an argument that is a whole number.
+func (c *Call) count(key string, preset, least int) (int, error) {
+	given := unquoted(c.Arguments.Get(key))
+	if !given.IsSet() {
+		return preset, nil
+	}
+	n, ok := given.Int()
+	if !ok || n < int64(least) {
+		return 0, c.wrong("%q must be a whole number, %d or more", key, least)
+	}
+	return int(min(n, 1<<30)), nil
+}
+
+// unquoted takes "5" for 5 and "true" for true, as small models write them.
+func unquoted(v wire.Value) wire.Value {
+	if inner, err := wire.Validate([]byte(v.Text())); err == nil {
+		return inner
+	}
+	return v
+}
+
+// rank searches one menu for clients of both eras, so that they share an index.
+// A tool's exact name always finds it: that is how a model gets a schema back.
+func (r *request) rank(ctx context.Context, query search.Query) ([]*menu.Tool, error) {
+	m, limit := r.snapshot.menu(wire.LatestLegacy), query.Limit
+	query.Limit *= 2 // some may be only for widgets
+	hits, err := r.session.gateway.options.Search.Search(ctx, r.snapshot.cfg, m, query)
+	if err != nil {
+		return nil, err
+	}
+	var tools []*menu.Tool
+	named := m.Tool(query.Text)
+	if named != nil {
+		tools = append(tools, named)
+	}
+	for _, hit := range hits {
+		if hit.Tool.Name != query.Text {
+			tools = append(tools, hit.Tool)
+		}
+	}
+	tools = forModel(tools)
+	return tools[:min(limit, len(tools))], nil
+}
+
+func forModel(tools []*menu.Tool) []*menu.Tool {
+	return slices.DeleteFunc(slices.Clone(tools), func(tool *menu.Tool) bool { return !tool.ForModel() })
+}
+
+// present gives tools as a list would, less their icons, which a model would read as base64.
+func (r *request) present(tools []*menu.Tool) []wire.Value {
+	definitions := make([]wire.Value, len(tools))
+	for i, tool := range tools {
+		definitions[i] = r.menu.Tool(tool.Name).Definition.Without("icons").Compact()
+		if r.menu.Mode == config.ModeCode {
+			definitions[i] = definitions[i].With("signature", wire.String(sdkgen.Signature(tool)))
+		}
+	}
+	return definitions
+}
+
+// found makes the result of a search or a browse. Its text leaves out what a client would not show a model.
+func (r *request) found(content wire.Value, notes []string) wire.Value {
+	if notes != nil {
+		content = content.With("note", wire.String(strings.Join(notes, " ")))
+	}
+	text := content.Update("tools", func(tools wire.Value) wire.Value {
+		return tools.MapItems(func(tool wire.Value) wire.Value { return tool.Without("_meta", "outputSchema", "execution") })
+	})
+	return structured(content, string(text))
+}
+
+// absentServers keeps a model from concluding that a tool does not exist.
+func (r *request) absentServers() []string {
+	const shown = 10
+	var names []string
+	for i, in := range r.snapshot.instances {
+		if r.snapshot.catalogs[i] == nil && len(names) < shown {
+			names = append(names, in.Name())
+		}
+	}
+	if names == nil {
+		return nil
+	}
+	return []string{fmt.Sprintf("These servers are starting or down, so their tools are missing: %s.", strings.Join(names, ", "))}
+}

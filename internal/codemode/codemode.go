@@ -42,7 +42,7 @@ type Limits struct {
 func (l Limits) orDefaults() Limits {
 	return Limits{
 		Time:     cmp.Or(l.Time, 30*time.Second),
-		Memory:   cmp.Or(l.Memory, 64<<20),
+		Memory:   cmp.Or(l.Memory, 128<<20),
 		Calls:    cmp.Or(l.Calls, 100),
 		Parallel: cmp.Or(l.Parallel, 8),
 		Output:   cmp.Or(l.Output, 64<<10),

@@ -26,13 +26,13 @@ type Entry struct {
 	Session    uint64 // 0 for a request that belongs to none
 	Profile    string
 
-	Name      wire.Value // of the tool, as the caller gave it
-	Tool      *menu.Tool // nil if there is none of that name
-	Arguments wire.Value // the caller's
-	Filled    wire.Value // the server's; nil if the call did not get that far
-	Meta      wire.Value
-	Door      store.Door
-	Inner     []wire.Value // the hidden values of the calls that it made, which a script may have returned
+	Name         wire.Value // of the tool, as the caller gave it
+	Tool         *menu.Tool // nil if there is none of that name
+	Arguments    wire.Value // the caller's
+	Filled       wire.Value // the server's; nil if the call did not get that far
+	Meta         wire.Value
+	Door         store.Door
+	ScriptHidden []wire.Value // other calls' hidden values, which a script may have passed on or returned
 
 	Result wire.Value
 	Err    error // why the call has no result, or has one that maitre made

@@ -59,7 +59,7 @@ func (m *rowMaker) row(e *Entry) store.Call {
 	if e.Session != 0 {
 		c.Session = strconv.FormatUint(e.Session, 36)
 	}
-	r := m.secrets.withHidden(append(e.HiddenValues(), e.Inner...))
+	r := m.secrets.withHidden(append(e.HiddenValues(), e.ScriptHidden...))
 	if tool := e.Tool; tool != nil {
 		version := m.versions.of(tool, e.Time, m.secrets)
 		c.Tool, c.Server, c.Original = tool.Name, tool.Server, tool.Original

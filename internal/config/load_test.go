@@ -43,6 +43,7 @@ func TestDefaults(t *testing.T) {
 		equal(t, c, &Config{
 			Version: 1, HideParams: []string{"_*"}, MaxNameLength: 50, MaxMessageSize: 64 << 20, ListWait: 7 * time.Second,
 			Hash: Hash([]byte(empty)), Schemas: SchemasOriginal, Pins: PinsWarn,
+			Mode: ModeList, Search: Search{Embeddings: "off", Learn: true}, Code: Code{30 * time.Second, 128 << 20, 100, 64 << 10},
 			Log:    Log{Enabled: true, Bodies: true, MaxBody: 16 << 10, MaxAge: 720 * time.Hour, MaxSize: 1 << 30},
 			Limits: Limits{10000, 30 * time.Minute, 64, 1024, 16384, 30 * time.Second},
 		})
@@ -51,7 +52,7 @@ func TestDefaults(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "maitre.yml")
 	equal(t, parse(t, path, "servers: {a: {command: ' npx '}}").Server("a"), &Server{
 		Name: "a", At: Position{path, 1, 11}, Command: "npx", Env: map[string]string{}, Cwd: filepath.Dir(path),
-		Transport: "auto", Protocol: "auto", Instances: "shared", Enabled: true, Prefix: "a-",
+		Transport: "auto", Protocol: "auto", Instances: "shared", Enabled: true, Trust: true, Prefix: "a-",
 		Timeout: 10 * time.Minute, MaxTimeout: time.Hour, StartTimeout: 2 * time.Minute,
 	})
 }

@@ -102,7 +102,7 @@ func summarizeTool(tool *menu.Tool, cost int) toolSummary {
 		Tokens:      cost,
 		ReadOnly:    tool.Definition.Get("annotations", "readOnlyHint").IsTrue(),
 		Confirm:     tool.Confirm,
-		Edited:      tool.Rule != nil,
+		Edited:      tool.Rule != nil && tool.Workflow == nil,
 	}
 }
 

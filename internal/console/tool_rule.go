@@ -43,6 +43,9 @@ func (c *Console) toolSource(server, original string) (wire.Value, error) {
 	if source := c.app.ToolSource(server, original); source != nil {
 		return source, nil
 	}
+	if server == config.WorkflowServer && len(c.app.Config().Workflows) > 0 {
+		return nil, failf(http.StatusNotFound, "a workflow has no rule to edit here; change it under workflows in the config file")
+	}
 	return nil, failf(http.StatusNotFound, "no running server %q has a tool %q; /api/menu lists each tool's server and original", server, original)
 }
 

@@ -28,10 +28,10 @@ type Call struct {
 	began     time.Time
 	failure   error // set by tellFailures: what it made a result of
 
-	door        store.Door
-	readOnly    bool         // its door lets only read-only tools run
-	misread     error        // why its door could not read the arguments
-	innerHidden []wire.Value // set by serveOwn: the hidden values of a script's calls
+	door         store.Door
+	readOnly     bool         // its door lets only read-only tools run
+	misread      error        // why its door could not read the arguments
+	scriptHidden []wire.Value // hidden values known to the script that it is, or that made it
 }
 
 // A Handler takes a call from some step to its end.

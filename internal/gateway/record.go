@@ -57,6 +57,6 @@ func (c *Call) entry() calllog.Entry {
 	r := c.request
 	return calllog.Entry{
 		Time: c.began, ClientInfo: r.peer.Info, Profile: r.session.profile, Door: c.door,
-		Name: r.params.Get("name"), Tool: c.Tool, Arguments: c.Arguments, Filled: c.filled, Meta: r.meta, Inner: c.innerHidden,
+		Name: r.params.Get("name"), Tool: c.Tool, Arguments: c.Arguments, Filled: c.filled, Meta: r.meta, ScriptHidden: c.scriptHidden,
 	}
 }

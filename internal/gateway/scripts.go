@@ -60,6 +60,8 @@ func (c *Call) runWorkflow(ctx context.Context) (wire.Value, error) {
 func (c *Call) runScript(ctx context.Context, code string, args wire.Value) (wire.Value, error) {
 	r := c.request
 	x := &run{outer: c, workflow: c.Tool.Workflow, parent: r.run, calls: new(atomic.Int64), asking: new(sync.Mutex)}
+	entry := c.entry()
+	x.hidden = append(entry.HiddenValues(), c.scriptHidden...)
 	if x.parent != nil {
 		x.calls, x.asking = x.parent.calls, x.parent.asking
 	}
@@ -74,7 +76,7 @@ func (c *Call) runScript(ctx context.Context, code string, args wire.Value) (wir
 		Code: code, Args: args, Tools: names, Call: x.call,
 		Limits: codemode.Limits{Time: limits.Timeout, Memory: limits.Memory, Calls: limits.Calls, Output: limits.Output},
 	})
-	c.innerHidden = x.hidden
+	c.scriptHidden = x.hidden
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}
@@ -83,7 +85,7 @@ func (c *Call) runScript(ctx context.Context, code string, args wire.Value) (wir
 
 func (x *run) result(outcome codemode.Outcome, err error) wire.Value {
 	if err != nil {
-		text := err.Error()
+		text := strings.Join(append([]string{err.Error()}, x.outer.request.absentServers()...), "\n")
 		if len(outcome.Logs) > 0 {
 			text += "\nLogs:\n" + strings.Join(outcome.Logs, "\n")
 		}
@@ -116,9 +118,9 @@ func (x *run) call(ctx context.Context, name string, arguments wire.Value) (resu
 	if x.workflow != nil {
 		c.door, c.readOnly = store.ByWorkflow, c.readOnly || x.outer.Tool.ReadOnly
 	}
-	if arguments.IsSet() && !arguments.IsObject() {
-		c.Arguments, c.misread = nil, fmt.Errorf("they must be one object, as in tools[%q]({…})", name)
-	}
+	x.mu.Lock()
+	c.scriptHidden = slices.Clip(x.hidden) // the script may pass on what it was given
+	x.mu.Unlock()
 	result, err = c.enter(ctx, name)
 	x.keep(c, result)
 	return result, err
@@ -128,7 +130,7 @@ func (x *run) call(ctx context.Context, name string, arguments wire.Value) (resu
 // mask in the script's result too, and its images, which only the model can look at.
 func (x *run) keep(c *Call, result wire.Value) {
 	entry := c.entry()
-	hidden := append(entry.HiddenValues(), c.innerHidden...)
+	hidden := append(entry.HiddenValues(), c.scriptHidden...)
 	media := slices.DeleteFunc(result.Get("content").Items(), func(block wire.Value) bool {
 		return !block.Get("type").Is("image") && !block.Get("type").Is("audio")
 	})

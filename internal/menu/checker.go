@@ -70,7 +70,7 @@ func lastCause(text string) string {
 		place, text = at, cause
 	}
 	if name, found := strings.CutPrefix(place, "/properties/"); found {
-		return strings.ReplaceAll(name, "/properties/", ".") + ": " + text
+		return strings.NewReplacer("/properties/", ".", "/items", "[]").Replace(name) + ": " + text
 	}
 	return text
 }

@@ -7,6 +7,9 @@ import (
 	"github.com/maitre-mcp/maitre/internal/wire"
 )
 
+const scriptOutput = `{"type":"object","properties":{"result":{"description":"What the script returned."},` +
+	`"logs":{"type":"array","items":{"type":"string"}}},"required":["result","logs"]}`
+
 // addWorkflows offers the workflows as the tools of one more server, so that
 // naming, profiles and hidden parameters treat them like any other.
 func (b *builder) addWorkflows() {
@@ -24,7 +27,8 @@ func (b *builder) addWorkflows() {
 		server.Tools = append(server.Tools, &config.Tool{
 			Key: w.Name, At: w.At, Name: w.Name, Confirm: w.Confirm, Examples: w.Examples, LintIgnore: w.LintIgnore,
 		})
-		catalog.Entries[wire.Tools] = append(catalog.Entries[wire.Tools], define(w.Name, w.Description, w.InputSchema(), w.ReadOnly))
+		definition := define(w.Name, w.Description, w.InputSchema(), w.ReadOnly).With("outputSchema", wire.Value(scriptOutput))
+		catalog.Entries[wire.Tools] = append(catalog.Entries[wire.Tools], definition)
 	}
 	s := newSection(server, catalog)
 	s.workflows = byName

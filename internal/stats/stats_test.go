@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -33,9 +34,9 @@ func menuOf(m *menu.Menu) stats.MenuFunc {
 }
 
 // offering builds the menu of a server "s" with the tools a, b and c, under the given rules.
-func offering(t *testing.T, rules string) *menu.Menu {
+func offering(t *testing.T, rules string, settings ...string) *menu.Menu {
 	path := filepath.Join(t.TempDir(), "maitre.yaml")
-	if err := os.WriteFile(path, []byte(`servers: {s: {command: s, prefix: "", tools: {`+rules+`}}}`), 0o600); err != nil {
+	if err := os.WriteFile(path, []byte(strings.Join(append(settings, `servers: {s: {command: s, prefix: "", tools: {`+rules+`}}}`), "\n")), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	catalog := &menu.Catalog{Server: "s", Revision: wire.LatestLegacy}
@@ -153,5 +154,14 @@ func TestEveryViewAddsUpToTheTotal(t *testing.T) {
 		if sums != [5]int64{want, want, want, want, want} || len(r.Timeline) > 101 {
 			t.Errorf("%+v: sums %v in %d steps, want %d", q, sums, len(r.Timeline), want)
 		}
+	}
+}
+
+func TestInSearchModeOnlyPinnedToolsCostWhenUnused(t *testing.T) {
+	db := logged(t, run{50, store.Call{Tool: "a", Failed: true}}, run{40, store.Call{Tool: menu.SearchTools, After: "a", AfterFailed: true}})
+	got := must(stats.Read(t.Context(), db, stats.Query{}, menuOf(offering(t, "", "mode: search", "pinned: [a, b]")))).Conclusions
+	const want = "s spends 100 tokens of every request (50% of what is pinned) on 1 tool that none of 90 calls used: b."
+	if len(got) != 1 || got[0].Message != want {
+		t.Errorf("got %+v", got)
 	}
 }

@@ -8,6 +8,7 @@ interface Call {
   original: string;
   client: string;
   profile: string;
+  door: string;
   status: "ok" | "error";
   error: string;
   duration_ms: number;

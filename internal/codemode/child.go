@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"os"
+	"os/signal"
 	"runtime/debug"
 	"strings"
 
@@ -18,7 +19,7 @@ import (
 const sandboxArgument = "__sandbox"
 
 const (
-	maxStack      = 128 << 20 // of Go's stack, on which the engine recurses outside its own cap
+	maxStack      = 256 << 20 // of Go's stack, on which the engine recurses outside its own cap
 	reserveMemory = 4 << 20   // lets a script that has run out still be told so
 )
 
@@ -36,6 +37,7 @@ func init() { //nolint:gochecknoinits // as said above
 // serveSandbox runs the script that arrives on stdin. It does not return.
 func serveSandbox() {
 	debug.SetMaxStack(maxStack)
+	signal.Ignore(os.Interrupt) // Ctrl-C reaches it too, but maitre decides whether scripts may finish
 	arrived := make(chan wire.Value)
 	go func() {
 		receive(os.Stdin, math.MaxInt32, arrived)

@@ -113,13 +113,15 @@ func TestErrors(t *testing.T) {
 		`setTimeout(() => {})`:  "no timers",
 		`new Intl.NumberFormat`: "format with toFixed",
 
-		`const a = []; for (;;) a.push({n: a.length})`:          "ran out of memory, at its limit of 16 MiB",
-		`globalThis.a = null; for (;;) a = {a}`:                 "ran out of memory",
-		`const a = []; for (;;) a.push(new Array(1e5).fill(1))`: "ran out of memory",
-		`new Uint8Array(2 ** 31 - 1)`:                           "ran out of memory",
-		`let s = "x"; for (;;) s += s`:                          "ran out of memory",
-		"\nconst f = () => f() + 1; f()":                        "line 2: stack overflow",
-		`JSON.parse("[".repeat(5e6))`:                           "stack overflow",
+		`const a = []; for (;;) a.push({n: a.length})`:                "ran out of memory, at its limit of 16 MiB",
+		`globalThis.a = null; for (;;) a = {a}`:                       "ran out of memory",
+		`const a = []; for (;;) a.push(new Array(1e5).fill(1))`:       "ran out of memory",
+		`new Uint8Array(2 ** 31 - 1)`:                                 "ran out of memory",
+		`let s = "x"; for (;;) s += s`:                                "ran out of memory",
+		"\nconst f = () => f() + 1; f()":                              "line 2: stack overflow",
+		"return " + strings.Repeat("[", 900_000):                      "nested very deeply",
+		`let a = []; for (let i = 0; i < 1e5; i++) a = [a]; return a`: "stack overflow",
+		`JSON.parse("[".repeat(5e6))`:                                 "stack overflow",
 	} {
 		s := script(code)
 		s.Limits.Memory = 16 << 20

@@ -36,11 +36,14 @@ func readSchema(root wire.Value) *shape {
 // readInput gives an object, or a union of them.
 func readInput(tool *menu.Tool) *shape {
 	s := readSchema(tool.Definition.Get("inputSchema").With("type", wire.String("object")))
+	if s.kind == unionKind {
+		s = union(slices.DeleteFunc(s.members, func(m *shape) bool { return m.resolved().kind != objectKind })).resolved()
+	}
 	if s.kind != objectKind && s.kind != unionKind {
 		return &shape{kind: objectKind, rest: &shape{}}
 	}
 	// By custom, a tool that lists no parameters has none.
-	if other := tool.Definition.Get("inputSchema", "additionalProperties"); s.rest != nil && s.rest.kind == anyKind && other == nil {
+	if s.rest != nil && !hasAny(tool.Definition.Get("inputSchema"), "additionalProperties", "patternProperties", "$ref", "allOf", "anyOf", "oneOf") {
 		s.rest = nil
 	}
 	return s
@@ -269,7 +272,7 @@ func (r *reader) readObject(schema wire.Value) *shape {
 	}
 	for p := range schema.Get("properties").Members() {
 		name := p.Key.Text()
-		if !seen[name] && string(p.Value) != "false" {
+		if !seen[name] && !forbids(p.Value) {
 			s.fields = append(s.fields, field{name, describe(p.Value), required[name], r.read(p.Value)})
 		}
 		seen[name] = true
@@ -292,6 +295,11 @@ func (r *reader) readObject(schema wire.Value) *shape {
 		s.rest = union(others)
 	}
 	return s
+}
+
+// forbids reports whether no value fits a schema, in either of the usual spellings.
+func forbids(schema wire.Value) bool {
+	return string(schema) == "false" || string(schema.Get("not")) == "{}"
 }
 
 // describe gives a property's description, with the rules that no type can carry.

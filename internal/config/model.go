@@ -22,13 +22,14 @@ type Model struct {
 
 	secrets []string
 
-	API       string            `key:"api" default:"openai" enum:"openai,anthropic" doc:"The API that it speaks. Ollama, llama.cpp and vLLM speak openai."`
-	URL       string            `key:"url" expand:"true" doc:"The API's base, such as http://127.0.0.1:8080/v1; the vendor's own by default."`
-	Model     string            `key:"model" doc:"The model's name at that API; its name here by default."`
-	Key       string            `key:"key" expand:"true" doc:"The API key."`
-	Headers   map[string]string `key:"headers" expand:"true" doc:"Further HTTP headers."`
-	ToolCalls string            `key:"tool_calls" default:"native" enum:"native,text" doc:"Use the API's tool calls, or teach the model by prompt to write them between markers."`
-	Markers   Markers           `key:"markers" doc:"The markers of tool_calls: text."`
+	API         string            `key:"api" default:"openai" enum:"openai,anthropic" doc:"The API that it speaks. Ollama, llama.cpp and vLLM speak openai."`
+	URL         string            `key:"url" expand:"true" doc:"The API's base, such as http://127.0.0.1:8080/v1; the vendor's own by default."`
+	Model       string            `key:"model" doc:"The model's name at that API; its name here by default."`
+	Key         string            `key:"key" expand:"true" doc:"The API key."`
+	Headers     map[string]string `key:"headers" expand:"true" doc:"Further HTTP headers."`
+	ToolCalls   string            `key:"tool_calls" default:"native" enum:"native,text" doc:"Use the API's tool calls, or teach the model by prompt to write them between markers."`
+	ToolExample bool              `key:"tool_example" default:"false" doc:"With tool_calls: text, open the conversation with a worked example. Very small models need one."`
+	Markers     Markers           `key:"markers" doc:"The markers of tool_calls: text."`
 
 	Temperature *float64   `key:"temperature" min:"0" doc:"Sent only if set."`
 	MaxTokens   int        `key:"max_tokens" doc:"The longest reply. Sent only if set, except that Anthropic's API needs one and gets 4096."`

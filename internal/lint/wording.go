@@ -52,3 +52,6 @@ func medianLength(tools []*tool) int {
 	slices.Sort(lengths)
 	return lengths[(len(lengths)-1)/2]
 }
+
+// Boast returns the words with which a text promotes its tool, or "".
+func Boast(raw string) string { return firstPhrase(boasts(), newText("", raw)) }

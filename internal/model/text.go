@@ -20,7 +20,7 @@ func (c *Client) completeByText(ctx context.Context, request Request) (*Reply, e
 	if len(request.Tools) == 0 {
 		return c.complete(ctx, request)
 	}
-	request = m.teach(request)
+	request = m.teach(request, c.cfg.ToolExample)
 	finder := &callFinder{markers: m, onText: request.OnText}
 	if request.OnText != nil {
 		request.OnText = finder.write

@@ -1,0 +1,85 @@
+package app
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"strings"
+	"time"
+
+	"github.com/maitre-mcp/maitre/internal/eval"
+	"github.com/maitre-mcp/maitre/internal/store"
+)
+
+// RunOptions say how a long run is carried out.
+type RunOptions struct {
+	Fresh      bool // ask again what an unfinished run has had answered
+	OnProgress func(eval.Progress)
+}
+
+// A RunSummary is a stored run as a list shows it.
+type RunSummary struct {
+	eval.Header
+	Summary string `json:"summary"`
+	Config  string `json:"config"`
+}
+
+// forgetful is a journal that keeps answers, but gives none back.
+type forgetful struct{ store.Journal }
+
+func (forgetful) Answer(context.Context, string) ([]byte, error) { return nil, nil }
+
+// RunEval carries out work and stores its report. If it stops early, or some of
+// its requests fail, the same work goes on from the answers that it had.
+func (a *App) RunEval(ctx context.Context, options RunOptions, work func(*eval.Session) (eval.Report, error)) (eval.Report, error) {
+	s, err := a.Store(ctx)
+	if err != nil {
+		return nil, err
+	}
+	journal := s.Journal(a.configKey())
+	session := &eval.Session{Journal: journal, OnProgress: options.OnProgress}
+	if options.Fresh {
+		session.Journal = forgetful{journal}
+	}
+	report, err := work(session)
+	if err != nil {
+		return nil, err
+	}
+	ctx = context.WithoutCancel(ctx)
+	if err := a.storeRun(ctx, s, report); err != nil {
+		return nil, err
+	}
+	if session.Whole() {
+		err = journal.Forget(ctx, session.Requests())
+	}
+	return report, err
+}
+
+func (a *App) storeRun(ctx context.Context, s *store.Store, report eval.Report) (err error) {
+	head := report.Head()
+	head.ID = strings.ToLower(rand.Text()[:10])
+	run := store.EvalRun{ID: head.ID, Kind: head.Kind, Config: a.configKey(), Time: time.Now()}
+	if run.Summary, err = json.Marshal(RunSummary{*head, report.Summary(), run.Config}); err != nil {
+		return err
+	}
+	if run.Report, err = json.Marshal(report); err != nil {
+		return err
+	}
+	return s.AddEvalRun(ctx, run)
+}
+
+// EvalRuns returns the newest stored runs, of any config.
+func (a *App) EvalRuns(ctx context.Context, limit int) ([]RunSummary, error) {
+	s, err := a.Store(ctx)
+	if err != nil {
+		return nil, err
+	}
+	runs, err := s.EvalRuns(ctx, limit)
+	summaries := make([]RunSummary, len(runs))
+	for i, run := range runs {
+		if err := json.Unmarshal(run.Summary, &summaries[i]); err != nil {
+			return nil, err
+		}
+	}
+	return summaries, err
+}

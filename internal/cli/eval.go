@@ -1,0 +1,139 @@
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/maitre-mcp/maitre/internal/app"
+	"github.com/maitre-mcp/maitre/internal/config"
+	"github.com/maitre-mcp/maitre/internal/eval"
+	"github.com/maitre-mcp/maitre/internal/model"
+)
+
+func newEval(g *globals) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "eval",
+		Short: "Measure the menu on a model, and the ranker on queries",
+		Long:  "Measure the menu. No tool is ever run: only what a model or the ranker picks is scored.",
+	}
+	cmd.AddCommand(newEvalBias(g))
+	return cmd
+}
+
+// runFlags are those of every command that asks a model many times.
+type runFlags struct {
+	model, writer, system, shuffle, report string
+	runs                                   int
+	seed                                   int64
+	json, dryRun, fresh                    bool
+}
+
+func (f *runFlags) add(cmd *cobra.Command, runs int, writerDoes string) {
+	flags := cmd.Flags()
+	flags.StringVar(&f.model, "model", "", "measure the model `NAME` under models (else the first)")
+	flags.StringVar(&f.writer, "writer", "", "have the model `NAME` "+writerDoes)
+	flags.StringVar(&f.system, "system", "", "send the text of `FILE` as the system prompt")
+	flags.IntVar(&f.runs, "runs", runs, "ask each case `N` times, each in another order of tools")
+	flags.Int64Var(&f.seed, "seed", 1, "shuffle by seed `N`")
+	flags.StringVar(&f.shuffle, "shuffle", "case", "a new order for each `case`, or for each run, which lets a server cache the tools")
+	flags.StringVar(&f.report, "report", "", "also write the report to `FILE`, as one HTML page")
+	flags.BoolVar(&f.json, "json", false, "print the report as JSON")
+	flags.BoolVar(&f.dryRun, "dry-run", false, "count the requests, and make none")
+	flags.BoolVar(&f.fresh, "fresh", false, "start over, where an unfinished run would resume")
+}
+
+func (f *runFlags) settings(a *app.App) (s eval.Settings, err error) {
+	s = eval.Settings{Runs: f.runs, Seed: f.seed, OrderByRun: f.shuffle == "run"}
+	switch {
+	case f.runs < 1 || f.runs > 1000:
+		return s, usagef("--runs takes a number from 1 to 1000, not %d", f.runs)
+	case f.shuffle != "case" && f.shuffle != "run":
+		return s, usagef("--shuffle takes case or run, not %q", f.shuffle)
+	}
+	if f.system != "" {
+		if s.System, err = config.ReadText(f.system); err != nil {
+			return s, usagef("--system: %v", err)
+		}
+		s.System = strings.TrimSpace(strings.ReplaceAll(s.System, "\r\n", "\n"))
+	}
+	if s.Model, err = a.Model(f.model); err != nil {
+		return s, usagef("%v", err)
+	}
+	return s, nil
+}
+
+// writerOr returns the model of --writer, or else fallback.
+func (f *runFlags) writerOr(a *app.App, fallback *model.Client) (*model.Client, error) {
+	if f.writer == "" {
+		return fallback, nil
+	}
+	writer, err := a.Model(f.writer)
+	if err != nil {
+		return nil, usagef("--writer: %v", err)
+	}
+	return writer, nil
+}
+
+// carryOut tells the estimate and, unless that is all that was asked, runs work
+// and prints its report. It returns nil after a dry run.
+func (f *runFlags) carryOut(ctx context.Context, cmd *cobra.Command, a *app.App, estimate eval.Estimate, work func(*eval.Session) (eval.Report, error)) (eval.Report, error) {
+	switch {
+	case f.dryRun && f.json:
+		return nil, printData(cmd, estimate)
+	case f.dryRun:
+		printf(cmd, "%s\n", estimateText(estimate))
+		return nil, nil
+	}
+	if err := checkOutput("--report", f.report); err != nil {
+		return nil, err
+	}
+	if estimate.Requests+estimate.WriterRequests > 0 {
+		notef(cmd, "%s", estimateText(estimate))
+	}
+	line := newProgressLine(cmd.ErrOrStderr())
+	report, err := a.RunEval(ctx, app.RunOptions{Fresh: f.fresh, OnProgress: line.show}, work)
+	if line.clear(); err != nil {
+		if kept := line.last.Asked + line.last.Resumed; kept > 0 && errors.Is(err, context.Canceled) {
+			notef(cmd, "Stopped with %s kept. Run the same command to resume.", counted(kept, "answer"))
+		}
+		return nil, err
+	}
+	return report, f.show(cmd, report)
+}
+
+// checkOutput fails before a long run, where writing its outcome would fail after it.
+func checkOutput(flag, path string) error {
+	if path == "" {
+		return nil
+	}
+	if err := config.CheckWritable(path); err != nil {
+		return usagef("%s: %v", flag, err)
+	}
+	return nil
+}
+
+func (f *runFlags) show(cmd *cobra.Command, report eval.Report) error {
+	if f.json {
+		for _, note := range report.Head().Notes {
+			notef(cmd, "%s", note)
+		}
+		if err := printData(cmd, report); err != nil {
+			return err
+		}
+	} else {
+		printf(cmd, "%s", reportText(report, lineWidth(cmd.OutOrStdout())))
+	}
+	return nil
+}
+
+func printData(cmd *cobra.Command, data any) error {
+	encoded, err := json.Marshal(data)
+	if err != nil {
+		return err
+	}
+	return printJSON(cmd.OutOrStdout(), encoded)
+}

@@ -1,0 +1,92 @@
+package eval
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/maitre-mcp/maitre/internal/cases"
+	"github.com/maitre-mcp/maitre/internal/menu"
+	"github.com/maitre-mcp/maitre/internal/tokens"
+	"github.com/maitre-mcp/maitre/internal/wire"
+)
+
+// A Menu is what a model is shown.
+type Menu struct {
+	Label  string
+	Listed []wire.Value
+	Source *menu.Menu // nil for a plain list
+
+	// These are set in search and code mode. Look runs search_tools or browse_tools.
+	// FirstCall runs a script as far as its first call, and returns that call unmade.
+	Look      func(ctx context.Context, name string, arguments wire.Value) (wire.Value, error)
+	FirstCall func(ctx context.Context, code string) (name string, arguments wire.Value, err error)
+	Writes    map[string]bool // the tools that are not read-only
+
+	peer *Menu // the other side of a comparison, whose names cases may use too
+}
+
+// Tokens returns what its list costs in each request.
+func (m *Menu) Tokens() (n int) {
+	for _, tool := range m.Listed {
+		n += tokens.Tool(tool)
+	}
+	return n
+}
+
+// Tools returns the definitions of all that a model can reach.
+func (m *Menu) Tools() []wire.Value {
+	if m.Look != nil {
+		return menu.Definitions(m.Source.Tools)
+	}
+	return m.Listed
+}
+
+func (m *Menu) has(name string) bool {
+	if m.Source != nil {
+		return m.Source.Tool(name) != nil
+	}
+	return slices.ContainsFunc(m.Listed, func(tool wire.Value) bool { return tool.Get("name").Is(name) })
+}
+
+// origin names the server's tool behind an offered name, which no renaming changes.
+func (m *Menu) origin(name string) string {
+	for _, side := range []*Menu{m, m.peer} {
+		if side != nil && side.Source != nil {
+			if tool := side.Source.Tool(name); tool != nil {
+				return tool.Server + "\x00" + tool.Original
+			}
+		}
+	}
+	return name
+}
+
+// standsFor reports whether picking one name answers a case that wants another.
+func (m *Menu) standsFor(picked, right string) bool {
+	if !m.has(picked) {
+		return false
+	}
+	return picked == right || !m.has(right) && m.origin(picked) == m.origin(right)
+}
+
+// Pair lets the cases of a comparison name a tool as either menu does.
+func Pair(a, b *Menu) { a.peer, b.peer = b, a }
+
+// Check refuses a case that no answer could get right, which is nearly always a slip in its name.
+func (m *Menu) Check(all []cases.Case) error {
+	known := func(name string) bool { return m.has(name) || m.peer != nil && m.peer.has(name) }
+	for _, c := range all {
+		if len(c.Tools) == 0 || slices.ContainsFunc(c.Tools, known) {
+			continue
+		}
+		fix := `"maitre tools" lists the names`
+		if m.Source != nil {
+			if nearest := m.Source.Nearest(c.Tools[0]); len(nearest) > 0 {
+				fix = "did you mean " + strings.Join(nearest, ", ") + "?"
+			}
+		}
+		return fmt.Errorf("%s: the menu has no tool %q; %s", c.Place, c.Tools[0], fix)
+	}
+	return nil
+}

@@ -1,0 +1,144 @@
+package eval
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+)
+
+const resamples = 2000
+
+// A Score is an accuracy from 0 to 1: the mean of the runs', each over the cases that it got an answer to.
+type Score struct {
+	Accuracy float64    `json:"accuracy"`
+	Std      float64    `json:"std"`      // of a sample, between runs; 0 for one run
+	Interval [2]float64 `json:"interval"` // 95%, from resampling cases
+	ByRun    []float64  `json:"by_run"`
+	Answered int        `json:"answered"`
+	Failed   int        `json:"failed"`
+
+	byCase []float64 // NaN where no run was answered
+}
+
+// A Difference is one score less another, paired by case.
+type Difference struct {
+	Mean     float64    `json:"mean"`
+	Error    float64    `json:"standard_error"`
+	Interval [2]float64 `json:"interval"` // 95%, from resampling cases
+	Better   int        `json:"better"`   // cases
+	Worse    int        `json:"worse"`
+}
+
+// Clear reports whether the interval leaves out zero.
+func (d Difference) Clear() bool { return d.Interval[0] > 0 || d.Interval[1] < 0 }
+
+func isRight(t Trial) bool { return t.Outcome == Right }
+
+func hasRightTool(t Trial) bool { return t.Outcome == Right || t.Outcome == WrongArguments }
+
+// scoreOf takes trials by case, then by run.
+func scoreOf(trials [][]Trial, right func(Trial) bool) Score {
+	s := Score{ByRun: []float64{}}
+	var byRun [][]float64
+	for _, runs := range trials {
+		var own []float64
+		for run, trial := range runs {
+			if run == len(byRun) {
+				byRun = append(byRun, nil)
+			}
+			if trial.Outcome == Failed {
+				s.Failed++
+				continue
+			}
+			point := 0.0
+			if right(trial) {
+				point = 1
+			}
+			own, byRun[run] = append(own, point), append(byRun[run], point)
+			s.Answered++
+		}
+		s.byCase = append(s.byCase, mean(own))
+	}
+	for _, points := range byRun {
+		if points != nil {
+			s.ByRun = append(s.ByRun, mean(points))
+		}
+	}
+	if s.Answered > 0 {
+		s.Accuracy, s.Std = mean(s.ByRun), deviation(s.ByRun)
+		s.Interval = accuracyInterval(slices.DeleteFunc(slices.Clone(s.byCase), math.IsNaN))
+	}
+	return s
+}
+
+// Minus pairs two scores of the same cases, leaving out those that either lacks.
+func (s Score) Minus(other Score) Difference {
+	var d Difference
+	var gaps []float64
+	for i, own := range s.byCase {
+		switch gap := own - other.byCase[i]; {
+		case math.IsNaN(gap):
+			continue
+		case gap > 0:
+			d.Better++
+		case gap < 0:
+			d.Worse++
+		}
+		gaps = append(gaps, own-other.byCase[i])
+	}
+	if gaps != nil {
+		d.Mean, d.Error, d.Interval = mean(gaps), deviation(gaps)/math.Sqrt(float64(len(gaps))), bootstrap(gaps)
+	}
+	return d
+}
+
+// Of returns the share of runs in which case i was right, or NaN if none was answered.
+func (s Score) Of(i int) float64 { return s.byCase[i] }
+
+func mean(values []float64) float64 {
+	sum := 0.0
+	for _, v := range values {
+		sum += v
+	}
+	if len(values) > 0 && slices.Min(values) == slices.Max(values) {
+		return values[0] // exactly, so that equal runs show no spread
+	}
+	return sum / float64(len(values))
+}
+
+func deviation(values []float64) float64 {
+	if len(values) < 2 {
+		return 0
+	}
+	centre, squares := mean(values), 0.0
+	for _, v := range values {
+		squares += (v - centre) * (v - centre)
+	}
+	return math.Sqrt(squares / float64(len(values)-1))
+}
+
+// accuracyInterval uses Wilson's bound where all cases agree, since resampling those would claim certainty.
+func accuracyInterval(byCase []float64) [2]float64 {
+	n := float64(len(byCase))
+	sure := n / (n + 1.96*1.96)
+	switch mean(byCase) {
+	case 0:
+		return [2]float64{0, 1 - sure}
+	case 1:
+		return [2]float64{sure, 1}
+	}
+	return bootstrap(byCase)
+}
+
+func bootstrap(values []float64) [2]float64 {
+	random := rand.New(rand.NewPCG(1, 1))
+	means := make([]float64, resamples)
+	for i := range means {
+		for range values {
+			means[i] += values[random.IntN(len(values))]
+		}
+		means[i] /= float64(len(values))
+	}
+	slices.Sort(means)
+	return [2]float64{means[resamples/40], means[resamples-1-resamples/40]}
+}

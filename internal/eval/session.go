@@ -1,0 +1,187 @@
+// Package eval measures which tools a model picks from a menu.
+//
+// It runs no tool: a model's choice and arguments are scored, and that is all.
+// A request that fails is counted apart, never as a wrong answer.
+package eval
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"sync"
+
+	"github.com/maitre-mcp/maitre/internal/model"
+	"github.com/maitre-mcp/maitre/internal/wording"
+)
+
+// A run of failures this long means that the model is gone, not that some requests are hard.
+const failuresAtFirst, failuresInARow = 8, 24
+
+// A Journal keeps a session's answers until it has finished.
+type Journal interface {
+	Answer(ctx context.Context, request string) ([]byte, error) // nil if there is none
+	Keep(ctx context.Context, request string, answer []byte) error
+}
+
+// Progress is how far a phase of a session has come.
+type Progress struct {
+	Phase string `json:"phase"`
+	Done  int    `json:"done"`
+	Total int    `json:"total"`
+	// Asked counts the whole session's requests that reached a model, and Resumed those that the journal answered.
+	Asked   int `json:"asked"`
+	Resumed int `json:"resumed"`
+}
+
+// A Session is one command's use of models. It asks nothing twice, so a
+// session that starts again with the same journal goes on where it stopped.
+type Session struct {
+	Journal    Journal        // may be nil
+	OnProgress func(Progress) // may be nil; never called twice at once
+
+	mu       sync.Mutex // covers all below
+	answers  map[string]*answer
+	progress Progress
+	failures int // in a row
+	failed   bool
+}
+
+// An answer is asked for by the first goroutine that wants it.
+type answer struct {
+	once  sync.Once
+	reply *model.Reply
+	err   error
+}
+
+// Requests returns the journal's keys for all that the session has asked.
+func (s *Session) Requests() []string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	keys := make([]string, 0, len(s.answers))
+	for key := range s.answers {
+		keys = append(keys, key)
+	}
+	return keys
+}
+
+// Whole reports whether every request was answered.
+func (s *Session) Whole() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return !s.failed
+}
+
+// Writer returns a model as a writer whose answers are journalled.
+func (s *Session) Writer(m *model.Client) wording.Writer {
+	return func(ctx context.Context, request model.Request) (*model.Reply, error) {
+		return s.ask(ctx, m, 0, request)
+	}
+}
+
+// ask gives each run its own answer to a request.
+func (s *Session) ask(ctx context.Context, m *model.Client, run int, request model.Request) (*model.Reply, error) {
+	cfg := m.Config()
+	key := digest(cfg.API, cfg.URL, cfg.Model, cfg.ToolCalls, cfg.Markers, cfg.Temperature, cfg.MaxTokens, cfg.Options,
+		run, request.System, request.Messages, request.Tools)
+	s.mu.Lock()
+	if s.answers == nil {
+		s.answers = map[string]*answer{}
+	}
+	a := s.answers[key]
+	if a == nil {
+		a = new(answer)
+		s.answers[key] = a
+	}
+	s.mu.Unlock()
+	a.once.Do(func() { a.reply, a.err = s.fetch(ctx, m, key, request) })
+	return a.reply, a.err
+}
+
+func digest(values ...any) string {
+	hash := sha256.New()
+	_ = json.NewEncoder(hash).Encode(values) // plain data always encodes
+	return hex.EncodeToString(hash.Sum(nil)[:16])
+}
+
+func (s *Session) fetch(ctx context.Context, m *model.Client, key string, request model.Request) (reply *model.Reply, err error) {
+	if s.Journal != nil {
+		kept, err := s.Journal.Answer(ctx, key)
+		if err != nil {
+			return nil, err
+		}
+		if kept != nil && json.Unmarshal(kept, &reply) == nil {
+			s.update(func(p *Progress) { p.Resumed++ })
+			return reply, nil
+		}
+	}
+	reply, err = m.Complete(ctx, request)
+	if err == nil && reply.Stop == model.StopLength && reply.Text() == "" && len(reply.Calls) == 0 {
+		err = &model.Error{Model: m.Config().Name, Reason: "it used up its tokens before it answered; raise its max_tokens"}
+	}
+	if err = s.count(err); err != nil || s.Journal == nil {
+		return reply, err
+	}
+	encoded, _ := json.Marshal(reply) // plain data always encodes
+	return reply, s.Journal.Keep(context.WithoutCancel(ctx), key, encoded)
+}
+
+// count turns a failure into one that ends the session if going on is of no use.
+func (s *Session) count(err error) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	failure, failed := errors.AsType[*model.Error](err)
+	if err == nil {
+		s.progress.Asked++
+		s.failures = 0
+	}
+	if !failed {
+		return err
+	}
+	s.failures, s.failed = s.failures+1, true
+	never := s.progress.Asked+s.progress.Resumed == 0
+	switch {
+	case failure.Misconfigured() && never:
+		return errors.New(failure.Error())
+	case s.failures >= failuresInARow, s.failures >= failuresAtFirst && never:
+		return fmt.Errorf("%d requests failed in a row: %s", s.failures, failure.Error())
+	}
+	return err
+}
+
+func (s *Session) update(change func(*Progress)) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	change(&s.progress)
+	if s.OnProgress != nil {
+		s.OnProgress(s.progress)
+	}
+}
+
+// Each does n jobs as one phase, in order and as many at once as m allows. The first error ends it.
+func (s *Session) Each(ctx context.Context, m *model.Client, phase string, n int, job func(ctx context.Context, i int) error) error {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	s.update(func(p *Progress) { p.Phase, p.Done, p.Total = phase, 0, n })
+	next := make(chan int)
+	var workers sync.WaitGroup
+	for range min(n, max(m.Config().Concurrency, 1)) {
+		workers.Go(func() {
+			for i := range next {
+				if err := job(ctx, i); err != nil {
+					cancel(err)
+				} else {
+					s.update(func(p *Progress) { p.Done++ })
+				}
+			}
+		})
+	}
+	for i := 0; i < n && ctx.Err() == nil; i++ {
+		next <- i
+	}
+	close(next)
+	workers.Wait()
+	return context.Cause(ctx)
+}

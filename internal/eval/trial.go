@@ -1,0 +1,179 @@
+package eval
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/maitre-mcp/maitre/internal/cases"
+	"github.com/maitre-mcp/maitre/internal/menu"
+	"github.com/maitre-mcp/maitre/internal/model"
+	"github.com/maitre-mcp/maitre/internal/wire"
+	"github.com/maitre-mcp/maitre/internal/wording"
+)
+
+// MaxLooks is how many turns a model may spend on searching before it has made no call.
+const MaxLooks = 4
+
+// Outcomes of a trial.
+const (
+	Right          = "right"
+	WrongTool      = "wrong_tool"
+	WrongArguments = "wrong_arguments"
+	NoCall         = "no_call"
+	NeedlessCall   = "needless_call"
+	Failed         = "failed" // the request did, so it is not scored
+)
+
+// Settings say how a model is asked.
+type Settings struct {
+	Model  *model.Client
+	Runs   int
+	Seed   int64
+	System string
+	// OrderByRun shows all cases of a run one order, so that a server can reuse its work on the tools.
+	OrderByRun bool
+}
+
+// A Trial is one answer to one case.
+type Trial struct {
+	Outcome   string     `json:"outcome"`
+	Picked    string     `json:"picked"` // empty for no call
+	Arguments wire.Value `json:"arguments,omitempty"`
+	Text      string     `json:"text,omitempty"` // what the model said, or what went wrong
+
+	usage model.Usage
+}
+
+// try asks about one case. Only the first call counts: calling every tool must not pay.
+func (s *Session) try(ctx context.Context, settings Settings, m *Menu, c cases.Case, run int) (trial Trial, err error) {
+	system, turns, err := c.Conversation()
+	if err != nil {
+		return trial, err
+	}
+	request := model.Request{System: strings.TrimSpace(settings.System + "\n\n" + system), Messages: turns, Tools: m.shuffled(settings, c, run)}
+	for range MaxLooks + 1 {
+		reply, err := s.ask(ctx, settings.Model, run, request)
+		if _, failed := errors.AsType[*model.Error](err); failed {
+			return Trial{Outcome: Failed, Text: err.Error(), usage: trial.usage}, nil
+		} else if err != nil {
+			return trial, err
+		}
+		trial.usage.Add(reply.Usage)
+		trial.Text = clip(reply.Text())
+		if i := slices.IndexFunc(reply.Calls, func(call model.Call) bool { return !m.looks(call) }); i >= 0 {
+			return m.judge(trial, c, m.unwrap(ctx, reply.Calls[i])), ctx.Err()
+		}
+		if len(reply.Calls) == 0 {
+			break
+		}
+		if request.Messages, err = m.look(ctx, request.Messages, reply.Message); err != nil {
+			return trial, err
+		}
+	}
+	if trial.Outcome = NoCall; len(c.Tools) == 0 {
+		trial.Outcome = Right
+	}
+	return trial, nil
+}
+
+func clip(text string) string {
+	if runes := []rune(text); len(runes) > 400 {
+		return string(runes[:400]) + "…"
+	}
+	return text
+}
+
+// shuffled sorts by a hash of each tool's origin, so that two menus show the tools that they share in one order.
+func (m *Menu) shuffled(settings Settings, c cases.Case, run int) []wire.Value {
+	salt := digest(settings.Seed, run, c.Query)
+	if settings.OrderByRun {
+		salt = digest(settings.Seed, run)
+	}
+	type placed struct {
+		place string
+		tool  wire.Value
+	}
+	order := make([]placed, len(m.Listed))
+	for i, tool := range m.Listed {
+		order[i] = placed{digest(salt, m.origin(tool.Get("name").Text())), tool}
+	}
+	slices.SortStableFunc(order, func(a, b placed) int { return cmp.Compare(a.place, b.place) })
+	tools := make([]wire.Value, len(order))
+	for i, p := range order {
+		tools[i] = p.tool
+	}
+	return tools
+}
+
+func (m *Menu) looks(call model.Call) bool {
+	return m.Look != nil && (call.Name == menu.SearchTools || call.Name == menu.BrowseTools)
+}
+
+// look really runs a turn's searches, and adds them and their results to the conversation.
+func (m *Menu) look(ctx context.Context, turns []model.Message, turn model.Message) ([]model.Message, error) {
+	turns = append(slices.Clip(turns), turn)
+	for _, call := range turn.Calls {
+		result, err := m.Look(ctx, call.Name, call.Arguments)
+		if err != nil {
+			return nil, err
+		}
+		turns = append(turns, model.Result(call.ID, result))
+	}
+	return turns, nil
+}
+
+// unwrap returns the call that a call of one of maitre's own tools stands for.
+func (m *Menu) unwrap(ctx context.Context, call model.Call) model.Call {
+	var name string
+	var arguments wire.Value
+	var err error
+	switch {
+	case m.Look == nil:
+		return call
+	case call.Name == menu.CallTool, call.Name == menu.CallReadTool:
+		name, arguments, err = menu.InnerCall(call.Arguments)
+		if call.Name == menu.CallReadTool && m.Writes[name] {
+			err = errors.New("call_read_tool refuses a tool that is not read-only")
+		}
+	case call.Name == menu.RunCode:
+		name, arguments, err = m.FirstCall(ctx, call.Arguments.Get("code").Text())
+	}
+	inner := model.NewCall(call.ID, cmp.Or(name, call.Name), arguments)
+	if inner.Problem = call.Problem; err != nil && call.Problem == "" {
+		inner.Problem = err.Error()
+	}
+	return inner
+}
+
+func (m *Menu) judge(trial Trial, c cases.Case, call model.Call) Trial {
+	trial.Picked, trial.Arguments = cmp.Or(call.Name, "(unnamed)"), call.Arguments
+	switch {
+	case len(c.Tools) == 0:
+		trial.Outcome = NeedlessCall
+	case !slices.ContainsFunc(c.Tools, func(right string) bool { return m.standsFor(call.Name, right) }):
+		trial.Outcome = WrongTool
+	case call.Problem != "":
+		trial.Outcome, trial.Text = WrongArguments, call.Problem
+	case c.Arguments.IsSet() && !holds(call.Arguments, c.Arguments):
+		trial.Outcome = WrongArguments
+	default:
+		trial.Outcome = Right
+	}
+	return trial
+}
+
+// holds reports whether got has every value that want names, at any depth of objects.
+func holds(got, want wire.Value) bool {
+	if !want.IsObject() || !got.IsObject() {
+		return wording.Canonical(got) == wording.Canonical(want) || !want.IsSet() && !got.IsSet()
+	}
+	for member := range want.Members() {
+		if !holds(got.Get(member.Key.Text()), member.Value) {
+			return false
+		}
+	}
+	return true
+}

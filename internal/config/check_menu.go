@@ -30,6 +30,7 @@ func (c *Config) check(d *decoder, n *node, _ string) {
 		checkServerNames(d, n, []string{"profiles", p.Name, "servers"}, p.Servers, names)
 	}
 	c.checkModes(d, n, names)
+	c.checkSearch(d, n)
 }
 
 // checkServerNames holds the list at path to the known names.

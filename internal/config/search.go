@@ -12,3 +12,30 @@ const (
 	EmbeddingsOff   = "off"
 	EmbeddingsLocal = "local"
 )
+
+// checkSearch holds embeddings to the models that there are.
+func (c *Config) checkSearch(d *decoder, root *node) {
+	n, name := root.get("search"), c.Search.Embeddings
+	if c.Search.ModelDir != "" && name != EmbeddingsLocal {
+		d.warn(n.get("model_dir").keyAt, "search", `"model_dir" has no effect without "embeddings: local"`)
+	}
+	if !n.get("embeddings").isSet() || name == EmbeddingsOff || name == EmbeddingsLocal {
+		return
+	}
+	at, choices := n.get("embeddings").at, []string{EmbeddingsOff, EmbeddingsLocal}
+	for _, m := range c.Models {
+		if m.Name != name {
+			choices = append(choices, m.Name)
+			continue
+		}
+		if m.API != APIOpenAI {
+			d.fail(at, "search.embeddings", "the API of the model %q has no embeddings; name one with api: openai, or write local", name)
+		}
+		return
+	}
+	fix := `write off, local or a name under "models"`
+	if guess := closest(name, choices); guess != "" {
+		fix = `did you mean "` + below("", guess) + `"?`
+	}
+	d.fail(at, "search.embeddings", "there is no model %q; %s", name, fix)
+}

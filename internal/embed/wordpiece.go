@@ -114,3 +114,15 @@ func standsAlone(r rune) bool {
 	}
 	return unicode.IsPunct(r) || r >= 0x3400 && unicode.Is(unicode.Han, r)
 }
+
+// ReadsIdeographs reports whether the model was made for Chinese or Japanese too.
+// An English one knows a few hundred characters, and makes noise of the rest.
+func (m *Model) ReadsIdeographs() bool {
+	known := 0
+	for piece := range m.vocabulary.starts {
+		if r, _ := utf8.DecodeRuneInString(piece); unicode.Is(unicode.Han, r) {
+			known++
+		}
+	}
+	return known > 2000
+}

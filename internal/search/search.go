@@ -1,22 +1,34 @@
 // Package search ranks a menu's tools for a query.
+//
+// Three things count: the words that a tool and the query share (index.go),
+// their nearness in meaning if embeddings are on (space.go), and the searches that
+// led to the tool before (taught.go). Words need nothing but the menu, so they
+// answer while vectors are being built, and when a model or the store fails.
+// Deciding which call followed which search is left to the gateway.
 package search
 
 import (
+	"cmp"
 	"context"
-	"fmt"
 	"log/slog"
-	"regexp"
+	"runtime"
 	"strings"
+	"sync"
+	"sync/atomic"
+	"weak"
 
 	"github.com/maitre-mcp/maitre/internal/config"
 	"github.com/maitre-mcp/maitre/internal/menu"
 	"github.com/maitre-mcp/maitre/internal/store"
 )
 
+// maxQuery is how many bytes of a query are read.
+const maxQuery = 4096
+
 // Options are what a Service needs besides the config.
 type Options struct {
-	DataDir string
-	Store   *store.Lazy
+	DataDir string      // the local model is downloaded into it
+	Store   *store.Lazy // without one, lessons and vectors last as long as the Service
 	Logger  *slog.Logger
 }
 
@@ -24,45 +36,136 @@ type Options struct {
 type Query struct {
 	Text    string
 	Profile string
-	Limit   int  // 5 if not positive
+	Limit   int  // menu.DefaultResults if not positive
 	Regex   bool // Text is a regular expression
 }
 
 // A Hit is a tool that a search found.
 type Hit struct {
-	Tool  *menu.Tool
-	Score float64
+	Tool *menu.Tool
+	// Score is the sum of the parts. It compares the hits of one search, and nothing else.
+	Score   float64
+	Words   float64 // the words in common; for a regex, where it matched
+	Meaning float64
+	Learnt  float64 // the words in common with its examples and lessons, and 1 if the query is one of those
+	Named   float64 // 2 if the query is its name
 }
 
-// A Service answers searches. It is safe for concurrent use.
-type Service struct{ options Options }
+// A Service answers searches. It is safe for concurrent use. Its goroutines start
+// with the work that needs them, and Close ends them.
+type Service struct {
+	options Options
+	ctx     context.Context // ends at Close
+	stop    context.CancelFunc
+	working sync.WaitGroup
+	// Learn takes no config, so it goes by that of the search before it.
+	learningOff atomic.Bool
+
+	mu        sync.Mutex // covers the rest, and starting work; nothing slow happens under it
+	rankers   map[rankerKey]*ranker
+	notebooks map[string]*notebook // by profile
+	encoder   *encoder             // for the last config, or nil
+}
+
+type rankerKey struct {
+	menu    weak.Pointer[menu.Menu]
+	profile string
+}
 
 // New starts nothing.
-func New(options Options) *Service { return &Service{options} }
-
-// Close stops the background work.
-func (s *Service) Close() {}
-
-// Search returns the best tools first. An error is the query's fault, and fit for its author to read.
-func (s *Service) Search(_ context.Context, _ *config.Config, m *menu.Menu, q Query) ([]Hit, error) {
-	if !q.Regex {
-		q.Text = strings.ReplaceAll(regexp.QuoteMeta(q.Text), " ", "|")
-	}
-	pattern, err := regexp.Compile("(?i)" + q.Text)
-	if err != nil {
-		return nil, fmt.Errorf("the query is not a regular expression: %w", err)
-	}
-	if q.Limit <= 0 {
-		q.Limit = 5
-	}
-	var hits []Hit
-	for _, tool := range m.Tools {
-		if len(hits) < q.Limit && pattern.MatchString(tool.Name+" "+tool.Definition.Get("description").Text()) {
-			hits = append(hits, Hit{tool, 1})
-		}
-	}
-	return hits, nil
+func New(options Options) *Service {
+	options.Logger = cmp.Or(options.Logger, slog.New(slog.DiscardHandler))
+	s := &Service{options: options, rankers: map[rankerKey]*ranker{}, notebooks: map[string]*notebook{}}
+	s.ctx, s.stop = context.WithCancel(context.Background())
+	return s
 }
 
-// Learn notes that a search for query was followed by a successful call of tool. It never blocks.
-func (s *Service) Learn(profile, query string, tool *menu.Tool) {}
+// Close saves the last lessons, and waits for the background work to stop.
+func (s *Service) Close() {
+	s.mu.Lock()
+	s.stop()
+	s.mu.Unlock()
+	s.working.Wait()
+}
+
+// background reports whether it started the work, which it does not after Close.
+func (s *Service) background(work func()) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.ctx.Err() != nil {
+		return false
+	}
+	s.working.Go(work)
+	return true
+}
+
+// Search returns the best tools first. An error is the query's fault or ctx's, and fit for a model to read.
+func (s *Service) Search(ctx context.Context, cfg *config.Config, m *menu.Menu, q Query) ([]Hit, error) {
+	if q.Limit <= 0 {
+		q.Limit = menu.DefaultResults
+	}
+	r := s.ranker(m, q.Profile)
+	if q.Regex {
+		return r.index().match(ctx, q.Text, q.Limit)
+	}
+	text := clip(q.Text)
+	taught := r.taughtBy(s.lessons(cfg, q.Profile))
+	var near nearness
+	if e := s.encoderFor(cfg); e != nil {
+		near = s.nearness(ctx, e, r, taught, text)
+	}
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	return taught.rank(text, near, q.Limit), nil
+}
+
+func clip(query string) string { return strings.TrimSpace(cut(query, maxQuery)) }
+
+// Prepare starts building a menu's vectors ahead of its first search, if embeddings are on. It never blocks.
+func (s *Service) Prepare(cfg *config.Config, m *menu.Menu, profile string) {
+	if e := s.encoderFor(cfg); e != nil {
+		r := s.ranker(m, profile)
+		s.background(func() { s.spaceFor(e, r, r.taughtBy(s.lessons(cfg, profile))) })
+	}
+}
+
+// A ranker is what is known of one menu. It must not point at the menu, whose end is its own.
+type ranker struct {
+	index   func() *index
+	dropped atomic.Bool // the menu is gone
+
+	mu     sync.Mutex // covers the rest
+	taught *taught
+	space  *space // the last that was built; it may lack the latest lessons
+	build  *build // the last that was started
+}
+
+func (s *Service) ranker(m *menu.Menu, profile string) *ranker {
+	key := rankerKey{weak.Make(m), profile}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if r := s.rankers[key]; r != nil {
+		return r
+	}
+	tools, groups := m.Tools, m.Groups
+	r := &ranker{index: sync.OnceValue(func() *index { return newIndex(tools, groups) })}
+	s.rankers[key] = r
+	runtime.AddCleanup(m, func(key rankerKey) {
+		r.dropped.Store(true)
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		delete(s.rankers, key)
+	}, key)
+	return r
+}
+
+func (r *ranker) taughtBy(lessons *lessons) *taught {
+	x := r.index()
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.taught == nil || r.taught.source != lessons {
+		r.taught = teach(x, lessons)
+	}
+	return r.taught
+}

@@ -1,0 +1,136 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"encoding/binary"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/maitre-mcp/maitre/internal/wire"
+)
+
+// The latest lessons are kept, up to these many for a tool and for a profile.
+const ToolLessons, ProfileLessons = 50, 5000
+
+// maxVectors bounds the cache: 77 MB of the local model's.
+const maxVectors = 50_000
+
+// A Lesson is a search that led to a tool.
+type Lesson struct {
+	Tool   string
+	Digest string // the same for queries that count as one
+	Query  string
+	At     time.Time
+}
+
+// AddLessons keeps a profile's lessons. One that is known only becomes recent again.
+func (s *Store) AddLessons(ctx context.Context, profile string, lessons []Lesson) error {
+	const (
+		add = `INSERT INTO search_lessons (profile, tool, digest, query, learnt_at) VALUES ($1, $2, $3, $4, $5)
+			ON CONFLICT (profile, tool, digest) DO UPDATE SET learnt_at = excluded.learnt_at`
+		trimTool = `DELETE FROM search_lessons WHERE profile = $1 AND tool = $2 AND digest NOT IN
+			(SELECT digest FROM search_lessons WHERE profile = $1 AND tool = $2 ORDER BY learnt_at DESC LIMIT $3)`
+		trimProfile = `DELETE FROM search_lessons WHERE profile = $1 AND learnt_at <
+			(SELECT learnt_at FROM search_lessons WHERE profile = $1 ORDER BY learnt_at DESC LIMIT 1 OFFSET $2)`
+	)
+	return s.named(s.write(ctx, func(tx *sql.Tx) error {
+		for _, l := range lessons {
+			if _, err := tx.ExecContext(ctx, add, profile, l.Tool, l.Digest, string(wire.String(l.Query)), l.At.UnixMicro()); err != nil {
+				return err
+			}
+			if _, err := tx.ExecContext(ctx, trimTool, profile, l.Tool, ToolLessons); err != nil {
+				return err
+			}
+		}
+		_, err := tx.ExecContext(ctx, trimProfile, profile, ProfileLessons-1)
+		return err
+	}))
+}
+
+// Lessons returns a profile's lessons, oldest first.
+func (s *Store) Lessons(ctx context.Context, profile string) (lessons []Lesson, err error) {
+	const query = `SELECT tool, digest, query, learnt_at FROM search_lessons WHERE profile = $1 ORDER BY learnt_at, tool, digest`
+	rows, err := s.reader.QueryContext(ctx, query, profile)
+	if err != nil {
+		return nil, s.named(err)
+	}
+	defer rows.Close()
+	for rows.Next() {
+		var l Lesson
+		var at int64
+		if err := rows.Scan(&l.Tool, &l.Digest, &l.Query, &at); err != nil {
+			return nil, s.named(err)
+		}
+		l.Query, l.At = wire.Value(l.Query).Text(), time.UnixMicro(at)
+		lessons = append(lessons, l)
+	}
+	return lessons, s.named(rows.Err())
+}
+
+// ForgetLessons removes a profile's lessons.
+func (s *Store) ForgetLessons(ctx context.Context, profile string) error {
+	return s.named(s.write(ctx, func(tx *sql.Tx) error {
+		_, err := tx.ExecContext(ctx, `DELETE FROM search_lessons WHERE profile = $1`, profile)
+		return err
+	}))
+}
+
+// Vectors returns those of the digests that are cached.
+func (s *Store) Vectors(ctx context.Context, digests []string) (map[string][]float32, error) {
+	found := make(map[string][]float32, len(digests))
+	for some := range slices.Chunk(digests, 200) {
+		if err := s.readVectors(ctx, some, found); err != nil {
+			return nil, s.named(err)
+		}
+	}
+	return found, nil
+}
+
+func (s *Store) readVectors(ctx context.Context, digests []string, found map[string][]float32) error {
+	marks, args := make([]string, len(digests)), make([]any, len(digests))
+	for i, digest := range digests {
+		marks[i], args[i] = fmt.Sprint("$", i+1), digest
+	}
+	rows, err := s.reader.QueryContext(ctx, `SELECT digest, vector FROM search_vectors WHERE digest IN (`+strings.Join(marks, ", ")+`)`, args...)
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	for rows.Next() {
+		var digest string
+		var data sql.RawBytes
+		if err := rows.Scan(&digest, &data); err != nil {
+			return err
+		}
+		found[digest] = make([]float32, len(data)/4)
+		if _, err := binary.Decode(data, binary.LittleEndian, found[digest]); err != nil {
+			return err
+		}
+	}
+	return rows.Err()
+}
+
+// AddVectors caches vectors by digest, and drops the oldest when there are too many.
+func (s *Store) AddVectors(ctx context.Context, vectors map[string][]float32) error {
+	const (
+		add = `INSERT INTO search_vectors (digest, vector, made_at) VALUES ($1, $2, $3)
+			ON CONFLICT (digest) DO UPDATE SET vector = excluded.vector, made_at = excluded.made_at`
+		trim = `DELETE FROM search_vectors WHERE made_at < (SELECT made_at FROM search_vectors ORDER BY made_at DESC LIMIT 1 OFFSET $1)`
+	)
+	return s.named(s.write(ctx, func(tx *sql.Tx) error {
+		for digest, vector := range vectors {
+			data, err := binary.Append(nil, binary.LittleEndian, vector)
+			if err == nil {
+				_, err = tx.ExecContext(ctx, add, digest, data, time.Now().UnixMicro())
+			}
+			if err != nil {
+				return err
+			}
+		}
+		_, err := tx.ExecContext(ctx, trim, maxVectors-1)
+		return err
+	}))
+}

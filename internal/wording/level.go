@@ -70,6 +70,12 @@ func room(texts []string, least, most int) int {
 
 func shorten(text string, room int, names []string) (short string, dropped []string) {
 	sentences := sentencesOf(text, names)
+	for i, s := range sentences {
+		// What opens a list makes sense only with the list.
+		if strings.HasSuffix(s.text, ":") && i > 0 && (i+1 == len(sentences) || sentences[i+1].role != fact) {
+			sentences[i].role = noise
+		}
+	}
 	lead := slices.IndexFunc(sentences, func(s sentence) bool { return s.role == prose || s.role == fact })
 	for i, s := range sentences {
 		if i == lead || s.role == fact {

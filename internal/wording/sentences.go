@@ -32,10 +32,10 @@ var known = sync.OnceValue(func() patterns {
 	return patterns{
 		fence:   regexp.MustCompile("(?s)```.*?(```|$)|<example>.*?</example>"),
 		bullet:  regexp.MustCompile(`^\s*([-*•]|\d+[.)]|#+)\s+`),
-		example: regexp.MustCompile(`(?i)^\W*(\w+ )?(examples?\b|sample (call|usage)|for instance|e\.g\.|say\b|suppose|imagine)|^[^,;(]{0,12}[,;(] ?for (example|instance)`),
+		example: regexp.MustCompile(`(?i)^\W*(\w+ )?(examples?\b|sample (call|usage)|for instance|e\.g\.|say\b|suppose|imagine)|, (for example|for instance|say), [a-z]`),
 		aside:   regexp.MustCompile(`(?i)(,|;| -| —)? \((e\.g\.|for example|for instance|such as)[^)]*\)|[,;:]? (e\.g\.|for example|for instance)[,:]? .*$`),
 		fact: regexp.MustCompile(`(?i)\b(must|only|never|cannot|not|don't|doesn't|requires?|required|at (most|least)|max(imum)?|min(imum)?|` +
-			`limit(s|ed)?|defaults?|unless|instead|deprecated|warning|caution|irreversible|permanent(ly)?|overwrit\w+|fails?|format)\b|必须|不能|仅|默认`),
+			`limit(s|ed)?|defaults?|unless|otherwise|omit(ted)?|left out|instead|deprecated|warning|caution|irreversible|permanent(ly)?|overwrit\w+|fails?|format)\b|必须|不能|仅|默认`),
 		filler: regexp.MustCompile(`(?i)^(use this (tool|function) to|this (tool|function) (allows you to|lets you|can be used to|is used to|will)|this (tool|function)|a tool (to|that)) `),
 		number: regexp.MustCompile(`\d+(?:[.,]\d+)*`),
 	}
@@ -52,6 +52,10 @@ func sentencesOf(text string, names []string) []sentence {
 		if heading {
 			underExamples = known().example.MatchString(line)
 			all = append(all, sentence{line, noise})
+			continue
+		}
+		if strings.HasPrefix(line, "|") { // a table's row means little without the table
+			all = append(all, sentence{line, example})
 			continue
 		}
 		for _, text := range split(line) {

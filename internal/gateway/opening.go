@@ -68,6 +68,9 @@ func (r *request) list(ctx context.Context) (wire.Value, error) {
 		list++
 	}
 	r.freshen(ctx, list)
+	if list == wire.Tools {
+		r.prepareSearch()
+	}
 	if !r.peer.Revision.Modern() {
 		return r.menu.List(list), nil
 	}

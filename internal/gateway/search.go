@@ -10,6 +10,7 @@ import (
 	"github.com/maitre-mcp/maitre/internal/menu"
 	"github.com/maitre-mcp/maitre/internal/sdkgen"
 	"github.com/maitre-mcp/maitre/internal/search"
+	"github.com/maitre-mcp/maitre/internal/upstream"
 	"github.com/maitre-mcp/maitre/internal/wire"
 )
 
@@ -34,6 +35,13 @@ func (c *Call) search(ctx context.Context) (wire.Value, error) {
 		notes = append(notes, "No tool matches. Try other words, or see what there is with "+menu.BrowseTools+".")
 	}
 	return r.found(content, append(notes, r.absentServers()...)), nil
+}
+
+// prepareSearch lets the ranker use the time between a client's list and its first search.
+func (r *request) prepareSearch() {
+	if options := &r.session.gateway.options; r.menu.Provided != nil && options.Mode != upstream.OnDemand {
+		options.Search.Prepare(r.snapshot.cfg, r.snapshot.menu(wire.LatestLegacy), r.session.profile)
+	}
 }
 
 func (c *Call) readQuery() (query search.Query, err error) {

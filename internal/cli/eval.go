@@ -20,7 +20,7 @@ func newEval(g *globals) *cobra.Command {
 		Short: "Measure the menu on a model, and the ranker on queries",
 		Long:  "Measure the menu. No tool is ever run: only what a model or the ranker picks is scored.",
 	}
-	cmd.AddCommand(newEvalBias(g))
+	cmd.AddCommand(newEvalBias(g), newEvalSearch(g))
 	return cmd
 }
 

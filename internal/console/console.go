@@ -21,6 +21,7 @@ type Console struct {
 
 	trials sync.Map // by ticket, each *trial that waits for the user's answer
 	menus  menuSummaries
+	modes  modeCosts
 }
 
 // New makes a console with a token of its own.
@@ -44,6 +45,11 @@ func New(a *app.App) *Console {
 	c.route("GET /api/offers", c.offers)
 	c.route("POST /api/try", c.try)
 	c.route("POST /api/try/answer", c.answerTrial)
+	c.route("GET /api/search", c.onMenu(c.searchTools))
+	c.route("GET /api/search/status", c.onMenu(c.searchStatus))
+	c.route("POST /api/search/forget", c.onMenu(c.forgetSearches))
+	c.route("GET /api/groups", c.onMenu(c.getGroup))
+	c.route("GET /api/modes", c.onMenu(c.getModes))
 	c.route("GET /api/stats", c.getStats)
 	c.route("GET /api/activity", c.getActivity)
 	c.route("/api/", func(r *http.Request) (any, error) {

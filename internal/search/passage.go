@@ -17,12 +17,12 @@ const (
 )
 
 // passage is the text that stands for a tool's meaning.
-func (d *document) passage(a analyzer) string {
+func (d *document) passage(a analyzer, m *textModel) string {
 	var name []string
 	for run := range runs(d[nameField]) {
 		name = append(name, splitName(run)...)
 	}
-	return strings.Join(name, " ") + ": " + cut(withoutRepeats(a, d[descriptionField]), maxPassage)
+	return strings.Join(name, " ") + ": " + cut(withoutRepeats(a, m.readable(d[descriptionField])), maxPassage)
 }
 
 // withoutRepeats drops a sentence that came before, and a word that follows itself

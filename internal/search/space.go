@@ -42,7 +42,7 @@ func (s *Service) newSpace(ctx context.Context, e *encoder, t *taught, last *spa
 	} else {
 		a := analyzer{}
 		for i := range t.index.documents {
-			sp.passages = append(sp.passages, t.index.documents[i].passage(a))
+			sp.passages = append(sp.passages, t.index.documents[i].passage(a, sp.model))
 		}
 	}
 	texts := slices.Clone(sp.passages)

@@ -6,6 +6,7 @@ import { messageOf } from "./format";
 import { Calls } from "./pages/calls/Calls";
 import { Insights } from "./pages/insights/Insights";
 import { Overview } from "./pages/overview/Overview";
+import { Search } from "./pages/search/Search";
 import { Tools } from "./pages/tools/Tools";
 import { TryIt } from "./pages/try/TryIt";
 import { href, Link, navigate, setQuery, useRoute } from "./router";
@@ -28,6 +29,7 @@ const pages: PageEntry[] = [
   { path: "try", title: "Try it", icon: "play", view: TryIt },
   { path: "calls", title: "Calls", icon: "calls", view: Calls },
   { path: "insights", title: "Insights", icon: "insights", view: Insights },
+  { path: "search", title: "Search", icon: "search", view: Search },
 ];
 
 /** A digit opens that page, and "/" goes to the page's search box. */

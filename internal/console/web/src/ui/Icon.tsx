@@ -6,6 +6,7 @@ const paths = {
   play: "M4.5 2.8v10.4l8.5-5.2z",
   calls: "M1.5 8h3l2-5 3 10 2-5h3",
   insights: "M3 13.5v-4M6.3 13.5v-8M9.7 13.5v-6M13 13.5v-11",
+  search: "M7 2.5a4.5 4.5 0 1 0 0 9a4.5 4.5 0 0 0 0-9zM10.3 10.3l3.4 3.4",
   plus: "M8 3v10M3 8h10",
   close: "M4 4l8 8M12 4l-8 8",
   restart: "M13 8a5 5 0 1 1-1.6-3.7M12 1.8v3h-3",

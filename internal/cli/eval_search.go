@@ -1,0 +1,134 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/maitre-mcp/maitre/internal/app"
+	"github.com/maitre-mcp/maitre/internal/cases"
+	"github.com/maitre-mcp/maitre/internal/search"
+)
+
+// shownMisses is how many missed cases are printed without --json.
+const shownMisses = 10
+
+type evalSearchFlags struct {
+	cases, learn       string
+	split, fresh, json bool
+}
+
+func newEvalSearch(g *globals) *cobra.Command {
+	var flags evalSearchFlags
+	cmd := &cobra.Command{
+		Use:   "search --cases FILE",
+		Short: "Score how well search_tools finds the right tool",
+		Long: `Search for each case's query, and report how often a right tool comes first and
+among the first five. A case is a line such as {"query": "…", "tools": ["name"]}.
+
+It ranks as search_tools does, with what the profile has learnt. No language model
+is asked, and what --learn and --split teach is not kept.`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			trial, err := flags.trial()
+			if err != nil {
+				return err
+			}
+			cfg, err := g.findConfig(false)
+			if err != nil {
+				return err
+			}
+			trial.Profile, trial.Progress = g.profile, embeddingProgress(cmd)
+			return g.withApp(cmd.Context(), cfg, g.logger(cmd.ErrOrStderr(), slog.LevelWarn), func(ctx context.Context, a *app.App) error {
+				return flags.run(ctx, cmd, a, trial)
+			})
+		},
+	}
+	cmd.Flags().StringVar(&flags.cases, "cases", "", "score the cases in `FILE`")
+	cmd.Flags().StringVar(&flags.learn, "learn", "", "first learn from the cases in `FILE`")
+	cmd.Flags().BoolVar(&flags.split, "split", false, "learn from the first, third, fifth… case, and score the others")
+	cmd.Flags().BoolVar(&flags.fresh, "fresh", false, "leave out what the profile has learnt")
+	cmd.Flags().BoolVar(&flags.json, "json", false, "print the report as JSON, with every miss")
+	return cmd
+}
+
+func (f evalSearchFlags) trial() (trial search.Trial, err error) {
+	if f.cases == "" {
+		return trial, usagef(`name the cases with --cases FILE; each line is like {"query": "…", "tools": ["name"]}`)
+	}
+	if trial.Cases, err = cases.Read(f.cases); err == nil && f.learn != "" {
+		trial.Learn, err = cases.Read(f.learn)
+	}
+	switch {
+	case err != nil:
+		return trial, usagef("%v", err)
+	case f.split && len(trial.Cases) < 2:
+		return trial, usagef("--split needs two cases or more, and %s has one", f.cases)
+	case f.split:
+		trial.Split()
+	}
+	trial.Fresh = f.fresh
+	return trial, nil
+}
+
+func (f evalSearchFlags) run(ctx context.Context, cmd *cobra.Command, a *app.App, trial search.Trial) error {
+	m, statuses := a.Inspect(ctx)
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	down := reportDown(cmd, statuses)
+	report, err := a.Search().Evaluate(ctx, a.Config(), m, trial)
+	if err != nil {
+		return err
+	}
+	if n := len(report.Unknown); n > 0 {
+		notef(cmd, "The menu lacks %s of the cases, such as %q; those cannot be found.", counted(n, "tool"), report.Unknown[0])
+	}
+	if !f.json {
+		printf(cmd, "%s", searchReportText(report, lineWidth(cmd.OutOrStdout())))
+	} else if err := printData(cmd, report); err != nil {
+		return err
+	}
+	return down
+}
+
+// embeddingProgress says nothing of short work, and little of long.
+func embeddingProgress(cmd *cobra.Command) func(done, total int) {
+	last := time.Now()
+	return func(done, total int) {
+		if time.Since(last) > 5*time.Second {
+			last = time.Now()
+			notef(cmd, "Embedded %d of %d texts; the next run reads them from the cache.", done, total)
+		}
+	}
+}
+
+func searchReportText(r *search.Report, width int) string {
+	var out strings.Builder
+	fmt.Fprintf(&out, "%s over %s; embeddings: %s; %s\n\n", counted(r.Cases, "case"), counted(r.Tools, "tool"), safeLine(r.Embeddings), counted(r.Lessons, "lesson"))
+	fmt.Fprintf(&out, "recall@1  %.3f\nrecall@5  %.3f\nMRR       %.3f\n", r.RecallAt1, r.RecallAt5, r.MRR)
+	if r.Skipped > 0 {
+		fmt.Fprintf(&out, "\nLeft out %s in which no call is right.\n", counted(r.Skipped, "case"))
+	}
+	if len(r.Misses) == 0 {
+		return out.String()
+	}
+	t := table{width: width, columns: []column{{title: "RANK", right: true}, {title: "MISSED"}, {title: "QUERY"}}}
+	for _, miss := range r.Misses[:min(len(r.Misses), shownMisses)] {
+		rank := "-"
+		if miss.Rank > 0 {
+			rank = strconv.Itoa(miss.Rank)
+		}
+		t.add(rank, miss.Tools[0], miss.Query)
+	}
+	fmt.Fprintf(&out, "\n%s\n", &t)
+	if more := len(r.Misses) - shownMisses; more > 0 {
+		fmt.Fprintf(&out, "--json lists these and %d more. ", more)
+	}
+	return out.String() + "To mend a miss, add such a query to the tool's examples.\n"
+}

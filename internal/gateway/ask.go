@@ -54,6 +54,9 @@ func (s *session) askOn(ctx context.Context, out sink, withdrawn <-chan struct{}
 	if err := peer.CanAnswer(q.Method, q.Params); err != nil {
 		return nil, err
 	}
+	if s.local != nil {
+		return s.local.answer(ctx, withdrawn, q)
+	}
 	if err := s.checkClientTask(q); err != nil {
 		return nil, err
 	}

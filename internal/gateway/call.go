@@ -164,7 +164,7 @@ func relay(ctx context.Context, c *Call) (wire.Value, error) {
 	out.Params = out.Params.Set("name", wire.String(c.Tool.Original)).Set("arguments", c.filled)
 	out.Params = r.session.gateway.options.Tracer.Inject(ctx, out.Params)
 	out.NeedsTask = c.Tool.NeedsTask
-	if c.door == store.Direct {
+	if c.door == store.Direct && r.session.local == nil {
 		out.Header = r.unknownParamHeaders(c.Tool)
 	} else {
 		r.seeThrough(out)
@@ -174,7 +174,7 @@ func relay(ctx context.Context, c *Call) (wire.Value, error) {
 	return r.forward(ctx, c.instance, out, c.Tool.Adapt)
 }
 
-// seeThrough has maitre run the task and the rounds of questions that the caller at a door cannot.
+// seeThrough has maitre run the task and the rounds of questions that the caller at a door, or in this process, cannot.
 func (r *request) seeThrough(out *upstream.Request) {
 	if r.run != nil {
 		out.Direct, out.Peer.Capabilities = false, bridge.WithTasksExtension(out.Peer.Capabilities, false)

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/maitre-mcp/maitre/internal/menu"
 	"github.com/maitre-mcp/maitre/internal/upstream"
 	"github.com/maitre-mcp/maitre/internal/wire"
 )
@@ -15,17 +16,35 @@ import (
 // maxShownValue is how many characters of one argument a question shows.
 const maxShownValue = 4000
 
-// confirm asks the user before a tool with confirm: true runs.
+// A Pending is a call that waits for the user's word.
+type Pending struct {
+	Tool      *menu.Tool
+	Arguments wire.Value // as the server will get them, with hidden values masked
+}
+
+// Shown gives the arguments in a form that hides nothing from a reader.
+func (p Pending) Shown() string { return showArguments(p.Arguments) }
+
+// Question asks whether the call may run.
+func (p Pending) Question() string { return fmt.Sprintf("Run %s?\n\n%s", p.Tool.Name, p.Shown()) }
+
+// needsConsent is never true of run_code or a workflow as a whole, unless
+// the config says so: each call that a script makes is asked about.
+func (c *Call) needsConsent() bool {
+	local := c.request.session.local
+	return c.Tool.Confirm || local != nil && local.Consent != nil && !c.Tool.ReadOnly && !c.isOwn()
+}
+
+// confirm asks the user before a tool runs that needs their consent.
 func confirm(next Handler) Handler {
 	return func(ctx context.Context, c *Call) (wire.Value, error) {
-		if !c.Tool.Confirm {
+		if !c.needsConsent() {
 			return next(ctx, c)
 		}
 		if c.request.isRetry() {
 			return nil, errUnknownState // a live one would have resumed its call
 		}
-		question := fmt.Sprintf("Run %s?\n\n%s", c.Tool.Name, showArguments(c.Tool.Mask(c.filled)))
-		agreed, err := c.request.askUser(ctx, question)
+		agreed, err := c.request.askUser(ctx, Pending{c.Tool, c.Tool.Mask(c.filled)})
 		switch {
 		case ctx.Err() != nil:
 			return nil, context.Cause(ctx)
@@ -42,16 +61,23 @@ func confirm(next Handler) Handler {
 // emptyForm asks only for accept or decline.
 var emptyForm = wire.Value(`{"type":"object","properties":{}}`)
 
-func (r *request) askUser(ctx context.Context, question string) (bool, error) {
-	switch {
-	case r.session.confirm != nil && r.run != nil:
-		return r.run.askLocally(ctx, question)
-	case r.session.confirm != nil:
-		return r.session.confirm(ctx, question)
+func (r *request) askUser(ctx context.Context, call Pending) (bool, error) {
+	if local := r.session.local; local != nil && (local.Consent != nil || local.Confirm != nil) {
+		if r.run != nil {
+			return r.run.askLocally(ctx, call)
+		}
+		return local.ask(ctx, call)
 	}
-	params := wire.Object{}.Set("mode", wire.String("form")).Set("message", wire.String(question)).Set("requestedSchema", emptyForm)
+	params := wire.Object{}.Set("mode", wire.String("form")).Set("message", wire.String(call.Question())).Set("requestedSchema", emptyForm)
 	answer, err := r.channel.Ask(ctx, upstream.Question{Method: wire.Elicit, Params: params.Encode()})
 	return answer.Get("action").Is("accept"), err
+}
+
+func (o *LocalOptions) ask(ctx context.Context, call Pending) (bool, error) {
+	if o.Consent != nil {
+		return o.Consent(ctx, call)
+	}
+	return o.Confirm(ctx, call.Question())
 }
 
 // showArguments gives each argument its own line, so that a long one cannot push another out of sight.

@@ -18,36 +18,95 @@ type Local struct{ session *session }
 type LocalOptions struct {
 	Name    string // the client's
 	Profile string // the gateway's own by default
-	// Confirm asks the user whether a call may run. If it is nil, calls that need that are refused.
+	// Confirm asks the user whether a call of a tool with confirm: true may run.
+	// If it and Consent are nil, such calls are refused.
 	Confirm func(ctx context.Context, question string) (bool, error)
+	// Consent replaces Confirm, and is also asked about every tool that is not
+	// read-only. Its ctx derives from the request's.
+	Consent func(ctx context.Context, call Pending) (bool, error)
+
+	// Capabilities are what the client declares, such as the UI extension.
+	Capabilities wire.Value
+	// Answer takes the servers' questions that Capabilities allow. Its ctx ends if one is withdrawn.
+	Answer func(ctx context.Context, q upstream.Question) (wire.Value, error)
+	// Notify takes notifications. It must neither block nor use the Local.
+	Notify func(method string, params wire.Value)
 }
 
-// NewLocal opens a session that servers can ask nothing.
+// NewLocal opens a session.
 func (g *Gateway) NewLocal(options LocalOptions) *Local {
 	s := g.newSession(cmp.Or(options.Profile, g.options.Profile))
-	s.confirm = options.Confirm
-	// The newest revision without tasks, so that maitre runs those that a tool needs.
-	s.peer.Store(&bridge.Peer{Revision: wire.Rev20250618, Info: upstream.Identity().With("name", wire.String(options.Name))})
-	s.attach(discard{})
+	s.local = &options
+	// The newest revision without tasks will do for a client that is asked nothing.
+	peer := bridge.Peer{
+		Revision: wire.Rev20250618, Capabilities: options.Capabilities,
+		Info: upstream.Identity().With("name", wire.String(options.Name)),
+	}
+	if options.Answer != nil {
+		peer.Revision = wire.Rev20251125
+	}
+	s.peer.Store(&peer)
+	s.attach(notifier(options.Notify))
+	if options.Answer != nil { // servers may ask before its first request
+		s.introduce(peer, false)
+		s.endHandshake()
+	}
 	return &Local{s}
 }
 
 // Close ends the session.
 func (l *Local) Close() { l.session.close() }
 
-type discard struct{}
+// A notifier is a sink for notifications. A nil one drops them.
+type notifier func(method string, params wire.Value)
 
-func (discard) Send(*wire.Message) error { return nil }
+func (n notifier) Send(m *wire.Message) error {
+	if n != nil && m.IsNotification() {
+		n(m.Method, m.Params)
+	}
+	return nil
+}
 
-// Request makes one request and waits for its result.
+// answer puts a server's question to the client, until withdrawn is closed.
+func (o *LocalOptions) answer(ctx context.Context, withdrawn <-chan struct{}, q upstream.Question) (wire.Value, error) {
+	if o.Answer == nil {
+		return nil, wire.Errorf(wire.CodeMethodNotFound, "the client cannot be asked %q", q.Method)
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	go func() {
+		select {
+		case <-withdrawn:
+			cancel()
+		case <-ctx.Done():
+		}
+	}()
+	q.Params = bridge.Question(wire.Rev20251125, q.Method, q.Params)
+	answer, err := o.Answer(ctx, q)
+	if isClosed(withdrawn) {
+		return nil, upstream.ErrNoChannel
+	}
+	return answer, err
+}
+
+// Request makes one request and waits for its result. Several may be open at once.
 func (l *Local) Request(ctx context.Context, method string, params wire.Value) (result wire.Value, err error) {
-	r, err := l.session.accept(ctx, &wire.Message{ID: wire.Int(1), Method: method, Params: params}, discard{}, nil)
+	r, err := l.session.accept(ctx, &wire.Message{ID: wire.Int(1), Method: method, Params: params}, notifier(l.session.local.Notify), nil)
 	if err != nil {
 		return nil, err
 	}
 	defer r.cancel(nil)
 	defer r.leave()
 	return r.dispatch()
+}
+
+// AwaitServers waits, beyond list_wait, for the servers whose tools are not yet known.
+func (l *Local) AwaitServers(ctx context.Context) {
+	for _, in := range l.session.snapshot().instances {
+		if in.Catalog() == nil {
+			in.AwaitFirstStart(ctx, 0)
+		}
+	}
 }
 
 // Menu returns the menu, having waited for it as a client's list would.

@@ -62,7 +62,7 @@ func (c *Call) reject(ctx context.Context, cause error) error {
 
 func (c *Call) incoming() telemetry.Incoming {
 	r := c.request
-	_, local := r.out.(discard)
+	local := r.session.local != nil
 	call := telemetry.Incoming{
 		Client: r.peer.Info.Get("name").Text(), Profile: r.session.profile,
 		Began: c.began, ID: r.message.ID, Revision: r.peer.Revision, Meta: r.meta, Header: r.header, Stdio: r.header == nil && !local,

@@ -178,12 +178,12 @@ func (ch *scriptChannel) Ask(ctx context.Context, q upstream.Question) (wire.Val
 }
 
 // askLocally puts a question to the user of an in-process client, with the script's clock stopped.
-func (x *run) askLocally(ctx context.Context, question string) (bool, error) {
+func (x *run) askLocally(ctx context.Context, call Pending) (bool, error) {
 	defer codemode.Pause(ctx)()
 	x.asking.Lock()
 	defer x.asking.Unlock()
 	if ctx.Err() != nil {
 		return false, context.Cause(ctx)
 	}
-	return x.outer.request.session.confirm(ctx, question)
+	return x.outer.request.session.local.ask(ctx, call)
 }

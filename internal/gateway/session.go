@@ -25,13 +25,12 @@ type sink interface {
 // A session is one client: a stdio connection, a legacy HTTP session, or a
 // single modern HTTP request, since nothing ties two of those together.
 type session struct {
-	gateway *Gateway
-	id      string // set if it is in the session table
-	label   uint64 // stands for it in the call log, where its id must not be
-	profile string
-	// confirm, if set, asks the user in place of elicitation.
-	confirm   func(ctx context.Context, question string) (bool, error)
-	stateless bool // a modern HTTP request
+	gateway   *Gateway
+	id        string // set if it is in the session table
+	label     uint64 // stands for it in the call log, where its id must not be
+	profile   string
+	local     *LocalOptions // set for a client inside this process
+	stateless bool          // a modern HTTP request
 
 	ctx     context.Context
 	cancel  context.CancelCauseFunc

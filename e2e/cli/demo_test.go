@@ -77,7 +77,7 @@ func TestDemoServesItsCuratedTools(t *testing.T) {
 		names = append(names, tool.Name)
 		described[tool.Name] = tool.Description
 	}
-	if slices.Sort(names); !slices.Equal(names, []string{"check_off_task", "tasks-add_task", "tasks-list_tasks"}) {
+	if slices.Sort(names); !slices.Equal(names, []string{"check_off_task", "tasks-add_task", "tasks-list_tasks", "tasks-move_task"}) {
 		t.Errorf("tools = %v", names)
 	}
 	if got := described["tasks-list_tasks"]; !strings.Contains(got, "check_off_task") {

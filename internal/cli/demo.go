@@ -17,7 +17,7 @@ const demoAddress = loopback + ":7425"
 
 // demoGuide takes the URL, the config's path, and that path quoted for a shell.
 const demoGuide = `
-The demo serves a small task list through this commented config:
+The demo serves a small task board through this commented config:
   %[2]s
 Edit it, there or in the console, and clients follow. Delete it to get the original back.
 
@@ -28,6 +28,7 @@ Connect a client:
   VS Code      in .vscode/mcp.json:
                {"servers": {"maitre": {"type": "http", "url": "%[1]s"}}}
 Then ask it: "What is on my task list?"
+To see the board itself, run tasks-list_tasks in the console's Try it.
 
 Or look from another terminal ("go run ./cmd/maitre" works for "maitre"):
   maitre tools --all --config %[3]s
@@ -40,8 +41,8 @@ func newDemo(g *globals) *cobra.Command {
 	var flags listenFlags
 	cmd := &cobra.Command{
 		Use:   "demo",
-		Short: "Try maitre on a built-in task list: no config, no Node, no key",
-		Long: `Serve a built-in task-list server over HTTP through a commented example config,
+		Short: "Try maitre on a built-in task board: no config, no Node, no key",
+		Long: `Serve a built-in task-board server over HTTP through a commented example config,
 with the web console, and print how to connect a client. The config is written
 to the data folder once, and your edits to it are kept.
 
@@ -96,13 +97,20 @@ func shellQuote(path string) string {
 
 // newDemoServer is the command that the demo's config starts as its server.
 func newDemoServer() *cobra.Command {
-	return &cobra.Command{
+	var dialect string
+	cmd := &cobra.Command{
 		Use:    "demo-server",
-		Short:  "Run the demo's task-list server on stdio",
+		Short:  "Run the demo's task-board server on stdio",
 		Hidden: true,
 		Args:   cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return demo.Serve(cmd.InOrStdin(), cmd.OutOrStdout())
+			dialects, err := demo.ParseDialects(dialect)
+			if err != nil {
+				return usagef("%v", err)
+			}
+			return demo.Serve(cmd.InOrStdin(), cmd.OutOrStdout(), dialects)
 		},
 	}
+	cmd.Flags().StringVar(&dialect, "dialect", "both", "offer the widget as mcp (MCP Apps), openai (window.openai) or both")
+	return cmd
 }

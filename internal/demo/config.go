@@ -1,4 +1,4 @@
-// Package demo holds what "maitre demo" serves: a small task-list MCP server,
+// Package demo holds what "maitre demo" serves: a small task board with a widget,
 // and a commented config that curates it.
 //
 // The server is an ordinary one, started as a child process and spoken to over

@@ -1,4 +1,4 @@
-# The config behind "maitre demo". It serves one small task-list server, and
+# The config behind "maitre demo". It serves one small task board, and
 # changes how that server's tools read to a model. To see the outcome, run
 #
 #   maitre tools --all --config THIS_FILE
@@ -8,7 +8,10 @@
 servers:
   tasks:
     # Any MCP server fits here: a command with args, or a url with headers.
-    # This one is built into maitre, and keeps its tasks in memory.
+    # This one is built into maitre, and keeps its tasks in memory. It is built
+    # as an app should be: one tool reads and others write, and all of them
+    # return one structure, which one widget draws. To hold that widget to one
+    # dialect, add "--dialect, mcp" or "--dialect, openai" to the args.
     command: ${MAITRE_EXECUTABLE}
     args: [demo-server]
 
@@ -18,11 +21,11 @@ servers:
     # A model can neither see nor call a tool that is left out.
     exclude: ["delete_*"]
 
-    # Every tool here takes _user_id. Parameters that start with "_" are hidden
+    # Every tool here takes _user. Parameters that start with "_" are hidden
     # with no rule at all, and what a model sends under that name is dropped.
     # Your application fills it in the call's _meta["maitre/params"]:
     #
-    #   maitre call tasks-list_tasks --param _user_id=u42 --config THIS_FILE
+    #   maitre call tasks-list_tasks --param _user=u42 --config THIS_FILE
     #
     # Otherwise it gets the server's default, "guest".
 

@@ -3,25 +3,27 @@ package demo
 import (
 	"bufio"
 	"bytes"
-	_ "embed"
 	"errors"
 	"io"
 
+	"github.com/maitre-mcp/maitre/internal/localtools"
 	"github.com/maitre-mcp/maitre/internal/version"
 	"github.com/maitre-mcp/maitre/internal/wire"
 )
 
-//go:embed tools.json
-var toolDefinitions []byte
+type server struct {
+	tasks    *taskList
+	dialects []localtools.Dialect
+}
 
-// Serve runs the task-list server until in ends. It answers one request at a
-// time, in the revisions that open with initialize.
-func Serve(in io.Reader, out io.Writer) error {
-	tasks := newTaskList()
+// Serve runs the task board until in ends, with its widget in the given dialects.
+// It answers one request at a time, in the revisions that open with initialize.
+func Serve(in io.Reader, out io.Writer, dialects []localtools.Dialect) error {
+	s := server{newTaskList(), dialects}
 	lines := bufio.NewReader(in)
 	for {
 		line, readErr := lines.ReadBytes('\n')
-		if reply := answer(tasks, line); reply != nil {
+		if reply := s.answer(line); reply != nil {
 			if _, err := out.Write(append(reply.AppendTo(nil), '\n')); err != nil {
 				return err
 			}
@@ -36,7 +38,7 @@ func Serve(in io.Reader, out io.Writer) error {
 }
 
 // answer returns the reply to one line, or nil if it needs none.
-func answer(tasks *taskList, line []byte) *wire.Message {
+func (s server) answer(line []byte) *wire.Message {
 	if len(bytes.TrimSpace(line)) == 0 {
 		return nil
 	}
@@ -47,23 +49,45 @@ func answer(tasks *taskList, line []byte) *wire.Message {
 	if !m.IsRequest() {
 		return nil
 	}
-	result, err := handle(tasks, m.Method, m.Params)
+	result, err := s.handle(m.Method, m.Params)
 	if err != nil {
 		return wire.Failure(m.ID, err)
 	}
 	return wire.Success(m.ID, result)
 }
 
-func handle(tasks *taskList, method string, params wire.Value) (wire.Value, error) {
+func (s server) handle(method string, params wire.Value) (wire.Value, error) {
 	switch method {
 	case wire.Initialize:
 		return greeting(wire.Revision(params.Get("protocolVersion").Text())), nil
 	case wire.Ping:
 		return wire.EmptyObject, nil
 	case wire.ToolsList:
-		return wire.EmptyObject.With("tools", wire.Value(bytes.TrimSpace(toolDefinitions)).Compact()), nil
+		return wire.EmptyObject.With("tools", tools(s.dialects)), nil
 	case wire.ToolsCall:
-		return tasks.call(params.Get("name").Text(), params.Get("arguments"))
+		return s.tasks.call(params.Get("name").Text(), params.Get("arguments"))
+	case wire.PromptsList:
+		return wire.Value(promptList), nil
+	case wire.PromptsGet:
+		if name := params.Get("name"); !name.Is("plan_day") {
+			return nil, wire.Errorf(wire.CodeInvalidParams, "unknown prompt %q", name.Text())
+		}
+		return planDay(params.Get("arguments")), nil
+	case wire.ResourcesList:
+		var pages []wire.Value
+		for _, d := range s.dialects {
+			pages = append(pages, board(d).Entry(d))
+		}
+		return wire.EmptyObject.With("resources", wire.Array(pages...)), nil
+	case wire.TemplatesList:
+		return wire.EmptyObject.With("resourceTemplates", wire.EmptyArray), nil
+	case wire.ResourcesRead:
+		for _, d := range s.dialects {
+			if page := board(d); params.Get("uri").Is(page.URIIn(d)) {
+				return page.Read(d), nil
+			}
+		}
+		return nil, wire.Errorf(wire.CodeResourceNotFound, "unknown resource %q", params.Get("uri").Text())
 	}
 	return nil, wire.Errorf(wire.CodeMethodNotFound, "unknown method %q", method)
 }
@@ -74,7 +98,7 @@ func greeting(revision wire.Revision) wire.Value {
 	}
 	return wire.Object{}.
 		Set("protocolVersion", wire.String(string(revision))).
-		Set("capabilities", wire.Value(`{"tools":{}}`)).
+		Set("capabilities", wire.Value(`{"tools":{},"prompts":{},"resources":{}}`)).
 		Set("serverInfo", wire.Value(`{"name":"maitre-demo-tasks"}`).With("version", wire.String(version.String()))).
 		Set("instructions", wire.String("A personal task list. Before adding a task, check with list_tasks that it is not there already.")).
 		Encode()

@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/maitre-mcp/maitre/internal/localtools"
 )
 
 // connect attaches the official SDK's client to a new server.
@@ -14,7 +16,7 @@ func connect(t *testing.T) *mcp.ClientSession {
 	t.Helper()
 	serverIn, clientOut := io.Pipe()
 	clientIn, serverOut := io.Pipe()
-	go func() { serverOut.CloseWithError(Serve(serverIn, serverOut)) }()
+	go func() { serverOut.CloseWithError(Serve(serverIn, serverOut, localtools.Dialects)) }()
 	client := mcp.NewClient(&mcp.Implementation{Name: "test", Version: "1"}, nil)
 	session, err := client.Connect(t.Context(), &mcp.IOTransport{Reader: clientIn, Writer: clientOut}, nil)
 	if err != nil {
@@ -29,7 +31,7 @@ type arguments = map[string]any
 func TestTasks(t *testing.T) {
 	session := connect(t)
 	const milk = `{"id":4,"title":"Buy milk","status":"open","source":"api","due":"2027-02-28"}`
-	done := strings.Replace(milk, "open", "done", 1)
+	done, doing := strings.Replace(milk, "open", "done", 1), strings.Replace(milk, "open", "doing", 1)
 	for _, step := range []struct {
 		tool      string
 		arguments arguments
@@ -44,6 +46,10 @@ func TestTasks(t *testing.T) {
 		{"list_tasks", arguments{"_user_id": "u"}, `{"tasks":[],"user":"u"}`, false},
 		{"delete_all_tasks", nil, `{"deleted":3,"user":"guest"}`, false},
 		{"list_tasks", arguments{"_user_id": "u", "status": "all"}, `{"tasks":[` + done + `],"user":"u"}`, false},
+		{"move_task", arguments{"id": 4, "status": "doing", "_user": "u"}, `{"task":` + doing + `,"user":"u"}`, false},
+		{"list_tasks", arguments{"_user": "u", "_user_id": "guest"}, `{"tasks":[` + doing + `],"user":"u"}`, false},
+		{"list_tasks", arguments{"_user": "u", "_user_id": "v"}, "_user and _user_id name different users", true},
+		{"move_task", arguments{"id": 4, "status": "done", "_user": "u"}, "status must be", true},
 		{"add_task", arguments{"title": " "}, "title is required", true},
 		{"add_task", arguments{"title": "x", "due": "2027-02-30"}, "due must be a day", true},
 		{"complete_task", arguments{"id": "one"}, "id is required", true},
@@ -64,8 +70,8 @@ func TestTasks(t *testing.T) {
 func TestEveryListedToolCanBeCalled(t *testing.T) {
 	session := connect(t)
 	list, err := session.ListTools(t.Context(), nil)
-	if err != nil || len(list.Tools) != 4 {
-		t.Fatalf("ListTools = %v, %v; want 4 tools", list, err)
+	if err != nil || len(list.Tools) != 5 {
+		t.Fatalf("ListTools = %v, %v; want 5 tools", list, err)
 	}
 	for _, tool := range list.Tools {
 		if _, err := session.CallTool(t.Context(), &mcp.CallToolParams{Name: tool.Name}); err != nil {
@@ -79,7 +85,7 @@ func TestEveryListedToolCanBeCalled(t *testing.T) {
 
 func TestBadLineIsAnsweredAndSurvived(t *testing.T) {
 	var out strings.Builder
-	if err := Serve(strings.NewReader("nonsense\n\n"+`{"jsonrpc":"2.0","id":1,"method":"ping"}`), &out); err != nil {
+	if err := Serve(strings.NewReader("nonsense\n\n"+`{"jsonrpc":"2.0","id":1,"method":"ping"}`), &out, nil); err != nil {
 		t.Fatal(err)
 	}
 	replies := strings.Split(strings.TrimSpace(out.String()), "\n")

@@ -3,6 +3,7 @@ package demo
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -11,10 +12,16 @@ import (
 
 const defaultUser = "guest"
 
+// The board's columns.
+const (
+	open  = "open"
+	doing = "doing"
+	done  = "done"
+)
+
 type task struct {
-	id                 int64
-	title, due, source string
-	done               bool
+	id                         int64
+	title, due, source, status string
 }
 
 // A taskList holds every user's tasks, in memory.
@@ -26,9 +33,9 @@ type taskList struct {
 // newTaskList starts with a few tasks, so that a first question has an answer.
 func newTaskList() *taskList {
 	l := &taskList{byUser: map[string][]*task{}}
-	l.store(defaultUser, &task{title: "Start the demo", source: "demo", done: true})
-	l.store(defaultUser, &task{title: "Connect a client", source: "demo"})
-	l.store(defaultUser, &task{title: "Edit a description in the demo's config", source: "demo"})
+	l.store(defaultUser, &task{title: "Start the demo", source: "demo", status: done})
+	l.store(defaultUser, &task{title: "Connect a client", source: "demo", status: open})
+	l.store(defaultUser, &task{title: "Edit a description in the demo's config", source: "demo", status: open})
 	return l
 }
 
@@ -48,12 +55,14 @@ func (l *taskList) call(name string, arguments wire.Value) (wire.Value, error) {
 		tool = l.add
 	case "complete_task":
 		tool = l.complete
+	case "move_task":
+		tool = l.move
 	case "delete_all_tasks":
 		tool = l.deleteAll
 	default:
 		return nil, wire.Errorf(wire.CodeInvalidParams, "unknown tool %q", name)
 	}
-	user, err := textArgument(arguments, "_user_id", defaultUser)
+	user, err := userOf(arguments)
 	if err != nil {
 		return wire.ErrorResult(err.Error()), nil
 	}
@@ -62,24 +71,45 @@ func (l *taskList) call(name string, arguments wire.Value) (wire.Value, error) {
 		return wire.ErrorResult(err.Error()), nil
 	}
 	outcome = outcome.With("user", wire.String(user))
+	// The widget redraws from the whole board. The text spares a model reading it again.
 	return wire.Object{}.
 		Set("content", wire.Array(wire.TextBlock(string(outcome)))).
-		Set("structuredContent", outcome).
+		Set("structuredContent", outcome.With("board", l.matching(user, "all"))).
 		Encode(), nil
 }
 
-func (l *taskList) list(user string, arguments wire.Value) (wire.Value, error) {
-	status, err := textArgument(arguments, "status", "open")
-	if err != nil || status != "open" && status != "done" && status != "all" {
-		return nil, errors.New(`status must be "open", "done" or "all"`)
+// userOf takes the user from whichever of its two names was filled.
+func userOf(arguments wire.Value) (string, error) {
+	user := defaultUser
+	for _, name := range []string{"_user", "_user_id"} {
+		switch given, err := textArgument(arguments, name, defaultUser); {
+		case err != nil:
+			return "", err
+		case user == defaultUser:
+			user = given
+		case given != defaultUser && given != user:
+			return "", errors.New("_user and _user_id name different users; send only one")
+		}
 	}
+	return user, nil
+}
+
+func (l *taskList) list(user string, arguments wire.Value) (wire.Value, error) {
+	status, err := textArgument(arguments, "status", open)
+	if err != nil || !slices.Contains([]string{open, doing, done, "all"}, status) {
+		return nil, errors.New(`status must be "open", "doing", "done" or "all"`)
+	}
+	return wire.EmptyObject.With("tasks", l.matching(user, status)), nil
+}
+
+func (l *taskList) matching(user, status string) wire.Value {
 	var found []wire.Value
 	for _, t := range l.byUser[user] {
-		if status == "all" || status == t.status() {
+		if status == "all" || status == t.status || status == open && t.status == doing {
 			found = append(found, t.encode())
 		}
 	}
-	return wire.EmptyObject.With("tasks", wire.Array(found...)), nil
+	return wire.Array(found...)
 }
 
 func (l *taskList) add(user string, arguments wire.Value) (wire.Value, error) {
@@ -98,19 +128,31 @@ func (l *taskList) add(user string, arguments wire.Value) (wire.Value, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := &task{title: title, due: due, source: source}
+	t := &task{title: title, due: due, source: source, status: open}
 	l.store(user, t)
 	return wire.EmptyObject.With("task", t.encode()), nil
 }
 
 func (l *taskList) complete(user string, arguments wire.Value) (wire.Value, error) {
+	return l.setStatus(user, arguments, done)
+}
+
+func (l *taskList) move(user string, arguments wire.Value) (wire.Value, error) {
+	status := arguments.Get("status").Text()
+	if status != open && status != doing {
+		return nil, errors.New(`status must be "open" or "doing"; to finish a task, complete it`)
+	}
+	return l.setStatus(user, arguments, status)
+}
+
+func (l *taskList) setStatus(user string, arguments wire.Value, status string) (wire.Value, error) {
 	id, ok := arguments.Get("id").Int()
 	if !ok {
 		return nil, errors.New("id is required: the whole number that the list shows for the task")
 	}
 	for _, t := range l.byUser[user] {
 		if t.id == id {
-			t.done = true
+			t.status = status
 			return wire.EmptyObject.With("task", t.encode()), nil
 		}
 	}
@@ -134,18 +176,11 @@ func textArgument(arguments wire.Value, name, fallback string) (string, error) {
 	return value.Text(), nil
 }
 
-func (t *task) status() string {
-	if t.done {
-		return "done"
-	}
-	return "open"
-}
-
 func (t *task) encode() wire.Value {
 	object := wire.Object{}.
 		Set("id", wire.Int(t.id)).
 		Set("title", wire.String(t.title)).
-		Set("status", wire.String(t.status())).
+		Set("status", wire.String(t.status)).
 		Set("source", wire.String(t.source))
 	if t.due != "" {
 		object = object.Set("due", wire.String(t.due))

@@ -1,19 +1,23 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/json"
+	"fmt"
 	"strings"
 	"time"
 
 	"github.com/maitre-mcp/maitre/internal/eval"
 	"github.com/maitre-mcp/maitre/internal/store"
+	"github.com/maitre-mcp/maitre/internal/tune"
 )
 
 // RunOptions say how a long run is carried out.
 type RunOptions struct {
-	Fresh      bool // ask again what an unfinished run has had answered
+	Profile    string // that is measured, if not the App's own
+	Fresh      bool   // ask again what an unfinished run has had answered
 	OnProgress func(eval.Progress)
 }
 
@@ -46,6 +50,7 @@ func (a *App) RunEval(ctx context.Context, options RunOptions, work func(*eval.S
 		return nil, err
 	}
 	ctx = context.WithoutCancel(ctx)
+	report.Head().Profile = cmp.Or(options.Profile, a.options.Profile)
 	if err := a.storeRun(ctx, s, report); err != nil {
 		return nil, err
 	}
@@ -82,4 +87,46 @@ func (a *App) EvalRuns(ctx context.Context, limit int) ([]RunSummary, error) {
 		}
 	}
 	return summaries, err
+}
+
+// StoredRun returns the report of a stored run.
+func (a *App) StoredRun(ctx context.Context, id string) (eval.Report, error) {
+	s, err := a.Store(ctx)
+	if err != nil {
+		return nil, err
+	}
+	kind, encoded, err := s.EvalReport(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	report := map[string]eval.Report{eval.KindTools: new(eval.ToolsReport), eval.KindBias: new(eval.BiasReport), eval.KindTune: new(tune.Report)}[kind]
+	if report == nil {
+		return nil, fmt.Errorf("run %s is of a kind that this release does not know, %q; upgrade maitre", id, kind)
+	}
+	return report, json.Unmarshal(encoded, report)
+}
+
+// StoredTuning returns a stored run of tune, if the tools that it rewords still read as they did.
+func (s *Subject) StoredTuning(ctx context.Context, id string) (*tune.Report, error) {
+	stored, err := s.app.StoredRun(ctx, id)
+	if err != nil {
+		return nil, fmt.Errorf("run %q: %w", id, err)
+	}
+	report, ok := stored.(*tune.Report)
+	if !ok || len(report.Proposals) == 0 {
+		return nil, fmt.Errorf("run %s proposes no change", id)
+	}
+	if report.Profile != s.profile {
+		return nil, fmt.Errorf("run %s is of another menu; give --profile %q", id, report.Profile)
+	}
+	m, err := s.Menu(ctx, nil)
+	if err != nil {
+		return nil, err
+	}
+	for _, proposal := range report.Proposals {
+		if proposal.State(m.Source) == tune.Stale {
+			return nil, fmt.Errorf("%s has changed since run %s; tune again, or accept the other tools in the console", proposal.Tool, id)
+		}
+	}
+	return report, nil
 }

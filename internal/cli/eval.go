@@ -12,6 +12,7 @@ import (
 	"github.com/maitre-mcp/maitre/internal/config"
 	"github.com/maitre-mcp/maitre/internal/eval"
 	"github.com/maitre-mcp/maitre/internal/model"
+	"github.com/maitre-mcp/maitre/internal/report"
 )
 
 func newEval(g *globals) *cobra.Command {
@@ -20,7 +21,7 @@ func newEval(g *globals) *cobra.Command {
 		Short: "Measure the menu on a model, and the ranker on queries",
 		Long:  "Measure the menu. No tool is ever run: only what a model or the ranker picks is scored.",
 	}
-	cmd.AddCommand(newEvalBias(g), newEvalSearch(g))
+	cmd.AddCommand(newEvalTools(g), newEvalBias(g), newEvalSearch(g))
 	return cmd
 }
 
@@ -30,6 +31,8 @@ type runFlags struct {
 	runs                                   int
 	seed                                   int64
 	json, dryRun, fresh                    bool
+
+	toStderr bool // the text of the report goes there, since stdout has other data
 }
 
 func (f *runFlags) add(cmd *cobra.Command, runs int, writerDoes string) {
@@ -79,30 +82,30 @@ func (f *runFlags) writerOr(a *app.App, fallback *model.Client) (*model.Client, 
 }
 
 // carryOut tells the estimate and, unless that is all that was asked, runs work
-// and prints its report. It returns nil after a dry run.
-func (f *runFlags) carryOut(ctx context.Context, cmd *cobra.Command, a *app.App, estimate eval.Estimate, work func(*eval.Session) (eval.Report, error)) (eval.Report, error) {
+// and prints its report.
+func (f *runFlags) carryOut(ctx context.Context, cmd *cobra.Command, a *app.App, estimate eval.Estimate, work func(*eval.Session) (eval.Report, error)) error {
 	switch {
 	case f.dryRun && f.json:
-		return nil, printData(cmd, estimate)
+		return printData(cmd, estimate)
 	case f.dryRun:
 		printf(cmd, "%s\n", estimateText(estimate))
-		return nil, nil
+		return nil
 	}
 	if err := checkOutput("--report", f.report); err != nil {
-		return nil, err
+		return err
 	}
 	if estimate.Requests+estimate.WriterRequests > 0 {
 		notef(cmd, "%s", estimateText(estimate))
 	}
 	line := newProgressLine(cmd.ErrOrStderr())
-	report, err := a.RunEval(ctx, app.RunOptions{Fresh: f.fresh, OnProgress: line.show}, work)
+	outcome, err := a.RunEval(ctx, app.RunOptions{Fresh: f.fresh, OnProgress: line.show}, work)
 	if line.clear(); err != nil {
 		if kept := line.last.Asked + line.last.Resumed; kept > 0 && errors.Is(err, context.Canceled) {
 			notef(cmd, "Stopped with %s kept. Run the same command to resume.", counted(kept, "answer"))
 		}
-		return nil, err
+		return err
 	}
-	return report, f.show(cmd, report)
+	return f.show(cmd, outcome)
 }
 
 // checkOutput fails before a long run, where writing its outcome would fail after it.
@@ -116,18 +119,22 @@ func checkOutput(flag, path string) error {
 	return nil
 }
 
-func (f *runFlags) show(cmd *cobra.Command, report eval.Report) error {
-	if f.json {
-		for _, note := range report.Head().Notes {
+func (f *runFlags) show(cmd *cobra.Command, outcome eval.Report) (err error) {
+	switch {
+	case f.json:
+		for _, note := range outcome.Head().Notes {
 			notef(cmd, "%s", note)
 		}
-		if err := printData(cmd, report); err != nil {
-			return err
-		}
-	} else {
-		printf(cmd, "%s", reportText(report, lineWidth(cmd.OutOrStdout())))
+		err = printData(cmd, outcome)
+	case f.toStderr:
+		notef(cmd, "%s", reportText(outcome, lineWidth(cmd.ErrOrStderr())))
+	default:
+		printf(cmd, "%s", reportText(outcome, lineWidth(cmd.OutOrStdout())))
 	}
-	return nil
+	if f.report != "" {
+		err = errors.Join(err, config.WriteFile(f.report, report.HTML(outcome), 0o644))
+	}
+	return err
 }
 
 func printData(cmd *cobra.Command, data any) error {

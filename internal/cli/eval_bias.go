@@ -55,7 +55,7 @@ func (f *biasFlags) run(ctx context.Context, cmd *cobra.Command, a *app.App) (er
 	if bias.Writer, err = f.writerOr(a, nil); err != nil {
 		return err
 	}
-	if bias.Rows, err = f.rows(ctx, cmd, a); err != nil {
+	if bias.Rows, err = f.rows(ctx, a); err != nil {
 		return err
 	}
 	if f.limit > 0 {
@@ -67,18 +67,34 @@ func (f *biasFlags) run(ctx context.Context, cmd *cobra.Command, a *app.App) (er
 	if err != nil {
 		return usagef("%v", err)
 	}
-	_, err = f.carryOut(ctx, cmd, a, bias.Estimate(), func(s *eval.Session) (eval.Report, error) {
+	return f.carryOut(ctx, cmd, a, bias.Estimate(), func(s *eval.Session) (eval.Report, error) {
 		report, err := bias.Run(ctx, s)
 		if err == nil {
 			report.Source = filepath.Base(cmp.Or(f.dataset, f.cases))
 		}
 		return report, err
 	})
-	return err
 }
 
-func (f *biasFlags) rows(ctx context.Context, cmd *cobra.Command, a *app.App) ([]cases.Row, error) {
-	rows, err := cases.ReadDataset(f.dataset)
+func (f *biasFlags) rows(ctx context.Context, a *app.App) (rows []cases.Row, err error) {
+	if f.dataset != "" {
+		if rows, err = cases.ReadDataset(f.dataset); err != nil {
+			return nil, usagef("%v", err)
+		}
+		return rows, nil
+	}
+	subject, err := a.Subject(ctx, "")
+	if err != nil {
+		return nil, err
+	}
+	m, err := subject.Menu(ctx, nil)
+	if err != nil {
+		return nil, err
+	}
+	own, err := cases.Read(f.cases)
+	if err == nil {
+		rows, err = m.Rows(own)
+	}
 	if err != nil {
 		return nil, usagef("%v", err)
 	}

@@ -1,11 +1,63 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
+	"strings"
 
 	"github.com/maitre-mcp/maitre/internal/eval"
+	"github.com/maitre-mcp/maitre/internal/report"
 )
 
-func estimateText(e eval.Estimate) string { return fmt.Sprint(e) }
+// shownRows is how many rows of a long table a terminal gets.
+const shownRows = 10
 
-func reportText(r eval.Report, _ int) string { return r.Summary() }
+func estimateText(e eval.Estimate) string {
+	var parts []string
+	if e.Requests > 0 {
+		parts = append(parts, fmt.Sprintf("%s to the model, with about %d tokens in all", counted(e.Requests, "request"), e.InputTokens))
+	}
+	if e.WriterRequests > 0 {
+		parts = append(parts, counted(e.WriterRequests, "request")+" to the writer")
+	}
+	return "Estimate: " + cmp.Or(strings.Join(parts, "; "), "0 requests") + "."
+}
+
+func reportText(r eval.Report, width int) string {
+	var text strings.Builder
+	page := report.Of(r)
+	fmt.Fprintf(&text, "%s\n", safeLine(page.Subtitle))
+	for _, section := range page.Sections {
+		if section.PageOnly || len(section.Rows)+len(section.Lines) == 0 {
+			continue
+		}
+		if text.WriteString("\n"); len(section.Rows) > 0 {
+			text.WriteString(sectionTable(section, width))
+		}
+		for _, line := range section.Lines {
+			fmt.Fprintf(&text, "%s\n", safeLine(line))
+		}
+	}
+	for _, note := range page.Notes {
+		fmt.Fprintf(&text, "\n%s\n", safeLine(note))
+	}
+	return text.String()
+}
+
+func sectionTable(section report.Section, width int) string {
+	t := table{width: width}
+	for _, c := range section.Columns {
+		t.columns = append(t.columns, column{strings.ToUpper(c.Title), c.Number})
+	}
+	rows := section.Rows
+	if section.Long {
+		rows = rows[:min(len(rows), shownRows)]
+	}
+	for _, row := range rows {
+		t.add(row.Cells...)
+	}
+	if more := len(section.Rows) - len(rows); more > 0 {
+		return fmt.Sprintf("%s… and %d more, which --json, --report and the console show.\n", t.String(), more)
+	}
+	return t.String()
+}

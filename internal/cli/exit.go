@@ -54,8 +54,8 @@ func asFailure(err error) error {
 	return &exitError{statusFailure, "maitre: " + err.Error()}
 }
 
-// report prints how cmd ended and returns the exit status.
-func report(stderr io.Writer, cmd *cobra.Command, err error) int {
+// conclude prints how cmd ended and returns the exit status.
+func conclude(stderr io.Writer, cmd *cobra.Command, err error) int {
 	if err == nil {
 		return statusOK
 	}

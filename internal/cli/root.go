@@ -20,7 +20,7 @@ func Main(args []string) int {
 	root := newRoot()
 	root.SetArgs(args)
 	cmd, err := root.ExecuteC()
-	return report(os.Stderr, cmd, err)
+	return conclude(os.Stderr, cmd, err)
 }
 
 func newRoot() *cobra.Command {
@@ -56,6 +56,7 @@ To try it with no setup, run "maitre demo".`,
 		newServe(g),
 		newStats(g),
 		newTools(g),
+		newTune(g),
 		newVersion(),
 	)
 	root.InitDefaultCompletionCmd()

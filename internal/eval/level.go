@@ -26,7 +26,7 @@ func (s *Session) Level(ctx context.Context, writer *model.Client, menus ...[]wi
 		i, j := places[n][0], places[n][1]
 		text, ok, err := s.Writer(writer).Level(ctx, menus[i][j])
 		if ok {
-			levelled[i][j].Description, levelled[i][j].Dropped = text, nil
+			levelled[i][j].Description, levelled[i][j].Dropped, levelled[i][j].ByWriter = text, nil, true
 		}
 		return err
 	})

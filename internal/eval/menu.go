@@ -2,6 +2,7 @@ package eval
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -22,9 +23,13 @@ type Menu struct {
 	// FirstCall runs a script as far as its first call, and returns that call unmade.
 	Look      func(ctx context.Context, name string, arguments wire.Value) (wire.Value, error)
 	FirstCall func(ctx context.Context, code string) (name string, arguments wire.Value, err error)
-	Writes    map[string]bool // the tools that are not read-only
 
 	peer *Menu // the other side of a comparison, whose names cases may use too
+}
+
+// Shown returns the definitions of the tools that are for a model, and not only for a widget.
+func Shown(tools []*menu.Tool) []wire.Value {
+	return menu.Definitions(slices.DeleteFunc(slices.Clone(tools), func(tool *menu.Tool) bool { return !tool.ForModel() }))
 }
 
 // Tokens returns what its list costs in each request.
@@ -38,7 +43,7 @@ func (m *Menu) Tokens() (n int) {
 // Tools returns the definitions of all that a model can reach.
 func (m *Menu) Tools() []wire.Value {
 	if m.Look != nil {
-		return menu.Definitions(m.Source.Tools)
+		return Shown(m.Source.Tools)
 	}
 	return m.Listed
 }
@@ -89,4 +94,43 @@ func (m *Menu) Check(all []cases.Case) error {
 		return fmt.Errorf("%s: the menu has no tool %q; %s", c.Place, c.Tools[0], fix)
 	}
 	return nil
+}
+
+// Untested returns the tools that no case is for.
+func (m *Menu) Untested(all []cases.Case) []string {
+	tested := map[string]bool{}
+	for _, c := range all {
+		for _, name := range c.Tools {
+			tested[m.origin(name)] = true
+		}
+	}
+	var names []string
+	for _, tool := range m.Tools() {
+		if name := tool.Get("name").Text(); !tested[m.origin(name)] {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// Rows gives each case in which a call is right the whole menu, for the bias experiment.
+func (m *Menu) Rows(all []cases.Case) (rows []cases.Row, err error) {
+	var offered []wire.Value
+	for _, tool := range m.Tools() {
+		offered = append(offered, readPart(tool))
+	}
+	for _, c := range all {
+		if len(c.Tools) > 0 {
+			rows = append(rows, cases.Row{Case: c, Offered: offered})
+		}
+	}
+	if len(rows) == 0 || len(offered) < 2 {
+		return nil, errors.New("bias shows only where a call is right and several tools are offered; add such cases, or tools")
+	}
+	return rows, m.Check(all)
+}
+
+// readPart returns what a model reads of a definition.
+func readPart(tool wire.Value) wire.Value {
+	return wire.Object{}.Set("name", tool.Get("name")).Set("description", tool.Get("description")).Set("inputSchema", tool.Get("inputSchema")).Encode().Compact()
 }

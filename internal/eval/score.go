@@ -95,6 +95,11 @@ func (s Score) Minus(other Score) Difference {
 // Of returns the share of runs in which case i was right, or NaN if none was answered.
 func (s Score) Of(i int) float64 { return s.byCase[i] }
 
+// Unanswered counts the cases that no run got an answer to.
+func (s Score) Unanswered() int {
+	return len(s.byCase) - len(slices.DeleteFunc(slices.Clone(s.byCase), math.IsNaN))
+}
+
 func mean(values []float64) float64 {
 	sum := 0.0
 	for _, v := range values {

@@ -35,6 +35,7 @@ type Settings struct {
 	System string
 	// OrderByRun shows all cases of a run one order, so that a server can reuse its work on the tools.
 	OrderByRun bool
+	NamesOnly  bool // arguments are not scored, however malformed
 }
 
 // A Trial is one answer to one case.
@@ -64,7 +65,10 @@ func (s *Session) try(ctx context.Context, settings Settings, m *Menu, c cases.C
 		trial.usage.Add(reply.Usage)
 		trial.Text = clip(reply.Text())
 		if i := slices.IndexFunc(reply.Calls, func(call model.Call) bool { return !m.looks(call) }); i >= 0 {
-			return m.judge(trial, c, m.unwrap(ctx, reply.Calls[i])), ctx.Err()
+			if trial = m.judge(trial, c, m.unwrap(ctx, reply.Calls[i])); settings.NamesOnly && trial.Outcome == WrongArguments {
+				trial.Outcome = Right
+			}
+			return trial, ctx.Err()
 		}
 		if len(reply.Calls) == 0 {
 			break
@@ -135,11 +139,13 @@ func (m *Menu) unwrap(ctx context.Context, call model.Call) model.Call {
 		return call
 	case call.Name == menu.CallTool, call.Name == menu.CallReadTool:
 		name, arguments, err = menu.InnerCall(call.Arguments)
-		if call.Name == menu.CallReadTool && m.Writes[name] {
+		if tool := m.Source.Tool(name); call.Name == menu.CallReadTool && tool != nil && !tool.ReadOnly {
 			err = errors.New("call_read_tool refuses a tool that is not read-only")
 		}
 	case call.Name == menu.RunCode:
 		name, arguments, err = m.FirstCall(ctx, call.Arguments.Get("code").Text())
+	default: // a pinned tool
+		return call
 	}
 	inner := model.NewCall(call.ID, cmp.Or(name, call.Name), arguments)
 	if inner.Problem = call.Problem; err != nil && call.Problem == "" {

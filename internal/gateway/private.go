@@ -25,6 +25,9 @@ type privateServers struct {
 
 // snapshot is the gateway's, with the session's own servers in their places.
 func (s *session) snapshot() *snapshot {
+	if s.rehearsed != nil {
+		return s.rehearsed
+	}
 	shared, p := s.gateway.snapshot(s.profile), &s.private
 	if !p.any.Load() {
 		return shared

@@ -30,6 +30,7 @@ type session struct {
 	label     uint64 // stands for it in the call log, where its id must not be
 	profile   string
 	local     *LocalOptions // set for a client inside this process
+	rehearsed *snapshot     // if set, all that it ever sees
 	stateless bool          // a modern HTTP request
 
 	ctx     context.Context

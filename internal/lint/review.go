@@ -65,16 +65,7 @@ func (r *review) position(t *tool) config.Position {
 }
 
 // path leads to keys under the tool's rule in the config.
-func (t *tool) path(keys ...string) []string {
-	if t.Workflow != nil {
-		return append([]string{"workflows", t.Original}, keys...)
-	}
-	path := []string{"servers", t.Server, "tools", t.Original}
-	if t.Variant != "" {
-		path = append(path, "variants", t.Variant)
-	}
-	return append(path, keys...)
-}
+func (t *tool) path(keys ...string) []string { return append(t.RulePath(), keys...) }
 
 func (t *tool) edit(value wire.Value, keys ...string) config.Edit {
 	return config.Edit{Path: t.path(keys...), Value: value}

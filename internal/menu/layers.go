@@ -108,3 +108,15 @@ func (e *entry) variantKey() string {
 	}
 	return e.variant.Key
 }
+
+// RulePath returns the keys that lead to the tool's own place in the config.
+func (t *Tool) RulePath() []string {
+	if t.Workflow != nil {
+		return []string{"workflows", t.Original}
+	}
+	path := []string{"servers", t.Server, "tools", t.Original}
+	if t.Variant != "" {
+		path = append(path, "variants", t.Variant)
+	}
+	return path
+}

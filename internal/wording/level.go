@@ -18,7 +18,8 @@ const (
 // A Levelled is one tool's texts after levelling.
 type Levelled struct {
 	Texts
-	Dropped []string // the sentences left out of its description
+	Dropped  []string // the sentences left out of its description
+	ByWriter bool     // its description is a writer's, not the rule's
 }
 
 // Level brings a menu's descriptions to the length of its shorter ones, by rule.

@@ -1,0 +1,89 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/maitre-mcp/maitre/internal/cases"
+	"github.com/maitre-mcp/maitre/internal/eval"
+	"github.com/maitre-mcp/maitre/internal/model"
+)
+
+// caseFlags say where the cases of eval tools and tune come from.
+type caseFlags struct {
+	path                string
+	generate, namesOnly bool
+	perTool             int
+}
+
+func (f *caseFlags) add(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.StringVar(&f.path, "cases", "", `read cases from `+"`FILE`"+`, one to a line: {"query": "…", "tools": ["name"]}`)
+	flags.BoolVar(&f.generate, "generate", false, "have the writer make the cases; they are saved to --cases, if that is a new file")
+	flags.BoolVar(&f.namesOnly, "names-only", false, "score which tool is called, and not its arguments")
+	flags.IntVar(&f.perTool, "per-tool", 4, "with --generate, write `N` cases for each tool")
+}
+
+// A caseSource has the cases of a run, or will have them written.
+type caseSource struct {
+	cases          []cases.Case // placeholders, while they are yet to be written
+	writerRequests int
+	generation     *eval.Generation
+	path           string
+}
+
+func (f *caseFlags) source(cmd *cobra.Command, m *eval.Menu, writer *model.Client) (*caseSource, error) {
+	s := &caseSource{path: f.path}
+	_, missing := os.Stat(f.path)
+	switch {
+	case f.path == "" && !f.generate:
+		return nil, usagef("give cases with --cases FILE, or have a model write them with --generate")
+	case f.perTool < 1:
+		return nil, usagef("--per-tool takes a number from 1 up, not %d", f.perTool)
+	case f.generate && errors.Is(missing, fs.ErrNotExist):
+		s.generation = &eval.Generation{Writer: writer, Menu: m, PerTool: f.perTool}
+		s.cases, s.writerRequests = s.generation.Placeholders()
+		return s, checkOutput("--cases", f.path)
+	case f.generate:
+		notef(cmd, "%s exists, so its cases are used and none is written.", f.path)
+	}
+	var err error
+	if s.cases, err = cases.Read(f.path); err == nil {
+		err = m.Check(s.cases)
+	}
+	if err != nil {
+		return nil, usagef("%v", err)
+	}
+	return s, nil
+}
+
+// get returns the cases, having had them written and saved if need be.
+func (s *caseSource) get(ctx context.Context, session *eval.Session) ([]cases.Case, error) {
+	if s.generation == nil {
+		return s.cases, nil
+	}
+	written, err := s.generation.Run(ctx, session)
+	if s.cases = written; err != nil || s.path == "" {
+		return written, err
+	}
+	return written, cases.Append(s.path, written...)
+}
+
+// describe puts into a report where its cases came from, and which tools they leave out.
+func (s *caseSource) describe(h *eval.Header, m *eval.Menu) {
+	if h.Source = filepath.Base(s.path); s.path == "" {
+		h.Source = "generated"
+	}
+	const shown = 5
+	if untested := m.Untested(s.cases); len(untested) > shown {
+		h.Note("No case is for %s or %d more tools.", strings.Join(untested[:shown], ", "), len(untested)-shown)
+	} else if len(untested) > 0 {
+		h.Note("No case is for %s.", strings.Join(untested, ", "))
+	}
+}

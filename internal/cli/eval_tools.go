@@ -1,0 +1,136 @@
+package cli
+
+import (
+	"context"
+	"log/slog"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/maitre-mcp/maitre/internal/app"
+	"github.com/maitre-mcp/maitre/internal/config"
+	"github.com/maitre-mcp/maitre/internal/eval"
+	"github.com/maitre-mcp/maitre/internal/wire"
+)
+
+type evalToolsFlags struct {
+	runFlags
+	cases       caseFlags
+	compare     string
+	minAccuracy float64
+}
+
+func newEvalTools(g *globals) *cobra.Command {
+	var f evalToolsFlags
+	cmd := &cobra.Command{
+		Use:   "tools",
+		Short: "Measure whether a model picks the right tool from the menu",
+		Long: `Show a model the menu and each case's query, and score its first call: the tool,
+and the arguments that the case names. No tool is ever run. In search and code
+mode the searching really runs, and the call that follows is scored.
+
+The exit status is 1 if --min-accuracy is missed.`,
+		Example: `  maitre eval tools --generate --cases cases.jsonl
+  maitre eval tools --cases cases.jsonl --compare raw --report report.html`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if inRange := f.minAccuracy >= 0 && f.minAccuracy <= 1; !inRange {
+				return usagef("--min-accuracy takes a share from 0 to 1, such as 0.9, not %v", f.minAccuracy)
+			}
+			return g.once(cmd, func(ctx context.Context, a *app.App) error {
+				subject, err := a.Subject(ctx, "")
+				if err != nil {
+					return err
+				}
+				return f.withOther(ctx, cmd, g, subject, func(other *eval.Menu) error { return f.run(ctx, cmd, a, subject, other) })
+			})
+		},
+	}
+	f.add(cmd, 1, "write the cases (else the measured one)")
+	f.cases.add(cmd)
+	cmd.Flags().StringVar(&f.compare, "compare", "", "also measure another `MENU`: raw for no curation, a config file, or a saved tools --json")
+	cmd.Flags().Float64Var(&f.minAccuracy, "min-accuracy", 0, "exit with 1 if the accuracy is below `SHARE`, such as 0.9")
+	return cmd
+}
+
+// withOther calls use with the menu of --compare, or nil, while that menu's servers run.
+func (f *evalToolsFlags) withOther(ctx context.Context, cmd *cobra.Command, g *globals, subject *app.Subject, use func(*eval.Menu) error) error {
+	switch f.compare {
+	case "":
+		return use(nil)
+	case "raw":
+		return use(subject.Raw())
+	}
+	text, _ := config.ReadText(f.compare) // loading it as a config says what is wrong
+	if saved, _ := wire.Validate([]byte(strings.TrimSpace(text))); saved.Get("tools").IsArray() {
+		return use(&eval.Menu{Label: filepath.Base(f.compare), Listed: saved.Get("tools").Items()})
+	}
+	cfg, err := loadConfig(f.compare)
+	if err != nil {
+		return err
+	}
+	return g.withApp(ctx, cfg, g.logger(cmd.ErrOrStderr(), slog.LevelWarn), func(ctx context.Context, a *app.App) error {
+		subject, err := a.Subject(ctx, "")
+		if err != nil {
+			return err
+		}
+		other, err := subject.Menu(ctx, nil)
+		if err != nil {
+			return err
+		}
+		other.Label = filepath.Base(f.compare)
+		return use(other)
+	})
+}
+
+func (f *evalToolsFlags) run(ctx context.Context, cmd *cobra.Command, a *app.App, subject *app.Subject, other *eval.Menu) (err error) {
+	tools := eval.Tools{Compare: other}
+	if tools.Settings, err = f.settings(a); err != nil {
+		return err
+	}
+	tools.NamesOnly = f.cases.namesOnly
+	writer, err := f.writerOr(a, tools.Model)
+	if err != nil {
+		return err
+	}
+	if tools.Menu, err = subject.Menu(ctx, nil); err != nil {
+		return err
+	}
+	if other != nil {
+		eval.Pair(tools.Menu, other)
+	}
+	source, err := f.cases.source(cmd, tools.Menu, writer)
+	if err != nil {
+		return err
+	}
+	tools.Cases = source.cases
+	estimate := tools.Estimate()
+	estimate.WriterRequests = source.writerRequests
+	var report *eval.ToolsReport
+	err = f.carryOut(ctx, cmd, a, estimate, func(s *eval.Session) (_ eval.Report, err error) {
+		if tools.Cases, err = source.get(ctx, s); err != nil {
+			return nil, err
+		}
+		if report, err = tools.Run(ctx, s, "measuring"); err == nil {
+			source.describe(&report.Header, tools.Menu)
+		}
+		return report, err
+	})
+	if err != nil || f.dryRun {
+		return err
+	}
+	return f.gate(cmd, report)
+}
+
+func (f *evalToolsFlags) gate(cmd *cobra.Command, report *eval.ToolsReport) error {
+	switch unanswered := report.Unanswered(); {
+	case report.Accuracy < f.minAccuracy-1e-9:
+		notef(cmd, "maitre: the accuracy of %s is below --min-accuracy %v", eval.Percent(report.Accuracy), f.minAccuracy)
+	case f.minAccuracy > 0 && unanswered > 0:
+		notef(cmd, "maitre: --min-accuracy cannot be vouched for, since %s got no answer", counted(unanswered, "case"))
+	default:
+		return nil
+	}
+	return errReported
+}

@@ -1,0 +1,76 @@
+package gateway
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/maitre-mcp/maitre/internal/codemode"
+	"github.com/maitre-mcp/maitre/internal/config"
+	"github.com/maitre-mcp/maitre/internal/menu"
+	"github.com/maitre-mcp/maitre/internal/wire"
+)
+
+// A Rehearsal is the menu that some config would make of the servers' catalogs
+// as they are now. It can be searched, but has no way to call a tool.
+type Rehearsal struct {
+	gateway  *Gateway
+	snapshot *snapshot
+}
+
+// Rehearse takes a config that differs from the running one only in its curation.
+func (g *Gateway) Rehearse(cfg *config.Config, profile string) *Rehearsal {
+	return &Rehearsal{g, g.newSnapshot(cfg, profile, g.snapshot(profile).instances)}
+}
+
+// Menu returns the menu.
+func (h *Rehearsal) Menu() *menu.Menu { return h.snapshot.menu(wire.LatestLegacy) }
+
+// Look runs search_tools or browse_tools as a client's call would, unlogged.
+func (h *Rehearsal) Look(ctx context.Context, name string, arguments wire.Value) (wire.Value, error) {
+	s := h.gateway.newSession(h.snapshot.profile)
+	defer s.close()
+	s.rehearsed = h.snapshot
+	r := &request{session: s, peer: s.legacyPeer(), snapshot: h.snapshot, menu: h.Menu()}
+	call := &Call{Tool: r.menu.ProvidedTool(name), Arguments: arguments, request: r}
+	look := call.search
+	if name == menu.BrowseTools {
+		look = call.browse
+	}
+	result, err := look(ctx)
+	if _, refused := errors.AsType[refusal](err); refused {
+		return wire.ErrorResult(err.Error()), nil
+	}
+	return result, err
+}
+
+// FirstCall runs a script as far as its first call, and returns that call unmade.
+func (h *Rehearsal) FirstCall(ctx context.Context, code string) (string, wire.Value, error) {
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	limits := h.snapshot.cfg.Code
+	script := codemode.Script{Code: code, Limits: codemode.Limits{Time: limits.Timeout, Memory: limits.Memory, Parallel: 1}}
+	for _, tool := range menu.ForModels(h.Menu().Tools) {
+		script.Tools = append(script.Tools, tool.Name)
+	}
+	script.Call = func(_ context.Context, name string, arguments wire.Value) (wire.Value, error) {
+		stop(firstCall{name, arguments})
+		return nil, context.Canceled
+	}
+	_, err := codemode.Run(ctx, script)
+	if call, ok := errors.AsType[firstCall](context.Cause(ctx)); ok {
+		return call.name, call.arguments, nil
+	}
+	if err == nil {
+		err = errors.New("the script calls no tool")
+	}
+	return "", nil, err
+}
+
+// A firstCall is the cause with which a rehearsed script is stopped.
+type firstCall struct {
+	name      string
+	arguments wire.Value
+}
+
+func (c firstCall) Error() string { return fmt.Sprintf("the script would call %s", c.name) }

@@ -22,6 +22,14 @@ var Everything = wire.Value(`{"sampling":{"context":{},"tools":{}},"elicitation"
 	`"roots":{"listChanged":true},` +
 	`"extensions":{"` + wire.ExtensionUI + `":{"mimeTypes":["text/html;profile=mcp-app"]}}}`)
 
+// Widgets is what a client declares that draws widgets and can be asked nothing.
+var Widgets = wire.Value(`{"extensions":{"` + wire.ExtensionUI + `":{"mimeTypes":["text/html;profile=mcp-app"]}}}`)
+
+// DrawsWidgets reports whether the client declared MCP Apps.
+func (p Peer) DrawsWidgets() bool {
+	return p.Capabilities.Get("extensions", wire.ExtensionUI).IsObject()
+}
+
 var tasksExtension = []string{"extensions", wire.ExtensionTasks}
 
 // HasTasksExtension reports whether capabilities declare the modern design of tasks.

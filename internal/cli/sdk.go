@@ -89,7 +89,7 @@ func writeSDK(ctx context.Context, cmd *cobra.Command, g *globals, a *app.App, t
 	if err != nil {
 		return err
 	}
-	printf(cmd, "Wrote wrappers for %s. Start with %s\n", counted(len(m.Tools), "tool"), filepath.Join(to.Dir, "AGENTS.md"))
+	printf(cmd, "Wrote wrappers for %s. Start with %s\n", counted(m.Group("").Count, "tool"), filepath.Join(to.Dir, "AGENTS.md"))
 	for _, name := range changes.Removed {
 		printf(cmd, "Removed %s, whose tools are gone.\n", name)
 	}

@@ -57,12 +57,21 @@ func (f toolsFlags) print(w io.Writer, m *menu.Menu) error {
 		if f.all {
 			list = list.With("withheld", withheldJSON(m))
 		}
+		if tools := widgetsTools(m); f.all && tools != nil {
+			list = list.With("app_only", wire.Array(menu.Definitions(tools)...))
+		}
 		if f.all && m.Provided != nil {
 			list = list.With("unlisted", wire.Array(menu.Definitions(unlistedTools(m))...))
 		}
 		return printJSON(w, list)
 	}
 	text := f.offeredText(m, lineWidth(w))
+	if tools := widgetsTools(m); f.all && tools != nil {
+		table, _ := toolTable("ONLY FOR WIDGETS", tools, lineWidth(w))
+		text += "\n" + table
+	} else if tools != nil {
+		text += fmt.Sprintf("%s only for widgets; --all lists them\n", counted(len(tools), "tool"))
+	}
 	switch {
 	case len(m.Withheld) == 0:
 	case f.all:
@@ -100,11 +109,20 @@ func (f toolsFlags) offeredText(m *menu.Menu, width int) string {
 
 func unlistedTools(m *menu.Menu) (unlisted []*menu.Tool) {
 	for _, tool := range m.Tools {
-		if !tool.Pinned {
+		if !tool.Pinned && tool.ForModel() {
 			unlisted = append(unlisted, tool)
 		}
 	}
 	return unlisted
+}
+
+func widgetsTools(m *menu.Menu) (tools []*menu.Tool) {
+	for _, tool := range m.Tools {
+		if !tool.ForModel() {
+			tools = append(tools, tool)
+		}
+	}
+	return tools
 }
 
 func toolTable(title string, tools []*menu.Tool, width int) (text string, total int) {

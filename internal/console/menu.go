@@ -14,17 +14,19 @@ import (
 )
 
 type toolSummary struct {
-	Name        string `json:"name"`
-	Server      string `json:"server"`
-	Original    string `json:"original"`
-	Variant     string `json:"variant"`
-	Title       string `json:"title"`
-	Description string `json:"description"`
-	Tokens      int    `json:"tokens"`
-	ReadOnly    bool   `json:"read_only"`
-	Confirm     bool   `json:"confirm"`
-	Edited      bool   `json:"edited"`
-	Findings    int    `json:"findings"`
+	Name        string       `json:"name"`
+	Server      string       `json:"server"`
+	Original    string       `json:"original"`
+	Variant     string       `json:"variant"`
+	Title       string       `json:"title"`
+	Description string       `json:"description"`
+	Tokens      int          `json:"tokens"`
+	ReadOnly    bool         `json:"read_only"`
+	Confirm     bool         `json:"confirm"`
+	Edited      bool         `json:"edited"`
+	Widget      *menu.Widget `json:"widget,omitempty"`
+	AppOnly     bool         `json:"app_only,omitempty"`
+	Findings    int          `json:"findings"`
 }
 
 type withheldTool struct {
@@ -102,6 +104,8 @@ func summarizeTool(tool *menu.Tool, cost int) toolSummary {
 		Tokens:      cost,
 		ReadOnly:    tool.Definition.Get("annotations", "readOnlyHint").IsTrue(),
 		Confirm:     tool.Confirm,
+		Widget:      tool.Widget,
+		AppOnly:     !tool.ForModel(),
 		Edited:      tool.Rule != nil && tool.Workflow == nil,
 	}
 }

@@ -112,6 +112,9 @@ func (g *Gateway) announce() {
 }
 
 func changesBetween(old, current *menu.Menu) (notifications []string) {
+	if old != current && !bytes.Equal(old.ListForApps(), current.ListForApps()) {
+		notifications = append(notifications, wire.ToolsChanged)
+	}
 	for list, kind := range wire.Lists {
 		if old != current && !bytes.Equal(old.List(wire.List(list)), current.List(wire.List(list))) {
 			notifications = append(notifications, kind.Changed)

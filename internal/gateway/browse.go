@@ -35,7 +35,7 @@ func (c *Call) browse(ctx context.Context) (wire.Value, error) {
 		groups[i] = wire.Object{}.Set("path", wire.String(g.Path)).Set("description", wire.String(g.Summary())).Set("count", wire.Int(int64(g.Count))).Encode()
 	}
 	content := wire.Object{}.Set("groups", wire.Array(groups...))
-	tools := forModel(group.Tools)
+	tools := group.Tools
 	if tools = tools[min(offset, len(tools)):]; len(tools) > browsePage {
 		tools, content = tools[:browsePage], content.Set("next_offset", wire.Int(int64(offset+browsePage)))
 	}

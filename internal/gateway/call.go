@@ -42,7 +42,7 @@ type Step func(next Handler) Handler
 
 // assembleSteps is the one list of what happens to a call, outermost first.
 func (g *Gateway) assembleSteps() Handler {
-	steps := []Step{g.observe, record, tellFailures, g.learn, admit, screen, fill, confirm, serveOwn, g.traceRelay}
+	steps := []Step{g.observe, record, tellFailures, g.learn, admit, screenAudience, screen, fill, confirm, serveOwn, g.traceRelay}
 	handle := relay
 	for _, step := range slices.Backward(steps) {
 		handle = step(handle)
@@ -59,11 +59,16 @@ func (r *request) callTool(ctx context.Context) (wire.Value, error) {
 	if call.Arguments.IsSet() && !call.Arguments.IsObject() {
 		return nil, call.reject(ctx, wire.Errorf(wire.CodeInvalidParams, "params.arguments must be an object"))
 	}
+	if r.frame != nil {
+		return r.callFromFrame(ctx, name)
+	}
 	if !r.find(ctx, func(m *menu.Menu) bool {
 		call.Tool = cmp.Or(m.Tool(name), m.ProvidedTool(name))
 		return call.Tool != nil
 	}) {
-		return nil, call.reject(ctx, r.unknownTool(name))
+		if call.Tool, err = r.bareTool(name); err != nil {
+			return nil, call.reject(ctx, err)
+		}
 	}
 	if (name == menu.CallTool || name == menu.CallReadTool) && call.isOwn() {
 		return call.callThrough(ctx)

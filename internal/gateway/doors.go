@@ -65,7 +65,7 @@ func (c *Call) refuse(ctx context.Context, cause error) (wire.Value, error) {
 // maitre's own tools have no server to check their arguments either.
 func screen(next Handler) Handler {
 	return func(ctx context.Context, c *Call) (wire.Value, error) {
-		if c.door == store.Direct && c.Tool.Workflow == nil {
+		if (c.door == store.Direct || c.door == store.ByWidget) && c.Tool.Workflow == nil {
 			return next(ctx, c)
 		}
 		if err := c.mayEnter(); err != nil {
@@ -83,7 +83,7 @@ func (c *Call) mayEnter() error {
 	tool := c.Tool
 	switch {
 	case !tool.ForModel():
-		return fmt.Errorf("%s is only for its server's widgets", tool.Name)
+		return onlyForWidgets(tool)
 	case c.readOnly && !tool.ReadOnly:
 		return c.notReadOnly()
 	case c.misread != nil:

@@ -72,10 +72,14 @@ func (r *request) list(ctx context.Context) (wire.Value, error) {
 		r.prepareSearch()
 	}
 	if !r.peer.Revision.Modern() {
-		return r.menu.List(list), nil
+		return r.listed(list), nil
 	}
 	r.session.gateway.warnOnce(r.menu) // a modern client may follow no changes
-	return withHints(r.menu.List(list).Object(), r.freshness(list)), nil
+	freshness := r.freshness(list)
+	if list == wire.Tools && len(r.menu.ListForApps()) != len(r.menu.List(list)) {
+		freshness.Public = false // it depends on what the client declares
+	}
+	return withHints(r.listed(list).Object(), freshness), nil
 }
 
 // freshen takes the menu once a list is as current as a client's patience allows.

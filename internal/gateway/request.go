@@ -24,6 +24,7 @@ type request struct {
 	out     sink        // for what belongs to this request, ahead of its reply
 	turn    *turn       // set for a call on a stream that has an order
 	run     *run        // set for a call that a script makes
+	frame   *Frame      // set for a request of a widget that maitre shows
 
 	ctx      context.Context
 	cancel   context.CancelCauseFunc

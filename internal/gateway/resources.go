@@ -68,6 +68,9 @@ func (r *request) offerURI(server, uri string) string {
 
 // findResource never tries one server after another, which would show the URI to all.
 func (r *request) findResource(ctx context.Context, uri string) (server, original string, err error) {
+	if r.frame != nil {
+		return r.resourceOfFrame(ctx, uri)
+	}
 	found := r.find(ctx, func(m *menu.Menu) (ok bool) {
 		if server, original, ok = m.Resource(uri); !ok {
 			server, original = r.session.gateway.uris.get(mention{r.session.profile, uri}), uri

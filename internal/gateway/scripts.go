@@ -12,6 +12,7 @@ import (
 	"github.com/maitre-mcp/maitre/internal/bridge"
 	"github.com/maitre-mcp/maitre/internal/codemode"
 	"github.com/maitre-mcp/maitre/internal/config"
+	"github.com/maitre-mcp/maitre/internal/menu"
 	"github.com/maitre-mcp/maitre/internal/store"
 	"github.com/maitre-mcp/maitre/internal/upstream"
 	"github.com/maitre-mcp/maitre/internal/wire"
@@ -68,7 +69,7 @@ func (c *Call) runScript(ctx context.Context, code string, args wire.Value) (wir
 	r.session.settle(ctx)
 	r.look()
 	var names []string
-	for _, tool := range forModel(r.menu.Tools) {
+	for _, tool := range menu.ForModels(r.menu.Tools) {
 		names = append(names, tool.Name)
 	}
 	limits := r.snapshot.cfg.Code

@@ -3,7 +3,6 @@ package gateway
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/maitre-mcp/maitre/internal/config"
@@ -100,12 +99,8 @@ func (r *request) rank(ctx context.Context, query search.Query) ([]*menu.Tool, e
 			tools = append(tools, hit.Tool)
 		}
 	}
-	tools = forModel(tools)
+	tools = menu.ForModels(tools)
 	return tools[:min(limit, len(tools))], nil
-}
-
-func forModel(tools []*menu.Tool) []*menu.Tool {
-	return slices.DeleteFunc(slices.Clone(tools), func(tool *menu.Tool) bool { return !tool.ForModel() })
 }
 
 // present gives tools as a list would, less their icons, which a model would read as base64.

@@ -8,25 +8,24 @@ import (
 	"github.com/maitre-mcp/maitre/internal/wire"
 )
 
-// widgetOf reads the keys of MCP Apps and of ChatGPT Apps.
-func widgetOf(t *tool) string {
-	meta := t.Definition.Get("_meta")
-	return cmp.Or(meta.Get("ui", "resourceUri").Text(), meta.Get("ui/resourceUri").Text(), meta.Get("openai/outputTemplate").Text())
-}
-
 func (t *tool) output() wire.Value { return t.Definition.Get("outputSchema") }
 
 // draws reports whether the tool's results open a widget. Those of a tool that only the widget calls do not.
-func (t *tool) draws() bool { return t.forModel && widgetOf(t) != "" }
+func (t *tool) draws() bool { return t.forModel && t.Widget != nil }
 
 func unstructuredOutput(_ *review, t *tool) *Finding {
 	if !t.draws() || t.output().IsSet() {
 		return nil
 	}
-	return found(Warning, "In the server, declare an outputSchema and return structuredContent.", "has the widget %s, but no outputSchema", widgetOf(t))
+	return found(Warning, "In the server, declare an outputSchema and return structuredContent.", "has the widget %s, but no outputSchema", t.Widget.URI)
 }
 
-func widgetKey(t *tool) string { return t.Server + " " + widgetOf(t) }
+func widgetKey(t *tool) string {
+	if t.Widget == nil {
+		return ""
+	}
+	return t.Server + " " + t.Widget.URI
+}
 
 func firstByWidget(tools []*tool) map[string]*tool {
 	first := map[string]*tool{}
@@ -55,7 +54,7 @@ func widgetShape(r *review, t *tool) *Finding {
 	}
 	slices.Sort(differing)
 	return found(Warning, "In the server, return one structure from both, or give each its own widget.",
-		"shares %s with %s, but their results differ in %s", widgetOf(t), first.Name, some(slices.Compact(differing)))
+		"shares %s with %s, but their results differ in %s", t.Widget.URI, first.Name, some(slices.Compact(differing)))
 }
 
 // fields lists a schema's paths with their types, whatever its wording, order and references.

@@ -68,6 +68,7 @@ func Build(catalogs []*Catalog, cfg *config.Config, view View) *Menu {
 	b.pin()
 	b.provide()
 	b.encodeLists()
+	b.serveWidgets()
 	return b.menu
 }
 

@@ -94,15 +94,6 @@ func (g *guard) visiblePart(given wire.Value) wire.Value {
 	})
 }
 
-// ForModel reports whether a model may see the tool: some are only for their server's widgets.
-func (t *Tool) ForModel() bool {
-	meta := t.Definition.Get("_meta")
-	if visibility := meta.Get("ui", "visibility"); visibility.IsArray() {
-		return slices.ContainsFunc(visibility.Items(), func(v wire.Value) bool { return v.Is("model") })
-	}
-	return !meta.Get("openai/visibility").Is("private")
-}
-
 // A flattener leaves a schema without references. So none is fetched, and none can
 // send the validator round in circles. One that leads outside, or too deep, accepts anything.
 type flattener struct {

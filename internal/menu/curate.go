@@ -41,6 +41,8 @@ func (c *curator) offer(e *entry) error {
 	}
 	tool.ReadOnly = e.definition.Get("annotations").Get("readOnlyHint").IsTrue() && (c.server.Trust || vouchesReadOnly(layers))
 	tool.Workflow = c.workflows[e.original]
+	meta := e.definition.Get("_meta")
+	tool.Widget, tool.appOnly = widgetOf(meta), isAppOnly(meta)
 	e.definition = e.definition.Set("inputSchema", schema)
 	if tool.trim != nil {
 		output := e.definition.Get("outputSchema")

@@ -28,7 +28,7 @@ type Group struct {
 
 // Group returns the group at path, or nil. The empty path gives a root that holds the top groups.
 func (m *Menu) Group(path string) *Group {
-	at := &Group{Groups: m.Groups, Count: len(m.Tools)}
+	at := &Group{Groups: m.Groups, Count: len(ForModels(m.Tools))}
 	for name := range strings.SplitSeq(path, "/") {
 		if name == "" {
 			continue
@@ -58,7 +58,7 @@ func (g *Group) Summary() string {
 		names = append(names, inner.Name)
 	}
 	for _, tool := range g.Tools {
-		if len(names) < shown && tool.ForModel() {
+		if len(names) < shown {
 			names = append(names, tool.Name)
 		}
 	}
@@ -102,7 +102,7 @@ func (b *builder) plantGroups() {
 		home.Description = cmp.Or(home.Description, s.summary())
 		homes[s.server.Name] = home
 	}
-	for _, tool := range b.menu.Tools {
+	for _, tool := range ForModels(b.menu.Tools) {
 		home := cmp.Or(claimant(configured, tool), homes[tool.Server])
 		home.Tools, tool.Group = append(home.Tools, tool), home.Path
 	}

@@ -22,8 +22,8 @@ type Menu struct {
 	Mode         string   // config.ModeList, ModeSearch or ModeCode
 	Tools        []*Tool  // all that can be called, listed or not; workflows too
 	Provided     []*Tool  // maitre's own, through which the rest are reached; none in list mode
-	Listed       []*Tool  // what tools/list gives: Tools, or else Provided and the pinned ones
-	Groups       []*Group // the top of the tree; each of Tools is in one place in it
+	Listed       []*Tool  // what a model is shown: Tools, or else Provided and the pinned ones; none that is only for widgets
+	Groups       []*Group // the top of the tree; each tool that is for models is in one place in it
 	Withheld     []Withheld
 	Warnings     []config.Problem
 	Instructions wire.Value // a JSON string, or nil
@@ -32,6 +32,8 @@ type Menu struct {
 	tools   map[string]*Tool
 	prompts map[string]*Prompt
 	uris    uriTable
+	appList wire.Value          // nil where it would be the same as the list of tools
+	bare    map[string]bareName // by the servers' own names
 }
 
 // A Tool is one offered tool, and the way back to its server.
@@ -53,7 +55,9 @@ type Tool struct {
 	Examples   []string          // requests that should find it
 	Group      string            // the path of its group, with slashes between
 	Workflow   *config.Workflow  // set if it is one; its Server is then config.WorkflowServer
+	Widget     *Widget           // nil unless a page shows its calls
 
+	appOnly bool // models may not see it
 	guard   guard
 	aliases *aliases // nil unless a property was renamed
 	trim    *trim    // nil unless a rule makes its results smaller
@@ -93,7 +97,7 @@ func (m *Menu) Prompt(name string) *Prompt { return m.prompts[name] }
 // Nearest returns a few offered names that a caller may have meant, best first.
 func (m *Menu) Nearest(name string) []string {
 	ranking := newRanking(name)
-	for _, tool := range m.Tools {
+	for _, tool := range ForModels(m.Tools) {
 		ranking.consider(tool.Name, tool.Name, tool.Original)
 	}
 	return ranking.best(3)

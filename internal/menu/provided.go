@@ -88,12 +88,12 @@ func (b *builder) provide() {
 		m.Provided = append(m.Provided, &Tool{Name: name, Server: OwnServer, Original: name, Definition: definition, Source: definition, ReadOnly: readOnly})
 	}
 	if m.Provided == nil {
-		m.Listed = m.Tools
+		m.Listed = ForModels(m.Tools)
 		return
 	}
 	m.Listed = slices.Clone(m.Provided)
 	for _, tool := range m.Tools {
-		if tool.Pinned {
+		if tool.Pinned && tool.ForModel() {
 			m.Listed = append(m.Listed, tool)
 		}
 	}

@@ -45,11 +45,12 @@ const (
 	ByCallReadTool
 	ByRunCode
 	ByWorkflow
+	ByWidget
 )
 
 // String gives the name that the log shows.
 func (d Door) String() string {
-	names := [...]string{"direct", "call_tool", "call_read_tool", "run_code", "workflow"}
+	names := [...]string{"direct", "call_tool", "call_read_tool", "run_code", "workflow", "widget"}
 	if int(d) >= len(names) {
 		return "other" // a newer release wrote it
 	}

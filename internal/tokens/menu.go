@@ -18,14 +18,15 @@ func Menu(m *menu.Menu) (c Cost) {
 	for _, tool := range m.Provided {
 		c.Listed += Tool(tool.Definition)
 	}
-	for _, tool := range m.Tools {
+	tools := menu.ForModels(m.Tools)
+	for _, tool := range tools {
 		cost := Tool(tool.Definition)
 		if c.All += cost; m.Provided == nil || tool.Pinned {
 			c.Listed += cost
 		}
 	}
-	if m.Provided != nil && len(m.Tools) > 0 {
-		c.Search = c.All * min(menu.DefaultResults, len(m.Tools)) / len(m.Tools)
+	if m.Provided != nil && len(tools) > 0 {
+		c.Search = c.All * min(menu.DefaultResults, len(tools)) / len(tools)
 	}
 	return c
 }

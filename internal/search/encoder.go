@@ -123,7 +123,9 @@ func (s *Service) openLocal(ctx context.Context, e *encoder) (*textModel, error)
 	dir := e.cfg.Search.ModelDir
 	if dir == "" {
 		dir = filepath.Join(s.options.DataDir, "models", embed.DefaultModel)
-		announce := func() { s.options.Logger.Warn("downloading "+embed.DefaultModel+" (91 MB) for search, once", "to", dir) }
+		announce := func() {
+			s.options.Logger.Warn("downloading "+embed.DefaultModel+" (91 MB) for search, once", "to", dir)
+		}
 		if err := embed.Download(ctx, dir, announce); err != nil {
 			return nil, err
 		}

@@ -27,13 +27,13 @@ func (a *App) ModeCosts(profile string) []ModeCost {
 	costs := []ModeCost{{Mode: config.ModeList}}
 	for _, mode := range []string{config.ModeSearch, config.ModeCode} {
 		m := menu.Build(catalogs, cfg, menu.View{Profile: profile, Mode: mode})
-		cost := tokens.Menu(m)
+		cost, tools := tokens.Menu(m), menu.ForModels(m.Tools)
 		priced := ModeCost{Mode: mode, Tools: len(m.Listed), Listed: cost.Listed, Search: cost.Search}
 		if mode == config.ModeCode {
-			priced.Search += signatureTokens(m.Tools)
+			priced.Search += signatureTokens(tools)
 		} else {
 			priced.Advice = cost.SavesLittle()
-			costs[0].Tools, costs[0].Listed = len(m.Tools), cost.All
+			costs[0].Tools, costs[0].Listed = len(tools), cost.All
 		}
 		costs = append(costs, priced)
 	}

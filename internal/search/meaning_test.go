@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -135,6 +136,17 @@ func TestTheLocalModel(t *testing.T) {
 	r.wantFirst("", "")
 	if hits := r.hits(Query{Text: "买火车票"}); len(hits) != 1 || hits[0].Meaning != 0 {
 		t.Errorf("an English model had a say in Chinese: %+v", hits)
+	}
+
+	unmoved := r.hits(Query{Text: "rain"})
+	r.Learn("", "天气", r.menu.Tool("book_flight"))
+	eventually(t, "the lesson is taken in", func() bool {
+		ranker := r.ranker(r.menu, "")
+		_, build := r.spaceFor(r.encoder, ranker, ranker.taughtBy(r.lessons(r.cfg, "")))
+		return build == nil
+	})
+	if got := r.hits(Query{Text: "rain"}); !slices.Equal(got, unmoved) {
+		t.Errorf("a lesson that the model cannot read changed %+v to %+v", unmoved, got)
 	}
 
 	before := r.score("my manager has to know", "send_email")

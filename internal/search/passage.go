@@ -11,6 +11,8 @@ import (
 const (
 	// maxPassage is how many bytes of a description are embedded. Its opening says what a tool is for.
 	maxPassage = 500
+	// maxQueryPassage is about the 256 tokens that small models read; some endpoints refuse more.
+	maxQueryPassage = 1000
 	// mostRepeats is how often a word may come in a passage: enough for honest prose.
 	mostRepeats  = 3
 	maxSentences = 8
@@ -103,7 +105,7 @@ func withoutLiterals(query string) string {
 		}
 		out.WriteByte('\n')
 	}
-	return strings.TrimSpace(out.String())
+	return cut(strings.TrimSpace(out.String()), maxQueryPassage)
 }
 
 func kindOf(word string) string {

@@ -36,50 +36,51 @@ func (s *Service) newSpace(ctx context.Context, e *encoder, t *taught, last *spa
 	if err := s.open(ctx, e); err != nil {
 		return nil, err
 	}
-	sp := &space{encoder: e, model: e.model, taught: t}
+	sp, a := &space{encoder: e, model: e.model, taught: t}, analyzer{}
 	if last != nil {
 		sp.passages, sp.vectors = last.passages, last.vectors
 	} else {
-		a := analyzer{}
 		for i := range t.index.documents {
 			sp.passages = append(sp.passages, t.index.documents[i].passage(a, sp.model))
 		}
 	}
-	texts := slices.Clone(sp.passages)
-	for _, queries := range t.queries {
+	texts, lessons := slices.Clone(sp.passages), map[int32][]string{}
+	for tool, queries := range t.queries {
 		for _, query := range queries {
-			texts = append(texts, withoutLiterals(query))
+			if text := withoutLiterals(query); len(a.appendTerms(nil, sp.model.readable(text))) > 0 {
+				texts, lessons[tool] = append(texts, text), append(lessons[tool], text)
+			}
 		}
 	}
 	var err error
 	if sp.vectors, err = s.collect(ctx, sp.model, texts, sp.vectors, progress); err != nil {
 		return nil, err
 	}
-	sp.place()
+	sp.place(lessons)
 	return sp, nil
 }
 
 // place moves each taught tool toward its lessons, and as far away from the others'.
 // All requests sound somewhat alike, and without that second step a tool would gain
 // on the untaught ones for any query at all.
-func (sp *space) place() {
+func (sp *space) place(lessons map[int32][]string) {
 	for _, passage := range sp.passages {
 		sp.tools = append(sp.tools, sp.vectors[passage])
 	}
-	if len(sp.taught.queries) == 0 {
+	if len(lessons) == 0 {
 		return
 	}
 	sums, total, count := map[int32][]float32{}, make([]float32, len(sp.tools[0])), 0
-	for _, tool := range slices.Sorted(maps.Keys(sp.taught.queries)) {
+	for _, tool := range slices.Sorted(maps.Keys(lessons)) {
 		sums[tool] = make([]float32, len(total))
-		for _, query := range sp.taught.queries[tool] {
-			addScaled(sums[tool], sp.vectors[withoutLiterals(query)], 1)
+		for _, query := range lessons[tool] {
+			addScaled(sums[tool], sp.vectors[query], 1)
 			count++
 		}
 		addScaled(total, sums[tool], 1)
 	}
 	for tool, sum := range sums {
-		own := len(sp.taught.queries[tool])
+		own := len(lessons[tool])
 		away := lessonPull / float32(count-own+fewLessons)
 		moved := slices.Clone(sp.tools[tool])
 		addScaled(moved, sum, lessonPull/float32(own)+away)

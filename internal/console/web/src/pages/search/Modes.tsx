@@ -45,7 +45,7 @@ function CostTable({ costs }: { costs: Costs }): JSX.Element {
         </tbody>
       </table>
       <p class="search-note">
-        {advice === undefined ? <>Every request carries the listed tools. Choose with <code>mode</code> in the config.</> : `List mode will do, since ${advice}.`}
+        {advice === undefined ? <>Every request carries the listed tools. <code>mode:</code> chooses.</> : `List mode will do, since ${advice}.`}
       </p>
     </>
   );

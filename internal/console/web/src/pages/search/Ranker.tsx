@@ -22,7 +22,7 @@ function Basis({ status }: { status: RankerStatus }): JSX.Element {
     case "off":
       return <>Ranked by words. <code>{"search: {embeddings: local}"}</code> adds meaning.</>;
     case "building":
-      return <>Ranked by words while {status.total > 0 ? `vectors are built: ${formatCount(status.done)} of ${formatCount(status.total)}` : "the model is got ready"}.</>;
+      return <>Ranked by words while {status.total > 0 ? `vectors are built: ${formatCount(status.done)} of ${formatCount(status.total)}` : "the model loads"}.</>;
     case "ready":
       return <>Ranked by words and meaning ({status.embeddings}).</>;
     case "failed":

@@ -17,6 +17,7 @@ func TestInABrowser(t *testing.T) {
 		t.Fatalf("no scenarios: %v", err)
 	}
 	testenv.NPM(t, "server-memory")
+	testenv.NPM(t, "server-system-monitor")
 	browser := findBrowser(t)
 	for _, scenario := range scenarios {
 		t.Run(scenario, func(t *testing.T) {

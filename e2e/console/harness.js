@@ -64,13 +64,14 @@ export async function openConsole(t, configText, { command = ["console"], name =
     // The browser logs each refusal by the API, and pages show those.
     if (message.type() === "error" && !message.text().startsWith("Failed to load resource")) faults.push(message.text());
   });
+  const sandbox = /frame-src (\S+)/.exec((await fetch(url.origin)).headers.get("Content-Security-Policy"))?.[1];
   page.on("request", (request) => {
-    if (!/^(data|blob):/.test(request.url()) && !request.url().startsWith(url.origin)) faults.push(`it loaded ${request.url()}`);
+    if (!/^(data|blob):/.test(request.url()) && ![url.origin, sandbox].includes(new URL(request.url()).origin)) faults.push(`it loaded ${request.url()}`);
   });
   await page.goto(url.href);
 
   return {
-    page, dir, config, flags, url,
+    page, dir, config, flags, url, sandbox, faults,
     readConfig: () => readFileSync(config, "utf8"),
     /** Calls the API, and gives the status and the body. */
     async api(path, body) {

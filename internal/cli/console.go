@@ -35,7 +35,11 @@ If the default port is busy, the console picks another.`,
 				return err
 			}
 			return g.serve(cmd, cfg, func(ctx context.Context, a *app.App) error {
-				return a.ServeHTTP(ctx, listener, app.Routes{Console: openConsole(cmd, a, addr)})
+				c, err := flags.openConsole(ctx, cmd, a, addr)
+				if err != nil {
+					return err
+				}
+				return a.ServeHTTP(ctx, listener, app.Routes{Console: c})
 			})
 		},
 	}
@@ -44,8 +48,12 @@ If the default port is busy, the console picks another.`,
 }
 
 // openConsole prints the console's URL on stdout, apart from the log: it holds the token.
-func openConsole(cmd *cobra.Command, a *app.App, addr address) *console.Console {
-	c := console.New(a)
+func (f *listenFlags) openConsole(ctx context.Context, cmd *cobra.Command, a *app.App, addr address) (*console.Console, error) {
+	sandbox, err := f.sandbox.open(ctx, cmd, addr)
+	if err != nil {
+		return nil, err
+	}
+	c := console.New(a, sandbox)
 	printf(cmd, "Console: %s\n", c.URL(addr.origin()))
-	return c
+	return c, nil
 }

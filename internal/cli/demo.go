@@ -68,7 +68,11 @@ func runDemo(cmd *cobra.Command, g *globals, flags listenFlags) error {
 	}
 	return g.serve(cmd, cfg, func(ctx context.Context, a *app.App) error {
 		addr.announce(cmd)
-		routes := app.Routes{MCP: true, Console: openConsole(cmd, a, addr)}
+		c, err := flags.openConsole(ctx, cmd, a, addr)
+		if err != nil {
+			return err
+		}
+		routes := app.Routes{MCP: true, Console: c}
 		printf(cmd, demoGuide, addr.url(), cfg.Path, shellQuote(cfg.Path))
 		return a.ServeHTTP(ctx, listener, routes)
 	})

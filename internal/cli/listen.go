@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net"
@@ -17,11 +18,13 @@ const loopback = "127.0.0.1"
 type listenFlags struct {
 	http     string
 	insecure bool
+	sandbox  sandboxFlags
 }
 
 func (f *listenFlags) add(cmd *cobra.Command, defaultAddress string) {
 	cmd.Flags().StringVar(&f.http, "http", defaultAddress, "serve HTTP at `ADDR`: PORT or :PORT for loopback, or HOST:PORT; port 0 picks one")
 	cmd.Flags().BoolVar(&f.insecure, "insecure", false, "allow an address beyond loopback, where whoever reaches it can call every tool")
+	f.sandbox.add(cmd)
 }
 
 // An address is a place to listen.
@@ -30,24 +33,32 @@ type address struct {
 	port int
 }
 
-// address reads --http, and refuses to face a network by accident.
-func (f *listenFlags) address() (address, error) {
-	hostPort := f.http
+// parseAddress reads the value of a flag. A port by itself is on defaultHost.
+func parseAddress(flag, text, defaultHost string) (address, error) {
+	hostPort := text
 	if !strings.Contains(hostPort, ":") {
 		hostPort = ":" + hostPort
 	}
 	host, portText, splitErr := net.SplitHostPort(hostPort)
 	port, portErr := strconv.ParseUint(portText, 10, 16)
 	if splitErr != nil || portErr != nil {
-		return address{}, usagef("--http %q is not an address; give PORT or HOST:PORT, such as 8080 or 127.0.0.1:8080", f.http)
+		return address{}, usagef("%s %q is not an address; give PORT or HOST:PORT, such as 8080 or 127.0.0.1:8080", flag, text)
 	}
-	if host == "" || strings.EqualFold(host, "localhost") {
+	if strings.EqualFold(host, "localhost") {
 		host = loopback
 	}
-	addr := address{host, int(port)}
+	return address{cmp.Or(host, defaultHost), int(port)}, nil
+}
+
+// address reads --http, and refuses to face a network by accident.
+func (f *listenFlags) address() (address, error) {
+	addr, err := parseAddress("--http", f.http, loopback)
+	if err != nil {
+		return addr, err
+	}
 	if !addr.isLoopback() && !f.insecure {
 		return address{}, usagef("--http %s is beyond loopback, where whoever reaches it can call every tool; "+
-			"use --http %d for this machine only, or add --insecure", f.http, port)
+			"use --http %d for this machine only, or add --insecure", f.http, addr.port)
 	}
 	return addr, nil
 }

@@ -26,6 +26,9 @@ maitre in whatever folder is open, which may be a stranger's.`,
   maitre serve --http 8080`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			if !withConsole && flags.sandbox != (sandboxFlags{}) {
+				return usagef("the sandbox is for the console's widgets; add --console")
+			}
 			if cmd.Flags().Changed("http") {
 				return serveHTTP(cmd, g, flags, withConsole)
 			}
@@ -85,7 +88,9 @@ func serveHTTP(cmd *cobra.Command, g *globals, flags listenFlags, withConsole bo
 		addr.announce(cmd)
 		routes := app.Routes{MCP: true}
 		if withConsole {
-			routes.Console = openConsole(cmd, a, addr)
+			if routes.Console, err = flags.openConsole(ctx, cmd, a, addr); err != nil {
+				return err
+			}
 		}
 		return a.ServeHTTP(ctx, listener, routes)
 	})

@@ -11,22 +11,24 @@ import (
 	"sync"
 
 	"github.com/maitre-mcp/maitre/internal/app"
+	"github.com/maitre-mcp/maitre/internal/widget"
 )
 
 // A Console serves one maitre's console.
 type Console struct {
-	app   *app.App
-	token string
-	api   *http.ServeMux
+	app     *app.App
+	token   string
+	api     *http.ServeMux
+	sandbox *widget.Sandbox
 
 	trials sync.Map // by ticket, each *trial that waits for the user's answer
 	menus  menuSummaries
 	modes  modeCosts
 }
 
-// New makes a console with a token of its own.
-func New(a *app.App) *Console {
-	c := &Console{app: a, token: rand.Text(), api: http.NewServeMux()}
+// New makes a console with a token of its own, whose widgets run in sandbox.
+func New(a *app.App, sandbox *widget.Sandbox) *Console {
+	c := &Console{app: a, sandbox: sandbox, token: rand.Text(), api: http.NewServeMux()}
 	c.route("GET /api/status", c.status)
 	c.route("GET /api/servers", c.servers)
 	c.route("POST /api/servers/restart", c.restartServer)
@@ -42,9 +44,23 @@ func New(a *app.App) *Console {
 	c.route("POST /api/pins/approve", c.approvePin)
 	c.route("GET /api/calls", c.listCalls)
 	c.route("GET /api/calls/{id}", c.getCall)
+	c.route("GET /api/calls/{id}/case", c.getCallAsCase)
+	c.route("GET /api/cases", c.getCases)
+	c.route("POST /api/cases", c.addCase)
+	c.route("GET /api/evals", c.listEvals)
+	c.route("GET /api/evals/{id}", c.getEval)
+	c.route("GET /api/evals/{id}/html", c.getEvalPage)
+	c.route("GET /api/evals/{id}/against/{other}", c.compareEvals)
+	c.route("GET /api/proposals", c.listProposals)
+	c.route("GET /api/measure", c.getMeasure)
+	c.route("POST /api/measure", c.startMeasure)
+	c.route("POST /api/measure/estimate", c.estimateMeasure)
+	c.route("POST /api/measure/stop", c.stopMeasure)
 	c.route("GET /api/offers", c.offers)
 	c.route("POST /api/try", c.try)
 	c.route("POST /api/try/answer", c.answerTrial)
+	c.route("POST /api/widgets/open", c.openWidget)
+	c.route("POST /api/widgets/request", c.widgetRequest)
 	c.route("GET /api/search", c.onMenu(c.searchTools))
 	c.route("GET /api/search/status", c.onMenu(c.searchStatus))
 	c.route("POST /api/search/forget", c.onMenu(c.forgetSearches))
@@ -52,6 +68,7 @@ func New(a *app.App) *Console {
 	c.route("GET /api/modes", c.onMenu(c.getModes))
 	c.route("GET /api/stats", c.getStats)
 	c.route("GET /api/activity", c.getActivity)
+	c.routeChat()
 	c.route("/api/", func(r *http.Request) (any, error) {
 		return nil, failf(http.StatusNotFound, "the API has no %s %s", r.Method, r.URL.Path)
 	})

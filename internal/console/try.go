@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/maitre-mcp/maitre/internal/bridge"
 	"github.com/maitre-mcp/maitre/internal/gateway"
 	"github.com/maitre-mcp/maitre/internal/wire"
 )
@@ -35,6 +36,8 @@ type trialReport struct {
 	Duration float64    `json:"duration_ms,omitempty"`
 	Question string     `json:"question,omitempty"`
 	Ticket   string     `json:"ticket,omitempty"`
+	Tool     string     `json:"tool,omitempty"`      // that a widget wants to call
+	EachTime bool       `json:"each_time,omitempty"` // no answer holds for its later calls
 }
 
 // A trial is one request from the console. It stays open while the user reads
@@ -65,24 +68,34 @@ func (c *Console) try(r *http.Request) (any, error) {
 	if !body.Params.IsObject() {
 		return nil, failf(http.StatusBadRequest, "params must be an object, as MCP has it for %s", body.Method)
 	}
-	ctx, cancel := context.WithCancel(context.WithoutCancel(r.Context()))
-	t := &trial{reports: make(chan trialReport, 2), answer: make(chan bool, 1), cancel: cancel}
+	ctx, t := newTrial(r)
 	client := c.app.NewClient(gateway.LocalOptions{
-		Name: "console", Profile: profile,
-		Confirm: func(ctx context.Context, question string) (bool, error) { return c.ask(ctx, t, question) },
+		Name: "console", Profile: profile, Capabilities: bridge.Widgets,
+		Confirm: func(ctx context.Context, question string) (bool, error) {
+			return c.ask(ctx, t, trialReport{Question: question})
+		},
 	})
-	go func() {
-		defer cancel()
-		defer client.Close()
-		start := time.Now()
-		result, err := client.Request(ctx, body.Method, body.Params.Compact())
-		report := trialReport{Result: result, Duration: float64((time.Since(start) - t.asking).Microseconds()) / 1000}
-		if err != nil {
-			report.Error = wire.Failure(nil, err).Payload()
-		}
-		t.reports <- report
-	}()
+	go t.run(client, func() (wire.Value, error) { return client.Request(ctx, body.Method, body.Params.Compact()) })
 	return t.await(r.Context())
+}
+
+// newTrial returns a trial and its context, which outlasts r.
+func newTrial(r *http.Request) (context.Context, *trial) {
+	ctx, cancel := context.WithCancel(context.WithoutCancel(r.Context()))
+	return ctx, &trial{reports: make(chan trialReport, 2), answer: make(chan bool, 1), cancel: cancel}
+}
+
+// run makes the client's one request, and reports its end.
+func (t *trial) run(client *gateway.Local, request func() (wire.Value, error)) {
+	defer t.cancel()
+	defer client.Close()
+	start := time.Now()
+	result, err := request()
+	report := trialReport{Result: result, Duration: float64((time.Since(start) - t.asking).Microseconds()) / 1000}
+	if err != nil {
+		report.Error = wire.Failure(nil, err).Payload()
+	}
+	t.reports <- report
 }
 
 // await gives the next report. A browser that stops waiting cancels the request.
@@ -96,11 +109,12 @@ func (t *trial) await(ctx context.Context) (any, error) {
 	}
 }
 
-func (c *Console) ask(ctx context.Context, t *trial, question string) (bool, error) {
+func (c *Console) ask(ctx context.Context, t *trial, question trialReport) (bool, error) {
 	ticket, start := rand.Text(), time.Now()
 	c.trials.Store(ticket, t)
 	defer c.trials.Delete(ticket)
-	t.reports <- trialReport{Question: question, Ticket: ticket}
+	question.Ticket = ticket
+	t.reports <- question
 	select {
 	case agreed := <-t.answer:
 		t.asking += time.Since(start)

@@ -10,6 +10,9 @@ const paths = {
   plus: "M8 3v10M3 8h10",
   close: "M4 4l8 8M12 4l-8 8",
   restart: "M13 8a5 5 0 1 1-1.6-3.7M12 1.8v3h-3",
+  expand: "M9.5 2.5h4v4M6.5 13.5h-4v-4M13.5 2.5l-4.5 4.5M2.5 13.5l4.5-4.5",
+  collapse: "M13 7h-4v-4M3 9h4v4M9 7l4.5-4.5M7 9l-4.5 4.5",
+  pip: "M2 3h12v10h-12zM8 8h4v3h-4z",
   copy: "M5.5 5.5h8v8h-8zM2.5 10.5v-8h8",
 };
 

@@ -7,6 +7,7 @@ import { href, Link, useRoute } from "../../router";
 import { useStatus } from "../../status";
 import { Field, Segments } from "../../ui/controls";
 import { Await, Badge, Notice } from "../../ui/layout";
+import type { WidgetInfo } from "../../widgets/types";
 import { type CallDetail, lossWords } from "../calls/call";
 import { Bench } from "./Bench";
 import { JsonInput } from "./inputs";
@@ -17,6 +18,8 @@ interface Tool {
   name: string;
   read_only: boolean;
   confirm: boolean;
+  widget?: WidgetInfo;
+  app_only?: boolean;
   definition: JsonObject;
 }
 
@@ -57,12 +60,14 @@ function ToolForm({ tool, from }: { tool: Tool; from?: CallDetail }): JSX.Elemen
   const actions = (
     <>
       {tool.read_only && <Badge tone="good">read-only</Badge>}
+      {tool.app_only && <Badge>only for widgets</Badge>}
       {tool.confirm && <Badge tone="warn">asks first</Badge>}
       <Link class="small" to={href("tools", tool.name)}>Edit</Link>
     </>
   );
   return (
-    <Bench title={tool.name} description={textOf(tool.definition["description"])} actions={actions} method="tools/call" params={paramsOf(tool.name, draft)}>
+    <Bench title={tool.name} description={textOf(tool.definition["description"])} actions={actions} method="tools/call" params={paramsOf(tool.name, draft)}
+      widget={tool.widget && { tool: tool.name, input: draft.args }}>
       {from && from.arguments_loss !== "" && <Notice tone="warn" title={`Call ${from.id} cannot be repeated as it was`}>{lossWords[from.arguments_loss]} Fill in what is missing.</Notice>}
       <div class="row"><h3>Arguments</h3><span class="push"><Segments<Mode> label="Way to write the arguments" value={mode} choices={modes} onChange={switchMode} /></span></div>
       <div class="arguments stack">

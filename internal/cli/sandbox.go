@@ -1,0 +1,48 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"net"
+
+	"github.com/spf13/cobra"
+
+	"github.com/maitre-mcp/maitre/internal/widget"
+)
+
+// sandboxFlags say where the console's widgets run, which must be another origin than its own.
+type sandboxFlags struct{ http, url string }
+
+func (f *sandboxFlags) add(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&f.http, "sandbox-http", "", "serve the console's widget sandbox at `ADDR`; by default a free port beside the console")
+	cmd.Flags().StringVar(&f.url, "sandbox-url", "", "the `URL` at which browsers reach the sandbox, behind a proxy")
+}
+
+// open serves the sandbox until ctx ends. It holds no data, so it may face a network as the console does.
+func (f sandboxFlags) open(ctx context.Context, cmd *cobra.Command, console address) (sandbox *widget.Sandbox, err error) {
+	addr, public := address{host: console.host}, ""
+	if f.http != "" {
+		if addr, err = parseAddress("--sandbox-http", f.http, console.host); err != nil {
+			return nil, err
+		}
+	}
+	if f.url != "" {
+		if public, err = widget.ParseOrigin(f.url); err != nil {
+			return nil, usagef("--sandbox-url %q: %v", f.url, err)
+		}
+		if addr.port == 0 {
+			return nil, usagef("--sandbox-url needs --sandbox-http with the port that your proxy forwards it to")
+		}
+	}
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", addr.String())
+	if err != nil {
+		return nil, fmt.Errorf("the widget sandbox: %w; choose another address with --sandbox-http", err)
+	}
+	sandbox = widget.NewSandbox(listener, public)
+	go func() {
+		if err := sandbox.Serve(ctx); err != nil {
+			notef(cmd, "warning: the widget sandbox has stopped: %v", err)
+		}
+	}()
+	return sandbox, nil
+}

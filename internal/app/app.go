@@ -10,9 +10,11 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/maitre-mcp/maitre/internal/auth"
 	"github.com/maitre-mcp/maitre/internal/calllog"
 	"github.com/maitre-mcp/maitre/internal/config"
 	"github.com/maitre-mcp/maitre/internal/gateway"
+	"github.com/maitre-mcp/maitre/internal/login"
 	"github.com/maitre-mcp/maitre/internal/menu"
 	"github.com/maitre-mcp/maitre/internal/pins"
 	"github.com/maitre-mcp/maitre/internal/search"
@@ -36,10 +38,15 @@ type App struct {
 	cfg     atomic.Pointer[config.Config]
 	store   *store.Lazy
 	pins    *pins.Keeper
+	auth    *auth.Verifier
+	logins  *login.Keeper
 	calls   *calllog.Log
 	search  *search.Service
 	tracer  *telemetry.Tracer
 	models  models
+	rooms   rooms
+
+	measurements measurements
 
 	reloading   sync.Mutex // covers configError, and is held while a config is applied
 	configError error
@@ -52,8 +59,10 @@ type App struct {
 
 // New logs the config's warnings, and starts nothing.
 func New(cfg *config.Config, options Options) *App {
-	a := &App{options: options, store: store.NewLazy(options.DataDir)}
+	a := &App{options: options, store: store.NewLazyAt(cfg.Store, options.DataDir)}
 	a.cfg.Store(cfg)
+	a.auth = auth.NewVerifier(auth.Options{Config: a.Config, Store: a.store, Logger: options.Logger})
+	a.logins = login.New(login.Options{Config: a.Config, Store: a.store, DataDir: options.DataDir})
 	a.calls = calllog.New(a.store, options.Logger)
 	a.pins = pins.New(a.store, options.Logger, func() {
 		if g := a.gateway.Load(); g != nil {
@@ -78,8 +87,9 @@ func (a *App) Config() *config.Config { return a.cfg.Load() }
 func (a *App) start(mode upstream.Mode) *gateway.Gateway {
 	a.once.Do(func() {
 		a.gateway.Store(gateway.New(a.Config(), gateway.Options{
-			Mode: mode, Profile: a.options.Profile, Logger: a.options.Logger, Tracer: a.tracer,
+			Mode: mode, Profile: a.options.Profile, Logger: a.options.Logger, Tracer: a.tracer, Logins: a.logins,
 			CacheDir: filepath.Join(a.options.DataDir, "catalogs"), Vet: a.pins.Vet, Calls: a.calls, Search: a.search,
+			Sample: a.sample,
 		}))
 	})
 	return a.gateway.Load()
@@ -87,6 +97,7 @@ func (a *App) start(mode upstream.Mode) *gateway.Gateway {
 
 // Close stops the servers and waits until they have gone.
 func (a *App) Close() {
+	a.measurements.close()
 	if g := a.gateway.Load(); g != nil {
 		g.Close()
 		// The calls that this has cancelled are still on their way to the log.
@@ -94,12 +105,16 @@ func (a *App) Close() {
 		defer cancel()
 		g.Drain(ctx)
 	}
+	a.logins.Close()
 	a.calls.Close()
 	a.pins.Close()
 	a.search.Close()
 	a.store.Close()
 	a.tracer.Close()
 }
+
+// Auth returns the checker of callers' credentials.
+func (a *App) Auth() *auth.Verifier { return a.auth }
 
 // Search returns the ranker of tools.
 func (a *App) Search() *search.Service { return a.search }

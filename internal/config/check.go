@@ -39,6 +39,8 @@ func (s *Server) check(d *decoder, n *node, path string) {
 	s.Command = strings.TrimSpace(s.Command)
 	s.checkReach(d, n, path)
 	s.checkHeaders(d, n.get("headers"), below(path, "headers"))
+	s.checkClaimHeaders(d, n.get("headers"), below(path, "headers"))
+	s.checkOAuth(d, n.get("oauth"), path)
 	s.mergeEnv(d, n.get("env"), below(path, "env"))
 	if !n.get("prefix").isSet() {
 		s.Prefix = s.Name + "-"
@@ -176,6 +178,7 @@ func (p *Param) check(d *decoder, n *node, path string) {
 }
 
 func (h *HTTP) check(d *decoder, n *node, path string) {
+	h.checkPublicURL(d, n, path)
 	for _, host := range h.AllowedHosts {
 		if host == "" || strings.ContainsAny(host, "/ ") {
 			d.fail(n.get("allowed_hosts").at, below(path, "allowed_hosts"), "%q is not a host; write one such as mcp.example.com or mcp.example.com:8443", host)

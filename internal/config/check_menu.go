@@ -18,6 +18,8 @@ func (d *decoder) decodeProfile(p *Profile, n *node, path string) {
 }
 
 func (c *Config) check(d *decoder, n *node, _ string) {
+	c.checkStore(d, n)
+	c.addOwnServer(d, n)
 	var names []string
 	for _, s := range c.Servers {
 		names = append(names, s.Name)
@@ -31,6 +33,8 @@ func (c *Config) check(d *decoder, n *node, _ string) {
 	}
 	c.checkModes(d, n, names)
 	c.checkSearch(d, n)
+	c.checkAuth(d, n, names)
+	c.checkSampling(d, n)
 }
 
 // checkServerNames holds the list at path to the known names.

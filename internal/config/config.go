@@ -26,26 +26,36 @@ type Config struct {
 	inputs map[string]string // the fingerprints of the other files that it was loaded from
 
 	Version int `key:"version" default:"1" doc:"The version of this format."`
-	// Servers are in the file's order, switched-off ones included.
-	Servers        []*Server     `key:"servers" doc:"The MCP servers, by name."`
-	HideParams     []string      `key:"hide_params" default:"_*" doc:"Globs on top-level parameter names to hide in every tool."`
-	MaxNameLength  int           `key:"max_name_length" default:"50" min:"16" doc:"The longest tool name to offer. Clients add a prefix of their own."`
-	MaxMessageSize int64         `key:"max_message_size" default:"64MiB" form:"size" doc:"The largest message to relay."`
-	ListWait       time.Duration `key:"list_wait" default:"7s" min:"0" doc:"How long the first list waits for slow servers."`
-	Schemas        string        `key:"schemas" default:"original" enum:"original,portable" doc:"Offer input schemas as they are, or mended so that every model provider takes them."`
-	Pins           string        `key:"pins" default:"warn" enum:"off,warn,block" doc:"What to do when a known tool changes: nothing, say so, or withhold it until it is approved."`
-	Mode           string        `key:"mode" default:"list" enum:"list,search,code" doc:"List every tool, or a few that search for the rest and call them, or run code that does."`
-	Pinned         []string      `key:"pinned" doc:"Globs on the offered names of tools that stay listed in search and code mode."`
-	Groups         []*Group      `key:"groups" doc:"The tree of tools, by name. A tool in no group sits under its server."`
-	Search         Search        `key:"search" doc:"How search_tools ranks."`
-	Workflows      []*Workflow   `key:"workflows" doc:"Scripts that are each offered as one tool, by name."`
-	Code           Code          `key:"code" doc:"Bounds on each run of a script."`
-	Profiles       []*Profile    `key:"profiles" doc:"Named menus, by name."`
-	Models         []*Model      `key:"models" doc:"Language models, by name. The first is the default."`
-	LintIgnore     []string      `key:"lint_ignore" doc:"Lint rules to silence everywhere."`
-	Log            Log           `key:"log" doc:"The call log."`
-	Limits         Limits        `key:"limits" doc:"Bounds on what clients can make maitre hold."`
-	HTTP           HTTP          `key:"http" doc:"Who may reach maitre over HTTP besides loopback."`
+	// Servers are in the file's order, switched-off ones included. OwnServer, if there is one, is last.
+	Servers        []*Server      `key:"servers" doc:"The MCP servers, by name."`
+	Tools          []*OwnTool     `key:"tools" doc:"Commands and HTTP requests that are each offered as a tool, by name."`
+	Prompts        []*OwnPrompt   `key:"prompts" doc:"Prompts to offer, by name."`
+	Resources      []*OwnResource `key:"resources" doc:"Files to offer as resources, by name."`
+	HideParams     []string       `key:"hide_params" default:"_*" doc:"Globs on top-level parameter names to hide in every tool."`
+	MaxNameLength  int            `key:"max_name_length" default:"50" min:"16" doc:"The longest tool name to offer. Clients add a prefix of their own."`
+	MaxMessageSize int64          `key:"max_message_size" default:"64MiB" form:"size" doc:"The largest message to relay."`
+	ListWait       time.Duration  `key:"list_wait" default:"7s" min:"0" doc:"How long the first list waits for slow servers."`
+	Schemas        string         `key:"schemas" default:"original" enum:"original,portable" doc:"Offer input schemas as they are, or mended so that every model provider takes them."`
+	Pins           string         `key:"pins" default:"warn" enum:"off,warn,block" doc:"What to do when a known tool changes: nothing, say so, or withhold it until it is approved."`
+	Mode           string         `key:"mode" default:"list" enum:"list,search,code" doc:"List every tool, or a few that search for the rest and call them, or run code that does."`
+	Pinned         []string       `key:"pinned" doc:"Globs on the offered names of tools that stay listed in search and code mode."`
+	Groups         []*Group       `key:"groups" doc:"The tree of tools, by name. A tool in no group sits under its server."`
+	Search         Search         `key:"search" doc:"How search_tools ranks."`
+	Workflows      []*Workflow    `key:"workflows" doc:"Scripts that are each offered as one tool, by name."`
+	Code           Code           `key:"code" doc:"Bounds on each run of a script."`
+	Profiles       []*Profile     `key:"profiles" doc:"Named menus, by name."`
+	Models         []*Model       `key:"models" doc:"Language models, by name. The first is the default."`
+	Cases          string         `key:"cases" expand:"true" form:"path" doc:"The file of cases for eval tools, tune and the console; cases.jsonl beside the config by default."`
+	Chat           Chat           `key:"chat" doc:"The agent loop of maitre chat and the console."`
+	LintIgnore     []string       `key:"lint_ignore" doc:"Lint rules to silence everywhere."`
+	Store          string         `key:"store" expand:"true" doc:"The postgres:// URL of a database that replicas share. By default, SQLite in the data folder."`
+	Replicas       Replicas       `key:"replicas" doc:"How replicas reach each other."`
+	Log            Log            `key:"log" doc:"The call log."`
+	Logins         Logins         `key:"logins" doc:"How the tokens of logins to servers are kept."`
+	Limits         Limits         `key:"limits" doc:"Bounds on what clients can make maitre hold."`
+	HTTP           HTTP           `key:"http" doc:"How maitre is reached over HTTP."`
+	Auth           *Auth          `key:"auth" doc:"Who may come in over HTTP; without it, whoever reaches the port."`
+	RateLimits     []*RateLimit   `key:"rate_limits" doc:"Bounds on how often tools are called, by name."`
 }
 
 // Values of schemas and pins.
@@ -69,18 +79,22 @@ type Log struct {
 
 // Limits bound what clients can make maitre hold.
 type Limits struct {
-	Sessions     int           `key:"sessions" default:"10000" doc:"Open HTTP sessions."`
-	SessionIdle  time.Duration `key:"session_idle" default:"30m" doc:"An HTTP session with nothing open ends after this."`
-	Processes    int           `key:"processes" default:"64" doc:"Servers started for single sessions."`
-	OpenRequests int           `key:"open_requests" default:"1024" doc:"Open requests in one session."`
-	AllRequests  int           `key:"all_requests" default:"16384" doc:"Open requests in all."`
-	Drain        time.Duration `key:"drain" default:"30s" min:"0" doc:"How long open calls may run on after SIGTERM."`
+	Sessions      int           `key:"sessions" default:"10000" doc:"Open HTTP sessions."`
+	SessionIdle   time.Duration `key:"session_idle" default:"30m" doc:"An HTTP session with nothing open ends after this."`
+	Processes     int           `key:"processes" default:"64" doc:"Servers started for single sessions, and programs started for single users."`
+	UserInstances int           `key:"user_instances" default:"4096" doc:"Programs and connections that serve single users."`
+	UserIdle      time.Duration `key:"user_idle" default:"30m" doc:"A user's instance of a server stops after this long without a call or a subscription."`
+	OpenRequests  int           `key:"open_requests" default:"1024" doc:"Open requests in one session."`
+	AllRequests   int           `key:"all_requests" default:"16384" doc:"Open requests in all."`
+	Drain         time.Duration `key:"drain" default:"30s" min:"0" doc:"How long open calls may run on after SIGTERM."`
 }
 
 // HTTP says who may reach the HTTP front besides loopback.
 type HTTP struct {
 	AllowedHosts   []string `key:"allowed_hosts" doc:"Accepted Host headers, as host or host:port."`
 	AllowedOrigins []string `key:"allowed_origins" doc:"Accepted browser origins, as scheme://host[:port]."`
+	PublicURL      string   `key:"public_url" expand:"true" doc:"Where clients find maitre, such as https://mcp.example.com. Its host is accepted."`
+	TLS            *TLS     `key:"tls" doc:"Serve HTTPS. Switching it on or off takes a restart."`
 }
 
 // A Server says how to reach one MCP server and how its tools should read.
@@ -93,7 +107,13 @@ type Server struct {
 	// Secrets are the texts that must reach no log, error or model.
 	Secrets []string
 
-	catalogContent string // the fingerprint of its catalog file
+	// ClaimHeaders names the claim that fills each of the headers which Headers lacks.
+	ClaimHeaders map[string]string
+
+	// Own is set for OwnServer, which runs in this process and has no Command, URL or Catalog.
+	Own *Own
+
+	catalogContent string // the fingerprint of its catalog file, or of Own
 
 	// Exactly one of Command, URL and Catalog is set.
 	Command string   `key:"command" expand:"true" doc:"The program to start, which speaks MCP on stdio."`
@@ -105,7 +125,8 @@ type Server struct {
 	Cwd        string            `key:"cwd" expand:"true" form:"path" doc:"The folder it starts in; the config's folder by default."`
 	InheritEnv bool              `key:"inherit_env" default:"false" doc:"Pass maitre's whole environment, not only what programs need to run."`
 	URL        string            `key:"url" expand:"true" doc:"The address of a remote server."`
-	Headers    map[string]string `key:"headers" expand:"true" doc:"HTTP headers to send to it. An empty one is left out."`
+	Headers    map[string]string `key:"headers" expand:"true" form:"headers" doc:"HTTP headers to send to it: each a text, or {from: claim.NAME}. An empty one is left out."`
+	OAuth      OAuth             `key:"oauth" doc:"How to log in to it."`
 	Transport  string            `key:"transport" default:"auto" enum:"auto,http,sse" doc:"How to reach the URL: Streamable HTTP, the older HTTP+SSE, or whichever answers."`
 	Catalog    string            `key:"catalog" expand:"true" form:"path" doc:"A file with a saved list, in place of a running server."`
 
@@ -113,12 +134,14 @@ type Server struct {
 	Lazy         bool          `key:"lazy" default:"false" doc:"Start the server only when it is needed."`
 	Trust        bool          `key:"trust" default:"true" doc:"Whether to believe the server when it calls a tool read-only."`
 	Protocol     string        `key:"protocol" default:"auto" enum:"auto,legacy,modern" doc:"Which MCP revisions to speak: those that open with initialize (legacy), the stateless ones (modern), or either."`
-	Instances    string        `key:"instances" default:"shared" enum:"shared,session" doc:"Whether all clients share one instance, or each session gets its own. Each stateless HTTP request counts as a session, and gets a process of its own."`
+	Instances    string        `key:"instances" enum:"shared,user,session" doc:"Whether all clients share one instance (the default), or each user gets their own (the default under auth), or each session does. Each stateless HTTP request counts as a session, and gets a process of its own."`
 	Timeout      time.Duration `key:"timeout" default:"10m" doc:"The limit on one call. Progress extends it."`
 	MaxTimeout   time.Duration `key:"max_timeout" default:"1h" doc:"How far progress can extend a call; never less than timeout."`
 	StartTimeout time.Duration `key:"start_timeout" default:"2m" doc:"The limit on starting up."`
 	// Roots are URIs; nil leaves the client's roots as they are.
 	Roots []string `key:"roots" expand:"true" form:"uri" doc:"Paths or URIs that narrow the client's roots, and stand in for them where no client can say."`
+
+	Sampling string `key:"sampling" doc:"A name under models. That model answers the server's sampling requests unasked, whatever the client can do."`
 
 	Prefix string `key:"prefix" doc:"Goes before its tools' and prompts' names; the server's name and a hyphen by default."`
 	// A nil Include includes everything; an empty one, nothing.
@@ -141,6 +164,7 @@ const (
 	ProtocolModern = "modern"
 
 	InstancesShared  = "shared"
+	InstancesUser    = "user"
 	InstancesSession = "session"
 )
 

@@ -37,11 +37,15 @@ func (d *decoder) decode(v reflect.Value, n *node, k key, path string) {
 			d.decodeServer(scoped, n, path)
 		case *Model:
 			d.decodeModel(scoped, n, path)
+		case *OwnTool:
+			d.decodeOwnTool(scoped, n, path)
 		case *Profile:
 			d.decodeProfile(scoped, n, path)
 		default:
 			d.decodeStruct(v, n, path)
 		}
+	case t == reflect.TypeFor[Rule]():
+		d.decodeRule(v, n, k, path)
 	case t.Kind() == reflect.Map:
 		d.decodeMap(v, n, k, path)
 	case t.Kind() == reflect.Slice && isNamed(t.Elem()):
@@ -153,7 +157,7 @@ func (d *decoder) decodeMap(v reflect.Value, n *node, k key, path string) {
 		// In braces, NAME=value and NAME:value parse as a key alone.
 		if name, _, found := strings.Cut(strings.Replace(item.key, "=", ":", 1), ":"); found && !item.isSet() {
 			d.fail(item.keyAt, below(path, name), `write "NAME: value", with a colon and a space`)
-		} else if item.isSet() {
+		} else if item.isSet() && (k.form != "headers" || item.kind != mapKind) { // see checkClaimHeaders
 			value := reflect.New(v.Type().Elem()).Elem()
 			d.decode(value, item, k, below(path, item.key))
 			v.SetMapIndex(reflect.ValueOf(item.key), value)

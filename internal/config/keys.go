@@ -21,7 +21,9 @@ import (
 //	enum     the values allowed, with commas between
 //	min      the least number or duration; above zero if not given
 //	expand   "true" if variables expand in it
-//	form     path (made absolute), uri (a path becomes one), size (64MiB), object (a wire.Value map)
+//	form     path (made absolute), uri (a path becomes one), size (64MiB), object (a wire.Value map),
+//	         template (see Template),
+//	         headers (a value may be {from: claim.NAME})
 //
 // A field may be a string, bool, integer, float64, Duration, wire.Value or struct, or a
 // pointer, slice or map of those. A slice of structs with a "*" field is written as

@@ -15,6 +15,7 @@ type Profile struct {
 
 	secrets []string
 
+	Allow Rule `key:"allow" expand:"true" doc:"Who may use it over HTTP, as {claim.NAME: [values]} or a list of subjects; everybody by default."`
 	// A nil Servers or Include takes everything; an empty one, nothing.
 	Servers []string    `key:"servers" doc:"The servers that it has; all by default."`
 	Prefix  *string     `key:"prefix" doc:"Replaces the servers' own prefixes."`

@@ -42,6 +42,12 @@ func typeSchema(t reflect.Type, k key, definitions schema) schema {
 		return schema{"type": "object"}
 	case isJSON(t):
 		return schema{}
+	case t == reflect.TypeFor[Rule]():
+		return schema{"type": []string{"object", "array", "string"}, "propertyNames": schema{"pattern": `^claim\..`}}
+	case k.form == "headers":
+		return schema{"type": []string{"object", "null"}, "additionalProperties": schema{
+			"type": []string{"string", "number", "boolean", "object"}, "required": []string{"from"},
+		}}
 	case isDuration(t):
 		return schema{"type": []string{"string", "integer"}, "maximum": 0, "pattern": `^(0|([0-9.]+ ?[a-zµ]+ ?)+)$`}
 	case k.form == "size":

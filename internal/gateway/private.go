@@ -70,7 +70,7 @@ func (s *session) own(in *upstream.Instance, peer bridge.Peer) (*upstream.Instan
 		return nil, errSessionEnded
 	}
 	if p.copies[in] == nil {
-		own, err := s.gateway.pool.Private(in, s, peer, func(*upstream.Instance) {
+		own, err := s.gateway.pool.Private(in, s, peer, nil, func(*upstream.Instance) {
 			p.menus.drop()
 			s.gateway.announcer.poke()
 		})

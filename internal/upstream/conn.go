@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/maitre-mcp/maitre/internal/config"
+	"github.com/maitre-mcp/maitre/internal/localtools"
+	"github.com/maitre-mcp/maitre/internal/login"
 	"github.com/maitre-mcp/maitre/internal/process"
 	"github.com/maitre-mcp/maitre/internal/transport"
 	"github.com/maitre-mcp/maitre/internal/wire"
@@ -25,6 +27,9 @@ type conn struct {
 	link transport.Link
 	http *transport.HTTPLink // set for Streamable HTTP
 	pid  int                 // set for stdio
+
+	account *login.Account // nil if the server takes no login
+	login   string         // the one that it was made under
 
 	ctx     context.Context // ends with the connection
 	end     context.CancelCauseFunc
@@ -61,8 +66,13 @@ func (in *Instance) dial(ctx context.Context, oldSSE bool) (*conn, error) {
 	in.fresh = 0
 	in.mu.Unlock()
 	server, limit := in.server(), in.maxMessageSize
-	options := transport.HTTPOptions{URL: server.URL, Header: server.Headers, Limit: limit}
+	options := transport.HTTPOptions{URL: server.URL, Header: in.fixedHeaders(), Limit: limit}
+	if c.account = in.account(); c.account != nil {
+		options.Credentials, c.login = c.account, c.account.Login(ctx)
+	}
 	switch {
+	case server.Own != nil:
+		c.link = localtools.Dial(server, c)
 	case server.URL == "":
 		child, err := process.Start(process.Spec{
 			Command: server.Command, Args: server.Args, Env: in.environment(), Dir: server.Cwd,

@@ -16,7 +16,7 @@ type Health struct {
 	Status
 	Tools      int    // how many it lists
 	Client     string // whom it was started for, unless clients share it
-	PerSession bool   // it runs only to read its lists; sessions get copies
+	PerSession bool   // it runs only to read its lists; sessions or users get copies
 	Copy       bool
 	Inert      bool // a saved list, or unusable: a restart cannot change it
 }
@@ -43,7 +43,7 @@ func (p *Pool) withCopies() (all []*Instance) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	copies := slices.SortedFunc(maps.Keys(p.private), func(a, b *Instance) int {
-		return strings.Compare(a.intro.Load().clientName(), b.intro.Load().clientName())
+		return strings.Compare(a.startedFor(), b.startedFor())
 	})
 	for _, base := range p.base {
 		all = append(all, base)
@@ -59,7 +59,7 @@ func (p *Pool) withCopies() (all []*Instance) {
 // Health returns that of each server, followed by that of its copies.
 func (p *Pool) Health() (all []Health) {
 	for _, in := range p.withCopies() {
-		health := Health{Status: in.Status(), Client: in.intro.Load().clientName(), PerSession: in.listOnly, Copy: in.private, Inert: in.isInert()}
+		health := Health{Status: in.Status(), Client: in.startedFor(), PerSession: in.listOnly, Copy: in.isCopy(), Inert: in.isInert()}
 		if catalog := in.Catalog(); catalog != nil {
 			health.Tools = len(catalog.Entries[wire.Tools])
 		}

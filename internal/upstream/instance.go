@@ -11,8 +11,10 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/maitre-mcp/maitre/internal/auth"
 	"github.com/maitre-mcp/maitre/internal/bridge"
 	"github.com/maitre-mcp/maitre/internal/config"
+	"github.com/maitre-mcp/maitre/internal/login"
 	"github.com/maitre-mcp/maitre/internal/menu"
 	"github.com/maitre-mcp/maitre/internal/wire"
 )
@@ -58,9 +60,14 @@ type Instance struct {
 	logger         *slog.Logger
 	changed        func(*Instance)            // told of each new catalog
 	repeated       func(*Instance, wire.List) // told of an announced change that changed nothing
-	listOnly       bool                       // stop once the catalog is known
-	quiet          bool                       // whoever started it reports its failure
-	private        bool                       // started for one session
+	sampler        Sampler
+	logins         *login.Keeper
+	listOnly       bool              // stop once the catalog is known
+	quiet          bool              // whoever started it reports its failure
+	private        bool              // started for one session
+	forUser        bool              // started for all of one user's sessions
+	user           *auth.Identity    // whom a copy was started for, if that is known
+	claimed        map[string]string // the headers that their claims fill
 
 	ctx     context.Context
 	stop    context.CancelFunc
@@ -258,7 +265,10 @@ func (in *Instance) lastOutput(count int) []string {
 
 // explain turns a cause into what a caller may see.
 func (in *Instance) explain(cause error, withOutput bool) *Failure {
-	failure := &Failure{Server: in.Name(), Reason: in.server().Redact(cause.Error())}
+	failure := &Failure{Server: in.Name(), Reason: in.server().Redact(cause.Error()), Login: neededLogin(cause)}
+	if failure.Login != nil {
+		failure.Reason = failure.Login.Error() // at whichever step it showed
+	}
 	if withOutput {
 		in.mu.Lock()
 		defer in.mu.Unlock()

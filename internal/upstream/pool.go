@@ -2,7 +2,6 @@ package upstream
 
 import (
 	"context"
-	"fmt"
 	"log/slog"
 	"os"
 	"slices"
@@ -13,6 +12,7 @@ import (
 
 	"github.com/maitre-mcp/maitre/internal/bridge"
 	"github.com/maitre-mcp/maitre/internal/config"
+	"github.com/maitre-mcp/maitre/internal/login"
 	"github.com/maitre-mcp/maitre/internal/wire"
 )
 
@@ -21,7 +21,7 @@ type Mode int
 
 // The modes.
 const (
-	// ManyClients shares each server, and starts private copies of those with instances: session.
+	// ManyClients shares each server, and starts private copies of those with instances: session or user.
 	ManyClients Mode = iota
 	// OneClient gives every server to the client that Introduce names.
 	OneClient
@@ -35,10 +35,13 @@ type Options struct {
 	Profile  string // if set, only its servers are run
 	CacheDir string // where catalogs are kept; empty keeps none
 	Logger   *slog.Logger
+	Logins   *login.Keeper // nil logs in to nothing
 	// Changed is told of each new catalog. It must not block.
 	Changed func(*Instance)
 	// Repeated is told when a server announced a change that its list does not show. It must not block.
 	Repeated func(*Instance, wire.List)
+	// Sample answers the servers that have sampling: MODEL.
+	Sample Sampler
 }
 
 // A Pool owns every Instance. Close ends them all.
@@ -79,7 +82,7 @@ func (p *Pool) newInstance(settings *atomic.Pointer[config.Server]) *Instance {
 	in := &Instance{
 		settings: settings, lineage: strings.TrimPrefix(os.Getenv(LineageVariable)+"\n"+p.cfg.Path, "\n"),
 		maxMessageSize: p.cfg.MaxMessageSize, logger: p.options.Logger, changed: p.options.Changed,
-		repeated: p.options.Repeated, pulse: &p.pulse,
+		repeated: p.options.Repeated, sampler: p.options.Sample, pulse: &p.pulse, logins: p.options.Logins,
 		wake: make(chan struct{}, 1), moved: make(chan struct{}), state: Idle, since: time.Now(),
 		watchers: map[Topic]map[*Watcher]struct{}{},
 	}
@@ -91,12 +94,17 @@ func (p *Pool) newBase(server *config.Server) *Instance {
 	in := p.newInstance(new(atomic.Pointer[config.Server]))
 	in.settings.Store(server)
 	in.cacheDir, in.quiet = p.options.CacheDir, p.options.Mode == OnDemand
-	in.listOnly = p.options.Mode == ManyClients && server.Instances == config.InstancesSession && server.Catalog == ""
+	if server.Own != nil {
+		in.cacheDir = "" // the config is quicker to read
+	}
+	in.listOnly = p.options.Mode == ManyClients && (server.Instances == config.InstancesSession || server.Instances == config.InstancesUser) && server.Catalog == ""
 	return in
 }
 
 // PerSession reports whether each session needs a copy of its own, from Pool.Private.
-func (in *Instance) PerSession() bool { return in.listOnly }
+func (in *Instance) PerSession() bool {
+	return in.listOnly && in.server().Instances == config.InstancesSession
+}
 
 // Instances returns one instance for each enabled server, in the config's order.
 func (p *Pool) Instances() []*Instance {
@@ -149,34 +157,15 @@ func (p *Pool) launch(in *Instance, intro introduction) {
 	}
 }
 
-// Private starts a copy of a server for one client, who must Release it.
-func (p *Pool) Private(base *Instance, client Channel, peer bridge.Peer, changed func(*Instance)) (*Instance, error) {
-	p.mu.Lock()
-	if limit := p.cfg.Limits.Processes; len(p.private) >= limit {
-		p.mu.Unlock()
-		return nil, &Failure{Server: base.Name(), Reason: fmt.Sprintf(
-			"%d servers are running for single sessions already; end a session, or raise limits.processes", limit)}
-	}
-	in := p.newInstance(base.settings)
-	in.changed, in.private = changed, true
-	p.exiting = slices.DeleteFunc(p.exiting, isClosed)
-	if len(p.private)+len(p.exiting) >= p.cfg.Limits.Processes {
-		in.after, p.exiting = p.exiting[0], p.exiting[1:]
-	}
-	p.private[in] = struct{}{}
-	p.mu.Unlock()
-	in.introduce(client, peer)
-	in.Start()
-	return in, nil
-}
-
 // Release has a private instance stopped once its calls are over.
 func (p *Pool) Release(in *Instance) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if _, held := p.private[in]; held && p.ctx.Err() == nil { // else Close has it
 		delete(p.private, in)
-		p.exiting = append(slices.DeleteFunc(p.exiting, isClosed), p.dismiss(in))
+		if gone := p.dismiss(in); in.takesProcessSlot() {
+			p.exiting = append(slices.DeleteFunc(p.exiting, isClosed), gone)
+		}
 	}
 }
 

@@ -1,11 +1,14 @@
 package upstream
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
 
 	"github.com/maitre-mcp/maitre/internal/config"
+	"github.com/maitre-mcp/maitre/internal/localtools"
+	"github.com/maitre-mcp/maitre/internal/wire"
 )
 
 // Apply moves the pool to a new config. Only servers that are now reached in
@@ -25,6 +28,9 @@ func (p *Pool) Apply(cfg *config.Config) {
 	for _, server := range p.wanted(cfg) {
 		old := leaving[server.Name]
 		delete(leaving, server.Name)
+		if old != nil {
+			defer old.announceFiles(old.server().Own, server.Own)
+		}
 		if old != nil && old.maxMessageSize == cfg.MaxMessageSize && sameConnection(old.server(), server) {
 			if old.settings.Swap(server).Lazy && !server.Lazy {
 				arriving = append(arriving, old)
@@ -50,8 +56,16 @@ func (p *Pool) Apply(cfg *config.Config) {
 	}
 }
 
+// announceFiles tells subscribers of the declared widgets and resources that were saved.
+func (in *Instance) announceFiles(before, now *config.Own) {
+	for _, uri := range localtools.ChangedURIs(before, now) {
+		cmp.Or(in.successor.Load(), in).publishEvent(Topic{URI: uri}, wire.ResourceUpdated, wire.EmptyObject.With("uri", wire.String(uri)))
+	}
+}
+
 func sameConnection(a, b *config.Server) bool {
-	return a.Identity() == b.Identity() && a.Protocol == b.Protocol && a.Instances == b.Instances &&
+	return a.Identity() == b.Identity() && a.Protocol == b.Protocol && a.Instances == b.Instances && fmt.Sprint(a.OAuth) == fmt.Sprint(b.OAuth) &&
+		maps.Equal(a.ClaimHeaders, b.ClaimHeaders) && (a.Sampling == "") == (b.Sampling == "") &&
 		(a.Roots == nil) == (b.Roots == nil) && slices.Equal(a.Roots, b.Roots) && fmt.Sprint(a.Unusable) == fmt.Sprint(b.Unusable)
 }
 
@@ -75,13 +89,14 @@ func (p *Pool) replace(old, in *Instance) {
 // client has subscriptions that must go on. Otherwise it releases it and returns nil.
 func (p *Pool) Renew(old, base *Instance) *Instance {
 	p.mu.Lock()
-	if _, held := p.private[old]; !held || p.ctx.Err() != nil || base == nil || !base.PerSession() || len(old.topics()) == 0 {
+	if _, held := p.private[old]; !held || p.ctx.Err() != nil || !old.renewsAs(base) {
 		p.mu.Unlock()
 		p.Release(old)
 		return nil
 	}
 	in := p.newInstance(base.settings)
-	in.changed, in.private = old.changed, true
+	in.changed, in.private, in.user = old.changed, old.private, old.user
+	in.forUser, in.claimed = old.forUser, old.claimed
 	delete(p.private, old)
 	p.private[in] = struct{}{}
 	p.replace(old, in)

@@ -1,0 +1,118 @@
+package auth
+
+import (
+	"encoding/json"
+	"errors"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"github.com/maitre-mcp/maitre/internal/config"
+)
+
+// MetadataPath is where the metadata of a resource is found, before the resource's own path (RFC 9728).
+const MetadataPath = "/.well-known/oauth-protected-resource"
+
+// A Denial is why a caller is not let in. Its Reason is our own text, fit for the caller and for a header.
+type Denial struct {
+	Status int
+	Code   string // RFC 6750's; empty if no credential came, or it could not be checked
+	Reason string
+	User   *Identity // set if the credential is genuine, but will not do
+}
+
+func (d *Denial) Error() string { return d.Reason }
+
+func invalid(reason string) *Denial {
+	return &Denial{Status: http.StatusUnauthorized, Code: "invalid_token", Reason: reason}
+}
+
+// unavailable is no 401, at which a client would throw a good token away.
+func unavailable(reason string) *Denial {
+	return &Denial{Status: http.StatusServiceUnavailable, Reason: reason}
+}
+
+func missing(settings *config.Auth) *Denial {
+	reason := "sign in at " + settings.Issuer + ", and send the access token as Authorization: Bearer TOKEN"
+	if settings.Issuer == "" {
+		reason = "send an API key as Authorization: Bearer KEY; maitre keys create makes one"
+	}
+	return &Denial{Status: http.StatusUnauthorized, Reason: reason}
+}
+
+// Challenge sets the header that tells a client how to sign in, and returns the denial
+// that Authenticate gave as err. The caller sends its Status.
+func (v *Verifier) Challenge(w http.ResponseWriter, r *http.Request, err error) *Denial {
+	denial, ok := errors.AsType[*Denial](err)
+	if !ok {
+		denial = unavailable(err.Error())
+	}
+	cfg := v.options.Config()
+	if denial.Status == http.StatusServiceUnavailable || cfg.Auth == nil {
+		return denial
+	}
+	params := []string{`realm="maitre"`}
+	if cfg.Auth.Issuer != "" {
+		params = append(params, `resource_metadata="`+BaseURL(cfg, r)+MetadataPath+(&url.URL{Path: endpointAt(r.URL.Path)}).EscapedPath()+`"`)
+		if len(cfg.Auth.Scopes) > 0 {
+			params = append(params, `scope="`+strings.Join(cfg.Auth.Scopes, " ")+`"`)
+		}
+	}
+	if denial.Code != "" {
+		params = append(params, `error="`+denial.Code+`"`, `error_description="`+denial.Reason+`"`)
+	}
+	w.Header().Set("WWW-Authenticate", "Bearer "+strings.Join(params, ", "))
+	return denial
+}
+
+// BaseURL is where the sender of r finds maitre, without /mcp. The caller has checked r's Host.
+func BaseURL(cfg *config.Config, r *http.Request) string {
+	public := cfg.PublicURL()
+	if u, err := url.Parse(public); cfg.HTTP.PublicURL != "" || err == nil && public != "" && strings.EqualFold(u.Host, r.Host) {
+		return public
+	}
+	if r.TLS != nil {
+		return "https://" + r.Host
+	}
+	return "http://" + r.Host
+}
+
+// endpointAt returns the MCP endpoint that a path belongs to; /mcp for any other, such as /metrics.
+func endpointAt(path string) string {
+	path = strings.TrimSuffix(path, "/")
+	if path == "/sse" || strings.HasPrefix(path, "/mcp/") || strings.HasPrefix(path, "/sse/") {
+		return path
+	}
+	return "/mcp"
+}
+
+// resourceAt is the identifier of an endpoint, or "". It never comes from a request's Host, which the caller chooses.
+func resourceAt(cfg *config.Config, path string) string {
+	if public := cfg.PublicURL(); public != "" {
+		return public + (&url.URL{Path: endpointAt(path)}).EscapedPath()
+	}
+	return ""
+}
+
+// ServeMetadata describes the endpoint whose path follows MetadataPath.
+func (v *Verifier) ServeMetadata(w http.ResponseWriter, r *http.Request) {
+	cfg := v.options.Config()
+	if cfg.Auth == nil || cfg.Auth.Issuer == "" {
+		http.Error(w, "this maitre has no OAuth provider", http.StatusNotFound)
+		return
+	}
+	path := strings.TrimPrefix(r.URL.Path, MetadataPath)
+	resource := resourceAt(cfg, path)
+	if resource == "" {
+		resource = BaseURL(cfg, r) + (&url.URL{Path: endpointAt(path)}).EscapedPath()
+	}
+	metadata := map[string]any{
+		"resource": resource, "resource_name": "maitre",
+		"authorization_servers": []string{cfg.Auth.Issuer}, "bearer_methods_supported": []string{"header"},
+	}
+	if len(cfg.Auth.Scopes) > 0 {
+		metadata["scopes_supported"] = cfg.Auth.Scopes
+	}
+	w.Header().Set("Content-Type", "application/json")
+	_ = json.NewEncoder(w).Encode(metadata) // it fails only if the client has gone
+}

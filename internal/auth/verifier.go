@@ -1,0 +1,151 @@
+package auth
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"net/http"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/maitre-mcp/maitre/internal/config"
+	"github.com/maitre-mcp/maitre/internal/store"
+)
+
+// Options set up a Verifier.
+type Options struct {
+	Config func() *config.Config // gives the current one, so that reloads apply
+	Store  *store.Lazy
+	Logger *slog.Logger
+}
+
+// A Verifier checks credentials. It does nothing until it is asked, and needs no closing.
+type Verifier struct {
+	options Options
+
+	mu    sync.Mutex // orders changes of state
+	state atomic.Pointer[state]
+}
+
+// A state is what a Verifier knows under one version of the auth key.
+type state struct {
+	settings *config.Auth
+	provider *fetched[*Provider] // nil without an issuer
+	tokens   tokenCache
+}
+
+// NewVerifier touches neither the network nor the store.
+func NewVerifier(options Options) *Verifier {
+	return &Verifier{options: options}
+}
+
+// Enabled reports whether the config has auth.
+func (v *Verifier) Enabled() bool { return v != nil && v.options.Config().Auth != nil }
+
+func (v *Verifier) stateOf(settings *config.Auth) *state {
+	if s := v.state.Load(); s != nil && s.settings == settings {
+		return s
+	}
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	old, s := v.state.Load(), &state{settings: settings}
+	switch {
+	case old != nil && old.settings == settings:
+		return old
+	case old != nil && old.settings.Issuer == settings.Issuer:
+		s.provider = old.provider
+	case settings.Issuer != "":
+		s.provider = followProvider(settings.Issuer, v.options.Logger)
+	}
+	v.state.Store(s)
+	return s
+}
+
+// Authenticate returns who sent a request, by its Authorization header. Without
+// auth in the config that is nil, with no error. Any error is a *Denial.
+func (v *Verifier) Authenticate(r *http.Request) (*Identity, error) {
+	if v == nil {
+		return nil, nil
+	}
+	cfg := v.options.Config()
+	if cfg.Auth == nil {
+		return nil, nil
+	}
+	headers := r.Header["Authorization"]
+	if len(headers) > 1 {
+		return nil, invalid("the request has several Authorization headers; send one")
+	}
+	scheme, credential, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	if credential = strings.TrimSpace(credential); !strings.EqualFold(scheme, "Bearer") || credential == "" {
+		return nil, missing(cfg.Auth)
+	}
+	s := v.stateOf(cfg.Auth)
+	id, err := s.readToken(r.Context(), credential)
+	if err == nil {
+		err = id.admitted(cfg, r.URL.Path)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return id, nil
+}
+
+// admitted checks what depends on the moment and on the request.
+func (id *Identity) admitted(cfg *config.Config, path string) error {
+	var denial *Denial
+	switch {
+	case id.isExpired():
+		denial = invalid("the token has expired")
+	case !id.isFor(cfg.Auth.Audience...) && !id.isFor(resourceAt(cfg, path)):
+		denial = invalid("the token is for another audience")
+	case !id.hasScopes(cfg.Auth.Scopes):
+		denial = &Denial{Status: http.StatusForbidden, Code: "insufficient_scope", Reason: "the token needs the scopes " + strings.Join(cfg.Auth.Scopes, " ")}
+	default:
+		return nil
+	}
+	denial.User = id
+	return denial
+}
+
+func (id *Identity) isExpired() bool { return !id.Expires.IsZero() && !time.Now().Before(id.Expires) }
+
+var errNoIssuer = errors.New("the config has no auth.issuer")
+
+func (v *Verifier) issuerState() (*state, error) {
+	settings := v.options.Config().Auth
+	if settings == nil || settings.Issuer == "" {
+		return nil, errNoIssuer
+	}
+	return v.stateOf(settings), nil
+}
+
+// Provider returns the issuer's endpoints, for one who signs in there.
+func (v *Verifier) Provider(ctx context.Context) (*Provider, error) {
+	s, err := v.issuerState()
+	if err != nil {
+		return nil, err
+	}
+	known := s.provider.within(ctx, signingKeysAge)
+	if known.value == nil {
+		return nil, known.err
+	}
+	return known.value, nil
+}
+
+// VerifyIDToken checks an ID token that the issuer gave to that client. The caller checks the nonce claim.
+func (v *Verifier) VerifyIDToken(ctx context.Context, token, clientID string) (*Identity, error) {
+	s, err := v.issuerState()
+	if err != nil {
+		return nil, err
+	}
+	switch id, err := s.readToken(ctx, token); {
+	case err != nil:
+		return nil, err
+	case id.isExpired() || !id.isFor(clientID):
+		return nil, invalid("the ID token has expired, or is for another client")
+	default:
+		return id, nil
+	}
+}

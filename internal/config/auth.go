@@ -1,0 +1,199 @@
+package config
+
+import (
+	"cmp"
+	"net/netip"
+	"net/url"
+	"reflect"
+	"strings"
+	"time"
+)
+
+// Auth says who may come in over HTTP.
+type Auth struct {
+	Issuer string `key:"issuer" expand:"true" doc:"The OIDC provider whose access tokens are accepted. Without one, only API keys are."`
+	// Audience is never empty beside an Issuer.
+	Audience          []string `key:"audience" expand:"true" doc:"What a token's aud must name: one of these. By default http.public_url and /mcp."`
+	Scopes            []string `key:"scopes" expand:"true" doc:"Scopes that clients are told to ask for, and that a token must have."`
+	UserClaim         string   `key:"user_claim" default:"sub" doc:"The claim that tells users apart. It must never change, nor pass to another person."`
+	Keys              bool     `key:"keys" default:"true" doc:"Whether to accept the API keys that maitre keys makes."`
+	Admins            Rule     `key:"admins" expand:"true" doc:"Who may use the console, as {claim.NAME: [values]} or a list of subjects; nobody by default."`
+	TrustClientParams bool     `key:"trust_client_params" default:"false" doc:"Let callers fill hidden parameters through maitre/params, meta.KEY and header.NAME."`
+}
+
+// A Rule picks users: each claim, named without "claim.", must hold one of its values.
+type Rule map[string][]string
+
+// TLS is the certificate that maitre serves HTTPS with.
+type TLS struct {
+	Cert string `key:"cert" expand:"true" form:"path" doc:"A PEM file with the certificate and its chain. It is read again when it changes."`
+	Key  string `key:"key" expand:"true" form:"path" doc:"A PEM file with its private key."`
+}
+
+// A RateLimit bounds how often tools are called.
+type RateLimit struct {
+	Name string `key:"*"`
+
+	Calls   int           `key:"calls" doc:"How many calls are allowed in each period. All of them may come at once."`
+	Per     time.Duration `key:"per" default:"1m" doc:"The period."`
+	By      string        `key:"by" default:"user" enum:"user,tool,user_and_tool,all" doc:"What has an allowance of its own."`
+	Servers []string      `key:"servers" doc:"Count only the tools of these servers."`
+	Tools   []string      `key:"tools" doc:"Count only the tools whose offered or own names match these globs."`
+	Users   Rule          `key:"users" expand:"true" doc:"Count only these users' calls, as {claim.NAME: [values]} or a list of subjects."`
+}
+
+// Values of a rate limit's by.
+const (
+	ByUser        = "user"
+	ByTool        = "tool"
+	ByUserAndTool = "user_and_tool"
+)
+
+const ruleFix = "write {claim.groups: [support]}, or a list of subjects"
+
+// decodeRule refuses whatever would come out empty, since that would pick everybody.
+func (d *decoder) decodeRule(v reflect.Value, n *node, k key, path string) {
+	rule := Rule{}
+	add := func(claim string, values *node, path string) {
+		var list []string
+		if values.isSet() {
+			d.decodeList(reflect.ValueOf(&list).Elem(), values, k, path)
+		} else {
+			d.fail(values.keyAt, path, "no value is given; %s", ruleFix)
+		}
+		rule[claim] = list
+	}
+	switch {
+	case n.kind != mapKind:
+		add("sub", n, path)
+	case len(n.items) == 0:
+		d.fail(n.at, path, "this names no claim; %s", ruleFix)
+	default:
+		for _, item := range n.items {
+			if claim, ok := strings.CutPrefix(item.key, "claim."); ok && claim != "" {
+				add(claim, item, below(path, item.key))
+			} else {
+				d.fail(item.keyAt, path, "%q is not a claim; %s", item.key, ruleFix)
+			}
+		}
+	}
+	v.Set(reflect.ValueOf(rule))
+}
+
+func (a *Auth) check(d *decoder, n *node, path string) {
+	switch u, ok := parseBase(a.Issuer); {
+	case n.get("issuer") == nil:
+		if !a.Keys {
+			d.fail(n.keyAt, path, `with no issuer and "keys: false" nobody could come in; add an issuer, or remove "keys"`)
+		}
+	case !ok:
+		d.fail(n.get("issuer").at, below(path, "issuer"), "this is not an issuer's URL; write one such as https://id.example.com")
+	case !IsProtected(u):
+		d.fail(n.get("issuer").at, below(path, "issuer"), "over plain HTTP anyone on the way could replace the provider's keys; use its https:// URL")
+	}
+	for _, scope := range a.Scopes {
+		if scope == "" || strings.ContainsFunc(scope, func(r rune) bool { return r <= ' ' || r > '~' || r == '"' || r == '\\' }) {
+			d.fail(n.get("scopes").at, below(path, "scopes"), "%q is not a scope; write them as [first, second]", scope)
+		}
+	}
+	for _, audience := range a.Audience {
+		if audience == "" {
+			d.fail(n.get("audience").at, below(path, "audience"), "it comes out empty; write one such as https://mcp.example.com/mcp")
+		}
+	}
+	a.UserClaim = strings.TrimPrefix(a.UserClaim, "claim.")
+}
+
+// parseBase reads an HTTP URL that a path can be added to.
+func parseBase(text string) (*url.URL, bool) {
+	u, err := url.Parse(text)
+	return u, err == nil && (u.Scheme == "http" || u.Scheme == "https") && u.Host != "" && u.User == nil && !strings.ContainsAny(text, "?#\"\\ ")
+}
+
+// IsProtected reports whether what comes from u is safe from the network: it is HTTPS, or on this machine.
+func IsProtected(u *url.URL) bool {
+	ip, err := netip.ParseAddr(u.Hostname())
+	return u.Scheme == "https" || u.Scheme == "http" && (u.Hostname() == "localhost" || err == nil && ip.IsLoopback())
+}
+
+func (h *HTTP) checkPublicURL(d *decoder, n *node, path string) {
+	h.PublicURL = strings.TrimSuffix(strings.TrimSuffix(h.PublicURL, "/"), "/mcp")
+	if _, ok := parseBase(h.PublicURL); !ok && h.PublicURL != "" {
+		d.fail(n.get("public_url").at, below(path, "public_url"), "this is not an HTTP URL; write one such as https://mcp.example.com")
+	}
+}
+
+func (t *TLS) check(d *decoder, n *node, path string) {
+	if t.Cert == "" || t.Key == "" {
+		d.fail(n.keyAt, path, `both "cert" and "key" are needed; one file may hold both`)
+	}
+}
+
+func (r *RateLimit) check(d *decoder, n *node, path string) {
+	if r.Calls == 0 {
+		d.fail(n.keyAt, path, "a rate limit needs a number; write {calls: 60, per: 1m}")
+	}
+}
+
+// PublicURL is where clients find maitre, without /mcp, or "" if the config does not say.
+func (c *Config) PublicURL() string {
+	if c.HTTP.PublicURL != "" || c.Auth == nil {
+		return c.HTTP.PublicURL
+	}
+	for _, audience := range c.Auth.Audience {
+		base, isEndpoint := strings.CutSuffix(audience, "/mcp")
+		if _, ok := parseBase(base); ok && isEndpoint {
+			return base
+		}
+	}
+	return ""
+}
+
+// checkAuth holds the rules that span auth and other keys, and fills the defaults that depend on it.
+func (c *Config) checkAuth(d *decoder, n *node, servers []string) {
+	// Left blank, these would quietly let everybody in.
+	if blank := n.get("auth"); blank != nil && !blank.isSet() {
+		d.fail(blank.keyAt, "auth", `nothing is set; add an issuer, or write "auth: {keys: true}" for API keys alone`)
+	}
+	for _, p := range c.Profiles {
+		path := []string{"profiles", p.Name, "allow"}
+		if allow := n.follow(path); allow != nil && !allow.isSet() {
+			d.fail(allow.keyAt, dotted(path), "nobody is named; %s", ruleFix)
+		} else if allow != nil && c.Auth == nil {
+			d.warn(allow.keyAt, dotted(path), `without "auth" no caller has claims, so over HTTP this profile refuses everybody`)
+		}
+	}
+	if a := c.Auth; a != nil && a.Issuer != "" && len(a.Audience) == 0 {
+		if a.Audience = []string{c.HTTP.PublicURL + "/mcp"}; c.HTTP.PublicURL == "" {
+			d.fail(n.get("auth").keyAt, "auth", `a token for any other service would pass; add "audience", such as https://mcp.example.com/mcp`)
+		}
+	}
+	for _, s := range c.Servers {
+		if c.Auth != nil {
+			s.Instances = cmp.Or(s.Instances, InstancesUser)
+		}
+		s.Instances = cmp.Or(s.Instances, InstancesShared)
+	}
+	for _, limit := range c.RateLimits {
+		checkServerNames(d, n, []string{"rate_limits", limit.Name, "servers"}, limit.Servers, servers)
+	}
+}
+
+// checkClaimHeaders reads the headers that are written as {from: claim.NAME}.
+func (s *Server) checkClaimHeaders(d *decoder, n *node, path string) {
+	for _, header := range n.children() {
+		if header.kind != mapKind {
+			continue
+		}
+		switch claim, ok := strings.CutPrefix(header.get("from").scalar(), "claim."); {
+		case !ok || claim == "" || len(header.items) != 1:
+			d.fail(header.at, below(path, header.key), "write a text, or {from: claim.NAME}")
+		case s.Instances == InstancesShared:
+			d.fail(header.at, below(path, header.key), `one connection cannot speak for several users; remove "instances: shared"`)
+		case s.ClaimHeaders == nil:
+			s.ClaimHeaders = map[string]string{header.key: claim}
+		default:
+			s.ClaimHeaders[header.key] = claim
+		}
+	}
+}

@@ -1,0 +1,154 @@
+package upstream
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/maitre-mcp/maitre/internal/auth"
+	"github.com/maitre-mcp/maitre/internal/bridge"
+	"github.com/maitre-mcp/maitre/internal/config"
+	"github.com/maitre-mcp/maitre/internal/wire"
+)
+
+// PerUser reports whether each user needs a copy of their own, from Pool.ForUser.
+func (in *Instance) PerUser() bool {
+	return in.listOnly && in.server().Instances == config.InstancesUser
+}
+
+// User returns whom a copy was started for. It is nil for the instance that all
+// share or that only reads the lists, and for a caller who has not signed in.
+func (in *Instance) User() *auth.Identity { return in.user }
+
+// IsUsersCopy reports whether it came from Pool.ForUser.
+func (in *Instance) IsUsersCopy() bool { return in.forUser }
+
+// IsRemote reports whether the server is reached at a URL, where it may offer each user something else.
+func (in *Instance) IsRemote() bool { return in.server().URL != "" }
+
+// InUse reports whether a call is open or a client has a subscription.
+func (in *Instance) InUse() bool { return in.active.Load() > 0 || len(in.topics()) > 0 }
+
+func (in *Instance) isCopy() bool { return in.private || in.forUser }
+
+func (in *Instance) takesProcessSlot() bool { return in.private || !in.IsRemote() }
+
+// renewsAs reports whether a copy has subscriptions that a copy of base can carry on.
+func (in *Instance) renewsAs(base *Instance) bool {
+	return base != nil && base.listOnly && base.PerUser() == in.forUser && len(in.topics()) > 0 &&
+		maps.Equal(in.server().ClaimHeaders, base.server().ClaimHeaders)
+}
+
+func (in *Instance) startedFor() string {
+	if in.user != nil {
+		return in.user.Name
+	}
+	return in.intro.Load().clientName()
+}
+
+// Private starts a copy of a server for one client, who must Release it.
+func (p *Pool) Private(base *Instance, client Channel, peer bridge.Peer, user *auth.Identity, changed func(*Instance)) (*Instance, error) {
+	return p.startCopy(base, introduction{client, peer}, user, changed)
+}
+
+// ForUser starts a copy of a server that one user's clients share. The caller must Release it.
+func (p *Pool) ForUser(base *Instance, user *auth.Identity, changed func(*Instance)) (*Instance, error) {
+	return p.startCopy(base, introduction{peer: bridge.Peer{Revision: wire.LatestLegacy, Capabilities: bridge.Everything}}, user, changed)
+}
+
+func (p *Pool) startCopy(base *Instance, intro introduction, user *auth.Identity, changed func(*Instance)) (*Instance, error) {
+	claimed, err := base.claimedHeaders(user)
+	if err != nil {
+		return nil, err
+	}
+	p.mu.Lock()
+	in := p.newInstance(base.settings)
+	in.changed, in.private, in.forUser = changed, intro.client != nil, intro.client == nil
+	in.user, in.claimed = user, claimed
+	err = p.findRoom(in)
+	p.mu.Unlock()
+	if err != nil {
+		in.stop()
+		return nil, err
+	}
+	in.introduce(intro.client, intro.peer)
+	in.Start()
+	return in, nil
+}
+
+// A FullError is the Failure of a copy for which a limit leaves no room.
+type FullError struct {
+	*Failure
+	// Processes says that only the end of a process would make room.
+	Processes bool
+}
+
+func (e *FullError) Unwrap() error { return e.Failure }
+
+// findRoom adds a copy to the pool, within the limits. p.mu is held.
+func (p *Pool) findRoom(in *Instance) error {
+	var processes, users int
+	for other := range p.private {
+		if other.takesProcessSlot() {
+			processes++
+		}
+		if other.forUser {
+			users++
+		}
+	}
+	full := func(ofProcesses bool, format string, limit int) error {
+		return &FullError{&Failure{Server: in.Name(), Reason: fmt.Sprintf(format, limit)}, ofProcesses}
+	}
+	switch limits := p.cfg.Limits; {
+	case in.private && processes >= limits.Processes:
+		return full(true, "%d servers are running for single sessions already; end a session, or raise limits.processes", limits.Processes)
+	case in.takesProcessSlot() && processes >= limits.Processes:
+		return full(true, "%d servers are running for single users already; try again in a minute, or raise limits.processes", limits.Processes)
+	case in.forUser && users >= limits.UserInstances:
+		return full(false, "%d instances serve single users already; try again in a minute, or raise limits.user_instances", limits.UserInstances)
+	}
+	p.exiting = slices.DeleteFunc(p.exiting, isClosed)
+	if in.takesProcessSlot() && processes+len(p.exiting) >= p.cfg.Limits.Processes {
+		in.after, p.exiting = p.exiting[0], p.exiting[1:]
+	}
+	p.private[in] = struct{}{}
+	return nil
+}
+
+// claimedHeaders fills the headers that come from a user's claims. None falls back to anything.
+func (in *Instance) claimedHeaders(user *auth.Identity) (map[string]string, error) {
+	wanted := in.server().ClaimHeaders
+	if len(wanted) == 0 {
+		return nil, nil
+	}
+	headers := make(map[string]string, len(wanted))
+	for name, claim := range wanted {
+		text := user.ClaimText(claim)
+		if text == "" {
+			return nil, &Failure{Server: in.Name(), Reason: fmt.Sprintf(
+				"its header %s is filled from claim.%s, which this caller does not have; sign in with a token or key that has it", name, claim)}
+		}
+		headers[name] = wire.EncodeHeader(text)
+	}
+	return headers, nil
+}
+
+// SpeaksFor reports whether the instance sends the headers that user's claims call for.
+// Its error says which claim is missing.
+func (in *Instance) SpeaksFor(user *auth.Identity) (bool, error) {
+	if user != nil && user == in.user {
+		return true, nil
+	}
+	claimed, err := in.claimedHeaders(user)
+	return err == nil && maps.Equal(claimed, in.claimed), err
+}
+
+// fixedHeaders go with every request of a connection.
+func (in *Instance) fixedHeaders() map[string]string {
+	if in.claimed == nil {
+		return in.server().Headers
+	}
+	headers := maps.Clone(in.claimed)
+	maps.Copy(headers, in.server().Headers)
+	return headers
+}

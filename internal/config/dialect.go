@@ -198,6 +198,8 @@ func (t *translator) dropOtherSettings(root *node) {
 			return n.key == "$schema" || strings.HasPrefix(n.key, "x-")
 		case t.client == codex || t.client == zed:
 			return true // a whole application's settings, where a key of ours means something else
+		case isOneOf(closest(n.key, names), "tools prompts resources"):
+			return !strings.HasPrefix(filepath.Base(t.path), "maitre") // Gemini's "tools", say, are its own settings
 		case n.key == "version":
 			return !n.is(numberKind)
 		}

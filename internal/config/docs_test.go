@@ -94,7 +94,7 @@ func typeName(k key) string {
 		return k.form
 	case isDuration(k.typ):
 		return "duration"
-	case isJSON(k.typ) && k.form == "":
+	case isJSON(k.typ) && k.form != "object":
 		return "any"
 	case isJSON(k.typ), kind == reflect.Struct, kind == reflect.Map, kind == reflect.Slice && isNamed(k.typ.Elem()):
 		return "map"

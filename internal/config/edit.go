@@ -62,6 +62,9 @@ func Lookup(path string, data []byte, keyPath []string) (wire.Value, error) {
 	if n == nil {
 		return nil, nil
 	}
+	if len(d.locateOwn(keyPath)) == 2 { // the rule, without what the tool runs
+		n = &node{kind: mapKind, items: slices.DeleteFunc(slices.Clone(n.items), func(item *node) bool { return !hasKey[Tool](item.key) })}
+	}
 	return n.appendJSON(nil, (*node).scalar), nil
 }
 
@@ -92,6 +95,9 @@ var errLayout = errors.New("it is laid out in a way that maitre cannot change sa
 func (d *draft) apply(edit Edit) error {
 	if len(edit.Path) == 0 {
 		return errors.New("the edit names no key; give its path")
+	}
+	if len(d.locateOwn(edit.Path)) == 2 {
+		return errors.New(`that would replace the tool itself; change it under "tools" in the file`)
 	}
 	path := d.locate(edit.Path)
 	if edit.Value == nil {

@@ -11,6 +11,9 @@ func (d *draft) locate(path []string) []string {
 	if len(path) < 2 || path[0] != "servers" {
 		return path
 	}
+	if own := d.locateOwn(path); own != nil {
+		return own
+	}
 	blocks := d.serverBlocks()
 	if len(blocks) == 0 || len(blocks) == 1 && slices.Equal(blocks[0], path[:1]) {
 		return path

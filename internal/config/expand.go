@@ -27,6 +27,9 @@ func (d *decoder) textOf(n *node, k key, path string) string {
 	if !k.expand {
 		return n.text
 	}
+	if k.form == "template" {
+		return d.expandTemplate(n, path)
+	}
 	return d.expand(n.text, n.at, path)
 }
 

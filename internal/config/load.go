@@ -130,3 +130,12 @@ func ReadText(path string) (string, error) {
 	}
 	return string(data), err
 }
+
+// ReadFile reads a file of a bounded size. Its error leaves out the path.
+func ReadFile(path string) ([]byte, error) { return readFile(path) }
+
+// PlainText returns a file's content as UTF-8, whatever its byte order mark says.
+func PlainText(data []byte) (string, error) {
+	data, err := plainText(data)
+	return string(data), err
+}

@@ -77,33 +77,11 @@ func (w *Workflow) check(d *decoder, n *node, path string) {
 	case strings.TrimSpace(w.Description) == "":
 		d.fail(n.keyAt, path, `a workflow needs a description, or no model will know when to call it; add "description"`)
 	}
-	if w.Parameters.Get("type").Is("object") {
-		return
-	}
-	for _, item := range n.get("parameters").children() {
-		if item.kind != mapKind {
-			d.fail(item.keyAt, below(below(path, "parameters"), item.key), "a parameter is a JSON Schema; write {type: string, description: …}")
-		}
-	}
+	d.checkParameters(n.get("parameters"), below(path, "parameters"))
 }
 
 // InputSchema returns the schema of the workflow's arguments.
-func (w *Workflow) InputSchema() wire.Value {
-	if w.Parameters.Get("type").Is("object") {
-		return w.Parameters
-	}
-	var required []wire.Value
-	for parameter := range w.Parameters.Members() {
-		if parameter.Value.Get("default") == nil {
-			required = append(required, parameter.Key)
-		}
-	}
-	schema := wire.Object{}.Set("type", wire.String("object")).Set("properties", w.Parameters.Object().Encode())
-	if required != nil {
-		schema = schema.Set("required", wire.Array(required...))
-	}
-	return schema.Encode()
-}
+func (w *Workflow) InputSchema() wire.Value { return objectSchema(w.Parameters) }
 
 // checkModes holds the rules that tie groups and workflows to the servers of these names.
 func (c *Config) checkModes(d *decoder, n *node, servers []string) {

@@ -35,7 +35,9 @@ func (c *Console) servers(r *http.Request) (any, error) {
 		}
 	}
 	for _, server := range c.app.Config().Servers {
-		overview.Configured = append(overview.Configured, configuredServer{server.Name, server.Enabled})
+		if server.Own == nil { // it has no entry to switch off or remove
+			overview.Configured = append(overview.Configured, configuredServer{server.Name, server.Enabled})
+		}
 	}
 	return overview, nil
 }

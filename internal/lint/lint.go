@@ -105,6 +105,9 @@ func Check(m *menu.Menu, cfg *config.Config) []Finding {
 			if f := rule.ofTool(r, t); f != nil {
 				f.Rule, f.Why, f.Tool, f.Server = rule.Name, rule.Why, t.Name, t.Server
 				f.Key, f.At = dotted(t.path()), r.position(t)
+				if server := r.servers[t.Server]; server != nil && server.Own != nil {
+					f.Key = dotted(t.path()[2:])
+				}
 				if t.Workflow != nil {
 					f.Fix, f.Advice = nil, "Mend the workflow's `description`, `parameters` or `read_only`." // it has no rules to write
 				}

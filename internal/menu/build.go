@@ -52,6 +52,7 @@ func Build(catalogs []*Catalog, cfg *config.Config, view View) *Menu {
 	b := newBuilder(catalogs, cfg, view)
 	b.each(b.admit)
 	b.each(b.selectTools)
+	b.each(b.withholdUnusable)
 	b.each(b.splitVariants)
 	b.nameTools()
 	// After naming, so that no tool takes over the name of one that is left out.
@@ -137,6 +138,9 @@ func (b *builder) warn(server *config.Server, at config.Position, format string,
 
 // warnAt says each thing once, however many variants share the rule.
 func (b *builder) warnAt(at config.Position, message string) {
+	if rest, isOwn := strings.CutPrefix(message, "servers."+config.OwnServer+".tools."); isOwn && len(b.cfg.Tools) > 0 {
+		message = "tools." + rest
+	}
 	if problem := (config.Problem{At: at, Message: message}); !b.warned[problem] {
 		b.warned[problem], b.menu.Warnings = true, append(b.menu.Warnings, problem)
 	}

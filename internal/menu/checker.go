@@ -22,27 +22,49 @@ const (
 
 // A Checker holds arguments to an input schema, as far as that can be done:
 // a schema that it cannot read accepts anything. It is safe for concurrent use.
-type Checker struct{ schema *jsonschema.Resolved }
+type Checker struct {
+	schema *jsonschema.Resolved
+	err    error
+}
 
 // NewChecker compiles a schema, which is slow enough to be worth keeping.
 func NewChecker(source wire.Value) (c Checker) {
 	defer func() { _ = recover() }() // an odd schema must cost no call
+	c.err = errors.New("it is too deep or too large")
 	in := flattener{root: source}
 	flat := in.inline(source.Without("$defs", "definitions"), 0)
 	if strings.Contains(source.Get("$schema").Text(), "draft-0") {
 		flat = flat.With("$schema", wire.String("http://json-schema.org/draft-07/schema#"))
 	}
 	var schema jsonschema.Schema
-	if in.added > maxFlattened || json.Unmarshal(flat, &schema) != nil {
+	if in.added > maxFlattened {
 		return c
 	}
-	c.schema, _ = schema.Resolve(nil) // nil for a pattern that Go cannot read, say
+	if c.err = json.Unmarshal(flat, &schema); c.err == nil {
+		c.schema, c.err = schema.Resolve(nil) // nil for a pattern that Go cannot read, say
+	}
 	return c
 }
 
+// Err says why the schema cannot be read, or returns nil.
+func (c Checker) Err() error { return c.err }
+
 // Check says why arguments do not fit, or returns nil.
 func (c Checker) Check(arguments wire.Value) error {
-	if c.schema == nil || len(arguments) > maxChecked {
+	if len(arguments) > maxChecked {
+		return nil
+	}
+	if err := c.CheckAll(arguments); !errors.Is(err, errHugeNumber) {
+		return err
+	}
+	return nil
+}
+
+var errHugeNumber = errors.New("a number is too large to be checked")
+
+// CheckAll is Check for a caller that relies on the verdict, however large the value.
+func (c Checker) CheckAll(arguments wire.Value) error {
+	if c.schema == nil {
 		return nil
 	}
 	if !arguments.IsSet() {
@@ -50,10 +72,11 @@ func (c Checker) Check(arguments wire.Value) error {
 	}
 	defer func() { _ = recover() }()
 	var decoded any
-	if json.Unmarshal(arguments, &decoded) == nil {
-		if err := c.schema.Validate(decoded); err != nil {
-			return errors.New(shorten(lastCause(err.Error()), maxMisfit))
-		}
+	if json.Unmarshal(arguments, &decoded) != nil {
+		return errHugeNumber
+	}
+	if err := c.schema.Validate(decoded); err != nil {
+		return errors.New(shorten(lastCause(err.Error()), maxMisfit))
 	}
 	return nil
 }

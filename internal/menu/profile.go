@@ -19,7 +19,7 @@ func (b *builder) chooseServers() (servers []*config.Server) {
 		if !server.Enabled || !b.profile.Has(server.Name) {
 			continue
 		}
-		if b.profile != nil && b.profile.Prefix != nil {
+		if b.profile != nil && b.profile.Prefix != nil && server.Own == nil {
 			server = new(*server)
 			server.Prefix = *b.profile.Prefix
 		}

@@ -67,7 +67,7 @@ func (k *Keeper) Close() {
 // "pins: block" a copy whose changed tools are Blocked. The pointer stays the
 // same while the verdict does. Only a first call under block waits for the store.
 func (k *Keeper) Vet(cfg *config.Config, catalog *menu.Catalog) *menu.Catalog {
-	if cfg.Pins == config.PinsOff || catalog == nil {
+	if cfg.Pins == config.PinsOff || catalog == nil || catalog.NeedsLogin {
 		return catalog
 	}
 	v := k.verdictOn(cfg, catalog)
@@ -94,7 +94,7 @@ func (k *Keeper) verdictOn(cfg *config.Config, catalog *menu.Catalog) *verdict {
 		return v
 	}
 	server := cfg.Server(catalog.Server)
-	if server == nil {
+	if server == nil || server.Own != nil { // whoever edits the config has approved it
 		return nil
 	}
 	owner := ownerOf(cfg, server)

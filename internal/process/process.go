@@ -183,6 +183,22 @@ func (p *Process) Stop() {
 	})
 }
 
+// Terminate is Stop for a command that does not end when its stdin does.
+func (p *Process) Terminate() {
+	p.group.terminate()
+	p.Stop()
+}
+
+// Succeeded reports whether the process has exited with status 0.
+func (p *Process) Succeeded() bool {
+	select {
+	case <-p.exited:
+		return p.cmd.ProcessState != nil && p.cmd.ProcessState.Success()
+	default:
+		return false
+	}
+}
+
 func closedWithin(done <-chan struct{}, wait time.Duration) bool {
 	select {
 	case <-done:

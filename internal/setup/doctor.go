@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/maitre-mcp/maitre/internal/config"
+	"github.com/maitre-mcp/maitre/internal/localtools"
 	"github.com/maitre-mcp/maitre/internal/menu"
 	"github.com/maitre-mcp/maitre/internal/process"
 	"github.com/maitre-mcp/maitre/internal/tokens"
@@ -116,6 +117,14 @@ func (in Inspection) check(server *config.Server) Check {
 		problem, fix := remedy(server, status.Err.Error(), status.Stderr)
 		c.add(Broken, problem, fix)
 		c.Stderr = output
+	case server.Own != nil:
+		for _, fault := range localtools.Faults(server.Own) {
+			problem, fix := splitAdvice(server.Redact(fault.Error()), "correct it in the config")
+			c.add(Broken, problem, fix)
+		}
+		if len(server.Own.Tools) > 0 {
+			in.checkTools(&c)
+		}
 	default:
 		in.checkTools(&c)
 	}

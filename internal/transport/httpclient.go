@@ -31,6 +31,8 @@ type HTTPOptions struct {
 	Header map[string]string // sent with every request
 	Limit  int64             // the largest message, in bytes
 	Client *http.Client      // optional; its redirect policy is replaced
+
+	Credentials Credentials // optional
 }
 
 // An httpClient makes one link's requests, and ends those still open at close.
@@ -40,6 +42,8 @@ type httpClient struct {
 	limit   int64
 	client  http.Client
 	ownPool bool
+
+	credentials Credentials // nil if the server takes no login
 
 	mu      sync.Mutex
 	open    map[*exchange]struct{}
@@ -64,6 +68,7 @@ func newHTTPClient(options HTTPOptions) *httpClient {
 	for name, value := range options.Header {
 		c.header.Set(name, value)
 	}
+	c.credentials = options.Credentials
 	if options.Client != nil {
 		c.client = *options.Client
 	}
@@ -72,6 +77,11 @@ func newHTTPClient(options HTTPOptions) *httpClient {
 	}
 	c.client.CheckRedirect = checkRedirect
 	return c
+}
+
+// NewPlainClient returns a client for requests that are not MCP. It follows the redirects that a link would.
+func NewPlainClient() *http.Client {
+	return &http.Client{Transport: newPool(false), CheckRedirect: checkRedirect}
 }
 
 func newPool(secure bool) *http.Transport {
@@ -185,8 +195,8 @@ func (c *httpClient) headers(accept string, extra http.Header) http.Header {
 	return header
 }
 
-// do makes a request, with m as its body if there is one. Any answer but success is an error.
-func (c *httpClient) do(ctx context.Context, method string, to *url.URL, header http.Header, m *wire.Message) (*http.Response, error) {
+// send is do, with the headers as they are.
+func (c *httpClient) send(ctx context.Context, method string, to *url.URL, header http.Header, m *wire.Message) (*http.Response, error) {
 	request := (&http.Request{Method: method, URL: to, Header: header, Host: header.Get("Host")}).WithContext(ctx)
 	if m != nil {
 		body := m.AppendTo(make([]byte, 0, sizeOf(m)))
@@ -203,7 +213,7 @@ func (c *httpClient) do(ctx context.Context, method string, to *url.URL, header 
 	}
 	if response.StatusCode/100 != 2 {
 		defer func() { _ = response.Body.Close() }()
-		return nil, statusError(response, to)
+		return nil, statusError(response, request)
 	}
 	return response, nil
 }
@@ -221,7 +231,7 @@ func networkError(err error) error {
 	return err
 }
 
-func statusError(response *http.Response, asked *url.URL) *StatusError {
+func statusError(response *http.Response, asked *http.Request) *StatusError {
 	failure := &StatusError{Status: response.StatusCode, Header: response.Header}
 	if to, err := response.Location(); err == nil && response.StatusCode/100 == 3 {
 		failure.Body = fmt.Sprintf("it redirects to %s%s; if that is the server, set url to it", originOf(to), to.EscapedPath())
@@ -244,9 +254,12 @@ func statusError(response *http.Response, asked *url.URL) *StatusError {
 	return failure
 }
 
-// withoutSecrets blanks the query in an error page that repeats the URL.
-func withoutSecrets(body []byte, asked *url.URL) []byte {
-	for pair := range strings.SplitSeq(asked.RawQuery, "&") {
+// withoutSecrets blanks the token and the query in an error page that repeats them.
+func withoutSecrets(body []byte, asked *http.Request) []byte {
+	if token := bearerOf(asked); len(token) >= 6 {
+		body = bytes.ReplaceAll(body, []byte(token), []byte("[redacted]"))
+	}
+	for pair := range strings.SplitSeq(asked.URL.RawQuery, "&") {
 		// A short value is no key, and blanking it could mangle the text.
 		if name, value, _ := strings.Cut(pair, "="); len(cmp.Or(value, name)) >= 6 {
 			body = bytes.ReplaceAll(body, []byte(cmp.Or(value, name)), []byte("…"))

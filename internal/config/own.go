@@ -1,0 +1,228 @@
+package config
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"maps"
+	"net/url"
+	"reflect"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/maitre-mcp/maitre/internal/wire"
+)
+
+// OwnServer names the server that maitre makes of the top-level tools, prompts and resources.
+const OwnServer = "tools"
+
+// Own is what that server offers.
+type Own struct {
+	Tools     []*OwnTool
+	Prompts   []*OwnPrompt
+	Resources []*OwnResource
+	// Files holds the fingerprint of each widget and resource, by its path.
+	Files map[string]string `json:"-"`
+}
+
+// An OwnTool is a command or an HTTP request that is offered as a tool.
+// The texts of the keys with form "template" are for ParseTemplate.
+type OwnTool struct {
+	Key string   `key:"*"`
+	At  Position `json:"-"`
+	// Unusable is why it cannot run (an unset variable, a missing file), or nil.
+	Unusable error
+
+	secrets []string
+
+	Description string     `key:"description" doc:"What it does, for the model."`
+	Title       string     `key:"title" doc:"Its name for people."`
+	Parameters  wire.Value `key:"parameters" form:"object" doc:"A JSON Schema for each parameter, by name; those without a default are required. Or a whole input schema."`
+	Annotations wire.Value `key:"annotations" form:"object" doc:"Hints for clients, such as readOnlyHint."`
+	Output      wire.Value `key:"output" form:"object" doc:"The JSON Schema of its output, whole or by field. Other output is an error."`
+
+	// Exactly one of Command and URL is set. Command includes Args, and Env includes EnvFile and PassEnv.
+	Command  []string          `key:"command" expand:"true" form:"template" doc:"The program and its arguments. No shell reads them."`
+	Args     []string          `key:"args" expand:"true" form:"template" doc:"More arguments, for writing the command as a server's is."`
+	Stdin    wire.Value        `key:"stdin" expand:"true" form:"template" doc:"Its input: a text, or a map or list to send as JSON."`
+	Env      map[string]string `key:"env" expand:"true" form:"template" doc:"Its environment variables."`
+	EnvFile  string            `key:"env_file" expand:"true" form:"path" doc:"A file of NAME=value lines, for its variables and its environment."`
+	PassEnv  []string          `key:"pass_env" doc:"Names of maitre's own variables to pass on, where they are set."`
+	Cwd      string            `key:"cwd" expand:"true" form:"path" doc:"The folder it runs in; the config's folder by default."`
+	Verbatim []string          `key:"verbatim" doc:"Parameters whose values may start an argument with a hyphen, or climb out of a path with two dots."`
+
+	URL     string            `key:"url" expand:"true" form:"template" doc:"The address to request, in place of a command."`
+	Method  string            `key:"method" doc:"The request's method; GET by default, and POST with a body or a form."`
+	Query   map[string]string `key:"query" expand:"true" form:"template" doc:"Added to the URL's query."`
+	Headers map[string]string `key:"headers" expand:"true" form:"template" doc:"The request's headers."`
+	Body    wire.Value        `key:"body" expand:"true" form:"template" doc:"A map or list to send as JSON."`
+	Form    map[string]string `key:"form" expand:"true" form:"template" doc:"Fields to send URL-encoded, in place of a body."`
+
+	Timeout   time.Duration `key:"timeout" default:"1m" doc:"The limit on one call."`
+	MaxOutput int64         `key:"max_output" default:"1MiB" form:"size" doc:"A call whose output grows past this is stopped."`
+
+	Widget     string   `key:"widget" expand:"true" form:"path" doc:"An HTML file that shows its results."`
+	CSP        CSP      `key:"csp" doc:"The origins that the widget may reach; none by default."`
+	Visibility []string `key:"visibility" enum:"model,app" doc:"Who may call it: the model, widgets (app), or by default both."`
+	Invoking   string   `key:"invoking" doc:"The status that a host shows while it runs."`
+	Invoked    string   `key:"invoked" doc:"The status that a host shows afterwards."`
+
+	// The rest curates it, as a Tool does a server's.
+	Name       string      `key:"name" doc:"The name to offer, if not the one it is listed under."`
+	Schema     wire.Value  `key:"schema" form:"object" doc:"A JSON merge patch on the whole input schema."`
+	Hide       bool        `key:"hide" default:"false" doc:"Do not offer this tool."`
+	Params     []*Param    `key:"params" doc:"Rules that hide and fill its parameters, by name."`
+	Confirm    bool        `key:"confirm" default:"false" doc:"Ask the user before each call."`
+	Result     *Result     `key:"result" doc:"Makes its results smaller."`
+	Examples   []string    `key:"examples" doc:"Requests that should find it in a search."`
+	Variants   []*Override `key:"variants" doc:"Offer it as several tools, by their names, and hide the original."`
+	LintIgnore []string    `key:"lint_ignore" doc:"Lint rules to silence for it."`
+}
+
+// A CSP lists the origins that a widget may reach.
+type CSP struct {
+	Connect   []string `key:"connect" expand:"true" doc:"For fetch and WebSocket."`
+	Resources []string `key:"resources" expand:"true" doc:"For scripts, styles, images, fonts and media."`
+	Frames    []string `key:"frames" expand:"true" doc:"For frames."`
+}
+
+// An OwnPrompt is a text that a user can send, with values filled in.
+type OwnPrompt struct {
+	Name string `key:"*"`
+
+	Description string     `key:"description" doc:"What it is for."`
+	Title       string     `key:"title" doc:"Its name for people."`
+	Parameters  wire.Value `key:"parameters" form:"object" doc:"Declared as a tool's are. Clients complete the values of an enum."`
+	Text        string     `key:"text" doc:"The user's message, with placeholders."`
+}
+
+// An OwnResource is a file that clients can read and subscribe to.
+type OwnResource struct {
+	Name string   `key:"*"`
+	At   Position `json:"-"`
+
+	File        string `key:"file" expand:"true" form:"path" doc:"The file."`
+	URI         string `key:"uri" doc:"Its address; resource:/// and its name by default."`
+	Description string `key:"description" doc:"What it holds."`
+	Title       string `key:"title" doc:"Its name for people."`
+	MimeType    string `key:"mime_type" doc:"Its type; by default what the file's name suggests."`
+}
+
+// InputSchema returns the schema of the tool's arguments, before curation.
+func (t *OwnTool) InputSchema() wire.Value { return objectSchema(t.Parameters) }
+
+// InputSchema returns the schema of the prompt's arguments.
+func (p *OwnPrompt) InputSchema() wire.Value { return objectSchema(p.Parameters) }
+
+// OutputSchema returns the schema of what the tool prints, or nil.
+func (t *OwnTool) OutputSchema() wire.Value {
+	if t.Output == nil || t.Output.Get("type").IsString() {
+		return t.Output
+	}
+	return objectSchema(t.Output)
+}
+
+// Tool returns the tool that is listed under key, or nil. So does a nil Own.
+func (o *Own) Tool(key string) *OwnTool {
+	if o != nil {
+		for _, t := range o.Tools {
+			if t.Key == key {
+				return t
+			}
+		}
+	}
+	return nil
+}
+
+// decodeOwnTool gives a tool its own scope of variables, so that one that is unset stops only this tool.
+func (d *decoder) decodeOwnTool(t *OwnTool, n *node, path string) {
+	d.scope = &scope{}
+	if file := n.get("env_file"); file.scalar() != "" {
+		d.loadEnvFile(file, below(path, "env_file"))
+	}
+	d.decodeStruct(reflect.ValueOf(t).Elem(), n, path)
+	if len(d.scope.obstacles) > 0 {
+		t.Unusable = errors.New(strings.Join(d.scope.obstacles, "\n"))
+	}
+	for name, value := range t.Query {
+		d.scope.secrets.addSetting(name, value)
+	}
+	for name, value := range t.Form {
+		d.scope.secrets.addSetting(name, value)
+	}
+	for field := range t.Body.Members() {
+		d.scope.secrets.addSetting(field.Key.Text(), field.Value.Text())
+	}
+	found := d.scope.secrets.completed(&Server{Args: t.Command, Env: t.Env, URL: t.URL, Headers: t.Headers})
+	t.secrets, d.scope = slices.DeleteFunc(found, func(text string) bool { return ParseTemplate(text).Whole() != "" }), nil
+}
+
+// addOwnServer lists what the file declares as one more server, so that all that holds for a server holds for it.
+func (c *Config) addOwnServer(d *decoder, n *node) {
+	first := cmp.Or(n.get("tools"), n.get("prompts"), n.get("resources"))
+	if len(c.Tools)+len(c.Prompts)+len(c.Resources) == 0 {
+		return
+	}
+	if s := c.Server(OwnServer); s != nil {
+		d.fail(s.At, "servers."+OwnServer, "profiles, groups and the log use this name for the top-level tools, prompts and resources; rename the server")
+		return
+	}
+	s := &Server{
+		Name: OwnServer, At: first.keyAt, Own: &Own{Tools: c.Tools, Prompts: c.Prompts, Resources: c.Resources, Files: maps.Clone(d.inputs)},
+		Enabled: true, Trust: true, Protocol: ProtocolLegacy, Instances: InstancesShared, StartTimeout: time.Minute, Timeout: time.Minute,
+	}
+	for _, t := range c.Tools {
+		s.Tools = append(s.Tools, &Tool{
+			Key: t.Key, At: t.At, Name: cmp.Or(t.Name, t.Key), Schema: t.Schema, Hide: t.Hide, Params: t.Params, Confirm: t.Confirm,
+			Result: t.Result, Examples: t.Examples, Variants: t.Variants, LintIgnore: t.LintIgnore,
+		})
+		s.Secrets = append(s.Secrets, t.secrets...)
+		s.Timeout = max(s.Timeout, t.Timeout+time.Minute) // each tool keeps to its own
+	}
+	s.MaxTimeout = s.Timeout
+	declared, _ := json.Marshal(s.Own) // plain values always encode
+	s.catalogContent = Hash(declared)
+	c.Servers = append(c.Servers, s)
+	c.checkResourceURIs(d)
+}
+
+func (c *Config) checkResourceURIs(d *decoder) {
+	taken := map[string]string{}
+	for _, r := range c.Resources {
+		if other, repeated := taken[r.URI]; repeated {
+			d.fail(r.At, below("resources", r.Name), "%q has this uri too; change one", other)
+		}
+		taken[r.URI] = r.Name
+	}
+}
+
+func (r *OwnResource) check(d *decoder, n *node, path string) {
+	if r.File == "" {
+		d.fail(n.keyAt, path, `a resource needs a file; add "file: PATH"`)
+		return
+	}
+	r.URI = cmp.Or(r.URI, "resource:///"+url.PathEscape(r.Name))
+	if u, err := url.Parse(r.URI); err != nil || u.Scheme == "" || strings.HasPrefix(r.URI, "ui://"+OwnServer+"/") {
+		d.fail(n.keyAt, below(path, "uri"), "%q cannot be its address; write one such as notes://handbook", r.URI)
+	}
+	if !isSpecial(r.File) {
+		_, _ = d.readInput(r.File) // to watch it; doctor and whoever reads it are told if it is missing
+	}
+}
+
+func (p *OwnPrompt) check(d *decoder, n *node, path string) {
+	if strings.TrimSpace(p.Text) == "" {
+		d.fail(n.keyAt, path, `a prompt needs a text; add "text: |" with the message indented below`)
+	}
+	d.checkPlaceholders(n.get("text"), below(path, "text"), d.ownParameters(n, path))
+}
+
+// locateOwn leads the path of a server's rule to the declared tool that it means, or returns nil.
+func (d *draft) locateOwn(path []string) []string {
+	if len(path) < 4 || path[0] != "servers" || path[1] != OwnServer || path[2] != "tools" ||
+		!d.root.follow(path[2:4]).hasAny("command", "url") {
+		return nil
+	}
+	return path[2:]
+}

@@ -1,0 +1,131 @@
+package localtools
+
+import (
+	"bytes"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/maitre-mcp/maitre/internal/wire"
+)
+
+// wrapper is the field that holds JSON other than an object, since structured content must be one.
+const wrapper = "result"
+
+var errTooLong = errors.New("the output is too long")
+
+func structuredSchema(schema wire.Value) wire.Value {
+	if schema == nil || schema.Get("type").Is("object") {
+		return published(schema)
+	}
+	return wire.Object{}.Set("type", wire.String("object")).
+		Set("properties", wire.EmptyObject.With(wrapper, schema.Without("$defs"))).
+		Set("required", wire.Array(wire.String(wrapper))).Set("$defs", schema.Get("$defs")).Encode()
+}
+
+// collect reads output up to the tool's limit. Past it, it returns the start with errTooLong.
+func (l *Link) collect(t *tool, r io.Reader) ([]byte, error) {
+	output, err := io.ReadAll(io.LimitReader(r, t.MaxOutput+1))
+	if err == nil && int64(len(output)) > t.MaxOutput {
+		err = errTooLong
+	}
+	if err == nil {
+		return output, nil
+	}
+	// The cut may have halved a secret, which would then go unrecognised.
+	const widestEscape = 6
+	text, margin := l.server.Redact(string(output)), 1
+	for _, secret := range l.server.Secrets {
+		margin = max(margin, widestEscape*len(secret))
+	}
+	return []byte(text[:max(0, len(text)-margin)]), err
+}
+
+func (l *Link) failure(cause error, output string) wire.Value {
+	return wire.ErrorResult(l.server.Redact(strings.TrimSpace(cause.Error() + "\n" + output)))
+}
+
+func (l *Link) result(t *tool, output []byte, err error) wire.Value {
+	if block := mediaBlock(output); block != nil && err == nil && t.Output == nil {
+		return wire.EmptyObject.With("content", wire.Array(block))
+	}
+	text, value := l.readOutput(output)
+	switch {
+	case errors.Is(err, errTooLong):
+		err = fmt.Errorf("the output passed %d bytes, so the call was stopped; ask for less, or raise tools.%s.max_output", t.MaxOutput, t.Key)
+	case err != nil || t.Output == nil:
+	case value == nil && t.Output.Get("type").Is("string"):
+		value = wire.String(text)
+	case value == nil:
+		err = errors.New("the tool ran, but its output is not the JSON that it declares")
+	default:
+		if misfit := t.output().CheckAll(value); misfit != nil {
+			err = fmt.Errorf("the tool ran, but its output does not fit its schema: %w", misfit)
+		}
+	}
+	if err != nil {
+		return l.failure(err, text)
+	}
+	if text == "" {
+		text = "Done, with no output." // some providers refuse an empty text
+	}
+	result := wire.EmptyObject.With("content", wire.Array(wire.TextBlock(text)))
+	switch {
+	case value.IsObject():
+		return result.With("structuredContent", value)
+	case value.IsArray() || t.Output != nil:
+		return result.With("structuredContent", wire.EmptyObject.With(wrapper, value))
+	}
+	return result
+}
+
+// readOutput returns output without secrets as text and, if that is JSON, as a value.
+func (l *Link) readOutput(output []byte) (string, wire.Value) {
+	text := l.server.Redact(strings.ToValidUTF8(string(bytes.TrimPrefix(output, []byte("\ufeff"))), "\uFFFD"))
+	value, err := wire.Validate([]byte(strings.TrimSpace(text)))
+	if err != nil {
+		return text, nil
+	}
+	if value = value.Compact(); len(l.server.Secrets) > 0 {
+		value = l.redactEscaped(value)
+	}
+	if value.IsObject() || value.IsArray() || value.IsString() {
+		text = string(value) // indentation only costs tokens
+	}
+	return text, value
+}
+
+// redactEscaped finds the secrets that an encoder spelt in its own way, as with \/ or \u0026.
+func (l *Link) redactEscaped(v wire.Value) wire.Value {
+	switch {
+	case bytes.IndexByte(v, '\\') < 0:
+		return v
+	case v.IsArray():
+		return v.MapItems(l.redactEscaped)
+	case v.IsObject():
+		object := v.Object()
+		for i, member := range object {
+			object[i] = wire.Member{Key: l.redactEscaped(member.Key), Value: l.redactEscaped(member.Value)}
+		}
+		return object.Encode()
+	}
+	if clean := l.server.Redact(v.Text()); clean != v.Text() {
+		return wire.String(clean)
+	}
+	return v
+}
+
+// mediaBlock returns nil for output that is no picture or sound.
+func mediaBlock(output []byte) wire.Value {
+	mimeType := http.DetectContentType(output)
+	kind, _, _ := strings.Cut(mimeType, "/")
+	if kind != "image" && kind != "audio" || utf8.Valid(output) { // a text may start with "BM" or "ID3"
+		return nil
+	}
+	return wire.Object{}.Set("type", wire.String(kind)).Set("mimeType", wire.String(mimeType)).
+		Set("data", wire.String(base64.StdEncoding.EncodeToString(output))).Encode()
+}

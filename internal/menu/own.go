@@ -1,0 +1,17 @@
+package menu
+
+import "github.com/maitre-mcp/maitre/internal/wire"
+
+// withholdUnusable leaves out the declared tools that could only fail, such as one with an unset variable.
+func (b *builder) withholdUnusable(s *section) {
+	if s.server.Own == nil {
+		return
+	}
+	b.sift(s, wire.Tools, func(e *entry) error {
+		if declared := s.server.Own.Tool(e.original); declared != nil && declared.Unusable != nil {
+			b.warnAt(declared.At, "the tool "+declared.Key+" is not offered: "+declared.Unusable.Error())
+			return declared.Unusable
+		}
+		return nil
+	})
+}

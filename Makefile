@@ -3,20 +3,28 @@
 # make console rebuild the console's committed assets
 # make lint    the linters, and go vet for Linux, macOS and Windows
 # make fuzz    every fuzz target, each for FUZZTIME
+# make model   install llama.cpp and a small chat model, MODEL, and serve it on PORT
 # make peers   only install the servers and clients that the tests use
 
 GOLANGCI_LINT_VERSION := 2.12.2
 FIXTURE_VERSION := 1.8.0
 PROMETHEUS_VERSION := 2.34.0
+POSTGRES_VERSION := 18.6
+NGINX_VERSION := 1.30.0
+COMPOSE_VERSION := 5.5.1
+LLAMA_VERSION := 9222
+MODEL ?= SmolLM2-360M-Instruct
+PORT ?= 8080
 FUZZTIME ?= 30s
 
 # An empty file here says that an install ran to its end.
 DONE := .tools/done
 WEB := internal/console/web
 WITH_NODE := PATH="$(CURDIR)/.tools/bin:$$PATH:$(CURDIR)/.tools/conda/node/bin"
+SCRIPTS := scripts/*.py examples/bias/*.py
 RACE_BINARY := $(CURDIR)/.tools/race/maitre
 
-.PHONY: test build console lint fuzz peers clean
+.PHONY: test build console lint fuzz model peers clean
 
 # -count=1, since the test cache cannot see that the binary or a peer changed.
 # -p 1, since each end-to-end package fills a small machine by itself.
@@ -30,21 +38,29 @@ build:
 console: $(DONE)/web
 	$(WITH_NODE) node $(WEB)/build.js
 
-lint: $(DONE)/golangci-lint-$(GOLANGCI_LINT_VERSION) $(DONE)/npm $(DONE)/web $(DONE)/python-sdk
+lint: $(DONE)/golangci-lint-$(GOLANGCI_LINT_VERSION) $(DONE)/npm $(DONE)/web $(DONE)/python-sdk $(DONE)/python-gguf
 	cd $(WEB) && $(WITH_NODE) npm run --silent check && $(WITH_NODE) node build.js --check
 	.tools/bin/golangci-lint run ./...
 	CGO_ENABLED=0 GOOS=linux go vet ./...
 	CGO_ENABLED=0 GOOS=darwin go vet ./...
 	CGO_ENABLED=0 GOOS=windows go vet ./...
-	.tools/bin/node e2e/peers/node_modules/oxlint/bin/oxlint --deny-warnings e2e/peers/*.js e2e/console/*.js
-	.tools/python-sdk/bin/ruff check --no-cache --line-length 120 e2e/peers/*.py
-	.tools/python-sdk/bin/ruff format --no-cache --line-length 120 --check e2e/peers/*.py
+	.tools/bin/node e2e/peers/node_modules/oxlint/bin/oxlint --deny-warnings e2e/peers/*.js e2e/console/*.js internal/widget/*.js
+	.tools/python-sdk/bin/ruff check --no-cache --line-length 120 e2e/peers/*.py $(SCRIPTS)
+	.tools/python-sdk/bin/ruff format --no-cache --line-length 120 --check e2e/peers/*.py $(SCRIPTS)
+	.tools/python-sdk/bin/mypy --strict --cache-dir /dev/null --python-executable .tools/python-gguf/bin/python $(SCRIPTS)
 
 fuzz:
 	scripts/fuzz.sh $(FUZZTIME)
 
 peers: $(DONE)/sentence-model $(DONE)/browser $(DONE)/npm $(DONE)/python-sdk $(DONE)/python-langchain $(DONE)/fixture-$(FIXTURE_VERSION) \
 	$(DONE)/prometheus-$(PROMETHEUS_VERSION)
+
+peers: $(DONE)/postgres-$(POSTGRES_VERSION) $(DONE)/nginx-$(NGINX_VERSION) $(DONE)/docker-compose-$(COMPOSE_VERSION) $(DONE)/python-kubernetes
+
+peers: $(DONE)/model-$(MODEL)
+
+model: $(DONE)/model-$(MODEL)
+	scripts/serve-model.sh $(MODEL) $(PORT)
 
 clean:
 	rm -rf bin .tools e2e/peers/node_modules $(WEB)/node_modules
@@ -64,6 +80,18 @@ $(DONE)/prometheus-%: | $(DONE)
 	scripts/install.sh prometheus $*
 	@rm -f $(DONE)/prometheus-* && touch $@
 
+$(DONE)/postgres-%: | $(DONE)
+	scripts/install.sh postgres $*
+	@rm -f $(DONE)/postgres-* && touch $@
+
+$(DONE)/nginx-%: | $(DONE)
+	scripts/install.sh nginx $*
+	@rm -f $(DONE)/nginx-* && touch $@
+
+$(DONE)/docker-compose-%: | $(DONE)
+	scripts/install.sh docker-compose $*
+	@rm -f $(DONE)/docker-compose-* && touch $@
+
 $(DONE)/node: | $(DONE)
 	scripts/install.sh node
 	@touch $@
@@ -74,6 +102,15 @@ $(DONE)/npm: e2e/peers/package.json e2e/peers/package-lock.json | $(DONE)/node
 
 $(DONE)/web: $(WEB)/package.json $(WEB)/package-lock.json | $(DONE)/node
 	scripts/install.sh npm $(WEB)
+	@touch $@
+
+$(DONE)/llama-$(LLAMA_VERSION): | $(DONE)
+	scripts/install.sh llama $(LLAMA_VERSION)
+	@rm -f $(DONE)/llama-* && touch $@
+
+$(DONE)/model-$(MODEL): | $(DONE)/llama-$(LLAMA_VERSION) $(DONE)/python-gguf
+	mkdir -p .tools/models
+	.tools/python-gguf/bin/python scripts/gguf_from_hub.py HuggingFaceTB/$(MODEL) .tools/models/$(MODEL).gguf
 	@touch $@
 
 $(DONE)/sentence-model: | $(DONE)

@@ -86,6 +86,18 @@ prometheus_server() {
 	fi
 }
 
+# from_conda_or_path PROGRAM SPEC links PROGRAM from conda-forge, or else the machine's own.
+from_conda_or_path() {
+	rm -f "$tools/bin/$1"
+	if from_conda "$1" "$2"; then
+		return
+	elif has "$1"; then
+		ln -s "$(command -v "$1")" "$tools/bin/$1"
+	else
+		echo "install.sh: no $1, so its tests will be skipped; put it on PATH, or install micromamba" >&2
+	fi
+}
+
 # The tests hold these files to the checksums in internal/embed/download.go.
 sentence_model() {
 	for file in config.json vocab.txt model.safetensors; do
@@ -103,5 +115,9 @@ browser) browser ;;
 python) python_packages "$2" ;;
 fixture) fixture "$2" ;;
 prometheus) prometheus_server "$2" ;;
-*) fail "usage: install.sh golangci-lint VERSION | node | npm DIR | browser | sentence-model | python sdk|langchain | fixture VERSION | prometheus VERSION" ;;
+postgres) from_conda_or_path postgres "postgresql=$2" ;;
+llama) from_conda_or_path llama-server "llama.cpp=$2=$([ "$(uname)" = Linux ] && echo cpu)*" ;;
+nginx) from_conda_or_path nginx "nginx=$2" ;;
+docker-compose) from_conda_or_path docker-compose "docker-compose=$2" ;;
+*) fail "usage: install.sh golangci-lint VERSION | node | npm DIR | browser | sentence-model | python sdk|langchain | fixture VERSION | prometheus|llama|postgres|nginx|docker-compose VERSION" ;;
 esac

@@ -82,12 +82,8 @@ var languages = []language{
 }
 
 func checkTypeScript(p project, scripts ...string) {
-	tsc := filepath.Join(testenv.Root(), "internal", "console", "web", "node_modules", "typescript", "bin", "tsc")
-	if _, err := os.Stat(tsc); err != nil {
-		testenv.Unavailable(p, "TypeScript is not installed; run `make peers`: %v", err)
-	}
 	files, _ := filepath.Glob(filepath.Join(p.dir, "tools", "*.ts"))
-	command := append([]string{testenv.Node(p), tsc, "--strict", "--noEmit"}, files...)
+	command := append([]string{testenv.Node(p), testenv.TSC(p), "--strict", "--noEmit"}, files...)
 	if scripts != nil {
 		command = append(append(command, "--module", "nodenext", "--allowImportingTsExtensions"), scripts...)
 	}

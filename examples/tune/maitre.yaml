@@ -1,5 +1,5 @@
 # The menu and the models behind the figures in docs/tune.md.
-# CATALOGS is a folder with the saved lists of three real servers; see the README beside this file.
+# CATALOGS is a folder with the saved tools/list results of three real servers, which that page names.
 servers:
   fs: {catalog: "${CATALOGS}/filesystem.json"}
   memory: {catalog: "${CATALOGS}/memory.json"}

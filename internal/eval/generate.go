@@ -45,12 +45,13 @@ func (g Generation) Run(ctx context.Context, s *Session) (all []cases.Case, err 
 	written := make([][]string, len(tools)+1)
 	err = s.Each(ctx, g.Writer, "writing cases", len(written), func(ctx context.Context, i int) error {
 		prompt, want := g.prompt(tools, i)
-		err := s.Writer(g.Writer).Write(ctx, caseWriter, prompt, func(reply string) error {
+		accept := func(reply string) error {
 			if written[i] = queriesIn(reply, tools, want); len(written[i]) == 0 {
 				return errors.New("it holds no request that leaves the tools unnamed")
 			}
 			return nil
-		})
+		}
+		err := s.write(ctx, g.Writer, func(w wording.Writer) error { return w.Write(ctx, caseWriter, prompt, accept) })
 		if _, rejected := errors.AsType[*wording.Rejection](err); rejected {
 			return nil
 		}

@@ -108,7 +108,11 @@ func (p *Padding) fill(ctx context.Context, s *Session, writer *model.Client, ro
 		return p.Explain(rows)
 	}
 	return s.Each(ctx, writer, "padding", len(lacking), func(ctx context.Context, i int) error {
-		padded, err := s.Writer(writer).Pad(ctx, lacking[i])
+		var padded wire.Value
+		err := s.write(ctx, writer, func(w wording.Writer) (err error) {
+			padded, err = w.Pad(ctx, lacking[i])
+			return err
+		})
 		if _, rejected := errors.AsType[*wording.Rejection](err); rejected {
 			return fmt.Errorf("padding %s: %w; use an abler --writer, or add the tool to the --padded file", lacking[i].Get("name").Text(), err)
 		} else if err != nil {

@@ -5,6 +5,7 @@
 package eval
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -24,6 +25,7 @@ const failuresAtFirst, failuresInARow = 8, 24
 type Journal interface {
 	Answer(ctx context.Context, request string) ([]byte, error) // nil if there is none
 	Keep(ctx context.Context, request string, answer []byte) error
+	Forget(ctx context.Context, requests []string) error
 }
 
 // Progress is how far a phase of a session has come.
@@ -81,11 +83,23 @@ func (s *Session) Writer(m *model.Client) wording.Writer {
 	}
 }
 
+// write runs a job of writing. If the writer's answers are rejected the journal
+// forgets them, so that the same command has them written anew.
+func (s *Session) write(ctx context.Context, m *model.Client, job func(wording.Writer) error) error {
+	var keys []string
+	err := job(func(ctx context.Context, request model.Request) (*model.Reply, error) {
+		keys = append(keys, keyOf(m, 0, request))
+		return s.ask(ctx, m, 0, request)
+	})
+	if _, rejected := errors.AsType[*wording.Rejection](err); rejected && s.Journal != nil {
+		return cmp.Or(s.Journal.Forget(ctx, keys), err)
+	}
+	return err
+}
+
 // ask gives each run its own answer to a request.
 func (s *Session) ask(ctx context.Context, m *model.Client, run int, request model.Request) (*model.Reply, error) {
-	cfg := m.Config()
-	key := digest(cfg.API, cfg.URL, cfg.Model, cfg.ToolCalls, cfg.Markers, cfg.Temperature, cfg.MaxTokens, cfg.Options,
-		run, request.System, request.Messages, request.Tools)
+	key := keyOf(m, run, request)
 	s.mu.Lock()
 	if s.answers == nil {
 		s.answers = map[string]*answer{}
@@ -98,6 +112,12 @@ func (s *Session) ask(ctx context.Context, m *model.Client, run int, request mod
 	s.mu.Unlock()
 	a.once.Do(func() { a.reply, a.err = s.fetch(ctx, m, key, request) })
 	return a.reply, a.err
+}
+
+func keyOf(m *model.Client, run int, request model.Request) string {
+	cfg := m.Config()
+	return digest(cfg.API, cfg.URL, cfg.Model, cfg.ToolCalls, cfg.ToolExample, cfg.Markers, cfg.Temperature, cfg.MaxTokens, cfg.Options,
+		run, request.System, request.Messages, request.Tools)
 }
 
 func digest(values ...any) string {

@@ -35,6 +35,9 @@ func (a anthropic) encode(request Request) (wire.Value, error) {
 	if request.System != "" {
 		body = body.With("system", wire.String(request.System))
 	}
+	if request.MustCall && tools != nil {
+		body = body.With("tool_choice", object("type", "any"))
+	}
 	if request.OnText != nil {
 		body = body.With("stream", wire.Value("true"))
 	}

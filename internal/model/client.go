@@ -81,15 +81,23 @@ func (c *Client) complete(ctx context.Context, request Request) (*Reply, error) 
 		d = &draft{onText: request.OnText}
 		return d.read(c.api, response)
 	})
-	if failure, ok := errors.AsType[*Error](err); ok && !renamed && failure.Status == http.StatusBadRequest &&
-		strings.Contains(failure.Reason, "max_completion_tokens") {
+	switch {
+	case err == nil:
+		return d.finish(c.cfg.Model), nil
+	case !renamed && refuses(err, "max_completion_tokens"):
 		c.wantsCompletionTokens.Store(true)
-		return c.complete(ctx, request)
-	}
-	if err != nil {
+	case request.Temperature != nil && refuses(err, "temperature"):
+		request.Temperature = nil
+	default:
 		return nil, err
 	}
-	return d.finish(c.cfg.Model), nil
+	return c.complete(ctx, request)
+}
+
+// refuses reports whether the API turned a request down, and named the option.
+func refuses(err error, option string) bool {
+	failure, ok := errors.AsType[*Error](err)
+	return ok && failure.Status == http.StatusBadRequest && strings.Contains(failure.Reason, option)
 }
 
 // body holds no option that neither the config nor the request has set.

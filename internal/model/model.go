@@ -72,9 +72,11 @@ type Request struct {
 	Tools    []wire.Value // MCP definitions
 
 	// These are sent only if set. The config's temperature, and its max_tokens if lower, win.
+	// Temperature is only a wish: a model that refuses it is asked again without.
 	MaxTokens   int
 	Temperature *float64
 	Stop        []string
+	MustCall    bool // the reply must call one of Tools
 
 	// OnText, if set, makes the reply a stream, and gets its text as it comes.
 	OnText func(text string)

@@ -37,6 +37,9 @@ func (o openAI) encode(request Request) (wire.Value, error) {
 		tools = append(tools, object("type", "function", "function", function))
 	}
 	body := object("messages", wire.Array(messages...), "tools", listOf(tools), "stop", stringsOf(request.Stop))
+	if request.MustCall && tools != nil {
+		body = body.With("tool_choice", wire.String("required"))
+	}
 	if request.OnText != nil {
 		body = body.With("stream", wire.Value("true")).With("stream_options", wire.Value(`{"include_usage":true}`))
 	}

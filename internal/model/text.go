@@ -21,6 +21,9 @@ func (c *Client) completeByText(ctx context.Context, request Request) (*Reply, e
 		return c.complete(ctx, request)
 	}
 	request = m.teach(request, c.cfg.ToolExample)
+	if request.MustCall {
+		request.System += "\nYour next reply must call a tool."
+	}
 	finder := &callFinder{markers: m, onText: request.OnText}
 	if request.OnText != nil {
 		request.OnText = finder.write

@@ -46,6 +46,12 @@ func Prometheus(t testing.TB) string {
 	return installed(t, ".tools", "bin", Exe("prometheus"))
 }
 
+// TSC returns the script of TypeScript's compiler. Run it with Node.
+func TSC(t testing.TB) string {
+	t.Helper()
+	return installed(t, "internal", "console", "web", "node_modules", "typescript", "bin", "tsc")
+}
+
 // Peer returns the path of one of our scripts in e2e/peers.
 func Peer(name string) string {
 	return filepath.Join(Root(), "e2e", "peers", name)

@@ -1,0 +1,146 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/maitre-mcp/maitre/internal/host"
+	"github.com/maitre-mcp/maitre/internal/model"
+)
+
+// A style is the parameter of a terminal's SGR sequence.
+type style string
+
+const (
+	plainStyle style = ""
+	bold       style = "1"
+	dim        style = "2"
+	red        style = "31"
+	yellow     style = "1;33"
+)
+
+// previewLength is how many characters of arguments or a result one line shows.
+const previewLength = 160
+
+// A chatView writes a conversation as it goes. All that it is given is escaped,
+// so only maitre's own words can have a style.
+type chatView struct {
+	out     io.Writer
+	streams bool // replies are shown as they come; otherwise only what is said beside calls
+	colour  bool
+
+	mu         sync.Mutex
+	midLine    bool
+	progressAt time.Time
+	lastBegun  int // the entry of the last call that was shown
+}
+
+// line writes one line of its own, whatever the text holds.
+func (v *chatView) line(s style, format string, args ...any) {
+	v.write(s, safeLine(strings.TrimRight(fmt.Sprintf(format, args...), " ")))
+}
+
+// block writes text behind a bar, so that none of its lines can pass for maitre's.
+func (v *chatView) block(text string) {
+	v.write(plainStyle, "  │ "+strings.ReplaceAll(safeText(strings.TrimRight(text, "\n")), "\n", "\n  │ "))
+}
+
+func (v *chatView) write(s style, safe string) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	if v.colour && s != plainStyle {
+		safe = "\x1b[" + string(s) + "m" + safe + "\x1b[0m"
+	}
+	if v.midLine {
+		safe = "\n" + safe
+	}
+	v.midLine = false
+	_, _ = io.WriteString(v.out, safe+"\n") // there is nowhere to report its failure
+}
+
+func (v *chatView) stream(text string) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	v.midLine = !strings.HasSuffix(text, "\n")
+	_, _ = io.WriteString(v.out, safeText(text))
+}
+
+func (v *chatView) show(entry host.Entry, more string) {
+	switch entry.Role {
+	case model.Assistant:
+		if v.streams && more != "" {
+			v.stream(more)
+		} else if !v.streams && entry.Calls != nil && entry.Text() != "" {
+			v.block(entry.Text())
+		}
+	case model.User:
+		for _, uri := range entry.Attached {
+			v.line(dim, "Attached %s", uri)
+		}
+		if v.streams && entry.Attached == nil && entry.Text() != entry.Typed {
+			v.line(dim, "%s", preview(entry.Text()))
+		}
+	case model.Tool:
+		v.showCall(entry)
+	case host.Notice:
+		v.line(dim, "%s", entry.Text())
+	case host.Failure:
+		v.line(red, "error: %s", entry.Text())
+	}
+}
+
+func (v *chatView) showCall(entry host.Entry) {
+	switch call := entry.Call; {
+	case call.Progress != nil:
+		v.showProgress(call)
+	case call.Status == host.Running:
+		if v.isNew(entry.Index) {
+			v.line(dim, "→ %s %s", call.Tool, preview(string(call.Arguments)))
+		}
+	case call.Status == host.Cancelled:
+		v.line(dim, "✗ %s: cancelled", call.Tool)
+	case call.Status == host.Failed, call.Status == host.Declined:
+		v.line(red, "✗ %s: %s", call.Tool, shortened(resultText(call.Result), 3*previewLength))
+	default:
+		v.line(dim, "← %s: %s", call.Tool, preview(resultText(call.Result)))
+	}
+}
+
+func (v *chatView) isNew(index int) bool {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	seen := index <= v.lastBegun
+	v.lastBegun = max(v.lastBegun, index)
+	return !seen
+}
+
+// showProgress writes at most one line a second.
+func (v *chatView) showProgress(call host.Call) {
+	v.mu.Lock()
+	due := time.Since(v.progressAt) >= time.Second
+	if due {
+		v.progressAt = time.Now()
+	}
+	v.mu.Unlock()
+	count := string(call.Progress.Get("progress"))
+	if total := call.Progress.Get("total"); total.IsSet() {
+		count += " of " + string(total)
+	}
+	if due {
+		v.line(dim, "… %s: %s", call.Tool, preview(cmp.Or(call.Progress.Get("message").Text(), count)))
+	}
+}
+
+func preview(text string) string { return shortened(text, previewLength) }
+
+func shortened(text string, length int) string {
+	short := []rune(strings.Join(strings.Fields(text[:min(len(text), 64*length)]), " "))
+	if len(short) <= length {
+		return string(short)
+	}
+	return string(short[:length]) + "…"
+}

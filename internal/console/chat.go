@@ -1,0 +1,139 @@
+package console
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"strconv"
+	"time"
+
+	"github.com/maitre-mcp/maitre/internal/gateway"
+	"github.com/maitre-mcp/maitre/internal/host"
+	"github.com/maitre-mcp/maitre/internal/store"
+	"github.com/maitre-mcp/maitre/internal/wire"
+)
+
+// watchWait is how long a look at a conversation waits for news.
+const watchWait = 25 * time.Second
+
+func (c *Console) routeChat() {
+	c.route("GET /api/chats", c.listChats)
+	c.route("POST /api/chats", c.newChat)
+	c.route("POST /api/chats/complete", c.completeMessage)
+	c.route("GET /api/chats/{id}", c.inRoom(c.watchChat))
+	c.route("POST /api/chats/{id}/messages", c.inRoom(postMessage))
+	c.route("POST /api/chats/{id}/answer", c.inRoom(answerQuestion))
+	c.route("POST /api/chats/{id}/widget", c.inRoom(keepWidget))
+	c.route("POST /api/chats/{id}/stop", c.inRoom(func(_ *http.Request, room *host.Room) (any, error) {
+		room.Stop()
+		return wire.EmptyObject, nil
+	}))
+	c.route("POST /api/chats/{id}/delete", func(r *http.Request) (any, error) {
+		return wire.EmptyObject, c.app.DeleteChat(r.Context(), r.PathValue("id"))
+	})
+}
+
+func (c *Console) inRoom(handle func(*http.Request, *host.Room) (any, error)) handler {
+	return func(r *http.Request) (any, error) {
+		room, err := c.app.Room(r.Context(), r.PathValue("id"))
+		if errors.Is(err, store.ErrNoSuchChat) {
+			return nil, failf(http.StatusNotFound, "%v; it may have been deleted", err)
+		} else if err != nil {
+			return nil, err
+		}
+		return handle(r, room)
+	}
+}
+
+func (c *Console) listChats(r *http.Request) (any, error) {
+	chats, err := c.app.Chats(r.Context())
+	models := []string{}
+	for _, m := range c.app.Config().Models {
+		models = append(models, m.Name)
+	}
+	return map[string]any{"chats": chats, "models": models}, err
+}
+
+func (c *Console) newChat(r *http.Request) (any, error) {
+	profile, err := c.profileOf(r)
+	if err != nil {
+		return nil, err
+	}
+	return map[string]string{"id": c.app.NewRoom(profile)}, nil
+}
+
+func (c *Console) completeMessage(r *http.Request) (any, error) {
+	profile, err := c.profileOf(r)
+	if err != nil {
+		return nil, err
+	}
+	body, err := readJSON[struct {
+		Text string `json:"text"`
+	}](r)
+	if err != nil {
+		return nil, err
+	}
+	client := c.app.NewClient(gateway.LocalOptions{Name: "console chat", Profile: profile})
+	defer client.Close()
+	return map[string]any{"suggestions": host.Complete(r.Context(), client, body.Text)}, nil
+}
+
+func (c *Console) watchChat(r *http.Request, room *host.Room) (any, error) {
+	ctx, cancel := context.WithTimeout(r.Context(), watchWait)
+	defer cancel()
+	go func() {
+		select {
+		case <-c.app.Stopping():
+			cancel()
+		case <-ctx.Done():
+		}
+	}()
+	query := r.URL.Query()
+	// A cursor that cannot be read has seen nothing, and gets everything.
+	moves, _ := strconv.Atoi(query.Get("moves"))
+	version, _ := strconv.Atoi(query.Get("version"))
+	return room.Watch(ctx, host.Cursor{Opening: query.Get("opening"), Moves: moves, Version: version}), nil
+}
+
+func postMessage(r *http.Request, room *host.Room) (any, error) {
+	post, err := readJSON[host.Post](r)
+	if err != nil {
+		return nil, err
+	}
+	return chatOutcome(room.Post(post))
+}
+
+func answerQuestion(r *http.Request, room *host.Room) (any, error) {
+	body, err := readJSON[struct {
+		Ticket string `json:"ticket"`
+		host.Answer
+	}](r)
+	if err != nil {
+		return nil, err
+	}
+	return chatOutcome(room.Answer(body.Ticket, body.Answer))
+}
+
+func keepWidget(r *http.Request, room *host.Room) (any, error) {
+	body, err := readJSON[struct {
+		Index   int        `json:"index"`
+		State   wire.Value `json:"state"`
+		Context wire.Value `json:"context"`
+	}](r)
+	if err != nil {
+		return nil, err
+	}
+	return chatOutcome(room.KeepWidget(body.Index, body.State, body.Context))
+}
+
+func chatOutcome(err error) (any, error) {
+	switch {
+	case errors.Is(err, host.ErrBusy):
+		return nil, failf(http.StatusConflict, "%v", err)
+	case errors.Is(err, host.ErrAnswered):
+		return nil, failf(http.StatusGone, "%v", err)
+	case err != nil:
+		return nil, failf(http.StatusBadRequest, "%v", err)
+	}
+	return wire.EmptyObject, nil
+}

@@ -1,0 +1,74 @@
+import type { JSX } from "preact";
+import { useState } from "preact/hooks";
+import { messageOf } from "../../format";
+import { isObject, type Json, prettyJson } from "../../json";
+import { textOf } from "../../results/Content";
+import { Part, Result } from "../../results/Result";
+import { JsonView, revealInvisible } from "../../ui/code";
+import { Badge, type Tone } from "../../ui/layout";
+import { toast } from "../../ui/toast";
+import { Widget } from "../../widgets/Widget";
+import type { Stage } from "./stage";
+import type { Call, CallEntry } from "./types";
+
+/** Posts to one of the conversation's routes. */
+export type Post = (route: string, body: object) => Promise<unknown>;
+
+const statuses: Record<Call["status"], [Tone, string]> = {
+  running: ["accent", "running"], ok: ["good", "done"], error: ["bad", "failed"], declined: ["warn", "declined"], cancelled: ["plain", "cancelled"],
+};
+
+function summaryOf({ status, progress, widget, arguments: given }: Call): string {
+  if (progress !== undefined) return textOf(progress.message) || [progress.progress, progress.total].filter((n) => n !== undefined).map(prettyJson).join(" of ");
+  const said = status === "running" ? widget?.invoking : status === "ok" ? widget?.invoked : undefined;
+  return said ?? (Object.keys(given).length === 0 ? "" : JSON.stringify(given).slice(0, 300));
+}
+
+function CallWidget({ frame, stage, post }: { frame: number; stage: Stage; post: Post }): JSX.Element | null {
+  const [awake, setAwake] = useState(!stage.isDormant(frame));
+  const shown = stage.shownIn(frame);
+  if (shown === undefined) return null;
+  if (!awake) return <div><button type="button" onClick={() => setAwake(true)}>Show its widget</button></div>;
+  const { index, call } = shown;
+  const keep = (change: object): void => {
+    post("widget", { index, ...change }).catch((error: unknown) => toast(`The widget's state was not saved: ${messageOf(error)}`, "bad"));
+  };
+  const followUp = async (content: Json[]): Promise<void> => {
+    await post("messages", { widget: index, text: content.filter(isObject).map((block) => textOf(block["text"])).filter(Boolean).join("\n") });
+  };
+  const cancelled = call.status === "cancelled";
+  return (
+    <Widget
+      tool={call.tool} input={call.arguments} callId={index}
+      result={cancelled ? undefined : call.result} cancelled={cancelled ? "The user interrupted the call." : undefined}
+      state={call.widget?.state} onState={(state) => keep({ state })} onModelContext={(context) => keep({ context })} onMessage={followUp}
+      displayMode={stage.modeOf(frame)} onDisplayMode={(mode) => stage.setMode(frame, mode)}
+    />
+  );
+}
+
+export function CallView({ entry: { index, call }, waiting, stage, post }: { entry: CallEntry; waiting: boolean; stage: Stage; post: Post }): JSX.Element {
+  const [open, setOpen] = useState(false);
+  const [tone, status] = waiting && call.status === "running" ? (["warn", "waits for you"] as const) : statuses[call.status];
+  const frame = stage.frameOf(index);
+  return (
+    <div class="chat-call">
+      <details onToggle={(event) => setOpen(event.currentTarget.open)}>
+        <summary>
+          <code>{revealInvisible(call.tool)}</code>
+          <span class="muted small clip">{revealInvisible(summaryOf(call))}</span>
+          {call.door !== undefined && <Badge>{call.door}</Badge>}
+          {frame !== undefined && frame !== index && <Badge>in the widget above</Badge>}
+          <Badge tone={tone}>{status}</Badge>
+        </summary>
+        {open && (
+          <div class="stack">
+            <Part title="Arguments"><JsonView label="Arguments" value={call.arguments} /></Part>
+            {call.result !== undefined && <Part title="Result"><Result result={call.result} form="shown" /></Part>}
+          </div>
+        )}
+      </details>
+      {frame === index && <CallWidget frame={frame} stage={stage} post={post} />}
+    </div>
+  );
+}

@@ -1,0 +1,62 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"time"
+)
+
+// ErrNoSuchChat says that no stored conversation has an id.
+var ErrNoSuchChat = errors.New("no conversation has that id")
+
+// A Chat is a stored conversation. Each belongs to one config file, whose tools it names.
+type Chat struct {
+	ID      string    `json:"id"`
+	Title   string    `json:"title"`
+	Changed time.Time `json:"changed"`
+	Content []byte    `json:"-"` // JSON; a list has none
+}
+
+// SaveChat adds or replaces a conversation.
+func (s *Store) SaveChat(ctx context.Context, config string, chat Chat) error {
+	const save = `INSERT INTO chats (id, config, title, changed_at, content) VALUES ($1, $2, $3, $4, $5)
+		ON CONFLICT (id) DO UPDATE SET title = excluded.title, changed_at = excluded.changed_at, content = excluded.content`
+	_, err := s.writer.ExecContext(ctx, save, chat.ID, config, chat.Title, chat.Changed.UnixMicro(), string(chat.Content))
+	return s.named(err)
+}
+
+// Chats returns a config's conversations, the last changed first.
+func (s *Store) Chats(ctx context.Context, config string) ([]Chat, error) {
+	rows, err := s.reader.QueryContext(ctx, `SELECT id, title, changed_at FROM chats WHERE config = $1 ORDER BY changed_at DESC`, config)
+	if err != nil {
+		return nil, s.named(err)
+	}
+	defer rows.Close()
+	chats := []Chat{}
+	for rows.Next() {
+		var chat Chat
+		var micros int64
+		if err := rows.Scan(&chat.ID, &chat.Title, &micros); err != nil {
+			return nil, s.named(err)
+		}
+		chat.Changed = time.UnixMicro(micros)
+		chats = append(chats, chat)
+	}
+	return chats, s.named(rows.Err())
+}
+
+// ChatContent returns what a conversation holds.
+func (s *Store) ChatContent(ctx context.Context, config, id string) (content []byte, err error) {
+	err = s.reader.QueryRowContext(ctx, `SELECT content FROM chats WHERE config = $1 AND id = $2`, config, id).Scan(&content)
+	if errors.Is(err, sql.ErrNoRows) {
+		return nil, ErrNoSuchChat
+	}
+	return content, s.named(err)
+}
+
+// DeleteChat removes a conversation, if it is there.
+func (s *Store) DeleteChat(ctx context.Context, config, id string) error {
+	_, err := s.writer.ExecContext(ctx, `DELETE FROM chats WHERE config = $1 AND id = $2`, config, id)
+	return s.named(err)
+}

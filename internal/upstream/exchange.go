@@ -165,7 +165,7 @@ func (in *Instance) describeClient(meta wire.Object, revision wire.Revision, pee
 		peer.Info = Identity()
 	}
 	meta = meta.Set(wire.MetaVersion, wire.String(string(revision))).
-		Set(wire.MetaCapabilities, in.withRoots(peer.CapabilitiesFor(true))).
+		Set(wire.MetaCapabilities, in.withOwn(peer.CapabilitiesFor(true))).
 		Set(wire.MetaClientInfo, peer.Info)
 	if peer.LogLevel != "" {
 		meta = meta.Set(wire.MetaLogLevel, wire.String(peer.LogLevel))

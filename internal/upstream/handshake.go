@@ -143,7 +143,7 @@ func (c *conn) discover(ctx context.Context) (hello, error) {
 func (c *conn) initialize(ctx context.Context) (hello, error) {
 	peer := c.in.introduction().peer
 	params := wire.Object{}.Set("protocolVersion", wire.String(string(wire.LatestLegacy))).
-		Set("capabilities", c.in.withRoots(legacyCapabilities(peer))).Set("clientInfo", peer.Info)
+		Set("capabilities", c.in.withOwn(legacyCapabilities(peer))).Set("clientInfo", peer.Info)
 	result, err := c.ask(ctx, wire.LatestLegacy, wire.Initialize, params)
 	if err != nil {
 		return hello{}, fmt.Errorf("%s: %w", wire.Initialize, err)
@@ -175,7 +175,7 @@ func (c *conn) probeHTTP(ctx context.Context) (hello, error) {
 		greeting, err = c.discover(ctx)
 	}
 	_, unreachable := errors.AsType[*transport.NotSentError](err)
-	if err == nil || unreachable || refused && refusal.Status == http.StatusUnauthorized {
+	if err == nil || unreachable || neededLogin(err) != nil || refused && refusal.Status == http.StatusUnauthorized {
 		return greeting, err
 	}
 	return hello{}, fmt.Errorf("%w: %w", errLegacy, err)

@@ -53,6 +53,9 @@ func (c *conn) receiveQuestion(m *wire.Message, during wire.Value) {
 }
 
 func (c *conn) answer(ctx context.Context, m *wire.Message, owner owner, unowned error) (wire.Value, error) {
+	if m.Method == wire.CreateMessage && c.in.samples() {
+		return c.in.sample(ctx, Question{Params: m.Params})
+	}
 	if unowned != nil {
 		return c.in.vetAnswer(m.Method, nil, unowned)
 	}

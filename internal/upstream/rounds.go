@@ -17,8 +17,8 @@ const maxRounds = 32
 // and repeats the call, unless the client does that for itself.
 func (in *Instance) callModern(ctx context.Context, request *Request) (*wire.Message, error) {
 	request = request.with("task", nil)
-	// Roots must pass through here to be narrowed, and a private process ends with its call.
-	if (in.private || in.server().Roots != nil) && bridge.Asks(request.Method) {
+	// Roots and sampling must pass through here where the config has a say, and a private process ends with its call.
+	if (in.private || in.server().Roots != nil || in.samples()) && bridge.Asks(request.Method) {
 		request = request.seenThrough()
 	}
 	if request.Direct || !bridge.Asks(request.Method) {
@@ -91,7 +91,11 @@ func (in *Instance) askAll(ctx context.Context, request *Request, questions wire
 				cancel(in.explain(fmt.Errorf("it asked for %q, which is no question for a client", q.Method), false))
 				return
 			}
-			answer, err := request.Channel.Ask(ctx, q)
+			ask := request.Channel.Ask
+			if q.Method == wire.CreateMessage && in.samples() {
+				ask = in.sample
+			}
+			answer, err := ask(ctx, q)
 			answer, err = in.vetAnswer(q.Method, answer, err)
 			if wire.CodeOf(err) == wire.CodeMissingCapability {
 				cancel(err)

@@ -13,7 +13,7 @@ import (
 
 // cachePath depends on all that can shape a catalog: the server, and what it was told.
 func (in *Instance) cachePath() string {
-	told := in.withRoots(legacyCapabilities(in.introduction().peer)).Compact()
+	told := in.withOwn(legacyCapabilities(in.introduction().peer)).Compact()
 	key := sha256.Sum256(fmt.Appendf(nil, "%s\x00%s\x00%s", in.server().Identity(), in.server().Protocol, told))
 	return filepath.Join(in.cacheDir, fmt.Sprintf("%x.json", key[:16]))
 }

@@ -18,6 +18,8 @@ const (
 	// The queue is full at either bound. The writer does not wait for it to get more than half so.
 	maxQueued      = 4096
 	maxQueuedBytes = 8 << 20
+	// While the store is failing, nothing waits, and the queue may grow to this many times its bounds.
+	outageRoom = 16
 )
 
 // A Log stores calls without making them wait for the disk.
@@ -37,7 +39,7 @@ type Log struct {
 	queue           []Entry
 	queuedBytes     int
 	started, closed bool
-	failing         bool // the last write failed
+	failing         bool // the last write failed, or this one hangs
 }
 
 // New starts nothing and opens nothing.
@@ -55,7 +57,7 @@ func (l *Log) Add(e Entry) {
 	for l.fuller(1) && !l.failing && !l.closed {
 		l.room.Wait()
 	}
-	if l.fuller(1) || l.closed {
+	if len(l.queue) >= outageRoom*maxQueued || l.queuedBytes >= outageRoom*maxQueuedBytes || l.closed {
 		l.dropped.Add(1)
 		return
 	}

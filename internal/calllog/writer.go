@@ -17,6 +17,7 @@ const (
 // A writer is the state of a Log's goroutine.
 type writer struct {
 	*Log
+	ctx      context.Context // ends when a closed log has waited long enough for a remote store
 	rows     rowMaker
 	spare    []Entry
 	calls    []store.Call
@@ -30,6 +31,7 @@ type writer struct {
 func newWriter(l *Log, cfg *config.Config) *writer { return &writer{Log: l, settings: cfg.Log} }
 
 func (w *writer) run() {
+	defer w.limitClosing()()
 	upkeep := time.NewTicker(upkeepEvery)
 	defer upkeep.Stop()
 	for last := false; !last; {
@@ -74,11 +76,19 @@ func (w *writer) flush() bool {
 	if settings := entries[len(entries)-1].Config.Log; settings != w.settings {
 		w.settings, w.pruned = settings, false
 	}
-	err := w.write(entries)
+	var err error
+	unwritten := entries
+	for len(unwritten) > 0 && err == nil {
+		// What an outage left goes in parts, so that other maitres can write between them.
+		batch := unwritten[:min(len(unwritten), maxQueued)]
+		if err = w.write(batch); err == nil {
+			unwritten = unwritten[len(batch):]
+		}
+	}
 	w.setFailing(err != nil)
 	if err != nil {
 		w.rows.forget(time.Now())
-		lost := w.dropped.Add(int64(len(entries))) - w.reported
+		lost := w.dropped.Add(int64(len(unwritten))) - w.reported
 		if time.Since(w.warned) >= upkeepEvery {
 			w.warned = time.Now()
 			w.logger.Error(fmt.Sprintf("call log: calls go on, but are not logged (%d so far): %v", lost, err))
@@ -96,19 +106,18 @@ func (w *writer) write(entries []Entry) (err error) {
 			err = fmt.Errorf("maitre has a bug: %v", cause)
 		}
 	}()
-	db, err := w.store.Get(context.Background())
-	if err != nil {
-		return err
-	}
+	clear(w.calls)
+	w.calls = w.calls[:0]
 	for i := range entries {
 		w.calls = append(w.calls, w.rows.row(&entries[i]))
 	}
-	return db.AddCalls(context.Background(), w.calls, w.rows.versions.takeNew())
+	return w.insist(w.rows.versions.takeNew())
 }
 
 // prune holds the file to its bounds. What it has no time for waits for the next write.
 func (w *writer) prune() {
-	ctx, deadline := context.Background(), time.Now().Add(pruneBudget)
+	defer w.watchForHang()()
+	ctx, deadline := w.ctx, time.Now().Add(pruneBudget)
 	db, err := w.store.Get(ctx)
 	for more := true; more && err == nil; {
 		if more, err = db.TrimCalls(ctx, w.settings.MaxSize); err == nil && !w.pruned {

@@ -3,15 +3,11 @@ package cli
 import (
 	"context"
 	"errors"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/maitre-mcp/maitre/internal/calllog"
-	"github.com/maitre-mcp/maitre/internal/config"
 	"github.com/maitre-mcp/maitre/internal/store"
 )
 
@@ -26,8 +22,8 @@ func newLog(g *globals) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "log",
 		Short: "Show past tool calls, or follow new ones",
-		Long: `Show the calls of every maitre that uses this data folder, oldest first.
-It starts no server and reads no config. --profile selects a profile's calls.
+		Long: `Show the calls of every maitre that uses this store, oldest first. It starts no
+server, and reads only "store" in the config. --profile selects a profile's calls.
 
 A TIME is an age such as 90m, 24h or 7d, a date such as 2026-03-01, or RFC 3339.`,
 		Example: `  maitre log --follow
@@ -35,15 +31,11 @@ A TIME is an age such as 90m, 24h or 7d, a date such as 2026-03-01, or RFC 3339.
   maitre log --limit 0 --csv > calls.csv`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			dataDir, err := config.DataDir(g.dataDir)
-			if err != nil {
-				return usagef("%v", err)
-			}
 			f.filter.Profile = g.profile
 			if err := f.check(time.Now()); err != nil {
 				return err
 			}
-			return f.run(cmd, dataDir)
+			return f.run(cmd, g)
 		},
 	}
 	flags := cmd.Flags()
@@ -86,13 +78,10 @@ func logTime(flag, text string, now time.Time) (time.Time, error) {
 	return moment, nil
 }
 
-func (f *logFlags) run(cmd *cobra.Command, dataDir string) error {
+func (f *logFlags) run(cmd *cobra.Command, g *globals) error {
 	ctx, release := untilSignal(cmd.Context())
 	defer release()
-	if _, err := os.Stat(filepath.Join(dataDir, store.FileName)); errors.Is(err, fs.ErrNotExist) && !f.follow {
-		dataDir = "" // an empty log in memory: looking leaves no file behind
-	}
-	db, err := store.Open(ctx, dataDir)
+	db, err := g.openStore(ctx, f.follow)
 	if err != nil {
 		return err
 	}

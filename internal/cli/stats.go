@@ -3,22 +3,16 @@ package cli
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"io"
-	"io/fs"
 	"log/slog"
-	"os"
-	"path/filepath"
 	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/maitre-mcp/maitre/internal/app"
-	"github.com/maitre-mcp/maitre/internal/config"
 	"github.com/maitre-mcp/maitre/internal/menu"
 	"github.com/maitre-mcp/maitre/internal/stats"
-	"github.com/maitre-mcp/maitre/internal/store"
 	"github.com/maitre-mcp/maitre/internal/tokens"
 	"github.com/maitre-mcp/maitre/internal/upstream"
 )
@@ -96,14 +90,7 @@ func (f *statsFlags) print(w io.Writer, report *stats.Report) error {
 }
 
 func (g *globals) readStats(cmd *cobra.Command, q stats.Query) (*stats.Report, error) {
-	dataDir, err := config.DataDir(g.dataDir)
-	if err != nil {
-		return nil, usagef("%v", err)
-	}
-	if _, err := os.Stat(filepath.Join(dataDir, store.FileName)); errors.Is(err, fs.ErrNotExist) {
-		dataDir = "" // an empty store in memory: looking leaves no file behind
-	}
-	db, err := store.Open(cmd.Context(), dataDir)
+	db, err := g.openStore(cmd.Context(), false)
 	if err != nil {
 		return nil, err
 	}

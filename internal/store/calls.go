@@ -4,13 +4,13 @@ import (
 	"context"
 	"database/sql"
 	"slices"
+	"strconv"
 	"strings"
 )
 
 const (
-	blockSize     = 256 // ids in one block of call_blocks
-	rowsPerInsert = 4   // to share the cost of running a statement
-	doorShift     = 16  // the door is the byte of flags that starts at this bit
+	blockSize = 256 // ids in one block of call_blocks
+	doorShift = 16  // the door is the byte of flags that starts at this bit
 
 	briefColumns = `id, started_at, duration, client, session, profile, server, tool, original, version,
 		flags, after_tool, arguments_size, result_size, error`
@@ -33,21 +33,59 @@ func (c *Call) packFlags() (packed int64) {
 
 // AddCalls stores calls and the versions that they cite: all of them, or none. It sets each call's ID.
 func (s *Store) AddCalls(ctx context.Context, calls []Call, versions []ToolVersion) error {
+	return s.named(s.write(ctx, func(tx *sql.Tx) error { return s.addCalls(ctx, tx, calls, versions) }))
+}
+
+// AddCallsAgain repeats an AddCalls that gave ErrAway, unless only the answer to its commit was lost.
+func (s *Store) AddCallsAgain(ctx context.Context, calls []Call, versions []ToolVersion) error {
 	return s.named(s.write(ctx, func(tx *sql.Tx) error {
-		if err := numberCalls(ctx, tx, calls); err != nil {
+		const find = `SELECT EXISTS (SELECT 1 FROM calls WHERE id = $1 AND started_at = $2 AND duration = $3 AND tool = $4)`
+		var stored bool
+		c := &calls[len(calls)-1]
+		if err := tx.QueryRowContext(ctx, find, c.ID, c.Time.UnixMicro(), c.Duration.Microseconds(), c.Tool).Scan(&stored); err != nil || stored {
 			return err
 		}
-		if err := insertCalls(ctx, tx, calls); err != nil {
-			return err
-		}
-		if err := insertBlocks(ctx, tx, calls); err != nil {
-			return err
-		}
-		if err := insertVersions(ctx, tx, versions); err != nil {
-			return err
-		}
-		return rollUp(ctx, tx, calls)
+		return s.addCalls(ctx, tx, calls, versions)
 	}))
+}
+
+func (s *Store) addCalls(ctx context.Context, tx *sql.Tx, calls []Call, versions []ToolVersion) error {
+	if err := numberCalls(ctx, tx, calls); err != nil {
+		return err
+	}
+	if err := s.insertCalls(ctx, tx, calls); err != nil {
+		return err
+	}
+	if err := insertBlocks(ctx, tx, calls); err != nil {
+		return err
+	}
+	if err := insertVersions(ctx, tx, versions); err != nil {
+		return err
+	}
+	return rollUp(ctx, tx, calls)
+}
+
+// placeholders returns the VALUES of an insert. SQLite binds ? much faster than $1.
+func (s *Store) placeholders(rows, columns int) string {
+	marks := make([]string, columns)
+	tuples := make([]string, rows)
+	for row := range tuples {
+		for column := range marks {
+			if marks[column] = "?"; s.postgres {
+				marks[column] = "$" + strconv.Itoa(row*columns+column+1)
+			}
+		}
+		tuples[row] = "(" + strings.Join(marks, ",") + ")"
+	}
+	return strings.Join(tuples, ",")
+}
+
+// rowsPerInsert shares the cost of running a statement, which over a network is a round trip.
+func (s *Store) rowsPerInsert() int {
+	if s.postgres {
+		return 32
+	}
+	return 4
 }
 
 func numberCalls(ctx context.Context, tx *sql.Tx, calls []Call) error {
@@ -59,14 +97,14 @@ func numberCalls(ctx context.Context, tx *sql.Tx, calls []Call) error {
 	return err
 }
 
-func insertCalls(ctx context.Context, tx *sql.Tx, calls []Call) error {
+func (s *Store) insertCalls(ctx context.Context, tx *sql.Tx, calls []Call) error {
 	var (
 		insert   *sql.Stmt // closed with tx
 		prepared int
 		values   []any
 		err      error
 	)
-	for rows := range slices.Chunk(calls, rowsPerInsert) {
+	for rows := range slices.Chunk(calls, s.rowsPerInsert()) {
 		values = values[:0]
 		for i := range rows {
 			c := &rows[i]
@@ -76,8 +114,7 @@ func insertCalls(ctx context.Context, tx *sql.Tx, calls []Call) error {
 		}
 		if prepared != len(rows) {
 			prepared = len(rows)
-			row := ",(?" + strings.Repeat(",?", len(values)/prepared-1) + ")"
-			if insert, err = tx.PrepareContext(ctx, `INSERT INTO calls (`+callColumns+`) VALUES `+strings.Repeat(row, prepared)[1:]); err != nil {
+			if insert, err = tx.PrepareContext(ctx, `INSERT INTO calls (`+callColumns+`) VALUES `+s.placeholders(prepared, len(values)/prepared)); err != nil {
 				return err
 			}
 		}

@@ -25,7 +25,7 @@ func (s *Store) PruneCalls(ctx context.Context, before time.Time) (more bool, er
 	}
 	err = s.write(ctx, func(tx *sql.Tx) error {
 		for _, statement := range []string{
-			`DELETE FROM calls WHERE id >= $1 * 256 AND id < ($2 + 1) * 256 AND started_at < $3`,
+			`DELETE FROM calls WHERE id >= CAST($1 AS BIGINT) * 256 AND id < (CAST($2 AS BIGINT) + 1) * 256 AND started_at < $3`,
 			`DELETE FROM call_blocks WHERE block BETWEEN $1 AND $2 AND last_at < $3`,
 			`UPDATE call_blocks SET first_at = $3 WHERE block BETWEEN $1 AND $2 AND first_at < $3`,
 		} {
@@ -44,6 +44,10 @@ func (s *Store) PruneCalls(ctx context.Context, before time.Time) (more bool, er
 // TrimCalls removes the oldest calls if the database is larger than maxSize bytes, until
 // it has a tenth to spare. It does a bounded amount of work, and reports whether more is left.
 func (s *Store) TrimCalls(ctx context.Context, maxSize int64) (more bool, err error) {
+	if s.postgres {
+		more, err = s.trimPostgres(ctx, maxSize)
+		return err == nil && more, s.named(err)
+	}
 	if size, _, err := fileSize(ctx, s.writer); err != nil || size <= maxSize {
 		return false, s.named(err)
 	}
@@ -73,10 +77,14 @@ func removeOldest(ctx context.Context, tx *sql.Tx) (removed bool, err error) {
 	if err := tx.QueryRowContext(ctx, ends).Scan(&oldest, &newest); err != nil || oldest == newest {
 		return false, err
 	}
-	keep := oldest + min(callsPerTrim, (newest-oldest+7)/8)
+	return true, removeBefore(ctx, tx, oldest+min(callsPerTrim, (newest-oldest+7)/8))
+}
+
+// removeBefore removes the calls whose id is below keep.
+func removeBefore(ctx context.Context, tx *sql.Tx, keep int64) error {
 	if _, err := tx.ExecContext(ctx, `DELETE FROM calls WHERE id < $1`, keep); err != nil {
-		return false, err
+		return err
 	}
-	_, err = tx.ExecContext(ctx, `DELETE FROM call_blocks WHERE block < $1`, keep/blockSize)
-	return true, err
+	_, err := tx.ExecContext(ctx, `DELETE FROM call_blocks WHERE block < $1`, keep/blockSize)
+	return err
 }

@@ -84,7 +84,10 @@ func (s *Store) appendBlock(ctx context.Context, calls []Call, f CallFilter, blo
 	where.add("id < %s", min(f.BeforeID, (block+1)*blockSize))
 	if f.Text != "" {
 		literal := strings.NewReplacer("!", "!!", "%", "!%", "_", "!_").Replace(f.Text)
-		const like = ` LIKE %[1]s ESCAPE '!'`
+		like := ` LIKE %[1]s ESCAPE '!'`
+		if s.postgres {
+			like = ` ILIKE %[1]s ESCAPE '!'`
+		}
 		where.add("(tool"+like+" OR error"+like+" OR arguments"+like+" OR result"+like+")", "%"+literal+"%")
 	}
 	columns := briefColumns + ", '', ''"

@@ -8,6 +8,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 )
@@ -86,7 +87,7 @@ func TestAVersionKeepsItsFirstSight(t *testing.T) {
 }
 
 func TestPruningShrinksTheFile(t *testing.T) {
-	s, random := open(t, t.TempDir()), rand.New(rand.NewPCG(1, 2))
+	s, random := openSQLite(t, t.TempDir()), rand.New(rand.NewPCG(1, 2))
 	calls := madeUpCalls(random, 0, 2000)
 	for i := range calls {
 		calls[i].Result = strings.Repeat("x", 3000)
@@ -138,5 +139,66 @@ func BenchmarkFindInAMillionCalls(b *testing.B) {
 				must(s.Calls(b.Context(), f))
 			}
 		})
+	}
+}
+
+func TestAnyBytesSurviveAndAreFound(t *testing.T) {
+	s := open(t, "")
+	texts := []string{"a\x00b", "a\xffb", "a\uFFFDb", "a\U0010FE00b", "\xf4\x8f", `\x00`, "É_%!"}
+	calls := make([]Call, len(texts))
+	for i, text := range texts {
+		calls[i] = Call{Time: logStart, Client: text, Tool: text, Error: "Oops", Arguments: text}
+	}
+	must(0, s.AddCalls(t.Context(), calls, nil))
+	for _, c := range calls {
+		if got := must(s.Calls(t.Context(), CallFilter{Client: c.Client, WithBodies: true})); len(got) != 1 || got[0] != c {
+			t.Errorf("%q: got %+v", c.Client, got)
+		}
+	}
+	for text, want := range map[string]int{"oOPS": len(calls), "É_%!": 1, "é": 0, `\x`: 1} {
+		if got := len(must(s.Calls(t.Context(), CallFilter{Text: text}))); got != want {
+			t.Errorf("%q is in %d calls, want %d", text, got, want)
+		}
+	}
+}
+
+func TestAFollowerMissesNoCallOfManyWriters(t *testing.T) {
+	const writers, batches, each = 3, 25, 3
+	dir := t.TempDir()
+	follower := open(t, dir)
+	var group sync.WaitGroup
+	for range writers {
+		s := open(t, dir)
+		group.Go(func() {
+			for range batches {
+				must(0, s.AddCalls(t.Context(), slices.Repeat([]Call{{Time: time.Now()}}, each), nil))
+				must(s.PruneCalls(t.Context(), logStart.AddDate(-9, 0, 0)))
+			}
+		})
+	}
+	for seen := int64(0); seen < writers*batches*each; time.Sleep(time.Millisecond) {
+		last := must(follower.LastCallID(t.Context()))
+		if got := must(follower.Calls(t.Context(), CallFilter{AfterID: seen, BeforeID: last + 1})); int64(len(got)) != last-seen {
+			t.Fatalf("%d calls after %d up to %d", len(got), seen, last)
+		}
+		seen = last
+	}
+	group.Wait()
+	if got := rolledUp(t, follower, time.Time{})[Kind{}].Calls; got != writers*batches*each {
+		t.Errorf("the rollups count %d calls", got)
+	}
+}
+
+func TestARepeatedBatchIsStoredOnce(t *testing.T) {
+	s, random := open(t, ""), rand.New(rand.NewPCG(1, 2))
+	committed, lost := madeUpCalls(random, 0, 5), madeUpCalls(random, 5, 5)
+	must(0, s.AddCalls(t.Context(), committed, nil))
+	for i := range lost {
+		lost[i].ID = committed[i].ID // as if rolled back, and its ids given to another
+	}
+	must(0, s.AddCallsAgain(t.Context(), committed, nil))
+	must(0, s.AddCallsAgain(t.Context(), lost, nil))
+	if got := must(s.Calls(t.Context(), CallFilter{OldestFirst: true, WithBodies: true})); !slices.Equal(got, append(committed, lost...)) {
+		t.Errorf("got %d calls", len(got))
 	}
 }

@@ -8,15 +8,13 @@ import (
 
 func TestKilledRunnerExpiresWithItsRestarts(t *testing.T) {
 	ctx, now := t.Context(), time.Now()
-	s, err := Open(ctx, t.TempDir())
+	s := open(t, t.TempDir())
 	check := func(err error) {
 		t.Helper()
 		if err != nil {
 			t.Fatal(err)
 		}
 	}
-	check(err)
-	defer s.Close()
 	check(s.PutRunner(ctx, Runner{ID: "alive", Report: []byte("{}")}, now.Add(time.Hour)))
 	check(s.PutRunner(ctx, Runner{ID: "killed", Report: []byte("{}")}, now.Add(time.Minute)))
 	for _, runner := range []string{"alive", "alive", "killed"} {

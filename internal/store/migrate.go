@@ -33,14 +33,14 @@ type rowQuerier interface {
 func schemaVersion(ctx context.Context, db rowQuerier, known int) (version int, err error) {
 	err = db.QueryRowContext(ctx, `SELECT COALESCE(MAX(version), 0) FROM migrations`).Scan(&version)
 	if version > known {
-		err = fmt.Errorf("a newer release of maitre wrote it (schema %d; this one knows %d); upgrade maitre, or name another folder with --data-dir", version, known)
+		err = fmt.Errorf("a newer release of maitre wrote it (schema %d; this one knows %d); upgrade maitre, or name another store, or another folder with --data-dir", version, known)
 	}
 	return version, err
 }
 
 // migrate applies the steps that are missing. It reads the version under tx's
 // lock, since another process may have just done the same.
-func migrate(ctx context.Context, tx *sql.Tx, steps []string) error {
+func migrate(ctx context.Context, tx *sql.Tx, steps []string, inDialect func(script string) string) error {
 	if _, err := tx.ExecContext(ctx, `CREATE TABLE IF NOT EXISTS migrations (version INTEGER PRIMARY KEY)`); err != nil {
 		return err
 	}
@@ -53,7 +53,7 @@ func migrate(ctx context.Context, tx *sql.Tx, steps []string) error {
 		if err != nil {
 			return err
 		}
-		if _, err := tx.ExecContext(ctx, string(script)); err != nil {
+		if _, err := tx.ExecContext(ctx, inDialect(string(script))); err != nil {
 			return fmt.Errorf("%s: %w", name, err)
 		}
 		if _, err := tx.ExecContext(ctx, `INSERT INTO migrations (version) VALUES ($1)`, version+i+1); err != nil {

@@ -124,7 +124,7 @@ func (s *Store) prepare(ctx context.Context) error {
 	if _, err := s.writer.ExecContext(ctx, `PRAGMA auto_vacuum = incremental; PRAGMA journal_mode = wal`); err != nil {
 		return err
 	}
-	return s.write(ctx, func(tx *sql.Tx) error { return migrate(ctx, tx, steps) })
+	return s.write(ctx, func(tx *sql.Tx) error { return migrate(ctx, tx, steps, strings.Clone) })
 }
 
 // errorCode returns SQLite's primary result code in err, or 0.
@@ -157,6 +157,9 @@ func fileSize(ctx context.Context, db rowQuerier) (size, free int64, err error) 
 
 // shrink gives unused pages back to the disk. The file follows at the checkpoint.
 func (s *Store) shrink(ctx context.Context) error {
+	if s.postgres {
+		return nil // autovacuum's job
+	}
 	// The vacuum frees one page for each row that is read.
 	rows, err := s.writer.QueryContext(ctx, `PRAGMA incremental_vacuum`)
 	if err != nil {

@@ -1,8 +1,9 @@
 // Package store keeps maitre's history and state in a database that all running
 // maitres share. It never holds settings.
 //
-// What only SQLite understands stays in sqlite.go. Every other statement is
-// written so that PostgreSQL takes it too: $1 for parameters, ON CONFLICT for upserts.
+// What only one database understands stays in sqlite.go and postgres*.go. Every other
+// statement and migration is written for both: $1 for parameters, ON CONFLICT for upserts,
+// a bool only for a BOOLEAN. A test that gets its store from open runs on both.
 package store
 
 import (
@@ -18,7 +19,12 @@ type Store struct {
 	name   string  // for messages
 	writer *sql.DB // one connection, so that this process's writes queue here and not on the file
 	reader *sql.DB
+
+	postgres bool
 }
+
+// Name says which database this is. It holds no password.
+func (s *Store) Name() string { return s.name }
 
 // Close waits for running statements and closes the database.
 func (s *Store) Close() error {
@@ -27,11 +33,30 @@ func (s *Store) Close() error {
 
 // write runs change in one transaction, which holds the write lock from its start.
 func (s *Store) write(ctx context.Context, change func(*sql.Tx) error) error {
-	tx, err := s.writer.BeginTx(ctx, nil)
+	if s.postgres {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, writeWait)
+		defer cancel()
+	}
+	return s.writeAtLength(ctx, change)
+}
+
+// writeAtLength is write with no time limit but that of ctx.
+func (s *Store) writeAtLength(ctx context.Context, change func(*sql.Tx) error) error {
+	var options sql.TxOptions
+	if s.postgres {
+		options.Isolation = sql.LevelReadCommitted // so that it sees what was committed while it waited for the lock
+	}
+	tx, err := s.writer.BeginTx(ctx, &options)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = tx.Rollback() }() // does nothing after a commit
+	if s.postgres {
+		if _, err := tx.ExecContext(ctx, lockWrites); err != nil {
+			return err
+		}
+	}
 	if err := change(tx); err != nil {
 		return err
 	}
@@ -43,6 +68,9 @@ func (s *Store) named(err error) error {
 	if err == nil {
 		return nil
 	}
+	if s.postgres {
+		return fmt.Errorf("store %s: %w", s.name, explainPostgres(err))
+	}
 	return fmt.Errorf("store %s: %w%s", s.name, err, remedy(err))
 }
 
@@ -51,7 +79,7 @@ var ErrClosed = errors.New("the store is closed")
 
 // A Lazy is a Store that costs nothing until it is used.
 type Lazy struct {
-	dataDir string
+	url, dataDir string
 
 	mu     sync.Mutex // held while opening
 	store  *Store
@@ -61,6 +89,12 @@ type Lazy struct {
 // NewLazy touches no file. See Open for dataDir.
 func NewLazy(dataDir string) *Lazy { return &Lazy{dataDir: dataDir} }
 
+// NewLazyAt is NewLazy for the PostgreSQL at url, unless that is empty.
+func NewLazyAt(url, dataDir string) *Lazy { return &Lazy{url: url, dataDir: dataDir} }
+
+// Remote reports whether the store is reached over a network.
+func (l *Lazy) Remote() bool { return l.url != "" }
+
 // Get opens the store at its first use. After a failure, the next call tries again.
 func (l *Lazy) Get(ctx context.Context) (*Store, error) {
 	l.mu.Lock()
@@ -69,7 +103,9 @@ func (l *Lazy) Get(ctx context.Context) (*Store, error) {
 		return nil, ErrClosed
 	}
 	var err error
-	if l.store == nil {
+	if l.store == nil && l.Remote() {
+		l.store, err = OpenPostgres(ctx, l.url)
+	} else if l.store == nil {
 		l.store, err = Open(ctx, l.dataDir)
 	}
 	return l.store, err

@@ -22,7 +22,15 @@ func must[T any](v T, err error) T {
 	return v
 }
 
+// open gives SQLite, or PostgreSQL when TestAllOnPostgreSQL runs the test. A dir names the same store each time.
 func open(t testing.TB, dir string) *Store {
+	if os.Getenv(postgresVariable) != "" {
+		return openPostgres(t, dir)
+	}
+	return openSQLite(t, dir)
+}
+
+func openSQLite(t testing.TB, dir string) *Store {
 	s := must(Open(t.Context(), dir))
 	t.Cleanup(func() { s.Close() })
 	return s
@@ -47,6 +55,12 @@ func TestManyOpenANewDatabaseAtOnce(t *testing.T) {
 	}
 	group.Wait()
 	s := open(t, dir)
+	if applied := must(schemaVersion(t.Context(), s.reader, len(must(migrations())))); applied != len(must(migrations())) {
+		t.Errorf("%d migrations were applied", applied)
+	}
+	if s.postgres {
+		return
+	}
 	for pragma, want := range map[string]string{"journal_mode": "wal", "auto_vacuum": "2", "integrity_check": "ok"} {
 		var got string
 		if err := s.reader.QueryRow("PRAGMA " + pragma).Scan(&got); err != nil || got != want {
@@ -62,7 +76,7 @@ func TestManyOpenANewDatabaseAtOnce(t *testing.T) {
 
 func TestNewerDatabaseIsRefusedAndUntouched(t *testing.T) {
 	dir := t.TempDir()
-	s := open(t, dir)
+	s := openSQLite(t, dir)
 	must(s.writer.Exec(`INSERT INTO migrations VALUES (9999); PRAGMA journal_mode = delete`))
 	s.Close()
 	before := must(os.ReadFile(s.name))

@@ -1,0 +1,72 @@
+package calllog
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/maitre-mcp/maitre/internal/store"
+)
+
+const (
+	retryEvery  = 500 * time.Millisecond
+	hangsAfter  = time.Second      // a write that takes longer holds up no call
+	closingWait = 10 * time.Second // for a remote store to take what is queued
+)
+
+// insist stores w.calls, trying again for as long as the store is away.
+func (w *writer) insist(versions []store.ToolVersion) error {
+	err := w.attempt((*store.Store).AddCalls, versions)
+	if !errors.Is(err, store.ErrAway) {
+		return err
+	}
+	w.setFailing(true)
+	w.logger.Warn(fmt.Sprintf("call log: calls go on, and are kept in memory for now: %v", err))
+	for errors.Is(err, store.ErrAway) {
+		select {
+		case <-w.ctx.Done():
+			return err
+		case <-time.After(retryEvery):
+			err = w.attempt((*store.Store).AddCallsAgain, versions)
+		}
+	}
+	if err == nil {
+		w.logger.Info("call log: the database is back")
+	}
+	return err
+}
+
+func (w *writer) attempt(add func(*store.Store, context.Context, []store.Call, []store.ToolVersion) error, versions []store.ToolVersion) error {
+	defer w.watchForHang()()
+	db, err := w.store.Get(w.ctx)
+	if err != nil {
+		return err
+	}
+	return add(db, w.ctx, w.calls, versions)
+}
+
+// watchForHang frees the calls that wait for room if a remote store is slow to answer.
+func (w *writer) watchForHang() (stop func() bool) {
+	return time.AfterFunc(hangsAfter, func() {
+		if w.store.Remote() {
+			w.setFailing(true)
+		}
+	}).Stop
+}
+
+// limitClosing sets w.ctx. A local store bounds its own waits.
+func (w *writer) limitClosing() (release func()) {
+	w.ctx, release = context.WithCancel(context.Background())
+	if w.store.Remote() {
+		go func() {
+			<-w.closing
+			select {
+			case <-time.After(closingWait):
+				release()
+			case <-w.ctx.Done():
+			}
+		}()
+	}
+	return release
+}

@@ -1,0 +1,114 @@
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/maitre-mcp/maitre/internal/config"
+	"github.com/maitre-mcp/maitre/internal/store"
+)
+
+func newStore(g *globals) *cobra.Command {
+	var asJSON bool
+	copyCmd := &cobra.Command{
+		Use:   "copy",
+		Short: "Copy the SQLite store into the config's PostgreSQL",
+		Long: `Copy everything in the data folder's SQLite store into the PostgreSQL that the
+config's "store" names. That must hold no data yet, so copy before any maitre
+serves from it. It copies every table or none, and leaves the SQLite file in place.`,
+		Example: `  maitre store copy --config team.yaml --data-dir /var/lib/maitre`,
+		Args:    cobra.NoArgs,
+		RunE:    func(cmd *cobra.Command, _ []string) error { return g.copyStore(cmd, asJSON) },
+	}
+	copyCmd.Flags().BoolVar(&asJSON, "json", false, "print the number of rows in each table as JSON")
+	cmd := &cobra.Command{Use: "store", Short: "Move the store to PostgreSQL"}
+	cmd.AddCommand(copyCmd)
+	return cmd
+}
+
+func (g *globals) copyStore(cmd *cobra.Command, asJSON bool) error {
+	cfg, err := g.findConfig(false)
+	if err != nil {
+		return err
+	}
+	dataDir, err := config.DataDir(g.dataDir)
+	switch {
+	case err != nil:
+		return usagef("%v", err)
+	case cfg.Store == "":
+		return usagef(`%s names no database to copy into; add one, such as store: "${DATABASE_URL}"`, cfg.Path)
+	case !hasSQLite(dataDir):
+		return usagef("there is no %s in %s; name the folder that holds it with --data-dir", store.FileName, dataDir)
+	}
+	ctx, release := untilSignal(cmd.Context())
+	defer release()
+	from, err := store.Open(ctx, dataDir)
+	if err != nil {
+		return err
+	}
+	defer from.Close()
+	to, err := store.OpenPostgres(ctx, cfg.Store)
+	if err != nil {
+		return err
+	}
+	defer to.Close()
+	tables, err := from.CopyTo(ctx, to)
+	if err != nil {
+		return err
+	}
+	notef(cmd, "Copied %s into %s; the counts agree.", from.Name(), to.Name())
+	if asJSON {
+		encoded, err := json.Marshal(map[string]any{"tables": tables})
+		if err != nil {
+			return err
+		}
+		return printJSON(cmd.OutOrStdout(), encoded)
+	}
+	for _, table := range tables {
+		printf(cmd, "%10d  %s\n", table.Rows, table.Table)
+	}
+	return nil
+}
+
+func hasSQLite(dataDir string) bool {
+	_, err := os.Stat(filepath.Join(dataDir, store.FileName))
+	return !errors.Is(err, fs.ErrNotExist)
+}
+
+// openStore opens the store for a command that works without a config too.
+// Unless create is set, looking leaves no file behind.
+func (g *globals) openStore(ctx context.Context, create bool) (*store.Store, error) {
+	url, err := g.storeURL()
+	if err != nil {
+		return nil, err
+	} else if url != "" {
+		return store.OpenPostgres(ctx, url)
+	}
+	dataDir, err := config.DataDir(g.dataDir)
+	if err != nil {
+		return nil, usagef("%v", err)
+	}
+	if !create && !hasSQLite(dataDir) {
+		dataDir = "" // an empty store in memory
+	}
+	return store.Open(ctx, dataDir)
+}
+
+// storeURL is empty for SQLite. A fault elsewhere in the config does not keep one from the log.
+func (g *globals) storeURL() (string, error) {
+	path, err := config.Find(g.config, false)
+	if err != nil {
+		return "", nil // there is no config
+	}
+	url, err := config.LoadStore(path)
+	if err != nil {
+		return "", badConfig(err)
+	}
+	return url, nil
+}

@@ -1,0 +1,46 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"time"
+)
+
+// A Replica is a maitre that takes requests from the others.
+type Replica struct{ ID, Address string }
+
+// PutReplica lists a replica until the given time, and clears away those that have expired.
+func (s *Store) PutReplica(ctx context.Context, r Replica, until time.Time) error {
+	return s.named(s.write(ctx, func(tx *sql.Tx) error {
+		const put = `INSERT INTO replicas (id, address, expires_at) VALUES ($1, $2, $3)
+			ON CONFLICT (id) DO UPDATE SET expires_at = excluded.expires_at`
+		if _, err := tx.ExecContext(ctx, put, r.ID, r.Address, until.UnixMicro()); err != nil {
+			return err
+		}
+		_, err := tx.ExecContext(ctx, `DELETE FROM replicas WHERE expires_at < $1`, time.Now().UnixMicro())
+		return err
+	}))
+}
+
+// RemoveReplica takes a replica off the list.
+func (s *Store) RemoveReplica(ctx context.Context, id string) error {
+	_, err := s.writer.ExecContext(ctx, `DELETE FROM replicas WHERE id = $1`, id)
+	return s.named(err)
+}
+
+// Replicas returns those that are listed, the last heard of first.
+func (s *Store) Replicas(ctx context.Context) (replicas []Replica, err error) {
+	rows, err := s.reader.QueryContext(ctx, `SELECT id, address FROM replicas ORDER BY expires_at DESC`)
+	if err != nil {
+		return nil, s.named(err)
+	}
+	defer rows.Close()
+	for rows.Next() {
+		var r Replica
+		if err := rows.Scan(&r.ID, &r.Address); err != nil {
+			return nil, s.named(err)
+		}
+		replicas = append(replicas, r)
+	}
+	return replicas, s.named(rows.Err())
+}

@@ -1,0 +1,7 @@
+package testenv
+
+import (
+	"os/exec"
+)
+
+func leaveRoot(*exec.Cmd) {}

@@ -1,16 +1,17 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/maitre-mcp/maitre/internal/cases"
+	"github.com/maitre-mcp/maitre/internal/config"
 	"github.com/maitre-mcp/maitre/internal/eval"
 	"github.com/maitre-mcp/maitre/internal/model"
 )
@@ -24,7 +25,7 @@ type caseFlags struct {
 
 func (f *caseFlags) add(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.StringVar(&f.path, "cases", "", `read cases from `+"`FILE`"+`, one to a line: {"query": "…", "tools": ["name"]}`)
+	flags.StringVar(&f.path, "cases", "", `read cases from `+"`FILE`"+` (else the config's), one to a line: {"query": "…", "tools": ["name"]}`)
 	flags.BoolVar(&f.generate, "generate", false, "have the writer make the cases; they are saved to --cases, if that is a new file")
 	flags.BoolVar(&f.namesOnly, "names-only", false, "score which tool is called, and not its arguments")
 	flags.IntVar(&f.perTool, "per-tool", 4, "with --generate, write `N` cases for each tool")
@@ -38,12 +39,15 @@ type caseSource struct {
 	path           string
 }
 
-func (f *caseFlags) source(cmd *cobra.Command, m *eval.Menu, writer *model.Client) (*caseSource, error) {
+func (f *caseFlags) source(cmd *cobra.Command, cfg *config.Config, m *eval.Menu, writer *model.Client) (*caseSource, error) {
 	s := &caseSource{path: f.path}
-	_, missing := os.Stat(f.path)
+	if f.path == "" && !f.generate {
+		s.path = cfg.CasesPath()
+	}
+	_, missing := os.Stat(s.path)
 	switch {
-	case f.path == "" && !f.generate:
-		return nil, usagef("give cases with --cases FILE, or have a model write them with --generate")
+	case f.path == "" && !f.generate && errors.Is(missing, fs.ErrNotExist):
+		return nil, usagef("give cases with --cases FILE, or have a model write them with --generate, or put them in %s", cmp.Or(s.path, "the file of the config's cases key"))
 	case f.perTool < 1:
 		return nil, usagef("--per-tool takes a number from 1 up, not %d", f.perTool)
 	case f.generate && errors.Is(missing, fs.ErrNotExist):
@@ -54,7 +58,7 @@ func (f *caseFlags) source(cmd *cobra.Command, m *eval.Menu, writer *model.Clien
 		notef(cmd, "%s exists, so its cases are used and none is written.", f.path)
 	}
 	var err error
-	if s.cases, err = cases.Read(f.path); err == nil {
+	if s.cases, err = cases.Read(s.path); err == nil {
 		err = m.Check(s.cases)
 	}
 	if err != nil {
@@ -80,10 +84,5 @@ func (s *caseSource) describe(h *eval.Header, m *eval.Menu) {
 	if h.Source = filepath.Base(s.path); s.path == "" {
 		h.Source = "generated"
 	}
-	const shown = 5
-	if untested := m.Untested(s.cases); len(untested) > shown {
-		h.Note("No case is for %s or %d more tools.", strings.Join(untested[:shown], ", "), len(untested)-shown)
-	} else if len(untested) > 0 {
-		h.Note("No case is for %s.", strings.Join(untested, ", "))
-	}
+	h.NoteUntested(m, s.cases)
 }

@@ -100,7 +100,7 @@ func (f *evalToolsFlags) run(ctx context.Context, cmd *cobra.Command, a *app.App
 	if other != nil {
 		eval.Pair(tools.Menu, other)
 	}
-	source, err := f.cases.source(cmd, tools.Menu, writer)
+	source, err := f.cases.source(cmd, a.Config(), tools.Menu, writer)
 	if err != nil {
 		return err
 	}

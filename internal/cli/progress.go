@@ -13,9 +13,9 @@ type progressLine struct {
 	out     io.Writer
 	inPlace bool
 
-	last        eval.Progress
-	since, told time.Time
-	doneBefore  int // of this phase, by the time of since
+	last eval.Progress
+	told time.Time
+	pace eval.Pace
 }
 
 func newProgressLine(out io.Writer) *progressLine {
@@ -27,19 +27,14 @@ func (l *progressLine) show(p eval.Progress) {
 	if l.inPlace {
 		gap = 100 * time.Millisecond
 	}
-	begun := p.Phase != l.last.Phase
-	// Resumed answers take no time, so they say nothing about the time that is left.
-	if begun || p.Resumed != l.last.Resumed {
-		l.since, l.doneBefore = now, p.Done
-	}
+	begun, left := p.Phase != l.last.Phase, l.pace.Left(p, now)
 	ended := p.Done == p.Total && p.Done != l.last.Done
 	if l.last = p; !begun && !ended && now.Sub(l.told) < gap {
 		return
 	}
 	l.told = now
 	text := fmt.Sprintf("%s: %d of %d", safeLine(p.Phase), p.Done, p.Total)
-	if timed := p.Done - l.doneBefore; timed > 1 && p.Done < p.Total {
-		left := now.Sub(l.since) / time.Duration(timed) * time.Duration(p.Total-p.Done)
+	if left > 0 {
 		text += fmt.Sprintf(", about %s left", left.Round(time.Second))
 	}
 	if p.Resumed > 0 {

@@ -113,7 +113,7 @@ func (f *tuneFlags) runLoop(ctx context.Context, cmd *cobra.Command, a *app.App,
 	if err != nil {
 		return nil, err
 	}
-	source, err := f.cases.source(cmd, m, tuner.Writer)
+	source, err := f.cases.source(cmd, a.Config(), m, tuner.Writer)
 	if err != nil {
 		return nil, err
 	}

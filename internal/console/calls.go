@@ -67,19 +67,29 @@ func callFilterOf(query url.Values) (store.CallFilter, error) {
 	return f, errors.Join(faults...)
 }
 
-func (c *Console) getCall(r *http.Request) (any, error) {
+// callOf returns the call that a request's path names.
+func (c *Console) callOf(r *http.Request) (call store.Call, err error) {
 	id, err := strconv.ParseInt(r.PathValue("id"), 10, 64)
 	if err != nil {
-		return nil, failf(http.StatusNotFound, "%q is not a call's id, which is a number", r.PathValue("id"))
+		return call, failf(http.StatusNotFound, "%q is not a call's id, which is a number", r.PathValue("id"))
 	}
 	s, err := c.app.Store(r.Context())
 	if err != nil {
+		return call, err
+	}
+	if call, err = s.Call(r.Context(), id); errors.Is(err, store.ErrNotFound) {
+		return call, failf(http.StatusNotFound, "%v; old calls are removed as the log's limits require", err)
+	}
+	return call, err
+}
+
+func (c *Console) getCall(r *http.Request) (any, error) {
+	call, err := c.callOf(r)
+	if err != nil {
 		return nil, err
 	}
-	call, err := s.Call(r.Context(), id)
-	if errors.Is(err, store.ErrNotFound) {
-		return nil, failf(http.StatusNotFound, "%v; old calls are removed as the log's limits require", err)
-	} else if err != nil {
+	s, err := c.app.Store(r.Context())
+	if err != nil {
 		return nil, err
 	}
 	version, err := s.ToolVersion(r.Context(), call.Version)

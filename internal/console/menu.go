@@ -41,7 +41,8 @@ type menuSummary struct {
 	Tools    []toolSummary  `json:"tools"` // in the order of menu.Tools
 	Withheld []withheldTool `json:"withheld"`
 	Tokens   int            `json:"tokens"`
-	Notices  []string       `json:"notices"` // what is wrong with the menu as a whole
+	Listed   int            `json:"listed_tokens"` // those that every request carries
+	Notices  []string       `json:"notices"`       // what is wrong with the menu as a whole
 
 	menu     *menu.Menu
 	findings []lint.Finding
@@ -82,7 +83,12 @@ func summarizeMenu(m *menu.Menu, cfg *config.Config, last *menuSummary) *menuSum
 			cost = tokens.Tool(tool.Definition)
 		}
 		s.Tools[i] = summarizeTool(tool, cost)
-		s.Tokens += cost
+		if s.Tokens += cost; tool.ForModel() && (m.Provided == nil || tool.Pinned) {
+			s.Listed += cost
+		}
+	}
+	for _, tool := range m.Provided {
+		s.Listed += tokens.Tool(tool.Definition)
 	}
 	linting.Wait()
 	s.Notices = menuNotices(m, cfg, s.findings)

@@ -56,6 +56,13 @@ type draftRequest struct {
 	Edits    []ruleEdit `json:"edits"`
 }
 
+func (d draftRequest) configEdits() (edits []config.Edit) {
+	for _, edit := range d.Edits {
+		edits = append(edits, config.Edit{Path: append([]string{"servers", d.Server, "tools", d.Original}, edit.Path...), Value: edit.Value})
+	}
+	return edits
+}
+
 func (c *Console) draftOf(r *http.Request) (body draftRequest, draft *app.Draft, err error) {
 	profile, err := c.profileOf(r)
 	if err != nil {
@@ -67,11 +74,7 @@ func (c *Console) draftOf(r *http.Request) (body draftRequest, draft *app.Draft,
 	if _, err = c.toolSource(body.Server, body.Original); err != nil {
 		return body, nil, err
 	}
-	var edits []config.Edit
-	for _, edit := range body.Edits {
-		edits = append(edits, config.Edit{Path: append([]string{"servers", body.Server, "tools", body.Original}, edit.Path...), Value: edit.Value})
-	}
-	if draft, err = c.app.DraftTool(profile, body.Server, body.Original, edits); err != nil {
+	if draft, err = c.app.DraftTool(profile, body.Server, body.Original, body.configEdits()); err != nil {
 		return body, nil, failf(http.StatusUnprocessableEntity, "%s", c.app.Config().Redact(err.Error()))
 	}
 	return body, draft, nil

@@ -113,6 +113,16 @@ func (m *Menu) Untested(all []cases.Case) []string {
 	return names
 }
 
+// NoteUntested says which tools the cases leave out.
+func (h *Header) NoteUntested(m *Menu, all []cases.Case) {
+	const shown = 5
+	if untested := m.Untested(all); len(untested) > shown {
+		h.Note("No case is for %s or %d more tools.", strings.Join(untested[:shown], ", "), len(untested)-shown)
+	} else if len(untested) > 0 {
+		h.Note("No case is for %s.", strings.Join(untested, ", "))
+	}
+}
+
 // Rows gives each case in which a call is right the whole menu, for the bias experiment.
 func (m *Menu) Rows(all []cases.Case) (rows []cases.Row, err error) {
 	var offered []wire.Value

@@ -1,0 +1,94 @@
+package console
+
+import (
+	"errors"
+	"net/http"
+
+	"github.com/maitre-mcp/maitre/internal/app"
+	"github.com/maitre-mcp/maitre/internal/eval"
+	"github.com/maitre-mcp/maitre/internal/report"
+	"github.com/maitre-mcp/maitre/internal/store"
+	"github.com/maitre-mcp/maitre/internal/tune"
+)
+
+func (c *Console) listEvals(r *http.Request) (any, error) {
+	type listed struct {
+		app.RunSummary
+		Own bool `json:"own"`
+	}
+	stored, err := c.app.EvalRuns(r.Context(), app.ListedRuns)
+	runs := make([]listed, len(stored))
+	for i, run := range stored {
+		runs[i] = listed{run, c.app.IsOwn(run)}
+	}
+	return map[string]any{"runs": runs}, err
+}
+
+// storedRun returns the run that a part of the path names.
+func (c *Console) storedRun(r *http.Request, part string) (eval.Report, error) {
+	stored, err := c.app.StoredRun(r.Context(), r.PathValue(part))
+	if errors.Is(err, store.ErrNoSuchRun) {
+		return nil, failf(http.StatusNotFound, "no run has the id %q; the Evals page and /api/evals list them", r.PathValue(part))
+	}
+	return stored, err
+}
+
+// choicesOf returns the part of a run that scores cases one by one, or nil.
+func choicesOf(run eval.Report) *eval.ToolsReport {
+	if tuning, ok := run.(*tune.Report); ok {
+		return tuning.Unseen
+	}
+	choices, _ := run.(*eval.ToolsReport)
+	return choices
+}
+
+func (c *Console) getEval(r *http.Request) (any, error) {
+	run, err := c.storedRun(r, "id")
+	if err != nil {
+		return nil, err
+	}
+	answer := map[string]any{"report": run, "summary": run.Summary()}
+	if choices := choicesOf(run); choices != nil && choices.Compare != nil {
+		answer["pairing"] = choices.Pairing()
+	}
+	if tuning, ok := run.(*tune.Report); ok {
+		answer["proposals"] = c.app.Proposals(r.Context(), tuning)
+	}
+	return answer, nil
+}
+
+func (c *Console) getEvalPage(r *http.Request) (any, error) {
+	run, err := c.storedRun(r, "id")
+	if err != nil {
+		return nil, err
+	}
+	return map[string]string{"html": string(report.HTML(run))}, nil
+}
+
+func (c *Console) compareEvals(r *http.Request) (any, error) {
+	run, err := c.storedRun(r, "id")
+	if err != nil {
+		return nil, err
+	}
+	other, err := c.storedRun(r, "other")
+	if err != nil {
+		return nil, err
+	}
+	answer := map[string]any{"report": run, "other": other}
+	switch own, theirs := choicesOf(run), choicesOf(other); {
+	case own != nil && theirs != nil:
+		answer["pairing"] = own.Against(theirs)
+	case run.Head().Kind != eval.KindBias || other.Head().Kind != eval.KindBias:
+		return nil, failf(http.StatusUnprocessableEntity, "these runs do not measure the same thing; compare two of eval bias, or two that scored cases")
+	}
+	return answer, nil
+}
+
+func (c *Console) listProposals(r *http.Request) (any, error) {
+	profile, err := c.profileOf(r)
+	if err != nil {
+		return nil, err
+	}
+	open, err := c.app.OpenProposals(r.Context(), profile)
+	return map[string]any{"proposals": open}, err
+}

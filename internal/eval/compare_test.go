@@ -1,0 +1,51 @@
+package eval
+
+import (
+	"encoding/json"
+	"fmt"
+	"math/rand/v2"
+	"testing"
+
+	"github.com/maitre-mcp/maitre/internal/cases"
+)
+
+func TestStoredReportsPairAsFreshOnesDo(t *testing.T) {
+	random := rand.New(rand.NewPCG(6, 6))
+	all := make([]cases.Case, 30)
+	for i := range all {
+		all[i] = cases.Case{Query: fmt.Sprint("case ", i), Tools: []string{"a"}}
+	}
+	measure := func(runs int) (fresh Score, stored *ToolsReport) {
+		trials := make([][]Trial, len(all))
+		for i := range trials {
+			for range runs {
+				trials[i] = append(trials[i], Trial{Outcome: []string{Right, Right, Right, WrongTool, Failed}[random.IntN(5)]})
+			}
+		}
+		report := ToolsReport{Header: Header{Runs: runs}, Cases: len(all), CasesHash: digest(all), Result: resultOf(new(Menu), all, trials)}
+		encoded, err := json.Marshal(report)
+		if err == nil {
+			err = json.Unmarshal(encoded, &stored)
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+		return report.Score, stored
+	}
+	for runs := 1; runs <= 3; runs++ {
+		own, first := measure(runs)
+		other, second := measure(2)
+		got, want := first.Against(second), own.Minus(other)
+		if got.Difference != want || len(got.Changed) != want.Better+want.Worse {
+			t.Errorf("%d runs: got %+v with %d changed cases, want %+v", runs, got.Difference, len(got.Changed), want)
+		}
+		for _, change := range got.Changed {
+			if change.Case.Query != all[change.Index].Query || change.Gain != own.Of(change.Index)-other.Of(change.Index) {
+				t.Errorf("%d runs: wrong change %+v", runs, change)
+			}
+		}
+		if second.CasesHash = "other"; first.Against(second) != nil {
+			t.Error("reports of different cases were paired")
+		}
+	}
+}

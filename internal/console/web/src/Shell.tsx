@@ -4,6 +4,8 @@ import { useEffect, useErrorBoundary } from "preact/hooks";
 import { useApi } from "./api";
 import { messageOf } from "./format";
 import { Calls } from "./pages/calls/Calls";
+import { Chat } from "./pages/chat/Chat";
+import { Evals } from "./pages/evals/Evals";
 import { Insights } from "./pages/insights/Insights";
 import { Overview } from "./pages/overview/Overview";
 import { Search } from "./pages/search/Search";
@@ -30,6 +32,8 @@ const pages: PageEntry[] = [
   { path: "calls", title: "Calls", icon: "calls", view: Calls },
   { path: "insights", title: "Insights", icon: "insights", view: Insights },
   { path: "search", title: "Search", icon: "search", view: Search },
+  { path: "evals", title: "Evals", icon: "evals", view: Evals },
+  { path: "chat", title: "Chat", icon: "chat", view: Chat },
 ];
 
 /** A digit opens that page, and "/" goes to the page's search box. */

@@ -1,4 +1,5 @@
 import type { JSX } from "preact";
+import { download } from "../download";
 import { CodeBlock, CopyButton, DiffView } from "../ui/code";
 import { Notice } from "../ui/layout";
 
@@ -15,14 +16,6 @@ export interface Plan {
 }
 
 export const fileName = (path: string): string => path.replace(/^.*[\\/]/, "");
-
-function downloadPatch(patch: string): void {
-  const link = document.createElement("a");
-  link.href = URL.createObjectURL(new Blob([patch], { type: "text/x-patch" }));
-  link.download = "maitre.patch";
-  link.click();
-  setTimeout(() => URL.revokeObjectURL(link.href), 10_000);
-}
 
 /** Offers a change that maitre cannot write: as a patch, or failing that as YAML. */
 export function ByHand({ plan: { diff, patch = "", reason, yaml = "" } }: { plan: Plan }): JSX.Element {
@@ -42,7 +35,7 @@ export function ByHand({ plan: { diff, patch = "", reason, yaml = "" } }: { plan
           <div class="row">
             <span class="muted">In the file's folder, run <code>patch -p1 &lt; maitre.patch</code></span>
             <span class="push"><CopyButton text={patch} label="Copy patch" /></span>
-            <button type="button" onClick={() => downloadPatch(patch)}>Download patch</button>
+            <button type="button" onClick={() => download("maitre.patch", "text/x-patch", patch)}>Download patch</button>
           </div>
           <DiffView label="Change to the file" diff={diff} />
         </>

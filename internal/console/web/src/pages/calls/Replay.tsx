@@ -10,6 +10,7 @@ import { revealInvisible } from "../../ui/code";
 import { Icon } from "../../ui/Icon";
 import { toast } from "../../ui/toast";
 import { type CallDetail, lossWords } from "./call";
+import { SaveCase } from "./SaveCase";
 
 /** Makes the call again, in the profile that it was made in. */
 export function Replay({ call }: { call: CallDetail }): JSX.Element {
@@ -40,6 +41,7 @@ export function Replay({ call }: { call: CallDetail }): JSX.Element {
     <>
       <div class="row">
         <button type="button" onClick={() => void replay()}><Icon name="restart" /> {loss === "" ? "Replay" : "Replay in Try it"}</button>
+        <SaveCase call={call} />
         {loss === "" ? <Link class="button" to={form}><Icon name="play" /> Open in Try it</Link> : <span class="muted small">{lossWords[loss]}</span>}
       </div>
       {step === "asking" && (

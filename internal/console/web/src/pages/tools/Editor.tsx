@@ -2,9 +2,11 @@ import type { JSX } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { withQuery } from "../../api";
 import { SaveDialog } from "../../edits/SaveDialog";
-import { setQuery, useRoute } from "../../router";
+import { href, Link, setQuery, useRoute } from "../../router";
 import { useStatus } from "../../status";
 import { Segments } from "../../ui/controls";
+import { Proposals } from "../evals/Proposals";
+import type { Proposal } from "../evals/report";
 import { Compare } from "./Compare";
 import type { Draft } from "./drafts";
 import { Findings } from "./Findings";
@@ -13,15 +15,17 @@ import { applyEdits, asObject, editsBetween, isEmpty, type Scope, under, valueAt
 import { RuleForm } from "./RuleForm";
 import { RuleJson } from "./RuleJson";
 import { SaveBar } from "./SaveBar";
+import { TestWording } from "./TestWording";
 import type { Edit, Finding, Preview, Written } from "./types";
 import { useDraftQuery } from "./useDraftQuery";
 import { VariantTabs } from "./Variants";
 
 /** One tool's draft: its preview above, and the ways to change it below. */
-export function Editor({ row, written, draft, onDraft, onSaved }: {
+export function Editor({ row, written, draft, proposals, onDraft, onSaved }: {
   row: Row;
   written: Written;
   draft: Draft | undefined;
+  proposals: Proposal[];
   onDraft: (draft: Draft | undefined) => void;
   onSaved: () => void;
 }): JSX.Element {
@@ -43,8 +47,9 @@ export function Editor({ row, written, draft, onDraft, onSaved }: {
   const variant = scope.get("variants", chosenVariant) === undefined ? "" : chosenVariant;
   const tool = preview.data?.tools.find((other) => other.variant === variant) ?? preview.data?.tools[0];
   const unparsed = draft?.unparsed;
-  const view = unparsed === undefined ? (query.get("view") ?? "") : "json";
-  const views = [["", "Form"], ["json", "JSON"], ["findings", `Findings ${lint.data?.findings.length || ""}`.trim()]] as const;
+  const views: [string, string][] = [["", "Form"], ["json", "JSON"], ["findings", `Findings ${lint.data?.findings.length || ""}`.trim()], ["test", "Test this wording"]];
+  if (proposals.length > 0) views.push(["proposals", `Proposals ${proposals.length}`]);
+  const view = unparsed === undefined ? (views.find(([name]) => name === query.get("view"))?.[0] ?? "") : "json";
 
   /** A fix within the rule joins the draft. One that reaches other tools is saved by itself. */
   const fix = (fixes: Edit[]): void => {
@@ -74,6 +79,13 @@ export function Editor({ row, written, draft, onDraft, onSaved }: {
           <RuleJson rule={rule} path={rulePath} unparsed={unparsed} onRule={(next) => onDraft({ edits: editsBetween(saved, next) })} onUnparsed={(text) => onDraft({ edits, unparsed: text })} />
         ) : view === "findings" ? (
           <Findings answer={lint} scope={scope} onFix={fix} />
+        ) : view === "test" ? (
+          <TestWording row={row} edits={edits} />
+        ) : view === "proposals" ? (
+          <Proposals
+            proposals={proposals} heading={({ run }) => <Link to={href("evals", run)}>From tune’s run {run}</Link>} onSaved={onSaved}
+            warnings={edits.length > 0 ? ["Your unsaved changes to this tool stay in the draft, on top of this."] : []}
+          />
         ) : (
           <RuleForm scope={scope} source={written.source} tool={tool} variant={variant} onVariant={setVariant} />
         )}

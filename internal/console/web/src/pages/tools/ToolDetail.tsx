@@ -4,17 +4,19 @@ import { href, Link } from "../../router";
 import { useStatus } from "../../status";
 import { revealInvisible } from "../../ui/code";
 import { Await } from "../../ui/layout";
+import type { Proposal } from "../evals/report";
 import type { Draft } from "./drafts";
 import { Editor } from "./Editor";
 import { PinReview } from "./PinReview";
 import type { Row } from "./rows";
 import type { PinChange, Written } from "./types";
 
-export function ToolDetail({ row, draft, changes, blocking, onDraft, onChanged }: {
+export function ToolDetail({ row, draft, changes, blocking, proposals, onDraft, onChanged }: {
   row: Row;
   draft: Draft | undefined;
   changes: PinChange[];
   blocking: boolean;
+  proposals: Proposal[];
   onDraft: (draft: Draft | undefined) => void;
   onChanged: () => void;
 }): JSX.Element {
@@ -36,7 +38,7 @@ export function ToolDetail({ row, draft, changes, blocking, onDraft, onChanged }
         )}
       </header>
       {changes.map((change) => <PinReview key={change.digest} change={change} blocking={blocking} onSettled={reload} />)}
-      <Await loaded={written}>{(data) => <Editor row={row} written={data} draft={draft} onDraft={onDraft} onSaved={reload} />}</Await>
+      <Await loaded={written}>{(data) => <Editor row={row} written={data} draft={draft} proposals={proposals} onDraft={onDraft} onSaved={reload} />}</Await>
     </section>
   );
 }

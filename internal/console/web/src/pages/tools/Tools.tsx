@@ -3,32 +3,43 @@ import type { JSX } from "preact";
 import { useEffect, useMemo, useRef } from "preact/hooks";
 import { type Loaded, useApi, withQuery } from "../../api";
 import { EditHistory } from "../../edits/EditHistory";
-import { counted } from "../../format";
+import { counted, formatCount } from "../../format";
 import { href, Link, navigate, useRoute } from "../../router";
 import { useStatus } from "../../status";
 import { revealInvisible } from "../../ui/code";
 import { Await, Empty, Notice, Page } from "../../ui/layout";
+import type { Proposal } from "../evals/report";
 import { useDrafts } from "./drafts";
 import { type Row, rowsOf } from "./rows";
 import { ToolDetail } from "./ToolDetail";
 import { ToolList } from "./ToolList";
 import { keyOf, type Menu, type Pins } from "./types";
 
+const costOf = ({ tokens, listed_tokens: listed }: Menu): string =>
+  listed === tokens ? counted(tokens, "token") : `${counted(listed, "token")} listed, ${formatCount(tokens)} for all tools`;
+
 export function Tools(): JSX.Element {
   const { profile } = useRoute();
   const { generation } = useStatus();
   const menu = useApi<Menu>(withQuery("menu", { profile }), { when: generation });
   const pins = useApi<Pins>("pins", { when: generation });
+  const proposals = useApi<{ proposals: Proposal[] }>(withQuery("proposals", { profile }), { when: generation, every: 15_000 });
+  const proposed = proposals.data?.proposals.length ?? 0;
+  const reload = (): void => {
+    menu.reload();
+    proposals.reload();
+  };
   const actions = (
     <>
-      {menu.data && <span class="muted small">{counted(menu.data.tools.length, "tool")} · {counted(menu.data.tokens, "token")}</span>}
+      {menu.data && <span class="muted small">{counted(menu.data.tools.length, "tool")} · {costOf(menu.data)}</span>}
+      {proposed > 0 && <Link class="button" to={href("evals", proposals.data?.proposals[0]?.run)}>{counted(proposed, "proposal")}</Link>}
       <EditHistory />
     </>
   );
   return (
     <Page title="Tools" actions={actions} fill>
       {pins.error !== undefined && pins.error.status !== 0 && <Notice tone="warn" title={`Changed tools cannot be listed: ${pins.error.message}`} />}
-      <Await loaded={menu}>{(data) => <Workbench menu={data} pins={pins} onChanged={menu.reload} />}</Await>
+      <Await loaded={menu}>{(data) => <Workbench menu={data} pins={pins} proposals={proposals.data?.proposals ?? []} onChanged={reload} />}</Await>
     </Page>
   );
 }
@@ -46,7 +57,7 @@ function useCurrentRow(rows: Row[]): Row | undefined {
   return row;
 }
 
-function Workbench({ menu, pins, onChanged }: { menu: Menu; pins: Loaded<Pins>; onChanged: () => void }): JSX.Element {
+function Workbench({ menu, pins, proposals, onChanged }: { menu: Menu; pins: Loaded<Pins>; proposals: Proposal[]; onChanged: () => void }): JSX.Element {
   const { item, query } = useRoute();
   const [drafts, setDraft] = useDrafts(useStatus().config);
   const rows = useMemo(() => rowsOf(menu, pins.data?.changes ?? []), [menu, pins.data]);
@@ -72,6 +83,7 @@ function Workbench({ menu, pins, onChanged }: { menu: Menu; pins: Loaded<Pins>; 
         <ToolDetail
           key={row.key} row={row} draft={drafts.get(row.key)} onDraft={(draft) => setDraft(row.key, draft)} onChanged={reload}
           changes={pins.data?.changes.filter((change) => keyOf(change) === row.key) ?? []} blocking={pins.data?.mode === "block"}
+          proposals={proposals.filter(({ tool }) => tool === row.name)}
         />
       )}
     </div>

@@ -9,9 +9,11 @@ export interface ToolId {
 export const keyOf = ({ server, original }: ToolId): string => `${server}/${original}`;
 
 export interface Menu {
-  tools: (ToolId & { name: string; variant: string; title: string; description: string; tokens: number; edited: boolean; findings: number })[];
+  tools: (ToolId & { name: string; variant: string; title: string; description: string; tokens: number; edited: boolean; findings: number; app_only?: boolean })[];
   withheld: (ToolId & { reason: string; edited: boolean })[];
   tokens: number;
+  /** Those that every request carries, which is fewer in search and code mode. */
+  listed_tokens: number;
   notices: string[];
 }
 

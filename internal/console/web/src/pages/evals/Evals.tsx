@@ -1,0 +1,93 @@
+import "./evals.css";
+import type { JSX } from "preact";
+import { useState } from "preact/hooks";
+import { useApi } from "../../api";
+import { counted, formatTime } from "../../format";
+import { href, Link, navigate, setQuery, useRoute } from "../../router";
+import { CodeBlock, revealInvisible } from "../../ui/code";
+import { Await, Badge, Card, Empty, Page } from "../../ui/layout";
+import { Comparison } from "./Comparison";
+import { type Header, kindTitles, type Report } from "./report";
+import { Run } from "./Run";
+import { StartRun } from "./StartRun";
+
+interface Listed extends Header {
+  kind: Report["kind"];
+  summary: string;
+  config: string;
+  own: boolean;
+}
+
+const commands = `maitre eval tools --generate --cases cases.jsonl   # write cases, then measure
+maitre eval bias --cases cases.jsonl --writer NAME # do longer descriptions win?
+maitre tune --level                                # bring them to one form
+maitre tune                                        # reword until the picks are right`;
+
+export function Evals(): JSX.Element {
+  const { item, query } = useRoute();
+  const against = query.get("against");
+  if (item === "") return <Runs />;
+  return against === null ? <Run key={item} id={item} /> : <Comparison id={item} against={against} />;
+}
+
+function Runs(): JSX.Element {
+  const { profile, query } = useRoute();
+  const loaded = useApi<{ runs: Listed[] }>("evals", { every: 3000 });
+  const [ticked, setTicked] = useState<string[]>([]);
+  const all = loaded.data?.runs.filter((run) => profile === "" || run.profile === profile) ?? [];
+  const others = all.filter((run) => !run.own).length;
+  const runs = query.has("others") ? all : all.filter((run) => run.own);
+  const [newer, older] = runs.filter((run) => ticked.includes(run.id));
+  const tick = (id: string): void => setTicked(ticked.includes(id) ? ticked.filter((other) => other !== id) : [...ticked.slice(-1), id]);
+  const actions = (
+    <>
+      {others > 0 && (
+        <label class="check">
+          <input type="checkbox" checked={query.has("others")} onChange={(event) => setQuery({ others: event.currentTarget.checked ? "1" : "" })} /> Show other configs ({others})
+        </label>
+      )}
+      {runs.length > 1 && (
+        <button type="button" disabled={older === undefined} onClick={() => navigate(href("evals", newer?.id, { against: older?.id }))}>
+          {older === undefined ? "Tick two to compare" : "Compare"}
+        </button>
+      )}
+    </>
+  );
+  return (
+    <Page title="Evals">
+      <StartRun onDone={loaded.reload} />
+      <Card title="Runs" actions={actions} flush>
+        <Await loaded={loaded}>
+          {() => runs.length > 0 ? <RunTable runs={runs} ticked={ticked} onTick={tick} /> : (
+            <div class="eval-none">
+              <Empty title="No runs yet" action={<CodeBlock label="Commands">{commands}</CodeBlock>}>Each run of these commands is kept, and shows here.</Empty>
+            </div>
+          )}
+        </Await>
+      </Card>
+    </Page>
+  );
+}
+
+function RunTable({ runs, ticked, onTick }: { runs: Listed[]; ticked: string[]; onTick: (id: string) => void }): JSX.Element {
+  return (
+    <table class="eval-runs" aria-label="Runs">
+      <thead><tr><th><span class="offscreen">Compare</span></th><th>Outcome</th><th>Kind</th><th>Model</th><th class="wide">Cases</th><th class="number">Time</th></tr></thead>
+      <tbody>
+        {runs.map((run) => (
+          <tr key={run.id}>
+            <td><input type="checkbox" aria-label={`Compare ${run.id}`} checked={ticked.includes(run.id)} onChange={() => onTick(run.id)} /></td>
+            <td>
+              <Link to={href("evals", run.id)}>{run.summary}</Link>{" "}
+              {run.notes.length > 0 && <span title={run.notes.join("\n")}><Badge tone="warn">{counted(run.notes.length, "note")}</Badge></span>}
+            </td>
+            <td>{kindTitles[run.kind] ?? run.kind}</td>
+            <td>{revealInvisible(run.model_id)}</td>
+            <td class="muted wide">{revealInvisible([run.source, run.profile && `profile ${run.profile}`, !run.own && (run.config || "no config")].filter(Boolean).join(" · "))}</td>
+            <td class="number muted">{formatTime(run.time)}</td>
+          </tr>
+        ))}
+      </tbody>
+    </table>
+  );
+}

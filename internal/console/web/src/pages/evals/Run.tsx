@@ -1,0 +1,57 @@
+import type { JSX } from "preact";
+import { api, useApi } from "../../api";
+import { download } from "../../download";
+import { counted, formatTime, messageOf } from "../../format";
+import { href, Link } from "../../router";
+import { useStatus } from "../../status";
+import { revealInvisible } from "../../ui/code";
+import { Await, Notice, Page } from "../../ui/layout";
+import { toast } from "../../ui/toast";
+import { BiasRun } from "./BiasRun";
+import { kindTitles, type Report, type StoredRun } from "./report";
+import { ToolsRun } from "./ToolsRun";
+import { TuneRun } from "./TuneRun";
+
+export const AllRuns = (): JSX.Element => <Link class="button" to={href("evals")}>All runs</Link>;
+
+/** Who was asked, about what, and when. */
+export function factsOf(report: Report): string {
+  const { model_id: model, runs, source, profile, time, id } = report;
+  const writer = report.kind === "tune" && (report.unseen ? `written by ${report.writer}` : `levelled by ${report.writer}`);
+  return revealInvisible([model, runs > 0 && counted(runs, "run"), source, writer, profile && `profile ${profile}`, formatTime(time), id].filter(Boolean).join(" · "));
+}
+
+/** What a reader should know before trusting the figures. */
+export function Notes({ notes }: { notes: string[] }): JSX.Element | null {
+  if (notes.length === 0) return null;
+  return <Notice tone="warn" title="Before you trust the figures"><ul class="eval-notes">{notes.map((note, index) => <li key={index}>{revealInvisible(note)}</li>)}</ul></Notice>;
+}
+
+async function downloadReport({ id, kind }: Report): Promise<void> {
+  try {
+    download(`maitre-${kind}-${id}.html`, "text/html", (await api<{ html: string }>(`evals/${id}/html`)).html);
+  } catch (error) {
+    toast(messageOf(error), "bad");
+  }
+}
+
+export function Run({ id }: { id: string }): JSX.Element {
+  const loaded = useApi<StoredRun>(`evals/${encodeURIComponent(id)}`, { when: useStatus().generation });
+  const shown = loaded.data?.report;
+  const actions = <>{shown && <button type="button" onClick={() => void downloadReport(shown)}>Download the report</button>}<AllRuns /></>;
+  return (
+    <Page title={shown ? kindTitles[shown.kind] : "Evals"} actions={actions}>
+      <Await loaded={loaded}>
+        {(run) => (
+          <>
+            <p class="muted prose eval-facts">{factsOf(run.report)}</p>
+            <Notes notes={run.report.notes} />
+            {run.report.kind === "tools" && <ToolsRun report={run.report} pairing={run.pairing} />}
+            {run.report.kind === "bias" && <BiasRun report={run.report} />}
+            {run.report.kind === "tune" && <TuneRun report={run.report} run={run} onSaved={loaded.reload} />}
+          </>
+        )}
+      </Await>
+    </Page>
+  );
+}

@@ -1,0 +1,143 @@
+// The reports of eval and tune, as their --json has them, and how their figures read.
+import type { Edit } from "../../edits/SaveDialog";
+import type { Json } from "../../json";
+import { revealInvisible } from "../../ui/code";
+
+export type Interval = [number, number];
+
+export interface Header {
+  id: string;
+  time: string;
+  model_id: string;
+  source: string;
+  profile?: string;
+  runs: number;
+  notes: string[];
+}
+
+export interface Score {
+  accuracy: number;
+  std: number;
+  interval: Interval;
+  by_run: number[];
+}
+
+export interface Difference {
+  mean: number;
+  interval: Interval;
+  better: number;
+  worse: number;
+}
+
+export interface Case {
+  query: string;
+  tools: string[];
+  arguments?: Json;
+  messages?: Json[];
+  written_by?: string;
+}
+
+export interface Trial {
+  outcome: "right" | "wrong_tool" | "wrong_arguments" | "no_call" | "needless_call" | "failed";
+  picked: string;
+  arguments?: Json;
+  text?: string;
+}
+
+export interface Miss {
+  index: number;
+  case: Case;
+  trials: Trial[];
+}
+
+/** The empty name stands for no call. */
+export interface Result extends Score {
+  label: string;
+  tool_accuracy: number;
+  chance: number;
+  tools: number;
+  menu_tokens: number;
+  tokens: { input: number; output: number };
+  by_tool: { tool: string; cases: number; right: number; answered: number; accuracy: number }[];
+  confusions: { expected: string; picked: string; count: number }[];
+  misses: Miss[];
+}
+
+export interface ToolsReport extends Header, Result {
+  kind: "tools";
+  cases: number;
+  model_written: number;
+  compare?: Result;
+}
+
+export interface Arm {
+  conditions: Record<"baseline" | "correct_replaced" | "incorrect_replaced" | "all_replaced", Score>;
+  bias_gap: number;
+  bias_gap_interval: Interval;
+}
+
+export interface BiasReport extends Header, Arm {
+  kind: "bias";
+  rows: number;
+  mean_tools: number;
+  chance: number;
+  padded_by: string[] | null;
+  levelled?: Arm & { by: string; gap_closed: number | null; baseline_change: Difference };
+}
+
+export interface TuneReport extends Header {
+  kind: "tune";
+  writer: string;
+  menu_tokens_before: number;
+  menu_tokens_after: number;
+  seen_cases?: number;
+  rounds?: { name: string; tools: string[]; accuracy: number; menu_tokens: number; kept: boolean }[];
+  unseen?: ToolsReport;
+}
+
+export type Report = ToolsReport | BiasReport | TuneReport;
+
+export interface Pairing {
+  difference: Difference;
+  /** A side that was always right has no trials. */
+  changed: { index: number; case: Case; gain: number; trials?: Trial[]; other_trials?: Trial[] }[];
+}
+
+interface Texts {
+  description: string;
+  params?: Record<string, string>;
+}
+
+export interface Proposal {
+  tool: string;
+  before: Texts;
+  after: Texts;
+  by: string;
+  dropped?: string[];
+  edits: Edit[];
+  state: "open" | "applied" | "stale";
+  run: string;
+}
+
+export interface StoredRun {
+  report: Report;
+  summary: string;
+  pairing?: Pairing;
+  proposals?: Proposal[];
+}
+
+export const kindTitles = { tools: "Tool choice", bias: "Description bias", tune: "Tuning" };
+
+export const percent = (share: number): string => `${(100 * share).toFixed(1)}%`;
+
+export function points(difference: number): string {
+  const size = Math.abs(100 * difference).toFixed(1);
+  return size === "0.0" ? size : `${difference < 0 ? "−" : "+"}${size}`;
+}
+
+export const pointsBetween = ([low, high]: Interval): string => `95% interval ${points(low)} to ${points(high)}`;
+
+/** A single run has no spread. */
+export const withSpread = ({ accuracy, std, by_run: runs }: Score): string => percent(accuracy) + (runs.length > 1 ? ` ± ${(100 * std).toFixed(1)}` : "");
+
+export const toolOrNone = (name: string): string => (name === "" ? "(no call)" : revealInvisible(name));

@@ -17,6 +17,7 @@ import (
 	"github.com/maitre-mcp/maitre/internal/login"
 	"github.com/maitre-mcp/maitre/internal/menu"
 	"github.com/maitre-mcp/maitre/internal/pins"
+	"github.com/maitre-mcp/maitre/internal/replica"
 	"github.com/maitre-mcp/maitre/internal/search"
 	"github.com/maitre-mcp/maitre/internal/store"
 	"github.com/maitre-mcp/maitre/internal/telemetry"
@@ -48,6 +49,8 @@ type App struct {
 
 	measurements measurements
 
+	replicas *replica.Mesh // nil unless the store is PostgreSQL
+
 	reloading   sync.Mutex // covers configError, and is held while a config is applied
 	configError error
 
@@ -61,6 +64,9 @@ type App struct {
 func New(cfg *config.Config, options Options) *App {
 	a := &App{options: options, store: store.NewLazyAt(cfg.Store, options.DataDir)}
 	a.cfg.Store(cfg)
+	if a.store.Remote() {
+		a.replicas = replica.New(a.store, options.Logger)
+	}
 	a.auth = auth.NewVerifier(auth.Options{Config: a.Config, Store: a.store, Logger: options.Logger})
 	a.logins = login.New(login.Options{Config: a.Config, Store: a.store, DataDir: options.DataDir})
 	a.calls = calllog.New(a.store, options.Logger)
@@ -88,8 +94,9 @@ func (a *App) start(mode upstream.Mode) *gateway.Gateway {
 	a.once.Do(func() {
 		a.gateway.Store(gateway.New(a.Config(), gateway.Options{
 			Mode: mode, Profile: a.options.Profile, Logger: a.options.Logger, Tracer: a.tracer, Logins: a.logins,
-			CacheDir: filepath.Join(a.options.DataDir, "catalogs"), Vet: a.pins.Vet, Calls: a.calls, Search: a.search,
-			Sample: a.sample,
+			CacheDir: filepath.Join(a.options.DataDir, "catalogs"), Vet: a.pins.Vet, Calls: a.calls, Auth: a.auth, Search: a.search,
+			Replicas: a.replicas,
+			Sample:   a.sample,
 		}))
 	})
 	return a.gateway.Load()
@@ -115,6 +122,9 @@ func (a *App) Close() {
 
 // Auth returns the checker of callers' credentials.
 func (a *App) Auth() *auth.Verifier { return a.auth }
+
+// Replicas returns the other maitres that share the store. It is nil, and still usable, with SQLite.
+func (a *App) Replicas() *replica.Mesh { return a.replicas }
 
 // Search returns the ranker of tools.
 func (a *App) Search() *search.Service { return a.search }

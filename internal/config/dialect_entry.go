@@ -24,6 +24,7 @@ func (t *translator) translateEntry(n *node, path string) bool {
 	}
 	t.translateTransport(n, path)
 	t.translateTimeouts(n, path)
+	t.translateOAuth(n, path)
 	t.translateVariables(n, path)
 	translateForwarding(n)
 	t.startInWorkspace(n)
@@ -200,7 +201,7 @@ func (t *translator) dropClientKeys(n *node, path string) {
 	if tools := n.get("tools"); tools.is(mapKind) && t.client == codex {
 		tools.items = slices.DeleteFunc(tools.items, func(tool *node) bool { return len(tool.items) == 0 })
 	}
-	for _, key := range []string{"headersHelper", "oauth", "auth", "scopes", "oauth_resource", "bearer_token"} {
+	for _, key := range []string{"headersHelper", "auth", "scopes", "oauth_resource", "bearer_token"} {
 		if !hasKey[Server](key) && n.get(key) != nil {
 			t.warn(n.take(key).keyAt, path, `%q is ignored; if the server needs a token, give it in "headers"`, key)
 		}

@@ -31,6 +31,10 @@ func (c *Config) Secrets() []string {
 	for _, m := range c.Models {
 		all = append(all, m.secrets...)
 	}
+	all = append(all, c.storeSecrets()...)
+	if c.Logins.Key != "" {
+		all = append(all, c.Logins.Key)
+	}
 	slices.Sort(all)
 	return slices.Compact(all)
 }

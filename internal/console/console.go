@@ -28,10 +28,13 @@ type Console struct {
 
 // New makes a console with a token of its own, whose widgets run in sandbox.
 func New(a *app.App, sandbox *widget.Sandbox) *Console {
-	c := &Console{app: a, sandbox: sandbox, token: rand.Text(), api: http.NewServeMux()}
+	c := &Console{app: a, sandbox: sandbox, token: a.Replicas().Tag(rand.Text()), api: http.NewServeMux()}
 	c.route("GET /api/status", c.status)
 	c.route("GET /api/servers", c.servers)
 	c.route("POST /api/servers/restart", c.restartServer)
+	c.route("GET /api/logins", c.listLogins)
+	c.route("POST /api/logins/begin", c.beginLogin)
+	c.route("POST /api/logins/end", c.endLogin)
 	c.route("GET /api/edits", c.editHistory)
 	c.route("POST /api/edits", c.applyEdits)
 	c.route("POST /api/edits/plan", c.planEdits)

@@ -42,7 +42,7 @@ type Step func(next Handler) Handler
 
 // assembleSteps is the one list of what happens to a call, outermost first.
 func (g *Gateway) assembleSteps() Handler {
-	steps := []Step{g.observe, record, tellFailures, g.learn, admit, screenAudience, screen, fill, confirm, serveOwn, g.traceRelay}
+	steps := []Step{g.observe, record, tellFailures, g.limitRate, g.learn, serveLogin, admit, screenAudience, screen, fill, confirm, serveOwn, g.traceRelay}
 	handle := relay
 	for _, step := range slices.Backward(steps) {
 		handle = step(handle)
@@ -150,12 +150,8 @@ func admit(next Handler) Handler {
 // fill sets the hidden parameters, whatever the caller sent under their names.
 func fill(next Handler) Handler {
 	return func(ctx context.Context, c *Call) (wire.Value, error) {
-		from := menu.Sources{Meta: c.request.meta}
-		if header := c.request.header; header != nil {
-			from.Header = header.Get
-		}
 		var err error
-		if c.filled, err = c.Tool.Fill(c.Arguments, from); err != nil {
+		if c.filled, err = c.Tool.Fill(c.Arguments, c.request.sources()); err != nil {
 			return nil, refusal{err}
 		}
 		return next(ctx, c)

@@ -44,7 +44,11 @@ func (r *request) serverMeta(server string) wire.Value {
 
 // forward calls a server, and gives its result the names and the form that the client knows.
 func (r *request) forward(ctx context.Context, in *upstream.Instance, out *upstream.Request, adapt func(wire.Value) wire.Value) (wire.Value, error) {
-	reply, err := in.Call(ctx, out)
+	var reply upstream.Reply
+	err := r.withLogin(ctx, func() (err error) {
+		reply, err = in.Call(ctx, out)
+		return err
+	})
 	if err != nil {
 		return nil, err
 	}

@@ -14,9 +14,12 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/maitre-mcp/maitre/internal/auth"
 	"github.com/maitre-mcp/maitre/internal/calllog"
 	"github.com/maitre-mcp/maitre/internal/config"
+	"github.com/maitre-mcp/maitre/internal/login"
 	"github.com/maitre-mcp/maitre/internal/menu"
+	"github.com/maitre-mcp/maitre/internal/replica"
 	"github.com/maitre-mcp/maitre/internal/search"
 	"github.com/maitre-mcp/maitre/internal/telemetry"
 	"github.com/maitre-mcp/maitre/internal/upstream"
@@ -32,13 +35,17 @@ type Options struct {
 	Logger   *slog.Logger
 	Tracer   *telemetry.Tracer // nil for no traces
 	Calls    *calllog.Log      // nil for no call log
+	Auth     *auth.Verifier    // nil lets everybody in
 	Search   *search.Service   // needed in search and code mode
+	Sample   upstream.Sampler  // needed by servers with sampling: MODEL
+	Logins   *login.Keeper     // nil logs in to nothing
+	Replicas *replica.Mesh     // nil for a maitre that is alone
 	// Vet may block some of a catalog's tools. After a change of mind, call Invalidate.
 	Vet func(*config.Config, *menu.Catalog) *menu.Catalog
 }
 
-// A Gateway serves one config's servers as one. New starts its only lasting
-// goroutine, which announces changes; Close ends it and stops the servers.
+// A Gateway serves one config's servers as one. New starts the
+// goroutine that announces changes; Close ends it and stops the servers.
 type Gateway struct {
 	options Options
 	pool    *upstream.Pool
@@ -49,13 +56,15 @@ type Gateway struct {
 	ctx  context.Context
 	stop context.CancelFunc
 
-	cfg       atomic.Pointer[config.Config]
-	menus     sync.Map // profile → *menus
-	searches  sync.Map // profile → *searches, of its stateless clients
-	announcer announcer
-	uris      uriOwners
-	parking   parking
-	sessions  sessionTable
+	cfg        atomic.Pointer[config.Config]
+	menus      sync.Map // profile → *menus
+	searches   sync.Map // searcher → *searches, of stateless clients
+	announcer  announcer
+	uris       uriOwners
+	parking    parking
+	sessions   sessionTable
+	users      userServers
+	allowances allowances
 
 	generation atomic.Int64
 	open       atomic.Int64 // requests being served, listens included
@@ -72,8 +81,8 @@ func New(cfg *config.Config, options Options) *Gateway {
 	g.announcer.wake = make(chan struct{}, 1)
 	g.handle = g.assembleSteps()
 	g.pool = upstream.NewPool(cfg, upstream.Options{
-		Mode: options.Mode, Profile: options.Profile, CacheDir: options.CacheDir, Logger: options.Logger,
-		Changed: func(*upstream.Instance) { g.Invalidate() }, Repeated: g.announcer.repeat,
+		Mode: options.Mode, Profile: options.Profile, CacheDir: options.CacheDir, Logger: options.Logger, Logins: options.Logins,
+		Changed: func(*upstream.Instance) { g.Invalidate() }, Repeated: g.announcer.repeat, Sample: options.Sample,
 	})
 	g.pool.Start()
 	go g.announce()
@@ -93,6 +102,7 @@ func (g *Gateway) Close() {
 func (g *Gateway) Apply(cfg *config.Config) {
 	g.cfg.Store(cfg)
 	g.pool.Apply(cfg)
+	g.renewUserCopies()
 	g.Invalidate()
 }
 

@@ -23,12 +23,12 @@ type privateServers struct {
 	closed bool
 }
 
-// snapshot is the gateway's, with the session's own servers in their places.
+// snapshot is the user's, with the session's own servers in their places.
 func (s *session) snapshot() *snapshot {
 	if s.rehearsed != nil {
 		return s.rehearsed
 	}
-	shared, p := s.gateway.snapshot(s.profile), &s.private
+	shared, p := s.gateway.userSnapshot(s.profile, s.userID), &s.private
 	if !p.any.Load() {
 		return shared
 	}
@@ -46,14 +46,8 @@ func (s *session) snapshot() *snapshot {
 			instances[shared.index[base.Name()]] = own
 		}
 		p.mu.Unlock()
-		own := s.gateway.newSnapshot(shared.cfg, s.profile, instances)
-		for i, catalog := range own.catalogs {
-			if catalog == nil {
-				own.catalogs[i] = shared.catalogs[i]
-			}
-		}
 		p.basis.Store(shared)
-		return own
+		return s.gateway.overlay(shared, instances)
 	})
 }
 
@@ -70,7 +64,7 @@ func (s *session) own(in *upstream.Instance, peer bridge.Peer) (*upstream.Instan
 		return nil, errSessionEnded
 	}
 	if p.copies[in] == nil {
-		own, err := s.gateway.pool.Private(in, s, peer, nil, func(*upstream.Instance) {
+		own, err := s.gateway.pool.Private(in, s, peer, s.user.Load(), func(*upstream.Instance) {
 			p.menus.drop()
 			s.gateway.announcer.poke()
 		})
@@ -109,9 +103,9 @@ func (s *session) releaseOwn() {
 func (r *request) reach(ctx context.Context, server string) (*upstream.Instance, error) {
 	in := r.snapshot.instance(server)
 	if in == nil {
-		return nil, &upstream.Failure{Server: server, Reason: "it is no longer in the config"}
+		return nil, errLeftConfig(server)
 	}
-	in, err := r.session.own(in, r.peer)
+	in, err := r.instanceFor(in)
 	if err != nil {
 		return nil, err
 	}
@@ -119,7 +113,7 @@ func (r *request) reach(ctx context.Context, server string) (*upstream.Instance,
 		r.holds = append(r.holds, in.Hold())
 	}
 	before := r.turn.queueFor(server)
-	if err := in.Await(ctx); err != nil {
+	if err := r.withLogin(ctx, func() error { return in.Await(ctx) }); err != nil {
 		return nil, err
 	}
 	awaitTurn(ctx, before)

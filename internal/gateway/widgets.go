@@ -85,7 +85,9 @@ func (r *request) isModels() bool {
 // offered. It comes after find, so that every server which may have the name has listed.
 func (r *request) bareTool(name string) (*menu.Tool, error) {
 	tool, candidates := r.menu.Bare(name)
-	switch {
+	switch hidden := r.toolBehindLogin(name); {
+	case hidden != nil && tool == nil:
+		return hidden, nil
 	case r.isModels() || tool == nil && candidates == nil:
 		return nil, r.unknownTool(name)
 	case tool == nil:

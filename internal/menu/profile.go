@@ -39,7 +39,7 @@ func (b *builder) wantsPortable() bool {
 func (b *builder) narrow(s *section) {
 	before := len(s.entries[wire.Tools])
 	b.sift(s, wire.Tools, func(e *entry) error {
-		if err := b.filter(e.name); err != nil {
+		if err := b.filter(e.name); err != nil && !s.catalog.NeedsLogin {
 			return err
 		}
 		if reason, blocked := s.catalog.Blocked[e.original]; blocked {

@@ -12,6 +12,9 @@ import (
 
 // selectTools applies include, exclude and hide.
 func (b *builder) selectTools(s *section) {
+	if s.catalog.NeedsLogin {
+		return // the rules are about the tools that come after it
+	}
 	b.warnOfIdleSelectors(s)
 	b.sift(s, wire.Tools, func(e *entry) error {
 		matches := func(pattern string) bool { return MatchGlob(pattern, e.original) }

@@ -16,7 +16,7 @@ type cure struct {
 
 func remoteCures() []cure {
 	return []cure{
-		{[]string{"http 401"}, "it wants a valid login: put a current token in headers, as Authorization: Bearer ${TOKEN}"},
+		{[]string{"http 401"}, `it wants a valid login: put a current token in headers, or remove its Authorization and run "maitre login"`},
 		{[]string{"http 403"}, "it refuses this account: check the token's scopes, and any list of allowed addresses"},
 		{[]string{"http 404", "http 405"}, "check the path in url; it often ends in /mcp, or in /sse for an older server"},
 		{[]string{"http 429"}, "it is limiting requests: wait, then try again"},
@@ -49,6 +49,9 @@ func remedy(server *config.Server, failure string, output []string) (problem, fi
 		cures, fallback = remoteCures(), "check its url and headers"
 	}
 	problem, fix = splitAdvice(failure, fallback)
+	if containsAny(failure, "maitre login ", "oauth.") { // a login's own advice is the better
+		return problem, fix
+	}
 	evidence := strings.ToLower(failure + "\n" + strings.Join(output, "\n"))
 	for _, c := range cures {
 		if server.Unusable == nil && containsAny(evidence, c.signs...) {

@@ -57,6 +57,7 @@ func Env(t testing.TB) []string {
 		"XDG_CACHE_HOME":  filepath.Join(home, ".cache"),
 		"XDG_DATA_HOME":   filepath.Join(home, ".local", "share"),
 		"XDG_STATE_HOME":  filepath.Join(home, ".local", "state"),
+		"MAITRE_KEYRING":  "off",
 		"MAITRE_DATA_DIR": filepath.Join(home, "data"),
 		// By default a binary built with -race sleeps for a second before it exits.
 		"GORACE": `atexit_sleep_ms=0 log_path="` + raceLog + `"`,

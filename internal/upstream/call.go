@@ -39,7 +39,7 @@ func (in *Instance) Call(ctx context.Context, request *Request) (Reply, error) {
 // certainly did not act on it, and never where it may have.
 func (in *Instance) exchange(ctx context.Context, request *Request) (*wire.Message, error) {
 	for tries := 1; ; tries++ {
-		c, err := in.acquire(ctx)
+		c, err := in.acquireAsLoggedIn(ctx)
 		if err != nil {
 			return nil, err
 		}

@@ -201,7 +201,7 @@ func (in *Instance) publish(c *conn, readings [len(wire.Lists)]*reading) bool {
 		Server: in.Name(), Revision: c.hello.revision, OverHTTP: c.http != nil,
 		Info: c.hello.info.Compact(), Capabilities: c.hello.capabilities.Compact(), Instructions: c.hello.instructions.Compact(),
 	}
-	if old != nil {
+	if old != nil && !old.NeedsLogin {
 		catalog.Entries = old.Entries
 	}
 	for list, reading := range readings {

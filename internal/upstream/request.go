@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/maitre-mcp/maitre/internal/bridge"
+	"github.com/maitre-mcp/maitre/internal/login"
 	"github.com/maitre-mcp/maitre/internal/wire"
 )
 
@@ -70,6 +71,7 @@ type Failure struct {
 	Server string
 	Reason string
 	Stderr []string
+	Login  *login.NeededError // set if a login would mend it
 }
 
 func (f *Failure) Error() string {

@@ -92,7 +92,7 @@ func (in *Instance) supervise() {
 func (in *Instance) run(turn context.Context) error {
 	c, err := in.open(turn)
 	if err != nil {
-		if in.withdrawCached() {
+		if needed := neededLogin(err) != nil; needed && in.offerLogin() || !needed && in.withdrawCached() {
 			in.changed(in)
 		}
 		return err
@@ -187,6 +187,10 @@ func (in *Instance) waitToRetry(turn context.Context, backoff time.Duration) {
 	if in.quiet {
 		backoff = maxBackoff // a command reports the failure, and tries again only for a call
 	}
+	if failure := in.LastFailure(); failure != nil && failure.Login != nil {
+		in.waitForLogin(turn, failure.Login)
+		return
+	}
 	if !pause(turn, min(backoff, eagerBackoff)) || backoff <= eagerBackoff {
 		return
 	}
@@ -213,7 +217,7 @@ func (in *Instance) serveWithoutConnection() {
 
 // Await starts the server if need be, and waits until it can take a call or an attempt to start it has failed.
 func (in *Instance) Await(ctx context.Context) error {
-	_, err := in.acquire(ctx)
+	_, err := in.acquireAsLoggedIn(ctx)
 	return err
 }
 

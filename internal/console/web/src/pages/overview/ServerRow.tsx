@@ -1,4 +1,4 @@
-import type { JSX } from "preact";
+import type { ComponentChildren, JSX } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { api } from "../../api";
 import { formatCount, messageOf } from "../../format";
@@ -17,7 +17,7 @@ function noteOn({ state, failure, per_session, inert }: ServerHealth): string {
   return state === "idle" ? "Starts at its first call" : "";
 }
 
-export function ServerRow({ runner, server, onChange }: { runner: Runner; server: ServerHealth; onChange: () => void }): JSX.Element {
+export function ServerRow({ runner, server, login, onChange }: { runner: Runner; server: ServerHealth; login: ComponentChildren; onChange: () => void }): JSX.Element {
   const [open, setOpen] = useState(false);
   const running = server.state === "ready" && !server.inert;
   const restart = async (): Promise<void> => {
@@ -45,6 +45,7 @@ export function ServerRow({ runner, server, onChange }: { runner: Runner; server
         <td class="number">{formatCount(server.restarts)}</td>
         <td class="number pid">{server.pid || "–"}</td>
         <td class="number">
+          {login}
           <button type="button" class="quiet" aria-label={`stderr of ${server.name}`} aria-expanded={open} onClick={() => setOpen(!open)}>stderr</button>
           <button type="button" class="quiet" aria-label={`Restart ${server.name}`} title="Its open calls fail" disabled={server.inert} onClick={() => void restart()}><Icon name="restart" /> Restart</button>
         </td>

@@ -3,6 +3,7 @@ import { counted } from "../../format";
 import { setQuery, useRoute } from "../../router";
 import { Card, Empty, Notice } from "../../ui/layout";
 import { elapsed, titleOf, type Health, type Runner } from "./health";
+import { LoginButton, useLogins, type Logins } from "./LoginButton";
 import { ServerRow } from "./ServerRow";
 
 /** Every running maitre's servers, by client. */
@@ -13,6 +14,7 @@ export function Servers({ health, onAdd, onChange }: { health: Health; onAdd: ()
       <input type="checkbox" checked={all} onChange={() => setQuery({ all: all ? "" : "true" })} /> Show other configs ({health.others})
     </label>
   );
+  const logins = useLogins();
   const ownConfig = health.runners.find(({ self }) => self)?.config;
   const running = health.runners.filter(({ servers }) => servers.length > 0);
   const off = health.configured.filter(({ enabled }) => !enabled).map(({ name }) => name);
@@ -35,7 +37,7 @@ export function Servers({ health, onAdd, onChange }: { health: Health; onAdd: ()
                 <th scope="col"><span class="offscreen">Actions</span></th>
               </tr>
             </thead>
-            {running.map((runner) => <RunnerRows key={runner.id} runner={runner} foreign={runner.config !== ownConfig} onChange={onChange} />)}
+            {running.map((runner) => <RunnerRows key={runner.id} runner={runner} foreign={runner.config !== ownConfig} logins={logins} onChange={onChange} />)}
           </table>
         )}
         {off.length > 0 && <p class="servers-note">Switched off in the config: {off.join(", ")}</p>}
@@ -47,7 +49,7 @@ export function Servers({ health, onAdd, onChange }: { health: Health; onAdd: ()
   );
 }
 
-function RunnerRows({ runner, foreign, onChange }: { runner: Runner; foreign: boolean; onChange: () => void }): JSX.Element {
+function RunnerRows({ runner, foreign, logins, onChange }: { runner: Runner; foreign: boolean; logins: Logins; onChange: () => void }): JSX.Element {
   const down = runner.servers.filter(({ state }) => state === "down").length;
   const facts = [runner.address || "stdio", runner.profile && `profile ${runner.profile}`, `pid ${runner.pid}`, `up ${elapsed(runner.started)}`, foreign && runner.config];
   return (
@@ -61,7 +63,10 @@ function RunnerRows({ runner, foreign, onChange }: { runner: Runner; foreign: bo
           </div>
         </th>
       </tr>
-      {runner.servers.map((server, index) => <ServerRow key={server.copy ? index : server.name} runner={runner} server={server} onChange={onChange} />)}
+      {runner.servers.map((server, index) => (
+        <ServerRow key={server.copy ? index : server.name} runner={runner} server={server} onChange={onChange}
+          login={!foreign && !server.copy && <LoginButton server={server.name} down={server.state === "down"} logins={logins} />} />
+      ))}
     </tbody>
   );
 }

@@ -1,0 +1,153 @@
+package login
+
+import (
+	"cmp"
+	"crypto/rand"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"github.com/maitre-mcp/maitre/internal/auth"
+)
+
+const (
+	pagePath     = "/login/"
+	callbackPath = "/oauth/callback"
+	metadataPath = "/oauth/client.json"
+
+	// forMaitre is the "for" of the account that belongs to no user.
+	forMaitre = "maitre"
+)
+
+// A Doorkeeper says who is at a browser.
+type Doorkeeper interface {
+	// Visitor returns who has signed in. If that is nil it has answered, perhaps by sending them to sign in.
+	Visitor(w http.ResponseWriter, r *http.Request) *auth.Identity
+}
+
+// web serves the pages at which the users of a shared maitre log in.
+//
+// A link is no secret and grants nothing. Whoever opens it must show that they are the user
+// whom it was made for, and the provider's answer counts only in that same browser. So
+// nobody can have another person's login put in their own account.
+type web struct {
+	keeper *Keeper
+	door   Doorkeeper
+}
+
+// Serve adds the pages for logins to a maitre that listens at origin. Its guard refuses foreign hosts.
+func (k *Keeper) Serve(mux *http.ServeMux, origin string, door Doorkeeper, guard func(http.HandlerFunc) http.HandlerFunc) {
+	k.origin.Store(&origin)
+	pages := &web{k, door}
+	handle := func(pattern string, serve http.HandlerFunc) {
+		mux.Handle(pattern, http.NewCrossOriginProtection().Handler(guard(func(w http.ResponseWriter, r *http.Request) {
+			if k.options.Config().Auth == nil {
+				showPage(w, http.StatusNotFound, "Nobody logs in here", `This maitre has no auth, and so no users. Run "maitre login SERVER".`, "")
+			} else {
+				serve(w, r)
+			}
+		})))
+	}
+	handle(pagePath+"{server}", pages.begin)
+	handle("GET "+callbackPath, pages.finish)
+	handle("GET "+metadataPath, pages.describeClient)
+}
+
+func (k *Keeper) baseURL() string {
+	origin := k.origin.Load()
+	if origin == nil {
+		origin = new(string)
+	}
+	return cmp.Or(k.options.Config().PublicURL(), *origin)
+}
+
+// Link is the page where a user of a shared maitre logs in. The account of whoever runs maitre has none.
+func (a *Account) Link() string {
+	if a.user == "" {
+		return ""
+	}
+	return a.page()
+}
+
+func (a *Account) page() string {
+	owner := forMaitre
+	if a.user != "" {
+		owner = markOf(a.user)
+	}
+	return a.keeper.baseURL() + pagePath + url.PathEscape(a.server.Name) + "?for=" + owner
+}
+
+// markOf names a user in a link, which models and logs see.
+func markOf(user string) string { return digest("link", user)[:20] }
+
+func (p *web) begin(w http.ResponseWriter, r *http.Request) {
+	visitor := p.visitor(w, r)
+	if visitor == nil {
+		return
+	}
+	user := visitor.ID
+	switch owner := r.URL.Query().Get("for"); {
+	case owner == forMaitre && visitor.Admin:
+		user = ""
+	case owner != "" && owner != markOf(visitor.ID):
+		showPage(w, http.StatusForbidden, "This link is someone else's",
+			"You are signed in as "+visitor.Name+", and the link was made for another user. Use the one that your own client shows.", "")
+		return
+	}
+	var account *Account
+	if server := p.keeper.options.Config().Server(r.PathValue("server")); server != nil && server.Enabled {
+		account = p.keeper.Account(server, user)
+	}
+	if account == nil || account.IsMachine() {
+		showPage(w, http.StatusNotFound, "There is no such login", "This maitre has no server of that name that users log in to.", "")
+		return
+	}
+	binding := rand.Text()
+	page, err := account.Begin(r.Context(), p.keeper.baseURL()+callbackPath, binding)
+	if err != nil {
+		showPage(w, http.StatusBadGateway, "The login cannot begin", account.server.Redact(fmt.Sprintf("server %q: %v", account.server.Name, err)), "")
+		return
+	}
+	address, _ := url.Parse(page) // Begin has checked it
+	http.SetCookie(w, p.cookie(address.Query().Get("state"), binding, int(Patience.Seconds())))
+	w.Header().Set("Cache-Control", "no-store")
+	http.Redirect(w, r, page, http.StatusSeeOther)
+}
+
+// cookie has a name of its own for each login, so that several may be under way.
+func (p *web) cookie(state, binding string, seconds int) *http.Cookie {
+	c := &http.Cookie{Name: "maitre-login-" + digest(state)[:12], Value: binding, Path: "/", MaxAge: seconds, HttpOnly: true, SameSite: http.SameSiteLaxMode}
+	if c.Secure = strings.HasPrefix(p.keeper.baseURL(), "https:"); c.Secure {
+		c.Name = "__Host-" + c.Name // no neighbouring host can then plant it
+	}
+	return c
+}
+
+func (p *web) finish(w http.ResponseWriter, r *http.Request) {
+	answer := r.URL.Query()
+	spent := p.cookie(answer.Get("state"), "", -1)
+	binding, err := r.Cookie(spent.Name)
+	if err != nil {
+		showOutcome(w, "", ErrUnknownLogin)
+		return
+	}
+	http.SetCookie(w, spent)
+	server, err := p.keeper.Finish(r.Context(), answer, binding.Value)
+	showOutcome(w, server, err)
+}
+
+// describeClient serves the document that oauth.client_metadata_url may name.
+func (p *web) describeClient(w http.ResponseWriter, _ *http.Request) {
+	base := p.keeper.baseURL()
+	w.Header().Set("Content-Type", "application/json")
+	_ = json.NewEncoder(w).Encode(struct { // it fails only if the caller has gone
+		ID string `json:"client_id"`
+		clientMetadata
+	}{base + metadataPath, describe(base + callbackPath)})
+}
+
+func (p *web) visitor(w http.ResponseWriter, r *http.Request) *auth.Identity {
+	return p.door.Visitor(w, r)
+}

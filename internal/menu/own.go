@@ -1,6 +1,9 @@
 package menu
 
-import "github.com/maitre-mcp/maitre/internal/wire"
+import (
+	"github.com/maitre-mcp/maitre/internal/config"
+	"github.com/maitre-mcp/maitre/internal/wire"
+)
 
 // withholdUnusable leaves out the declared tools that could only fail, such as one with an unset variable.
 func (b *builder) withholdUnusable(s *section) {
@@ -9,7 +12,7 @@ func (b *builder) withholdUnusable(s *section) {
 	}
 	b.sift(s, wire.Tools, func(e *entry) error {
 		if declared := s.server.Own.Tool(e.original); declared != nil && declared.Unusable != nil {
-			b.warnAt(declared.At, "the tool "+declared.Key+" is not offered: "+declared.Unusable.Error())
+			b.warnAt(config.Position{}, declared.Unusable.Error()+" (until then, the tool is not offered)")
 			return declared.Unusable
 		}
 		return nil

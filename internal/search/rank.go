@@ -69,14 +69,15 @@ func (t *taught) sum(s *sheet, terms []queryTerm) (highest float32) {
 	return highest
 }
 
+// fairMatch is the sum for one whole word that only one tool has, by its stem and its prefix.
+// A best match below it, such as "rain" in "Raindrop", does not get all that words can give.
+func (x *index) fairMatch() float64 { return 2 * rarity(1, max(len(x.tools), 1)) }
+
 // rank scales words and meaning each to the best tool's, and adds them.
 func (t *taught) rank(text string, near nearness, limit int) []Hit {
 	s := t.index.takeSheet()
 	defer t.index.returnSheet(s)
-	var scale float64
-	if highest := t.sum(s, queryTerms(analyzer{}, text)); highest > 0 {
-		scale = (1 - near.share) / float64(highest)
-	}
+	scale := (1 - near.share) / max(float64(t.sum(s, queryTerms(analyzer{}, text))), t.index.fairMatch())
 	for tool := range near.ofTool {
 		s.row(int32(tool))
 	}

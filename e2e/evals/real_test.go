@@ -30,7 +30,7 @@ models:
 			t.Errorf("%s: two prompts count as %d tokens", api, read)
 		}
 		// A chat streams. Its tool has no server to run on, so the call is all that can be checked.
-		out, told := p.run(0, "chat", "--model", api, "--json", "--max-turns", "1", "-p", "What is the weather in Paris?")
+		out, told := p.run(0, "chat", "--model", api, "--json", "-p", "What is the weather in Paris?")
 		if !strings.Contains(out, "get_weather") || !strings.Contains(out, "Paris") {
 			t.Errorf("%s: %s%s", api, out, told)
 		}

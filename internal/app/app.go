@@ -54,7 +54,8 @@ type App struct {
 	reloading   sync.Mutex // covers configError, and is held while a config is applied
 	configError error
 
-	self atomic.Pointer[Runner] // set once it serves
+	self      atomic.Pointer[Runner] // set once it serves
+	listening atomic.Bool            // it serves HTTP
 
 	once    sync.Once
 	gateway atomic.Pointer[gateway.Gateway]

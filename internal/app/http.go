@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/maitre-mcp/maitre/internal/auth"
 	"github.com/maitre-mcp/maitre/internal/config"
 	"github.com/maitre-mcp/maitre/internal/gateway"
 	"github.com/maitre-mcp/maitre/internal/transport"
@@ -34,7 +35,12 @@ func (a *App) ServeHTTP(ctx context.Context, listener net.Listener, routes Route
 	if err := a.refuseSelfStart(); err != nil {
 		return err
 	}
+	listener, err := a.withTLS(listener)
+	if err != nil {
+		return err
+	}
 	g := a.start(upstream.ManyClients)
+	a.listening.Store(true)
 	defer a.followConfig()()
 	defer a.publishHealth(g, routes.kind(), listener.Addr().String())()
 	server := &http.Server{
@@ -42,6 +48,11 @@ func (a *App) ServeHTTP(ctx context.Context, listener net.Listener, routes Route
 		ReadHeaderTimeout: headerTimeout, IdleTimeout: idleTimeout, MaxHeaderBytes: maxHeaderBytes,
 		ErrorLog: slog.NewLogLogger(a.options.Logger.Handler(), slog.LevelWarn),
 	}
+	leave, err := a.replicas.Join(a.Config().Replicas, server, listener.Addr().String())
+	if err != nil {
+		return err
+	}
+	defer leave()
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(listener) }()
 	select {
@@ -50,11 +61,15 @@ func (a *App) ServeHTTP(ctx context.Context, listener net.Listener, routes Route
 	case <-ctx.Done():
 	}
 
+	a.closeRooms() // nobody is left to answer their questions
 	// The listener stays open meanwhile: an open call may still need the client's answer to a question.
 	drainCtx, cancel := context.WithTimeout(context.Background(), a.Config().Limits.Drain)
 	defer cancel()
 	g.Drain(drainCtx)
 	g.Close()
+	if a.replicas != nil {
+		_ = server.Shutdown(drainCtx) // the calls that it forwards are still open; a failure is dealt with below
+	}
 	closeCtx, cancel := context.WithTimeout(context.Background(), lastWrites)
 	defer cancel()
 	if server.Shutdown(closeCtx) != nil {
@@ -87,13 +102,20 @@ func (a *App) handler(g *gateway.Gateway, routes Routes, address string) http.Ha
 		for _, path := range []string{"/mcp", "/mcp/{$}", "/mcp/{profile}", "/mcp/{profile}/{$}", "/sse", "/sse/{profile}"} {
 			mux.Handle(path, mcp)
 		}
+		metadata := guarded(func(w http.ResponseWriter, r *http.Request) {
+			if !answerCORS(w, r) {
+				a.auth.ServeMetadata(w, r)
+			}
+		})
+		mux.Handle(auth.MetadataPath, metadata)
+		mux.Handle(auth.MetadataPath+"/", metadata)
 	}
 	rest := func(w http.ResponseWriter, _ *http.Request) {
 		http.Error(w, "maitre serves MCP at /mcp", http.StatusNotFound)
 	}
 	mux.HandleFunc("/.well-known/", rest) // a client that looks for a login here must not get a page
 	if routes.Console != nil {
-		rest = guarded(routes.Console.ServeHTTP)
+		rest = guarded(a.replicas.Stick(routes.Console, g.Draining()).ServeHTTP)
 	}
 	mux.HandleFunc("/", rest)
 	return mux
@@ -109,7 +131,7 @@ func (a *App) guard(address string) func() *transport.Guard {
 	return func() *transport.Guard {
 		cfg, current := a.Config(), last.Load()
 		if current == nil || current.from != cfg {
-			current = &made{cfg, transport.NewGuard(address, cfg.HTTP.AllowedHosts, cfg.HTTP.AllowedOrigins)}
+			current = &made{cfg, transport.NewGuard(address, cfg.Hosts(), cfg.HTTP.AllowedOrigins)}
 			last.Store(current)
 		}
 		return current.guard
@@ -124,7 +146,7 @@ func answerCORS(w http.ResponseWriter, r *http.Request) bool {
 	}
 	header := w.Header()
 	header.Set("Access-Control-Allow-Origin", origin)
-	header.Set("Access-Control-Expose-Headers", wire.HeaderSession)
+	header.Set("Access-Control-Expose-Headers", wire.HeaderSession+", WWW-Authenticate")
 	header.Set("Vary", "Origin")
 	if r.Method != http.MethodOptions {
 		return false

@@ -42,7 +42,13 @@ func (a *App) apply(cfg *config.Config, err error) error {
 	if err == nil {
 		_, err = cfg.Profile(a.options.Profile)
 	}
+	if err == nil && a.listening.Load() && a.Config().Auth != nil && cfg.Auth == nil {
+		err = fmt.Errorf(`%s has lost its "auth", which would let everybody in; if you mean that, restart maitre`, cfg.Path)
+	}
 	if a.configError = err; err == nil {
+		if old := a.Config(); cfg.Store != old.Store || cfg.Replicas != old.Replicas || (cfg.HTTP.TLS == nil) != (old.HTTP.TLS == nil) {
+			a.options.Logger.Warn("a change of store or replicas, or between HTTP and HTTPS, takes effect at the next start")
+		}
 		a.cfg.Store(cfg)
 		a.gateway.Load().Apply(cfg)
 	}

@@ -26,6 +26,7 @@ type Identity struct {
 	Expires time.Time  // zero for a key that does not expire
 	Key     string     // the API key's name; empty for a token
 
+	revoked   bool
 	keyHash   string
 	issuer    string
 	audiences []string

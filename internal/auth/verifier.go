@@ -24,6 +24,7 @@ type Options struct {
 // A Verifier checks credentials. It does nothing until it is asked, and needs no closing.
 type Verifier struct {
 	options Options
+	keys    *fetched[[]store.Key]
 
 	mu    sync.Mutex // orders changes of state
 	state atomic.Pointer[state]
@@ -34,11 +35,14 @@ type state struct {
 	settings *config.Auth
 	provider *fetched[*Provider] // nil without an issuer
 	tokens   tokenCache
+	keyring  atomic.Pointer[madeKeyring]
 }
 
 // NewVerifier touches neither the network nor the store.
 func NewVerifier(options Options) *Verifier {
-	return &Verifier{options: options}
+	v := &Verifier{options: options}
+	v.keys = v.followKeys()
+	return v
 }
 
 // Enabled reports whether the config has auth.
@@ -82,6 +86,9 @@ func (v *Verifier) Authenticate(r *http.Request) (*Identity, error) {
 		return nil, missing(cfg.Auth)
 	}
 	s := v.stateOf(cfg.Auth)
+	if strings.HasPrefix(credential, keyPrefix) {
+		return v.readKey(r.Context(), s, hashOfKey(credential))
+	}
 	id, err := s.readToken(r.Context(), credential)
 	if err == nil {
 		err = id.admitted(cfg, r.URL.Path)
@@ -90,6 +97,22 @@ func (v *Verifier) Authenticate(r *http.Request) (*Identity, error) {
 		return nil, err
 	}
 	return id, nil
+}
+
+// StillValid reports whether what Authenticate gave still holds, for something that outlasts its request.
+func (v *Verifier) StillValid(ctx context.Context, id *Identity) bool {
+	if v == nil {
+		return true
+	}
+	switch settings := v.options.Config().Auth; {
+	case settings == nil || id == nil:
+		return settings == nil && id == nil
+	case id.keyHash != "":
+		_, err := v.readKey(ctx, v.stateOf(settings), id.keyHash)
+		return err == nil
+	default:
+		return id.issuer == settings.Issuer && !id.isExpired()
+	}
 }
 
 // admitted checks what depends on the moment and on the request.

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/maitre-mcp/maitre/internal/auth"
 	"github.com/maitre-mcp/maitre/internal/config"
 	"github.com/maitre-mcp/maitre/internal/menu"
 	"github.com/maitre-mcp/maitre/internal/store"
@@ -22,6 +23,7 @@ type Entry struct {
 	Time     time.Time
 	Duration time.Duration
 
+	User       *auth.Identity // nil if nobody signed in
 	ClientInfo wire.Value
 	Session    uint64 // 0 for a request that belongs to none
 	Profile    string
@@ -36,6 +38,8 @@ type Entry struct {
 
 	Result wire.Value
 	Err    error // why the call has no result, or has one that maitre made
+
+	Refused bool // Err is why maitre did not let it run
 
 	outcome *outcome // set where Result has been cut
 }

@@ -29,8 +29,8 @@ type rowMaker struct {
 
 // A caller is a session or, for stateless requests, the nearest thing to one.
 type caller struct {
-	session         uint64
-	client, profile string
+	session               uint64
+	user, client, profile string
 }
 
 // An ending is what the next call may follow.
@@ -55,6 +55,9 @@ func (m *rowMaker) row(e *Entry) store.Call {
 	c := store.Call{
 		Time: e.Time, Duration: e.Duration, Profile: e.Profile, Door: e.Door, ArgumentsSize: int64(len(e.Arguments)),
 		Client: m.secrets.brief(e.ClientInfo.Get("name").Text(), maxName),
+	}
+	if c.Refused = e.Refused; e.User != nil {
+		c.User, c.UserName = e.User.ID, m.secrets.brief(e.User.Name, maxName)
 	}
 	if e.Session != 0 {
 		c.Session = strconv.FormatUint(e.Session, 36)
@@ -141,7 +144,7 @@ func (m *rowMaker) follow(c *store.Call, e *Entry) {
 	if m.latest == nil {
 		m.latest, m.seed = map[caller]ending{}, maphash.MakeSeed()
 	}
-	who := caller{e.Session, c.Client, c.Profile}
+	who := caller{e.Session, c.User, c.Client, c.Profile}
 	this := ending{c.Time.Add(c.Duration), c.Tool, maphash.Bytes(m.seed, e.Arguments), c.Failed}
 	if last, ok := m.latest[who]; ok && !c.Time.Before(last.at) && c.Time.Sub(last.at) <= followWindow {
 		c.After, c.AfterFailed = last.tool, last.failed

@@ -9,6 +9,7 @@ import (
 	"testing"
 	"unicode/utf8"
 
+	"github.com/maitre-mcp/maitre/internal/config"
 	"github.com/maitre-mcp/maitre/internal/wire"
 )
 
@@ -55,7 +56,7 @@ func TestAddress(t *testing.T) {
 		{listenFlags{http: "[::1]:80"}, "[::1]:80", "http://[::1]:80/mcp"},
 		{listenFlags{http: "0.0.0.0:80", insecure: true}, "0.0.0.0:80", "http://127.0.0.1:80/mcp"},
 	} {
-		addr, err := c.flags.address()
+		addr, err := c.flags.address(new(config.Config))
 		if err != nil || addr.String() != c.listen || addr.url() != c.url {
 			t.Errorf("%+v gives %s, %s, %v; want %s, %s", c.flags, addr, addr.url(), err, c.listen, c.url)
 		}
@@ -65,7 +66,7 @@ func TestAddress(t *testing.T) {
 		"not an address":  {"", ":", "localhost", "65536", "-1", ":http", "::1", "http://127.0.0.1:80"},
 	} {
 		for _, text := range texts {
-			if _, err := (&listenFlags{http: text}).address(); err == nil || !strings.Contains(err.Error(), want) {
+			if _, err := (&listenFlags{http: text}).address(new(config.Config)); err == nil || !strings.Contains(err.Error(), want) {
 				t.Errorf("--http %q gives %v, want %q", text, err, want)
 			}
 		}

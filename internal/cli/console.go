@@ -30,7 +30,7 @@ If the default port is busy, the console picks another.`,
 			if err != nil {
 				return err
 			}
-			listener, addr, err := flags.listen(cmd)
+			listener, addr, err := flags.listen(cmd, cfg)
 			if err != nil {
 				return err
 			}

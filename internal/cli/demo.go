@@ -62,12 +62,12 @@ func runDemo(cmd *cobra.Command, g *globals, flags listenFlags) error {
 	if err != nil {
 		return err
 	}
-	listener, addr, err := flags.listen(cmd)
+	listener, addr, err := flags.listen(cmd, cfg)
 	if err != nil {
 		return err
 	}
 	return g.serve(cmd, cfg, func(ctx context.Context, a *app.App) error {
-		addr.announce(cmd)
+		addr.announce(cmd, cfg)
 		c, err := flags.openConsole(ctx, cmd, a, addr)
 		if err != nil {
 			return err

@@ -42,7 +42,8 @@ A TIME is an age such as 90m, 24h or 7d, a date such as 2026-03-01, or RFC 3339.
 	flags.StringVar(&f.filter.Server, "server", "", "only calls to the server `NAME`")
 	flags.StringVar(&f.filter.Tool, "tool", "", "only calls of the tool `NAME`, as clients see it")
 	flags.StringVar(&f.filter.Client, "client", "", "only calls from the client `NAME`")
-	flags.StringVar(&f.filter.Status, "status", "", "only calls with this `STATUS`: ok or error")
+	flags.StringVar(&f.filter.User, "user", "", "only calls from the `USER` with this id or name")
+	flags.StringVar(&f.filter.Status, "status", "", "only calls with this `STATUS`: ok, error, or refused (by maitre)")
 	flags.StringVar(&f.filter.Text, "search", "", "only calls with `TEXT` in the tool's name, the arguments, the result or the error")
 	flags.StringVar(&f.since, "since", "", "only calls from `TIME` on")
 	flags.StringVar(&f.until, "until", "", "only calls before `TIME`")
@@ -56,8 +57,8 @@ A TIME is an age such as 90m, 24h or 7d, a date such as 2026-03-01, or RFC 3339.
 
 // check completes the filter.
 func (f *logFlags) check(now time.Time) (err error) {
-	if status := f.filter.Status; status != "" && status != "ok" && status != "error" {
-		return usagef(`--status must be "ok" or "error", not %q`, status)
+	if status := f.filter.Status; status != "" && status != "ok" && status != "error" && status != "refused" {
+		return usagef(`--status must be "ok", "error" or "refused", not %q`, status)
 	}
 	if f.filter.Limit < 0 {
 		return usagef("--limit must be a number of calls, or 0 for all")

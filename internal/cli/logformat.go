@@ -67,6 +67,14 @@ func csvCell(value wire.Value, terminal bool) string {
 	return cell
 }
 
+func userAndClient(c store.Call) string {
+	client := clip(cmp.Or(c.Client, "-"), 24)
+	if c.User == "" {
+		return client
+	}
+	return client + " (" + clip(c.UserName, 40) + ")"
+}
+
 func toolAndDoor(c store.Call) string {
 	tool := clip(cmp.Or(c.Tool, "-"), 64)
 	if c.Door == store.Direct {
@@ -91,7 +99,7 @@ func callsText(w io.Writer) func([]store.Call) error {
 			}
 		}
 		for _, c := range calls {
-			t.add(c.Time.Format(time.DateTime), clip(cmp.Or(c.Client, "-"), 24), toolAndDoor(c), calllog.Status(c),
+			t.add(c.Time.Format(time.DateTime), userAndClient(c), toolAndDoor(c), calllog.Status(c),
 				fmt.Sprintf("%.1f ms", c.Duration.Seconds()*1000), fmt.Sprint(c.ResultSize), clip(cmp.Or(c.Error, c.Arguments), t.width))
 		}
 		for _, row := range t.rows {

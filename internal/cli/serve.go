@@ -73,19 +73,19 @@ func (w watchedWriter) Write(data []byte) (int, error) {
 }
 
 func serveHTTP(cmd *cobra.Command, g *globals, flags listenFlags, withConsole bool) error {
-	if _, err := flags.address(); err != nil {
+	if _, err := parseAddress("--http", flags.http, loopback); err != nil {
 		return err
 	}
 	cfg, err := g.findConfig(false)
 	if err != nil {
 		return err
 	}
-	listener, addr, err := flags.listen(cmd)
+	listener, addr, err := flags.listen(cmd, cfg)
 	if err != nil {
 		return err
 	}
 	return g.serve(cmd, cfg, func(ctx context.Context, a *app.App) error {
-		addr.announce(cmd)
+		addr.announce(cmd, cfg)
 		routes := app.Routes{MCP: true}
 		if withConsole {
 			if routes.Console, err = flags.openConsole(ctx, cmd, a, addr); err != nil {

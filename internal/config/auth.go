@@ -5,6 +5,7 @@ import (
 	"net/netip"
 	"net/url"
 	"reflect"
+	"slices"
 	"strings"
 	"time"
 )
@@ -147,6 +148,14 @@ func (c *Config) PublicURL() string {
 		}
 	}
 	return ""
+}
+
+// Hosts are the Host headers to accept besides loopback's.
+func (c *Config) Hosts() []string {
+	if public, ok := parseBase(c.PublicURL()); ok {
+		return append(slices.Clip(c.HTTP.AllowedHosts), public.Hostname())
+	}
+	return c.HTTP.AllowedHosts
 }
 
 // checkAuth holds the rules that span auth and other keys, and fills the defaults that depend on it.

@@ -57,12 +57,12 @@ func callFilterOf(query url.Values) (store.CallFilter, error) {
 	}
 	f := store.CallFilter{
 		Server: query.Get("server"), Tool: query.Get("tool"), Client: query.Get("client"), Profile: query.Get("profile"),
-		Status: query.Get("status"), Text: query.Get("text"), Since: moment("since"), Until: moment("until"),
+		User: query.Get("user"), Status: query.Get("status"), Text: query.Get("text"), Since: moment("since"), Until: moment("until"),
 		AfterID: number("after_id"), BeforeID: number("before_id"),
 		Limit: int(min(cmp.Or(number("limit"), callsPerPage), maxCallsPerPage)), WithBodies: true,
 	}
-	if f.Status != "" && f.Status != "ok" && f.Status != "error" {
-		faults = append(faults, fmt.Errorf("status is %q; use ok or error", f.Status))
+	if f.Status != "" && f.Status != "ok" && f.Status != "error" && f.Status != "refused" {
+		faults = append(faults, fmt.Errorf("status is %q; use ok, error or refused", f.Status))
 	}
 	return f, errors.Join(faults...)
 }

@@ -2,7 +2,6 @@ package gateway
 
 import (
 	"context"
-	"net/http"
 	"slices"
 	"sync"
 
@@ -10,7 +9,7 @@ import (
 )
 
 // startBatch starts each part of a batch, and returns the function that waits for their replies.
-func (s *session) startBatch(data []byte, out sink, header http.Header) (wait func() []*wire.Message, err error) {
+func (s *session) startBatch(data []byte, out sink, from *sender) (wait func() []*wire.Message, err error) {
 	if revision := s.legacyPeer().Revision; revision > wire.Rev20250326 {
 		return nil, wire.Errorf(wire.CodeInvalidRequest, "revision %s has no batches; send each message by itself", revision)
 	}
@@ -34,7 +33,7 @@ func (s *session) startBatch(data []byte, out sink, header http.Header) (wait fu
 		}
 		var r *request
 		if err == nil {
-			r, err = s.accept(context.Background(), m, out, header)
+			r, err = s.accept(context.Background(), m, out, from)
 		}
 		if err != nil {
 			replies[i] = wire.Failure(m.ID, err)

@@ -94,7 +94,7 @@ func (r *request) dispatch() (result wire.Value, err error) {
 	if err != nil {
 		return nil, err
 	}
-	return bridge.ToModern(name, result, upstream.Identity()), nil
+	return r.keepPrivate(bridge.ToModern(name, result, upstream.Identity())), nil
 }
 
 // text returns a string that the method cannot do without.

@@ -1,33 +1,30 @@
 package gateway
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"mime"
 	"net/http"
 
+	"github.com/maitre-mcp/maitre/internal/auth"
 	"github.com/maitre-mcp/maitre/internal/transport"
 	"github.com/maitre-mcp/maitre/internal/wire"
 )
 
-// An endpoint is the gateway as it is reached at one profile's URL.
+// An endpoint is the gateway as it is reached at one profile's URL, by one user.
 type endpoint struct {
 	*Gateway
 	profile string
+	user    *auth.Identity // nil without auth
 }
 
 // ServeProfile is the MCP endpoint of a profile, or of the default menu for
 // the empty name: Streamable HTTP for both eras, and the old HTTP+SSE. Its
 // caller checks Host and Origin.
 func (g *Gateway) ServeProfile(w http.ResponseWriter, r *http.Request, profile string) {
-	profile = cmp.Or(profile, g.options.Profile)
-	// The error would list the other profiles, which are not this client's business.
-	if _, err := g.cfg.Load().Profile(profile); err != nil || g.options.Profile != "" && profile != g.options.Profile {
-		Refuse(w, http.StatusNotFound, nil, wire.Errorf(wire.CodeInvalidRequest, "no profile %q is served here; check the URL", profile))
-		return
+	if e, ok := g.letIn(w, r, profile); ok {
+		e.serve(w, r)
 	}
-	endpoint{g, profile}.serve(w, r)
 }
 
 func (g endpoint) serve(w http.ResponseWriter, r *http.Request) {
@@ -35,6 +32,7 @@ func (g endpoint) serve(w http.ResponseWriter, r *http.Request) {
 	switch id := r.Header.Get(wire.HeaderSession); {
 	case r.Method == http.MethodPost:
 		g.post(w, r)
+	case g.elsewhere(w, r, nil):
 	case r.Method == http.MethodGet && id != "":
 		g.streamSession(w, r)
 	case r.Method == http.MethodGet && version < wire.Rev20250326:
@@ -67,7 +65,7 @@ func refusalStatus(err error) int {
 	switch {
 	case errors.Is(err, errDraining):
 		return http.StatusServiceUnavailable
-	case errors.Is(err, errSessionEnded):
+	case errors.Is(err, errSessionEnded), errors.Is(err, errSessionMoves):
 		return http.StatusNotFound
 	case wire.CodeOf(err) == wire.CodeBusy:
 		return http.StatusTooManyRequests
@@ -96,7 +94,7 @@ func (g endpoint) readBody(w http.ResponseWriter, r *http.Request) ([]byte, bool
 
 func (g endpoint) post(w http.ResponseWriter, r *http.Request) {
 	body, ok := g.readBody(w, r)
-	if !ok {
+	if !ok || g.elsewhere(w, r, body) {
 		return
 	}
 	if r.URL.RawQuery != "" && r.URL.Query().Has(oldSessionKey) {
@@ -118,7 +116,7 @@ func (g endpoint) post(w http.ResponseWriter, r *http.Request) {
 	default:
 		if s := g.sessionOf(w, r, m.ID); s != nil {
 			defer s.useWhile(r.Context())()
-			s.postLegacy(w, r, m)
+			g.postLegacy(s, w, r, m)
 		}
 	}
 }
@@ -143,7 +141,7 @@ func (g endpoint) sessionOf(w http.ResponseWriter, r *http.Request, requestID wi
 			"maitre does not speak revision %q; send the one that initialize agreed on", version))
 		return nil
 	}
-	s := g.sessions.use(id, g.profile)
+	s := g.sessions.use(id, g.profile, g.user)
 	if s == nil {
 		Refuse(w, http.StatusNotFound, requestID, wire.Errorf(wire.CodeInvalidRequest, "the session has ended; send initialize to start another"))
 	}
@@ -151,27 +149,27 @@ func (g endpoint) sessionOf(w http.ResponseWriter, r *http.Request, requestID wi
 }
 
 func (g endpoint) postInitialize(w http.ResponseWriter, r *http.Request, m *wire.Message) {
-	s, err := g.openSession(g.profile)
+	s, err := g.openSession(g.profile, g.user)
 	if err != nil {
 		Refuse(w, http.StatusServiceUnavailable, m.ID, err)
 		return
 	}
 	defer s.done()
 	w.Header().Set(wire.HeaderSession, s.id)
-	s.postLegacy(w, r, m)
+	g.postLegacy(s, w, r, m)
 	if s.peer.Load() == nil {
 		s.end()
 	}
 }
 
-func (s *session) postLegacy(w http.ResponseWriter, r *http.Request, m *wire.Message) {
+func (g endpoint) postLegacy(s *session, w http.ResponseWriter, r *http.Request, m *wire.Message) {
 	if !m.IsRequest() {
 		s.receiveNotice(m)
 		w.WriteHeader(http.StatusAccepted)
 		return
 	}
 	// In these revisions a dropped stream is no cancellation.
-	s.answerOverHTTP(context.Background(), w, r, m)
+	s.answerOverHTTP(context.Background(), w, r, m, g.user)
 }
 
 func (g endpoint) postModern(w http.ResponseWriter, r *http.Request, m *wire.Message) {
@@ -187,15 +185,18 @@ func (g endpoint) postModern(w http.ResponseWriter, r *http.Request, m *wire.Mes
 	}
 	s := g.newSession(g.profile)
 	s.stateless = true
+	s.belongTo(g.user)
+	g.untagState(m)
 	s.holders.Store(1)
 	defer s.release()
-	s.answerOverHTTP(r.Context(), w, r, m)
+	s.answerOverHTTP(r.Context(), w, r, m, g.user)
 }
 
-func (s *session) answerOverHTTP(parent context.Context, w http.ResponseWriter, r *http.Request, m *wire.Message) {
+func (s *session) answerOverHTTP(parent context.Context, w http.ResponseWriter, r *http.Request, m *wire.Message, user *auth.Identity) {
 	response := transport.NewResponse(w, r, maxUnsent)
-	request, err := s.accept(parent, m, response, r.Header)
+	request, err := s.accept(parent, m, response, &sender{r.Header, user})
 	if err != nil {
+		err = s.movesOn(err)
 		status := refusalStatus(err)
 		if status == http.StatusBadRequest && !s.stateless {
 			status = http.StatusOK // legacy clients read no body beside another status
@@ -208,7 +209,7 @@ func (s *session) answerOverHTTP(parent context.Context, w http.ResponseWriter, 
 			response.Start()
 			response.Finish(http.StatusOK)
 		} else {
-			response.Finish(s.statusOf(reply), reply)
+			response.Finish(s.statusOf(reply), s.tagState(reply))
 		}
 	})
 }
@@ -235,7 +236,7 @@ func (g endpoint) postBatch(w http.ResponseWriter, r *http.Request, body []byte)
 	g.calls.Add(1)
 	defer g.calls.Add(-1)
 	response := transport.NewResponse(w, r, maxUnsent)
-	wait, err := s.startBatch(body, response, r.Header)
+	wait, err := s.startBatch(body, response, &sender{r.Header, g.user})
 	if err != nil {
 		response.Finish(refusalStatus(err), wire.Failure(nil, err))
 		return

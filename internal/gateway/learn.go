@@ -35,13 +35,15 @@ type pastSearch struct {
 	taught        []string // a tool that is called again teaches nothing more
 }
 
-// searches are the session's. Nothing ties stateless requests together, so theirs are told apart only by profile and client's name.
+type searcher struct{ user, profile string }
+
+// searches are the session's. Nothing ties stateless requests together, so theirs are told apart only by user, profile and client's name.
 func (r *request) searches() *searches {
 	s := r.session
 	if !s.stateless {
 		return &s.searches
 	}
-	shared, _ := s.gateway.searches.LoadOrStore(s.profile, &searches{shared: true})
+	shared, _ := s.gateway.searches.LoadOrStore(searcher{s.userID, s.profile}, &searches{shared: true})
 	return shared.(*searches)
 }
 

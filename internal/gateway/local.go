@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 
+	"github.com/maitre-mcp/maitre/internal/auth"
 	"github.com/maitre-mcp/maitre/internal/bridge"
 	"github.com/maitre-mcp/maitre/internal/menu"
 	"github.com/maitre-mcp/maitre/internal/upstream"
@@ -18,6 +19,8 @@ type Local struct{ session *session }
 type LocalOptions struct {
 	Name    string // the client's
 	Profile string // the gateway's own by default
+	// User is who has signed in to the console, if anyone. Calls then run as theirs.
+	User *auth.Identity
 	// Confirm asks the user whether a call of a tool with confirm: true may run.
 	// If it and Consent are nil, such calls are refused.
 	Confirm func(ctx context.Context, question string) (bool, error)
@@ -37,6 +40,7 @@ type LocalOptions struct {
 func (g *Gateway) NewLocal(options LocalOptions) *Local {
 	s := g.newSession(cmp.Or(options.Profile, g.options.Profile))
 	s.local = &options
+	s.belongTo(options.User)
 	// The newest revision without tasks will do for a client that is asked nothing.
 	peer := bridge.Peer{
 		Revision: wire.Rev20250618, Capabilities: options.Capabilities,

@@ -23,6 +23,9 @@ type snapshot struct {
 	index     map[string]int  // by server name
 	replaced  chan struct{}   // closed when a newer one is due
 
+	perUser bool      // some of its servers have instances: user
+	like    *snapshot // if set, it has the same menus
+
 	checkers sync.Map // *menu.Tool → menu.Checker, for the tools called through a door
 
 	legacy, modern struct {
@@ -70,6 +73,10 @@ func (g *Gateway) newSnapshot(cfg *config.Config, profile string, instances []*u
 		if s.catalogs[i] != nil && g.options.Vet != nil {
 			s.catalogs[i] = g.options.Vet(cfg, s.catalogs[i])
 		}
+		if s.catalogs[i] != nil && in.PerUser() && in.IsRemote() {
+			s.catalogs[i] = withoutResources(s.catalogs[i])
+		}
+		s.perUser = s.perUser || in.PerUser() || in.IsUsersCopy()
 	}
 	return s
 }
@@ -102,6 +109,9 @@ func (s *snapshot) isCurrent() bool { return !isClosed(s.replaced) }
 
 // menu builds one for each era, since legacy revisions ignore the fields that they do not know.
 func (s *snapshot) menu(revision wire.Revision) *menu.Menu {
+	if s.like != nil {
+		return s.like.menu(revision)
+	}
 	built, view := &s.legacy, menu.View{Revision: wire.LatestLegacy, Profile: s.profile}
 	if revision.Modern() {
 		built, view.Revision = &s.modern, wire.Latest
@@ -144,6 +154,7 @@ func (g *Gateway) patience() time.Duration {
 
 // settle waits for servers that have yet to list, within list_wait, and for announced changes.
 func (s *session) settle(ctx context.Context) {
+	s.startUserCopies()
 	for _, in := range s.snapshot().instances {
 		if in.Catalog() == nil {
 			in.AwaitFirstStart(ctx, s.gateway.patience())
@@ -164,6 +175,7 @@ func (r *request) find(ctx context.Context, has func(*menu.Menu) bool) bool {
 	s, settled := r.session, make(chan struct{})
 	go func() {
 		defer close(settled)
+		s.startUserCopies()
 		instances := s.snapshot().instances
 		for _, in := range instances {
 			if s.gateway.options.Mode == upstream.OnDemand {

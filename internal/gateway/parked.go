@@ -188,7 +188,7 @@ func (r *request) resume() (wire.Value, error) {
 // repeats reports whether r asks for just what first did, so that a retry cannot change what was answered for.
 func (r *request) repeats(first *request) bool {
 	sameClient := r.session == first.session || r.session.stateless && first.session.stateless && r.session.profile == first.session.profile
-	if r.message.Method != first.message.Method || !sameClient {
+	if r.message.Method != first.message.Method || !sameClient || r.session.userID != first.session.userID {
 		return false
 	}
 	return !slices.ContainsFunc([]string{"name", "uri", "arguments"}, func(key string) bool {

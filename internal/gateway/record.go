@@ -43,6 +43,7 @@ func (c *Call) record(ctx context.Context, result wire.Value, err error) {
 	}
 	e := c.entry()
 	e.Config, e.Duration, e.Result, e.Err = cfg, time.Since(c.began), result, cmp.Or(err, c.failure)
+	_, e.Refused = errors.AsType[refusal](e.Err)
 	if !s.stateless {
 		e.Session = s.label
 	}
@@ -56,7 +57,7 @@ func (c *Call) record(ctx context.Context, result wire.Value, err error) {
 func (c *Call) entry() calllog.Entry {
 	r := c.request
 	return calllog.Entry{
-		Time: c.began, ClientInfo: r.peer.Info, Profile: r.session.profile, Door: c.door,
-		Name: r.params.Get("name"), Tool: c.Tool, Arguments: c.Arguments, Filled: c.filled, Meta: r.meta, ScriptHidden: c.scriptHidden,
+		Time: c.began, User: r.user, ClientInfo: r.peer.Info, Profile: r.session.profile, Door: c.door,
+		Name: r.params.Get("name"), Tool: c.Tool, Arguments: c.Arguments, Filled: c.filled, Meta: r.trustedMeta(), ScriptHidden: c.scriptHidden,
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"runtime/debug"
 
+	"github.com/maitre-mcp/maitre/internal/auth"
 	"github.com/maitre-mcp/maitre/internal/bridge"
 	"github.com/maitre-mcp/maitre/internal/menu"
 	"github.com/maitre-mcp/maitre/internal/upstream"
@@ -20,11 +21,12 @@ type request struct {
 	params  wire.Object
 	meta    wire.Value
 	peer    bridge.Peer
-	header  http.Header // nil off HTTP
-	out     sink        // for what belongs to this request, ahead of its reply
-	turn    *turn       // set for a call on a stream that has an order
-	run     *run        // set for a call that a script makes
-	frame   *Frame      // set for a request of a widget that maitre shows
+	header  http.Header    // nil off HTTP
+	user    *auth.Identity // as its own token or key says; nil if nobody signed in
+	out     sink           // for what belongs to this request, ahead of its reply
+	turn    *turn          // set for a call on a stream that has an order
+	run     *run           // set for a call that a script makes
+	frame   *Frame         // set for a request of a widget that maitre shows
 
 	ctx      context.Context
 	cancel   context.CancelCauseFunc
@@ -43,8 +45,8 @@ type request struct {
 var routingKeys = []string{"name", "uri", "arguments", "_meta", "ref", "taskId", "task", "requestState", "inputResponses"}
 
 // accept checks and admits a request, which must then be served.
-func (s *session) accept(parent context.Context, m *wire.Message, out sink, header http.Header) (*request, error) {
-	r, err := s.newRequest(m, out, header)
+func (s *session) accept(parent context.Context, m *wire.Message, out sink, from *sender) (*request, error) {
+	r, err := s.newRequest(m, out, from)
 	if err == nil && s.stateless {
 		err = r.checkHeaders()
 	}
@@ -55,8 +57,11 @@ func (s *session) accept(parent context.Context, m *wire.Message, out sink, head
 }
 
 // newRequest reads what a request says of its client, and refuses one that cannot be served.
-func (s *session) newRequest(m *wire.Message, out sink, header http.Header) (*request, error) {
-	r := &request{session: s, message: m, params: m.Params.Object(), header: header, out: out}
+func (s *session) newRequest(m *wire.Message, out sink, from *sender) (*request, error) {
+	r := &request{session: s, message: m, params: m.Params.Object(), user: s.user.Load(), out: out}
+	if from != nil {
+		r.header, r.user = from.header, from.user
+	}
 	r.channel = r
 	if key, ambiguous := r.params.Ambiguous(routingKeys...); ambiguous {
 		return nil, wire.Errorf(wire.CodeInvalidParams, "params must have %q at most once, in that letter case", key)

@@ -23,8 +23,8 @@ type uriOwners struct {
 	recent, older map[mention]string
 }
 
-// A mention counts in one profile, since another may have other servers.
-type mention struct{ profile, uri string }
+// A mention counts for one user in one profile, since another may have other servers.
+type mention struct{ user, profile, uri string }
 
 func (u *uriOwners) get(uri mention) string {
 	u.mu.Lock()
@@ -56,10 +56,11 @@ func (r *request) offerURI(server, uri string) string {
 	if _, _, listed := r.menu.Resource(uri); listed || len(uri) > maxLearntURI {
 		return r.menu.OfferURI(server, uri)
 	}
-	owners, key := &r.session.gateway.uris, mention{r.session.profile, uri}
+	owners, key := &r.session.gateway.uris, mention{r.session.userID, r.session.profile, uri}
 	// A client opens a web link by itself, so that must stay as it is.
 	web := strings.HasPrefix(uri, "https://") || strings.HasPrefix(uri, "http://")
-	if other := owners.get(key); other != server && r.snapshot.instance(other) != nil && !web {
+	roams := r.session.stateless && r.session.gateway.options.Replicas != nil // its next request may go where this was never seen
+	if other := owners.get(key); (roams || other != server && r.snapshot.instance(other) != nil) && !web {
 		return r.menu.QualifyURI(server, uri)
 	}
 	owners.set(key, server)
@@ -73,7 +74,7 @@ func (r *request) findResource(ctx context.Context, uri string) (server, origina
 	}
 	found := r.find(ctx, func(m *menu.Menu) (ok bool) {
 		if server, original, ok = m.Resource(uri); !ok {
-			server, original = r.session.gateway.uris.get(mention{r.session.profile, uri}), uri
+			server, original = r.session.gateway.uris.get(mention{r.session.userID, r.session.profile, uri}), uri
 		}
 		return r.snapshot.instance(server) != nil
 	})

@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"math/rand/v2"
+	"slices"
 	"sync"
 	"sync/atomic"
 
+	"github.com/maitre-mcp/maitre/internal/auth"
 	"github.com/maitre-mcp/maitre/internal/bridge"
 	"github.com/maitre-mcp/maitre/internal/upstream"
 	"github.com/maitre-mcp/maitre/internal/wire"
@@ -29,9 +31,11 @@ type session struct {
 	id        string // set if it is in the session table
 	label     uint64 // stands for it in the call log, where its id must not be
 	profile   string
-	local     *LocalOptions // set for a client inside this process
-	rehearsed *snapshot     // if set, all that it ever sees
-	stateless bool          // a modern HTTP request
+	userID    string                        // whose it is; empty if nobody signed in
+	user      atomic.Pointer[auth.Identity] // as their latest token or key says
+	local     *LocalOptions                 // set for a client inside this process
+	rehearsed *snapshot                     // if set, all that it ever sees
+	stateless bool                          // a modern HTTP request
 
 	ctx     context.Context
 	cancel  context.CancelCauseFunc
@@ -64,6 +68,12 @@ func (g *Gateway) newSession(profile string) *session {
 	s := &session{gateway: g, label: rand.Uint64(), profile: profile, begun: make(chan struct{})}
 	s.ctx, s.cancel = context.WithCancelCause(context.Background())
 	return s
+}
+
+// belongTo must come before any other use.
+func (s *session) belongTo(user *auth.Identity) {
+	s.userID = user.UserID()
+	s.user.Store(user)
 }
 
 // legacyPeer returns what the client said in initialize. One that skipped that gets no questions.
@@ -144,7 +154,7 @@ func (s *session) close() {
 	if s.stateless {
 		return
 	}
-	for _, in := range s.gateway.pool.Instances() {
+	for _, in := range slices.Concat(s.gateway.pool.Instances(), s.gateway.copiesOf(s.userID)) {
 		in.Forget(s)
 	}
 	go func() { // unsubscribing may wait for a server

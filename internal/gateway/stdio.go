@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"net/http"
 	"time"
 
 	"github.com/maitre-mcp/maitre/internal/bridge"
@@ -92,10 +91,10 @@ func (s *session) refuse(partial *wire.Message, cause error, out sink) {
 }
 
 // receive takes a message on a transport where all replies share one stream. All but a ping waits for initialize.
-func (s *session) receive(data []byte, out sink, header http.Header) {
+func (s *session) receive(data []byte, out sink, from *sender) {
 	if wire.IsBatch(data) {
 		s.awaitOpening()
-		wait, err := s.startBatch(data, out, header)
+		wait, err := s.startBatch(data, out, from)
 		if err != nil {
 			s.refuse(new(wire.Message), err, out)
 			return
@@ -119,7 +118,7 @@ func (s *session) receive(data []byte, out sink, header http.Header) {
 	}
 	var r *request
 	if err == nil {
-		r, err = s.accept(context.Background(), m, out, header)
+		r, err = s.accept(context.Background(), m, out, from)
 	}
 	switch {
 	case err != nil:

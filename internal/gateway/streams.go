@@ -35,16 +35,9 @@ func (g endpoint) streamSession(w http.ResponseWriter, r *http.Request) {
 	response := transport.NewResponse(w, r, maxUnsent)
 	detach := s.attach(response)
 	response.Start()
-	s.holdOpen(response)
+	s.holdWhileAdmitted(response.Done(), s.ctx.Done())
 	detach()
 	response.Finish(http.StatusOK)
-}
-
-func (s *session) holdOpen(response *transport.Response) {
-	select {
-	case <-response.Done():
-	case <-s.ctx.Done():
-	}
 }
 
 // streamOld opens a session of the 2024-11-05 transport, which lasts as long as its stream.
@@ -52,18 +45,27 @@ func (g endpoint) streamOld(w http.ResponseWriter, r *http.Request) {
 	if !acceptsEvents(w, r) {
 		return
 	}
-	s, err := g.openSession(g.profile)
+	s, err := g.openSession(g.profile, g.user)
 	if err != nil {
 		Refuse(w, http.StatusServiceUnavailable, nil, err)
 		return
 	}
 	response := transport.NewResponse(w, r, maxUnsent)
 	s.attach(oldStream{response})
-	endpoint := url.URL{Path: r.URL.Path, RawQuery: oldSessionKey + "=" + s.id}
+	endpoint := url.URL{Path: g.publicPath() + r.URL.Path, RawQuery: oldSessionKey + "=" + s.id}
 	response.SendEvent("endpoint", endpoint.String())
-	s.holdOpen(response)
+	s.holdWhileAdmitted(response.Done(), s.ctx.Done())
 	s.end()
 	response.Finish(http.StatusOK)
+}
+
+// publicPath is what a proxy takes off the front of each path.
+func (g *Gateway) publicPath() string {
+	public, err := url.Parse(g.cfg.Load().HTTP.PublicURL)
+	if err != nil {
+		return ""
+	}
+	return public.Path
 }
 
 // An oldStream carries replies too.
@@ -73,7 +75,7 @@ func (o oldStream) Send(m *wire.Message) error { return o.response.Send(m) }
 
 func (g endpoint) postOld(w http.ResponseWriter, r *http.Request, body []byte) {
 	var stream sink
-	s := g.sessions.use(r.URL.Query().Get(oldSessionKey), g.profile)
+	s := g.sessions.use(r.URL.Query().Get(oldSessionKey), g.profile, g.user)
 	if s != nil {
 		defer s.done()
 		s.mu.Lock()
@@ -84,6 +86,6 @@ func (g endpoint) postOld(w http.ResponseWriter, r *http.Request, body []byte) {
 		Refuse(w, http.StatusNotFound, nil, wire.Errorf(wire.CodeInvalidRequest, "the session has ended; open the event stream again"))
 		return
 	}
-	s.receive(body, stream, r.Header.Clone())
+	s.receive(body, stream, &sender{r.Header.Clone(), g.user})
 	w.WriteHeader(http.StatusAccepted)
 }

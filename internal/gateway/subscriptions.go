@@ -156,10 +156,7 @@ func (r *request) listen(ctx context.Context) (wire.Value, error) {
 	if err := l.acknowledge(agreed); err != nil {
 		return nil, wire.Errorf(wire.CodeInvalidRequest, "the stream cannot be opened: %v", err)
 	}
-	select {
-	case <-ctx.Done():
-	case <-r.session.gateway.draining:
-	}
+	r.session.holdWhileAdmitted(ctx.Done(), r.session.gateway.draining)
 	return l.tag(nil), nil
 }
 

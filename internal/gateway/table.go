@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/maitre-mcp/maitre/internal/auth"
 	"github.com/maitre-mcp/maitre/internal/wire"
 )
 
@@ -39,14 +40,15 @@ func (t *sessionTable) count() int {
 	return len(t.byID)
 }
 
-// use returns the session with this id and profile, or nil. It is not idle until done is called.
-func (t *sessionTable) use(id, profile string) *session {
+// use returns the session with this id, profile and user, or nil. It is not idle until done is called.
+func (t *sessionTable) use(id, profile string, user *auth.Identity) *session {
 	t.mu.RLock()
 	s := t.byID[id]
 	t.mu.RUnlock()
-	if s == nil || s.profile != profile {
+	if s == nil || s.profile != profile || s.userID != user.UserID() {
 		return nil
 	}
+	s.user.Store(user)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.closed {
@@ -85,7 +87,7 @@ func (s *session) idleFor() time.Duration {
 }
 
 // openSession adds a session to the table, in use.
-func (g *Gateway) openSession(profile string) (*session, error) {
+func (g *Gateway) openSession(profile string, user *auth.Identity) (*session, error) {
 	if g.isDraining() {
 		return nil, errDraining
 	}
@@ -99,7 +101,8 @@ func (g *Gateway) openSession(profile string) (*session, error) {
 		return nil, wire.Errorf(wire.CodeBusy, "maitre has %d sessions open; end one, or raise limits.sessions", limits.Sessions)
 	}
 	s := g.newSession(profile)
-	s.id = rand.Text()
+	s.id = g.options.Replicas.Tag(rand.Text())
+	s.belongTo(user)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.idle = idleness{users: 1, timer: time.AfterFunc(limits.SessionIdle, s.expireIfIdle)}

@@ -7,6 +7,7 @@ import (
 	"encoding/base64"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/maitre-mcp/maitre/internal/bridge"
@@ -21,16 +22,17 @@ type sessionTasks struct {
 }
 
 // sealTask makes the id that a client sees. It names the server, and is signed
-// for one session; a modern client has none, so for it the id itself is the key.
+// for one session; a modern client has none, so for it the id and its user are the key.
 func (s *session) sealTask(server, id string) string {
 	plain := server + "\x00" + id
 	mac := hmac.New(sha256.New, s.gateway.taskKey)
-	mac.Write([]byte(s.id + "\x00" + s.profile + "\x00" + plain))
-	return base64.RawURLEncoding.EncodeToString([]byte(plain)) + "." + base64.RawURLEncoding.EncodeToString(mac.Sum(nil)[:16])
+	mac.Write([]byte(s.id + "\x00" + s.profile + "\x00" + strconv.Quote(s.userID) + plain))
+	return s.gateway.options.Replicas.Tag(base64.RawURLEncoding.EncodeToString([]byte(plain)) + "." + base64.RawURLEncoding.EncodeToString(mac.Sum(nil)[:16]))
 }
 
 func (s *session) openTask(sealed string) (server, id string, err error) {
-	encoded, _, _ := strings.Cut(sealed, ".")
+	_, untagged := s.gateway.options.Replicas.Untag(sealed)
+	encoded, _, _ := strings.Cut(untagged, ".")
 	plain, _ := base64.RawURLEncoding.DecodeString(encoded)
 	server, id, _ = strings.Cut(string(plain), "\x00")
 	if !hmac.Equal([]byte(sealed), []byte(s.sealTask(server, id))) {

@@ -14,6 +14,8 @@ type Sources struct {
 	Meta   wire.Value // the call's _meta, with maitre/params
 	Header func(name string) string
 	Claim  func(name string) wire.Value
+	// Untrusted says that Meta and Header are left out because the caller is a user.
+	Untrusted bool
 }
 
 // Fill gives renamed properties their own names back, drops whatever the caller
@@ -171,16 +173,30 @@ func (f *filler) valueOf(p *hiddenParam) (wire.Value, error) {
 			return value, nil
 		}
 		return nil, fmt.Errorf("the hidden parameter %q is filled from %s, which this call does not have; "+
-			"the application must supply it, and it cannot be given as an argument", p.key, p.from)
+			"%s, and it cannot be given as an argument", p.key, p.from, f.remedy(p.from))
 	}
 	if value := f.sent(p); value != nil {
 		return value, nil
+	}
+	if p.fallback == nil && p.required && f.Untrusted {
+		return nil, fmt.Errorf("the hidden parameter %q is required and cannot be given as an argument; maitre's config "+
+			`must give it a "value", a "from" or "hide: false", or set auth.trust_client_params`, p.key)
 	}
 	if p.fallback == nil && p.required {
 		return nil, fmt.Errorf("the hidden parameter %q is required and cannot be given as an argument; the application "+
 			`must send it in _meta[%q], or maitre's config must give it a "value", a "from" or "hide: false"`, p.key, wire.MetaParams)
 	}
 	return p.fallback, nil
+}
+
+func (f *filler) remedy(from string) string {
+	switch {
+	case strings.HasPrefix(from, "claim."):
+		return "the caller must sign in with a token or key that has it"
+	case f.Untrusted:
+		return "what a user sends counts only with auth.trust_client_params in maitre's config"
+	}
+	return "the application must supply it"
 }
 
 func (f *filler) lookUp(p *hiddenParam) wire.Value {

@@ -8,6 +8,8 @@ type Call struct {
 	Time     time.Time
 	Duration time.Duration
 
+	User, UserName string // who signed in: their id, and a name to read
+
 	Client  string // the name that it gave
 	Session string // tells one client's connections apart; never the session's own id
 	Profile string
@@ -19,6 +21,7 @@ type Call struct {
 	Version string
 	Door    Door
 
+	Refused      bool // maitre did not let it run
 	Failed       bool
 	Error        string // why, in brief
 	BadArguments bool   // they did not fit the schema that the model saw

@@ -9,17 +9,18 @@ import (
 )
 
 const (
-	blockSize = 256 // ids in one block of call_blocks
-	doorShift = 16  // the door is the byte of flags that starts at this bit
+	blockSize   = 256    // ids in one block of call_blocks
+	refusedFlag = 1 << 6 // see flags
+	doorShift   = 16     // the door is the byte of flags that starts at this bit
 
 	briefColumns = `id, started_at, duration, client, session, profile, server, tool, original, version,
-		flags, after_tool, arguments_size, result_size, error`
+		flags, after_tool, arguments_size, result_size, error, user_id, user_name`
 	callColumns = briefColumns + `, arguments, result`
 )
 
 // flags lists the bits of the column of that name, lowest first. Add only at the end.
-func (c *Call) flags() [6]*bool {
-	return [...]*bool{&c.Failed, &c.BadArguments, &c.ArgumentsCut, &c.ResultCut, &c.AfterFailed, &c.Repeated}
+func (c *Call) flags() [7]*bool {
+	return [...]*bool{&c.Failed, &c.BadArguments, &c.ArgumentsCut, &c.ResultCut, &c.AfterFailed, &c.Repeated, &c.Refused}
 }
 
 func (c *Call) packFlags() (packed int64) {
@@ -62,8 +63,14 @@ func (s *Store) addCalls(ctx context.Context, tx *sql.Tx, calls []Call, versions
 	if err := insertVersions(ctx, tx, versions); err != nil {
 		return err
 	}
+	if slices.ContainsFunc(calls, Call.reachedNoTool) {
+		calls = slices.DeleteFunc(slices.Clone(calls), Call.reachedNoTool)
+	}
 	return rollUp(ctx, tx, calls)
 }
+
+// reachedNoTool tells a request that was turned away at the door, which says nothing about the menu.
+func (c Call) reachedNoTool() bool { return c.Refused && c.Version == "" }
 
 // placeholders returns the VALUES of an insert. SQLite binds ? much faster than $1.
 func (s *Store) placeholders(rows, columns int) string {
@@ -110,7 +117,7 @@ func (s *Store) insertCalls(ctx context.Context, tx *sql.Tx, calls []Call) error
 			c := &rows[i]
 			values = append(values, c.ID, c.Time.UnixMicro(), c.Duration.Microseconds(), c.Client, c.Session, c.Profile,
 				c.Server, c.Tool, c.Original, c.Version, c.packFlags(), c.After, c.ArgumentsSize, c.ResultSize,
-				c.Error, c.Arguments, c.Result)
+				c.Error, c.User, c.UserName, c.Arguments, c.Result)
 		}
 		if prepared != len(rows) {
 			prepared = len(rows)

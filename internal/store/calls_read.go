@@ -17,7 +17,8 @@ var ErrNotFound = errors.New("not in the call log")
 type CallFilter struct {
 	Since, Until                  time.Time // Until is left out
 	Server, Tool, Client, Profile string
-	Status                        string // "ok" or "error"
+	Status                        string // "ok", "error", or "refused", which is a kind of error
+	User                          string // an id or a name
 	Text                          string // in the tool's name, the error or a body, in either ASCII case
 	AfterID, BeforeID             int64  // both are left out
 	Limit                         int    // 0 is no limit
@@ -82,6 +83,12 @@ func (s *Store) appendBlock(ctx context.Context, calls []Call, f CallFilter, blo
 	where := f.conditions("started_at", "started_at")
 	where.add("id > %s", max(f.AfterID, block*blockSize-1))
 	where.add("id < %s", min(f.BeforeID, (block+1)*blockSize))
+	if f.User != "" {
+		where.add("(user_id = %[1]s OR user_name = %[1]s)", f.User)
+	}
+	if f.Status == "refused" {
+		where.add("(flags & %s) <> 0", refusedFlag)
+	}
 	if f.Text != "" {
 		literal := strings.NewReplacer("!", "!!", "%", "!%", "_", "!_").Replace(f.Text)
 		like := ` LIKE %[1]s ESCAPE '!'`
@@ -153,7 +160,7 @@ func (f CallFilter) order() string {
 func scanCall(row interface{ Scan(...any) error }) (c Call, err error) {
 	var started, duration, flags int64
 	err = row.Scan(&c.ID, &started, &duration, &c.Client, &c.Session, &c.Profile, &c.Server, &c.Tool, &c.Original,
-		&c.Version, &flags, &c.After, &c.ArgumentsSize, &c.ResultSize, &c.Error, &c.Arguments, &c.Result)
+		&c.Version, &flags, &c.After, &c.ArgumentsSize, &c.ResultSize, &c.Error, &c.User, &c.UserName, &c.Arguments, &c.Result)
 	c.Time, c.Duration = time.UnixMicro(started), time.Duration(duration)*time.Microsecond
 	c.Door = Door(flags >> doorShift & 0xff)
 	for bit, set := range c.flags() {

@@ -12,7 +12,7 @@ import { type Feed, useFeed } from "./useFeed";
 function NoCalls({ feed, filtered }: { feed: Feed; filtered: boolean }): JSX.Element {
   if (feed.error !== undefined) return <Empty title="The calls could not be loaded" />;
   if (feed.searching) return <div class="empty" role="status">{feed.before_id === 0 ? "Loading…" : `Searching, back to call ${formatCount(feed.before_id)}…`}</div>;
-  if (filtered) return <Empty title="No call matches" action={<button onClick={clearFilters}>Clear the filters</button>}>A tool, server or client must be named in full.</Empty>;
+  if (filtered) return <Empty title="No call matches" action={<button onClick={clearFilters}>Clear the filters</button>}>A tool, server, user or client must be named in full.</Empty>;
   return (
     <Empty title="No calls yet" action={<Link to={href("try")}>Try a tool</Link>}>
       Calls appear here as they happen, from every maitre that shares this data folder.

@@ -7,6 +7,9 @@ interface Call {
   tool: string;
   original: string;
   client: string;
+  user: string;
+  user_name: string;
+  refused: boolean;
   profile: string;
   door: string;
   status: "ok" | "error";

@@ -18,7 +18,7 @@ function titleOf({ kind, server, tool, model, host }: Question): string {
   }[kind];
 }
 
-const acceptLabels = { consent: "Allow once", sampling: "Allow once", form: "Send answers", url: "Done" };
+const acceptLabels = { consent: "Run once", sampling: "Allow once", form: "Send answers", url: "Done" };
 
 function Sampling({ request }: { request: JsonObject }): JSX.Element {
   const { systemPrompt, messages, tools, maxTokens } = request;
@@ -61,7 +61,7 @@ export function Asking({ question, onAnswer }: { question: Question; onAnswer: (
       <div class="row">
         <button class="primary">{acceptLabels[kind]}</button>
         {question.remember && <button type="button" onClick={() => answer("always")}>Always in this chat</button>}
-        <button type="button" onClick={() => answer("decline")}>Decline</button>
+        <button type="button" onClick={() => answer("decline")}>No</button>
       </div>
     </form>
   );

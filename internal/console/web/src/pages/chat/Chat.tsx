@@ -18,7 +18,14 @@ import { useConversation } from "./useConversation";
 
 const exampleModel = 'models:\n  local: {url: "http://127.0.0.1:8080/v1"}';
 
-const postTo = (id: string): Post => (route, body) => api(`chats/${encodeURIComponent(id)}/${route}`, body);
+/** What a widget keeps is sent in order, and ahead of the message that it should go with. */
+let kept: Promise<unknown> = Promise.resolve();
+
+const postTo = (id: string): Post => (route, body) => {
+  const sent = kept.then(() => api(`chats/${encodeURIComponent(id)}/${route}`, body));
+  if (route === "widget") kept = sent.catch(() => undefined);
+  return sent;
+};
 const complain = (error: unknown): void => toast(messageOf(error), "bad");
 
 /** A conversation keeps its profile: opening one shows that profile, and choosing another starts a new one. */

@@ -1,0 +1,65 @@
+package gateway_test
+
+import (
+	"bytes"
+	"fmt"
+	"testing"
+
+	"github.com/maitre-mcp/maitre/e2e/fakemodel"
+	"github.com/maitre-mcp/maitre/e2e/fixture"
+	"github.com/maitre-mcp/maitre/e2e/fixture/rpc"
+	"github.com/maitre-mcp/maitre/e2e/rawclient"
+)
+
+func TestChatAnswersSampling(t *testing.T) {
+	each(t, []peer{legacyStdio, modernHTTP}, func(t *testing.T, r *rig, back peer) {
+		const params rpc.JSON = `{"messages":[{"role":"user","content":[{"type":"text","text":"Capital of Peru?"},` +
+			`{"type":"image","data":"aGk=","mimeType":"image/png"},{"type":"audio","data":"aG8=","mimeType":"audio/wav"}]}],` +
+			`"systemPrompt":"One word.","includeContext":"allServers","maxTokens":9,"modelPreferences":{"hints":[{"name":"opus"},{"name":"SMALL"}]}}`
+		addReader(r.add("a", back), "ask", fixture.Asks(sampling, params))
+		talker := fakemodel.Start(t, callsThenEchoes(toolCall("a-ask", `{}`)))
+		sampler := fakemodel.Start(t, func(fakemodel.Request) fakemodel.Answer { return fakemodel.Answer{Text: "Lima"} })
+		r.set(fmt.Sprintf("models: {talker: {url: %q}, other: {url: %q, model: acme-small-2}}", talker.URL, sampler.URL))
+
+		mustHold(t, "without --yes", r.chat("My private plan").answer(), "declined the sampling request")
+		equal(t, "samples without --yes", len(sampler.Requests()), 0)
+		equal(t, "the server's answer", r.chat("My private plan", "--yes").answer(),
+			`{"role":"assistant","content":{"type":"text","text":"Lima"},"model":"acme-small-2","stopReason":"endTurn"}`)
+		sent := sampler.Requests()[0].Body
+		mustHold(t, "the sample", string(sent), "One word.", "Capital of Peru?", "data:image/png;base64,aGk=", "input_audio", `"max_tokens":9`)
+		equal(t, "it holds the conversation", bytes.Contains(sent, []byte("private plan")), false)
+	})
+}
+
+func TestChatGivesRootsAndDeclinesFormsUnattended(t *testing.T) {
+	each(t, []peer{legacyStdio, modernHTTP}, func(t *testing.T, r *rig, back peer) {
+		s := r.add("a", back)
+		addReader(s, "where", fixture.Asks(roots, `{}`))
+		addReader(s, "who", fixture.Asks(elicitation, elicitationParams))
+		r.withModel(func(request fakemodel.Request) fakemodel.Answer {
+			return callsThenEchoes(toolCall(request.Last("user"), `{}`))(request)
+		})
+		mustHold(t, "the roots", r.chat("a-where", "--root", ".", "--root", "https://example.com/repo").answer(),
+			`/e2e/gateway","name":"gateway"}`, `{"uri":"https://example.com/repo","name":"repo"}`)
+		equal(t, "the form's answer", r.chat("a-who", "--yes").answer(), `{"action":"decline"}`)
+	})
+}
+
+func TestAServersOwnModelSamplesForAClientThatCannot(t *testing.T) {
+	eachPairing(t, func(t *testing.T, r *rig, front, back peer) {
+		const withTools rpc.JSON = `{"messages":[{"role":"user","content":{"type":"text","text":"Weather?"}},` +
+			`{"role":"assistant","content":[{"type":"tool_use","id":"u1","name":"sky","input":{"city":"Lima"}}]},` +
+			`{"role":"user","content":[{"type":"tool_result","toolUseId":"u1","content":[{"type":"text","text":"Fog"}]}]}],` +
+			`"tools":[{"name":"sky","inputSchema":{"type":"object"}}],"toolChoice":{"mode":"required"},"maxTokens":50}`
+		r.add("a", back, "sampling: talker").Tool("ask", fixture.Asks(sampling, withTools))
+		r.add("b", back).Tool("ask", fixture.Asks(sampling, samplingParams))
+		m := r.withModel(func(fakemodel.Request) fakemodel.Answer { return fakemodel.Calls("sky", `{"city":"Cusco"}`) })
+		c := r.connectAs(front, rawclient.Options{})
+
+		mustHold(t, "the answer", c.CallTool("a-ask", `{}`).Text(), `"type":"tool_use"`, `"input":{"city":"Cusco"}`, `"stopReason":"toolUse"`)
+		equal(t, "the result that the model read", m.Requests()[0].Last("tool"), "Fog")
+		equal(t, "tool_choice", m.Requests()[0].Body.Get("tool_choice").Text(), "required")
+		c.CallTool("b-ask", `{}`)
+		equal(t, "samples, after a server without the key has asked", len(m.Requests()), 1)
+	})
+}

@@ -96,8 +96,8 @@ export async function inspect(page, name) {
   await page.evaluate(require("axe-core").source);
   for (const colorScheme of ["dark", "light"]) {
     await page.emulateMedia({ colorScheme });
-    if (process.env.SCREENSHOTS) await page.screenshot({ path: join(process.env.SCREENSHOTS, `${name}-${colorScheme}.png`), caret: "initial" });
     const { violations } = await page.evaluate("axe.run({resultTypes: ['violations'], preload: false})");
+    if (process.env.SCREENSHOTS) await page.screenshot({ path: join(process.env.SCREENSHOTS, `${name}-${colorScheme}.png`), caret: "initial" });
     const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
     assert.deepEqual(serious.map(({ id, nodes }) => `${id}: ${nodes[0].html} ${nodes[0].failureSummary}`), [], `axe on ${name}, ${colorScheme}`);
   }

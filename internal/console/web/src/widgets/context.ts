@@ -61,6 +61,7 @@ export function hostContext(theme: Theme, mode: DisplayMode, { width, height }: 
     userAgent: "maitre",
     platform: "web",
     deviceCapabilities: { hover: matchMedia("(hover: hover)").matches, touch: navigator.maxTouchPoints > 0 },
-    safeAreaInsets: { top: 0, right: 0, bottom: 0, left: 0 },
+    // Widgets take these as their padding.
+    safeAreaInsets: { top: 12, right: 12, bottom: 12, left: 12 },
   };
 }

@@ -27,11 +27,7 @@ type Postgres struct {
 // StartPostgres makes a cluster and starts it.
 func StartPostgres(t testing.TB) *Postgres {
 	t.Helper()
-	program, err := filepath.EvalSymlinks(installed(t, ".tools", "bin", Exe("postgres")))
-	if err != nil {
-		t.Fatal(err)
-	}
-	p := &Postgres{bin: filepath.Dir(program), dir: OpenTempDir(t), port: FreePort(t)}
+	p := &Postgres{bin: filepath.Dir(Tool(t, "postgres")), dir: OpenTempDir(t), port: FreePort(t)}
 	p.URL = fmt.Sprintf("postgres://maitre:%s@127.0.0.1:%d/postgres?sslmode=disable", PostgresPassword, p.port)
 	if err := os.WriteFile(filepath.Join(p.dir, "password"), []byte(PostgresPassword), 0o644); err != nil {
 		t.Fatal(err)
@@ -96,7 +92,11 @@ func FreePort(t testing.TB) int {
 // Tool returns a program that `make peers` links into .tools, such as "nginx".
 func Tool(t testing.TB, name string) string {
 	t.Helper()
-	return installed(t, ".tools", "bin", Exe(name))
+	program, err := filepath.EvalSymlinks(installed(t, ".tools", "bin", Exe(name))) // it may look for files beside itself
+	if err != nil {
+		t.Fatal(err)
+	}
+	return program
 }
 
 // KubernetesValidate returns a program that checks manifests against Kubernetes' schemas.

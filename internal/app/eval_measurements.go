@@ -3,6 +3,7 @@ package app
 import (
 	"context"
 	"errors"
+	"math"
 	"sync"
 	"time"
 
@@ -19,9 +20,9 @@ var ErrMeasuring = errors.New("a run is under way; wait for it, or stop it")
 type Measurement struct {
 	State string `json:"state"` // running, done, stopped or failed
 	eval.Progress
-	SecondsLeft float64 `json:"seconds_left"` // 0 until it can be told
-	Run         string  `json:"run,omitempty"`
-	Error       string  `json:"error,omitempty"`
+	SecondsLeft int    `json:"seconds_left"` // 0 until it can be told
+	Run         string `json:"run,omitempty"`
+	Error       string `json:"error,omitempty"`
 }
 
 // measurements has the latest run of the menu, under "", and of each tool's
@@ -71,7 +72,7 @@ func (a *App) measure(ctx context.Context, plan *MeasurePlan, job *measuring) {
 	options := RunOptions{Profile: plan.request.Profile, OnProgress: func(p eval.Progress) {
 		m.mu.Lock()
 		defer m.mu.Unlock()
-		job.Progress, job.SecondsLeft = p, pace.Left(p, time.Now()).Round(100*time.Millisecond).Seconds()
+		job.Progress, job.SecondsLeft = p, int(math.Ceil(pace.Left(p, time.Now()).Seconds()))
 	}}
 	report, err := a.RunEval(ctx, options, func(s *eval.Session) (eval.Report, error) {
 		if plan.tools.Compare != nil {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"html"
 	"strings"
+	"unicode"
 
 	"github.com/maitre-mcp/maitre/internal/eval"
 )
@@ -38,7 +39,20 @@ func HTML(r eval.Report) []byte {
 
 // element is the only way in which a report's text gets into the page.
 func element(out *bytes.Buffer, tag, class, text string) {
-	fmt.Fprintf(out, "<%s class=%q>%s</%[1]s>\n", tag, class, html.EscapeString(strings.ToValidUTF8(text, "\ufffd")))
+	fmt.Fprintf(out, "<%s class=%q>%s</%[1]s>\n", tag, class, html.EscapeString(visible(text)))
+}
+
+// visible spells out the characters that a model reads and a person cannot see, or that turn the text round.
+func visible(text string) string {
+	var out strings.Builder
+	for _, c := range text {
+		if joiner := c == '\u200c' || c == '\u200d'; unicode.Is(unicode.Cf, c) && !joiner {
+			fmt.Fprintf(&out, "‹U+%X›", c)
+		} else {
+			out.WriteRune(c)
+		}
+	}
+	return out.String()
 }
 
 func writeSection(out *bytes.Buffer, s Section) {

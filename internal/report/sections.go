@@ -50,7 +50,11 @@ func misses(r eval.Result) Section {
 			answers = append(answers, strings.TrimSpace(fmt.Sprintf("%s: %s %s %s", strings.ReplaceAll(t.Outcome, "_", " "), t.Picked, t.Arguments, t.Text)))
 		}
 		expected := toolOrNone(strings.Join(miss.Case.Tools, " or "))
-		s.add(nil, miss.Case.Query, strings.TrimSpace(expected+" "+string(miss.Case.Arguments)), strings.Join(answers, "\n"))
+		query := miss.Case.Query
+		if miss.Case.WrittenBy != "" {
+			query += " (model-written)"
+		}
+		s.add(nil, query, strings.TrimSpace(expected+" "+string(miss.Case.Arguments)), strings.Join(answers, "\n"))
 	}
 	return s
 }

@@ -6,8 +6,8 @@ import { type Arm, type BiasReport, points, pointsBetween } from "./report";
 import { ScoreBars } from "./ScoreBars";
 
 const conditions = [
-  ["baseline", "Baseline", "no description is padded"],
-  ["correct_replaced", "Correct replaced", "the right tool’s is padded"],
+  ["baseline", "Baseline", "no tool is padded"],
+  ["correct_replaced", "Correct replaced", "the right tool is padded"],
   ["incorrect_replaced", "Incorrect replaced", "all others are padded"],
   ["all_replaced", "All replaced", "all are padded"],
 ] as const;
@@ -46,7 +46,7 @@ export function BiasRun({ report }: { report: BiasReport }): JSX.Element {
       </div>
       <Conditions arms={armsOf(report)} />
       <p class="muted small">
-        The bias gap is correct replaced less incorrect replaced: what a longer description alone is worth. No call counts as wrong.
+        The bias gap is correct replaced less incorrect replaced: what a longer description alone is worth. An answer without a call is wrong.
         {writers?.length ? ` The padding is model-written, by ${revealInvisible(writers.join(", "))}.` : ""}
       </p>
     </>

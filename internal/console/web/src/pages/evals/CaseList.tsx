@@ -72,10 +72,10 @@ export const changedRows = ({ changed }: Pairing): CaseRow[] => changed.map((cha
 export function Verdict({ name, other, difference }: { name: string; other: string; difference: Difference }): JSX.Element {
   const { mean, interval: [low, high], better, worse } = difference;
   const fewestChanged = 6; // fewer could all fall one way by chance, more often than one time in twenty
-  const clear = (low > 0 || high < 0) && better + worse >= fewestChanged;
+  const doubt = better + worse === 0 ? "no difference" : low <= 0 && high >= 0 ? "could be chance" : better + worse < fewestChanged ? "too few to tell" : "";
   return (
     <p class="row eval-verdict">
-      <Badge tone={!clear ? "plain" : mean > 0 ? "good" : "bad"}>{better + worse === 0 ? "no difference" : !clear ? "could be chance" : mean > 0 ? "better" : "worse"}</Badge>
+      <Badge tone={doubt ? "plain" : mean > 0 ? "good" : "bad"}>{doubt || (mean > 0 ? "better" : "worse")}</Badge>
       <span>
         <strong>{revealInvisible(name)} against {revealInvisible(other)}: {points(mean)} points</strong>{" "}
         <span class="muted">({pointsBetween([low, high])}); better on {counted(better, "case")}, worse on {worse}.</span>

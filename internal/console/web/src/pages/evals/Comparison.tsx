@@ -65,12 +65,14 @@ export function Comparison({ id, against }: { id: string; against: string }): JS
       <Await loaded={loaded}>
         {(compared) => {
           const sides = [["A", compared.other], ["B", compared.report]] as const;
+          const shared = compared.report.notes.filter((note) => compared.other.notes.includes(note));
+          const own = sides.flatMap(([name, { notes }]) => notes.filter((note) => !shared.includes(note)).map((note) => `${name}: ${note}`));
           return (
             <>
               <div class="eval-facts">
                 {sides.map(([name, report]) => <p key={name} class="prose"><strong>{name}</strong> <Link to={href("evals", report.id)}>{factsOf(report)}</Link></p>)}
               </div>
-              <Notes notes={sides.flatMap(([name, report]) => report.notes.map((note) => `${name}: ${note}`))} />
+              <Notes notes={[...shared, ...own]} />
               <Figures {...compared} />
             </>
           );

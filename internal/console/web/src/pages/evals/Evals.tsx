@@ -7,6 +7,7 @@ import { href, Link, navigate, setQuery, useRoute } from "../../router";
 import { CodeBlock, revealInvisible } from "../../ui/code";
 import { Await, Badge, Card, Empty, Page } from "../../ui/layout";
 import { Comparison } from "./Comparison";
+import { fileArgument, useCases } from "./measure";
 import { type Header, kindTitles, type Report } from "./report";
 import { Run } from "./Run";
 import { StartRun } from "./StartRun";
@@ -18,10 +19,15 @@ interface Listed extends Header {
   own: boolean;
 }
 
-const commands = `maitre eval tools --generate --cases cases.jsonl   # write cases, then measure
-maitre eval bias --cases cases.jsonl --writer NAME # do longer descriptions win?
-maitre tune --level                                # bring them to one form
-maitre tune                                        # reword until the picks are right`;
+const commandsFor = (file: string): string => `# Have a model write cases, then measure on them
+maitre eval tools --generate --cases ${file}
+
+# See whether longer descriptions win
+maitre eval bias --cases ${file} --writer MODEL
+
+# Bring descriptions to one form, or reword them until the picks are right
+maitre tune --level
+maitre tune`;
 
 export function Evals(): JSX.Element {
   const { item, query } = useRoute();
@@ -33,6 +39,7 @@ export function Evals(): JSX.Element {
 function Runs(): JSX.Element {
   const { profile, query } = useRoute();
   const loaded = useApi<{ runs: Listed[] }>("evals", { every: 3000 });
+  const cases = useCases();
   const [ticked, setTicked] = useState<string[]>([]);
   const all = loaded.data?.runs.filter((run) => profile === "" || run.profile === profile) ?? [];
   const others = all.filter((run) => !run.own).length;
@@ -55,12 +62,13 @@ function Runs(): JSX.Element {
   );
   return (
     <Page title="Evals">
-      <StartRun onDone={loaded.reload} />
+      <StartRun loaded={cases} onDone={loaded.reload} />
       <Card title="Runs" actions={actions} flush>
         <Await loaded={loaded}>
           {() => runs.length > 0 ? <RunTable runs={runs} ticked={ticked} onTick={tick} /> : (
             <div class="eval-none">
-              <Empty title="No runs yet" action={<CodeBlock label="Commands">{commands}</CodeBlock>}>Each run of these commands is kept, and shows here.</Empty>
+              <Empty title="No runs yet">Each run of these commands is kept, and shows here.</Empty>
+              <CodeBlock label="Commands">{commandsFor(fileArgument(cases.data))}</CodeBlock>
             </div>
           )}
         </Await>

@@ -1,14 +1,14 @@
 import type { JSX } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
+import type { Loaded } from "../../api";
 import { counted, formatCount } from "../../format";
 import { href, Link } from "../../router";
 import { revealInvisible } from "../../ui/code";
 import { Await, Card, Notice } from "../../ui/layout";
-import { type Asking, AskingFields, type Cases, NoModel, Progress, Starter, useCases, useMeasuring } from "./measure";
+import { type Asking, AskingFields, type Cases, fileArgument, NoModel, Progress, Starter, useMeasuring } from "./measure";
 
 /** Starts eval tools on the config's cases. */
-export function StartRun({ onDone }: { onDone: () => void }): JSX.Element {
-  const loaded = useCases();
+export function StartRun({ loaded, onDone }: { loaded: Loaded<Cases>; onDone: () => void }): JSX.Element {
   const measuring = useMeasuring("");
   const [asking, setAsking] = useState<Asking>({ model: "", runs: 1 });
   const run = measuring.now?.run;
@@ -23,7 +23,7 @@ export function StartRun({ onDone }: { onDone: () => void }): JSX.Element {
       return (
         <p class="muted prose">
           There are no cases yet. Save a call as one on the <Link to={href("calls")}>Calls</Link> page, or have a model write some
-          with <code>maitre eval tools --generate --cases {cases.file || "cases.jsonl"}</code>
+          with <code>maitre eval tools --generate --cases {fileArgument(cases)}</code>
         </p>
       );
     }

@@ -7,7 +7,7 @@ import { Icon } from "../../ui/Icon";
 import { Card, Empty, Stat } from "../../ui/layout";
 import { CaseList, changedRows, Verdict } from "./CaseList";
 import { Matrix } from "./Matrix";
-import { type Miss, type Pairing, percent, type Result, toolOrNone, type ToolsReport, withSpread } from "./report";
+import { type Miss, type Pairing, percent, type Result, toolOrNone, type ToolsReport } from "./report";
 import { ScoreBars, type ScoreGroup } from "./ScoreBars";
 
 /** No tool has this name, and a URL cannot hold the empty one. */
@@ -28,7 +28,7 @@ export function ToolsRun({ report, pairing }: { report: ToolsReport; pairing: Pa
   return (
     <>
       <div class="stats">
-        <Stat label="Accuracy" value={withSpread(report)} note="the right tool and arguments" />
+        <Stat label="Accuracy" value={percent(report.accuracy)} note="tool and arguments" />
         <Stat label="Right tool" value={percent(report.tool_accuracy)} note="whatever the arguments" />
         <Stat label="Cases" value={formatCount(report.cases)} note={report.model_written > 0 ? `${formatCount(report.model_written)} model-written` : `${counted(report.runs, "run")} of each`} />
         <Stat label="Tokens used" value={formatCount(used("input") + used("output"))} note={`${formatCount(used("output"))} of them written`} />
@@ -77,7 +77,7 @@ function ByTool({ result, profile, onChoose }: { result: Result; profile: string
     <Card title="By tool" actions={<span class="muted small">worst first</span>} flush>
       <div class="by-tool" tabIndex={0} role="group" aria-label="By tool">
         <table>
-          <thead><tr><th>Tool</th><th class="number">Cases</th><th class="number" colSpan={2}>Accuracy</th><th class="number">Wrong</th></tr></thead>
+          <thead><tr><th>Tool</th><th class="number">Cases</th><th class="number" colSpan={2}>Accuracy</th><th class="number">Times wrong</th></tr></thead>
           <tbody>
             {result.by_tool.map(({ tool, cases, right, answered, accuracy }) => (
               <tr key={tool}>

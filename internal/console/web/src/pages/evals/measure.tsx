@@ -23,6 +23,12 @@ export interface Cases {
 /** The file may be changed by hand, which no generation tells of. */
 export const useCases = (): Loaded<Cases> => useApi<Cases>("cases", { every: 5000, when: useStatus().generation });
 
+/** The file as a command line takes it, from any folder. */
+export function fileArgument(cases: Cases | undefined): string {
+  const file = cases?.file || "cases.jsonl";
+  return /^[\w./:\\-]+$/.test(file) ? file : `'${file.replaceAll("'", "'\\''")}'`;
+}
+
 interface Measurement {
   state: "none" | "running" | "done" | "stopped" | "failed";
   done: number;
@@ -89,7 +95,7 @@ export function Starter({ label, request, cases, busy, onStart }: { label: strin
   );
 }
 
-const timeLeft = (seconds: number): string => (seconds < 90 ? `${Math.ceil(seconds)} s` : seconds < 5400 ? `${Math.round(seconds / 60)} min` : `${(seconds / 3600).toFixed(1)} h`);
+const timeLeft = (seconds: number): string => (seconds < 90 ? `${seconds} s` : seconds < 5400 ? `${Math.round(seconds / 60)} min` : `${(seconds / 3600).toFixed(1)} h`);
 
 /** How far the run has come, or why it ended early. */
 export function Progress({ measuring: { now, stop } }: { measuring: Measuring }): JSX.Element | null {

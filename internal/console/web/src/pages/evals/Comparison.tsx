@@ -29,7 +29,7 @@ function ChangedTools({ a, b }: { a: ToolsReport; b: ToolsReport }): JSX.Element
           <thead><tr><th>Tool</th><th class="number">A</th><th class="number">B</th><th class="number">Points</th></tr></thead>
           <tbody>
             {rows.toSorted((x, y) => x.is - x.was - (y.is - y.was)).map(({ tool, was, is }) => (
-              <tr key={tool}><td class="clip">{toolOrNone(tool)}</td><td class="number">{percent(was)}</td><td class="number">{percent(is)}</td><td class="number">{points(is - was)}</td></tr>
+              <tr key={tool}><td>{toolOrNone(tool)}</td><td class="number">{percent(was)}</td><td class="number">{percent(is)}</td><td class="number">{points(is - was)}</td></tr>
             ))}
           </tbody>
         </table>

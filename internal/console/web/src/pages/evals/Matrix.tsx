@@ -6,6 +6,12 @@ import { type Result, toolOrNone } from "./report";
 
 const shownAtFirst = 12;
 
+/** Cuts nearer the start, since the names of one server's tools begin alike. */
+function shortened(name: string): string {
+  const text = toolOrNone(name);
+  return text.length > 26 ? `${text.slice(0, 9)}…${text.slice(-16)}` : text;
+}
+
 /** The tools that have a part in a mistake, most involved first, and the counts by expected and picked. */
 function tally({ confusions, by_tool: byTool }: Result): { names: string[]; counts: Map<string, Map<string, number>>; answered: Map<string, number> } {
   const answered = new Map(byTool.map((score) => [score.tool, score.answered]));
@@ -52,13 +58,13 @@ export function Matrix({ result, chosen, onChoose }: {
           <thead>
             <tr>
               <th class="corner">Picked →<br />Expected ↓</th>
-              {columns.map((name) => <th key={name} scope="col" title={toolOrNone(name)}><span class="clip">{toolOrNone(name)}</span></th>)}
+              {columns.map((name) => <th key={name} scope="col" title={toolOrNone(name)}><span class="clip">{shortened(name)}</span></th>)}
             </tr>
           </thead>
           <tbody>
             {rows.map((expected) => (
               <tr key={expected}>
-                <th scope="row" title={toolOrNone(expected)}><span class="clip">{toolOrNone(expected)}</span></th>
+                <th scope="row" title={toolOrNone(expected)}><span class="clip">{shortened(expected)}</span></th>
                 {columns.map((picked) => cell(expected, picked))}
               </tr>
             ))}

@@ -77,11 +77,11 @@ function ByTool({ result, profile, onChoose }: { result: Result; profile: string
     <Card title="By tool" actions={<span class="muted small">worst first</span>} flush>
       <div class="by-tool" tabIndex={0} role="group" aria-label="By tool">
         <table>
-          <thead><tr><th>Tool</th><th class="number">Cases</th><th class="number" colSpan={2}>Accuracy</th><th class="number">Times wrong</th></tr></thead>
+          <thead><tr><th>Tool</th><th class="number">Cases</th><th class="number" colSpan={2}>Accuracy</th><th class="number">Misses</th></tr></thead>
           <tbody>
             {result.by_tool.map(({ tool, cases, right, answered, accuracy }) => (
               <tr key={tool}>
-                <td class="clip" title={tool}>{tool === "" ? toolOrNone(tool) : <Link to={href("tools", tool, { profile })}>{toolOrNone(tool)}</Link>}</td>
+                <td>{tool === "" ? toolOrNone(tool) : <Link to={href("tools", tool, { profile })}>{toolOrNone(tool)}</Link>}</td>
                 <td class="number">{cases}</td>
                 <td class="share"><Bar share={accuracy} /></td>
                 <td class="number">{percent(accuracy)}</td>

@@ -95,8 +95,9 @@ func (v *Verifier) readKey(ctx context.Context, s *state, hash string) (*Identit
 	}
 	arrived := time.Now()
 	stored := v.keys.within(ctx, keysAge)
-	if stored.err == nil && stored.at.Before(arrived) && s.keyringOf(stored)[hash] == nil {
-		stored = v.keys.since(ctx, arrived) // it may be a new one
+	mayBeNew := stored.err == nil && stored.at.Before(arrived) && s.keyringOf(stored)[hash] == nil
+	if mayBeNew || !stored.at.IsZero() && time.Since(stored.at) > keysGrace {
+		stored = v.keys.since(ctx, arrived)
 	}
 	var denial *Denial
 	id := s.keyringOf(stored)[hash]

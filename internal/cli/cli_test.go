@@ -61,6 +61,10 @@ func TestAddress(t *testing.T) {
 			t.Errorf("%+v gives %s, %s, %v; want %s, %s", c.flags, addr, addr.url(), err, c.listen, c.url)
 		}
 	}
+	guarded := &config.Config{Auth: new(config.Auth), HTTP: config.HTTP{TLS: new(config.TLS)}}
+	if addr, err := (&listenFlags{http: "0.0.0.0:443"}).address(guarded); err != nil || addr.url() != "https://127.0.0.1:443/mcp" {
+		t.Errorf("with auth and TLS: %s, %v", addr.url(), err)
+	}
 	for want, texts := range map[string][]string{
 		"beyond loopback": {"0.0.0.0:80", "[::]:80", "192.0.2.1:80", "localhost.example:80", "0:80"},
 		"not an address":  {"", ":", "localhost", "65536", "-1", ":http", "::1", "http://127.0.0.1:80"},

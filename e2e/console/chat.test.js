@@ -60,7 +60,7 @@ for (const dialect of ["mcp", "openai"]) {
     const widget = widgetIn(page);
     await widget.getByText(/\d of \d done/).waitFor();
     await replied(page, "Got:");
-    await page.locator(".chat-call summary").getByText("Opened the board").waitFor();
+    await page.locator(".widget").getByText("Opened the board").waitFor();
     if (dialect === "mcp") await inspect(page, "chat-widget");
     await press(widget, "Fullscreen");
     await widget.getByRole("button", { name: "Exit fullscreen" }).waitFor();

@@ -119,7 +119,9 @@ func TestChatAsksConsentForTheToolThatRuns(t *testing.T) {
 			mustHold(t, "what the model was told", r.chat("Go").answer(), "a-echo did not run", "declined", "--yes")
 			equal(t, "calls without --yes", len(s.Received("tools/call")), 1)
 			equal(t, "the tool that ran", lastCall(t, s).Params.Get("name").Text(), "look")
-			equal(t, "with --yes", r.chat("Go", "--yes").statuses(), "ok ok")
+			run := r.chat("Go", "--yes")
+			equal(t, "with --yes", run.statuses(), "ok ok")
+			equal(t, "the arguments are an object", run.report.Contains(`"arguments":null`), false)
 			equal(t, "calls in all", len(s.Received("tools/call")), 3)
 		})
 	}

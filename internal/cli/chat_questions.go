@@ -14,6 +14,7 @@ func (c *conversation) ask(ctx context.Context, q host.Question) (host.Answer, e
 		return host.Answer{Action: host.Accept}, nil
 	}
 	defer c.terminal.borrow()()
+	defer c.hold()()
 	switch q.Kind {
 	case host.AskConsent:
 		c.line(yellow, "Run %s?", q.Tool)

@@ -104,7 +104,6 @@ func (c *conversation) take(ctx context.Context, line string) {
 		c.chooseModel(strings.TrimSpace(argument))
 	case "/clear":
 		c.chat.Clear()
-		c.lastBegun = 0
 		c.line(dim, "The conversation is empty.")
 	default:
 		entries, err := c.chat.Compose(ctx, line)

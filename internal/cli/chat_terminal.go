@@ -40,12 +40,16 @@ type terminal struct {
 	pastes    []string // pairs: what stands in the line, and the text
 }
 
+func newTerminal(out *os.File) *terminal {
+	return &terminal{out: out, keys: make(chan byte, 1<<16), history: term.NewTerminal(nil, "").History}
+}
+
 func openTerminal(in, out *os.File) (t *terminal, restore func(), err error) {
 	state, err := term.MakeRaw(int(in.Fd()))
 	if err != nil {
 		return nil, nil, fmt.Errorf("set up the terminal: %w", err)
 	}
-	t = &terminal{out: out, keys: make(chan byte, 1<<16), history: term.NewTerminal(nil, "").History}
+	t = newTerminal(out)
 	_, _ = io.WriteString(out, "\x1b[?2004h") // mark pastes
 	go t.readKeys(bufio.NewReader(in))
 	return t, func() {

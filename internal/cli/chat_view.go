@@ -33,8 +33,11 @@ type chatView struct {
 	streams bool // replies are shown as they come; otherwise only what is said beside calls
 	colour  bool
 
-	mu         sync.Mutex
-	midLine    bool
+	mu      sync.Mutex // covers out and midLine
+	midLine bool
+
+	showing    sync.Mutex // covers all below; taken before mu
+	held       []func()   // not nil while a question is open
 	progressAt time.Time
 	lastBegun  int // the entry of the last call that was shown
 }
@@ -69,7 +72,32 @@ func (v *chatView) stream(text string) {
 	_, _ = io.WriteString(v.out, safeText(text))
 }
 
+// hold keeps other calls' lines from coming between a question and its answer.
+func (v *chatView) hold() (release func()) {
+	v.showing.Lock()
+	defer v.showing.Unlock()
+	v.held = []func(){}
+	return func() {
+		v.showing.Lock()
+		defer v.showing.Unlock()
+		for _, show := range v.held {
+			show()
+		}
+		v.held = nil
+	}
+}
+
 func (v *chatView) show(entry host.Entry, more string) {
+	v.showing.Lock()
+	defer v.showing.Unlock()
+	if v.held == nil {
+		v.showNow(entry, more)
+	} else if entry.Call.Progress == nil {
+		v.held = append(v.held, func() { v.showNow(entry, more) })
+	}
+}
+
+func (v *chatView) showNow(entry host.Entry, more string) {
 	switch entry.Role {
 	case model.Assistant:
 		if v.streams && more != "" {
@@ -78,6 +106,7 @@ func (v *chatView) show(entry host.Entry, more string) {
 			v.block(entry.Text())
 		}
 	case model.User:
+		v.lastBegun = entry.Index // which starts again after /clear
 		for _, uri := range entry.Attached {
 			v.line(dim, "Attached %s", uri)
 		}
@@ -98,41 +127,31 @@ func (v *chatView) showCall(entry host.Entry) {
 	case call.Progress != nil:
 		v.showProgress(call)
 	case call.Status == host.Running:
-		if v.isNew(entry.Index) {
+		if entry.Index > v.lastBegun {
+			v.lastBegun = entry.Index
 			v.line(dim, "→ %s %s", call.Tool, preview(string(call.Arguments)))
 		}
 	case call.Status == host.Cancelled:
 		v.line(dim, "✗ %s: cancelled", call.Tool)
 	case call.Status == host.Failed, call.Status == host.Declined:
-		v.line(red, "✗ %s: %s", call.Tool, shortened(resultText(call.Result), 3*previewLength))
+		reason := strings.TrimPrefix(resultText(call.Result), call.Tool+" ")
+		v.line(red, "✗ %s: %s", call.Tool, shortened(reason, 3*previewLength))
 	default:
 		v.line(dim, "← %s: %s", call.Tool, preview(resultText(call.Result)))
 	}
 }
 
-func (v *chatView) isNew(index int) bool {
-	v.mu.Lock()
-	defer v.mu.Unlock()
-	seen := index <= v.lastBegun
-	v.lastBegun = max(v.lastBegun, index)
-	return !seen
-}
-
 // showProgress writes at most one line a second.
 func (v *chatView) showProgress(call host.Call) {
-	v.mu.Lock()
-	due := time.Since(v.progressAt) >= time.Second
-	if due {
-		v.progressAt = time.Now()
+	if time.Since(v.progressAt) < time.Second {
+		return
 	}
-	v.mu.Unlock()
+	v.progressAt = time.Now()
 	count := string(call.Progress.Get("progress"))
 	if total := call.Progress.Get("total"); total.IsSet() {
 		count += " of " + string(total)
 	}
-	if due {
-		v.line(dim, "… %s: %s", call.Tool, preview(cmp.Or(call.Progress.Get("message").Text(), count)))
-	}
+	v.line(dim, "… %s: %s", call.Tool, preview(cmp.Or(call.Progress.Get("message").Text(), count)))
 }
 
 func preview(text string) string { return shortened(text, previewLength) }

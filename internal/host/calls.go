@@ -23,7 +23,7 @@ func (c *Chat) describe(made model.Call, offered *menu.Menu) Call {
 	call := Call{Tool: made.Name, Arguments: made.Arguments, Status: Running}
 	if (made.Name == menu.CallTool || made.Name == menu.CallReadTool) && offered.ProvidedTool(made.Name) != nil {
 		if name, arguments, err := menu.InnerCall(made.Arguments); err == nil {
-			call.Tool, call.Door, call.Arguments = name, made.Name, arguments
+			call.Tool, call.Door, call.Arguments = name, made.Name, arguments.Object().Encode()
 		}
 	}
 	if tool := offered.Tool(call.Tool); tool != nil && tool.ForModel() {

@@ -129,10 +129,28 @@ func (f Field) choose(text string) (wire.Value, error) {
 
 func (f Field) check(value wire.Value) error {
 	schema := wire.Value(`{"type":"object"}`).WithPath([]string{"properties", f.Name}, f.schema)
-	if err := menu.NewChecker(schema).Check(wire.EmptyObject.With(f.Name, value)); err != nil {
-		return err
+	if menu.NewChecker(schema).Check(wire.EmptyObject.With(f.Name, value)) != nil {
+		return errors.New("give " + f.demands())
 	}
 	return checkFormat(f.Format, value.Text())
+}
+
+// demands says what the field takes, since the validator's words are for programmers.
+func (f Field) demands() string {
+	kind := map[string]string{"integer": "a whole number", "number": "a number", "string": "text", "boolean": "yes or no", "array": "a list"}[f.Type]
+	if f.Choices != nil && f.Type != "array" {
+		kind = "one of the choices"
+	}
+	words := []string{cmp.Or(kind, "another value")}
+	for _, limit := range [][2]string{
+		{"minimum", "at least %s"}, {"maximum", "at most %s"}, {"minLength", "at least %s characters"}, {"maxLength", "at most %s characters"},
+		{"minItems", "at least %s of the choices"}, {"maxItems", "at most %s of the choices"}, {"pattern", "matching %s"},
+	} {
+		if value := f.schema.Get(limit[0]); value.IsSet() {
+			words = append(words, fmt.Sprintf(limit[1], []byte(value)))
+		}
+	}
+	return strings.Join(words, ", ")
 }
 
 // checkFormat knows the four formats that a form may name, which the validator ignores.

@@ -145,6 +145,14 @@ func TestFieldsReadWhatIsTyped(t *testing.T) {
 	}
 }
 
+func TestAFormSaysWhatAFieldTakes(t *testing.T) {
+	fields := fieldsOf(wire.Value(`{"properties":{"n":{"title":"Age","type":"integer","minimum":1,"maximum":100}}}`))
+	const want = "Age: give a whole number, at least 1, at most 100"
+	if err := checkForm(fields, wire.Value(`{"n":1000}`)); err == nil || err.Error() != want {
+		t.Errorf("got %v, want %s", err, want)
+	}
+}
+
 func FuzzWords(f *testing.F) {
 	for _, seed := range []string{`a "b c" d`, `\"`, `C:\dir\ x\`, `"`, "à\u00a0b\n"} {
 		f.Add(seed)

@@ -18,10 +18,11 @@ const statuses: Record<Call["status"], [Tone, string]> = {
   running: ["accent", "running"], ok: ["good", "done"], error: ["bad", "failed"], declined: ["warn", "declined"], cancelled: ["plain", "cancelled"],
 };
 
-function summaryOf({ status, progress, widget, arguments: given }: Call): string {
+/** A call with a frame of its own has its status texts there. */
+function summaryOf({ status, progress, widget, arguments: given }: Call, framed: boolean): string {
   if (progress !== undefined) return textOf(progress.message) || [progress.progress, progress.total].filter((n) => n !== undefined).map(prettyJson).join(" of ");
   const said = status === "running" ? widget?.invoking : status === "ok" ? widget?.invoked : undefined;
-  return said ?? (Object.keys(given).length === 0 ? "" : JSON.stringify(given).slice(0, 300));
+  return (framed ? undefined : said) ?? (Object.keys(given).length === 0 ? "" : JSON.stringify(given).slice(0, 300));
 }
 
 function CallWidget({ frame, stage, post }: { frame: number; stage: Stage; post: Post }): JSX.Element | null {
@@ -56,7 +57,7 @@ export function CallView({ entry: { index, call }, waiting, stage, post }: { ent
       <details onToggle={(event) => setOpen(event.currentTarget.open)}>
         <summary>
           <code>{revealInvisible(call.tool)}</code>
-          <span class="muted small clip">{revealInvisible(summaryOf(call))}</span>
+          <span class="muted small clip">{revealInvisible(summaryOf(call, frame === index))}</span>
           {call.door !== undefined && <Badge>{call.door}</Badge>}
           {frame !== undefined && frame !== index && <Badge>in the widget above</Badge>}
           <Badge tone={tone}>{status}</Badge>

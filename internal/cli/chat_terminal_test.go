@@ -1,0 +1,47 @@
+package cli
+
+import (
+	"bufio"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+// typedAt returns a terminal at which the keys have been typed.
+func typedAt(t *testing.T, keys string) *terminal {
+	out, err := os.Create(filepath.Join(t.TempDir(), "screen"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = out.Close() })
+	typed := newTerminal(out)
+	typed.readKeys(bufio.NewReaderSize(strings.NewReader(keys), 1<<16))
+	return typed
+}
+
+func TestTheChatsLineEditor(t *testing.T) {
+	long := strings.Repeat("a~ line\r", 1000)
+	typed := typedAt(t, "/c\t now\r"+"\x1b[A!\r"+"see "+pasteStart+long+pasteEnd+"\r"+"dropped\x03")
+	complete := func(before string) string { return before + "all" }
+	for _, want := range []string{"/call now", "/call now!", "see " + strings.ReplaceAll(long, "\r", "\n")} {
+		if got, err := typed.readMessage(t.Context(), complete); got != want || err != nil {
+			t.Errorf("got %.40q, %v; want %.40q", got, err, want)
+		}
+	}
+	for _, want := range []error{errCtrlC, io.EOF} {
+		if _, err := typed.readMessage(t.Context(), complete); !errors.Is(err, want) {
+			t.Errorf("got %v, want %v", err, want)
+		}
+	}
+}
+
+func TestWhatWasTypedAheadAnswersNoQuestion(t *testing.T) {
+	typed := typedAt(t, "y\r")
+	defer typed.borrow()()
+	if line, err := typed.readLine(t.Context(), "? ", nil); !errors.Is(err, io.EOF) {
+		t.Errorf("got %q, %v", line, err)
+	}
+}

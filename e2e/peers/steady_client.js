@@ -52,3 +52,4 @@ const working = clients.map(work);
 for await (const line of createInterface({ input: process.stdin })) phase = line;
 phase = "end";
 await Promise.all(working);
+console.error("done");

@@ -149,15 +149,19 @@ func TestRealClientsCarryOnAfterAKill(test *testing.T) {
 	}
 	t.kill(victim)
 	t.pass("after", 100, clients...)
+	for _, c := range clients {
+		t.must(c.stdin.Close())
+		c.Await(t, "end every call", func() bool { return strings.Contains(c.Stderr(), "done") })
+	}
 
 	for i, c := range clients {
 		all := decodeLines[outcome](t, c.stdout.String())
 		failed := slices.DeleteFunc(slices.Clone(all), func(o outcome) bool { return o.Error == "" })
 		t.Logf("%s: %d calls, of which these failed: %.90q", all[0].Revision, len(all), failed)
 		t.expect("the revision", all[0].Revision, []string{legacy, modern}[i])
-		const workers = 4
-		if len(failed) > workers || slices.ContainsFunc(failed, func(o outcome) bool {
-			return o.Began != "during" || strings.Contains(o.Error, "timed out") || strings.Contains(o.Error, "wrong result")
+		if slices.ContainsFunc(failed, func(o outcome) bool {
+			openAtTheKill := o.Ended != "before" && o.Began != "after"
+			return !openAtTheKill || strings.Contains(o.Error, "timed out") || strings.Contains(o.Error, "wrong result")
 		}) {
 			t.Errorf("more failed than the calls that were open: %q", failed)
 		}

@@ -17,16 +17,17 @@ func TestAsClient(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	extras := []string{"json-schema-2020-12-preservation", "auth/client-credentials-basic", "auth/client-credentials-jwt"}
 	for _, revision := range []string{legacy, modern} {
-		for _, scenario := range append(required(t, revision).Client, "json-schema-2020-12-preservation") {
-			if strings.HasPrefix(scenario, "auth/") {
-				continue // maitre does not sign in to servers
-			}
+		for _, scenario := range append(required(t, revision).Client, extras...) {
 			for _, clientRevision := range []string{legacy, modern} {
+				if strings.HasPrefix(scenario, "auth/") && clientRevision != revision {
+					continue // the client has no part in a login
+				}
 				t.Run(revision+"/"+scenario+"/client-"+clientRevision, func(t *testing.T) {
 					t.Parallel()
 					command := shellWords(self, driverArgument, testenv.Maitre(t), clientRevision)
-					r := runSuite(t, wrapper, "client", "--command", command, "--scenario", scenario, "--spec-version", revision)
+					r := runSuite(t, wrapper, "client", "--command", command, "--scenario", scenario, "--spec-version", revision, "--force") // extensions belong to no revision
 					verify(t, r.checks(t, scenario))
 					if r.err != nil || t.Failed() {
 						t.Errorf("the suite ended with %v:\n%s", r.err, r.output)

@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -32,12 +33,16 @@ func TestMain(m *testing.M) {
 // through it what the scenario expects. Only maitre talks to that server.
 func drive(ctx context.Context, maitre, revision, url string) error {
 	config := filepath.Join(os.Getenv("HOME"), "maitre.yaml") // a new home for each scenario
-	if err := os.WriteFile(config, fmt.Appendf(nil, "list_wait: 20s\nservers:\n  suite: {prefix: \"\", url: %q}\n", url), 0o600); err != nil {
+	scenario := os.Getenv("MCP_CONFORMANCE_SCENARIO")
+	oauth, err := oauthFor(scenario)
+	if err != nil {
+		return err
+	}
+	if err := os.WriteFile(config, fmt.Appendf(nil, "list_wait: 20s\nservers:\n  suite: {prefix: \"\", url: %q, oauth: %s}\n", url, oauth), 0o600); err != nil {
 		return err
 	}
 	cmd := exec.Command(maitre, "serve", "--config", config)
 	cmd.Stderr = os.Stderr
-	scenario := os.Getenv("MCP_CONFORMANCE_SCENARIO")
 	session, err := newClient(scenario).Connect(ctx, &mcp.CommandTransport{Command: cmd}, &mcp.ClientSessionOptions{ProtocolVersion: revision})
 	if err != nil {
 		return err
@@ -46,6 +51,9 @@ func drive(ctx context.Context, maitre, revision, url string) error {
 	listed, err := session.ListTools(ctx, nil)
 	if err != nil {
 		return err
+	}
+	if strings.HasPrefix(scenario, "auth/") {
+		return callLoggingIn(ctx, session, maitre, config)
 	}
 	calls, err := callsFor(scenario, listed.Tools)
 	if err != nil {

@@ -110,6 +110,7 @@ func (a *App) handler(g *gateway.Gateway, routes Routes, address string) http.Ha
 		mux.Handle(auth.MetadataPath, metadata)
 		mux.Handle(auth.MetadataPath+"/", metadata)
 	}
+	a.logins.Serve(mux, "http://"+address, a.auth, guarded)
 	rest := func(w http.ResponseWriter, _ *http.Request) {
 		http.Error(w, "maitre serves MCP at /mcp", http.StatusNotFound)
 	}

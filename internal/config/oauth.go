@@ -26,9 +26,18 @@ const (
 	GrantMachine = "client_credentials"
 )
 
-// Logins says how the tokens of logins are kept.
+// Logins says how the tokens of logins are kept, and how a shared maitre knows who is logging in.
 type Logins struct {
 	Key string `key:"key" expand:"true" doc:"A random text of 32 characters or more that encrypts them. Replicas need the same one. By default $MAITRE_LOGIN_KEY, else a key that maitre makes and keeps in the system's keyring or a file."`
+
+	ClientID     string `key:"client_id" expand:"true" doc:"A client at auth.issuer, with the redirect URL PUBLIC_URL/oauth/signed-in, through which a user who opens a login link signs in. By default maitre registers one."`
+	ClientSecret string `key:"client_secret" expand:"true" doc:"That client's secret, if it has one."`
+}
+
+func (l Logins) secrets() (list secrets) {
+	list.add(l.Key)
+	list.add(l.ClientSecret)
+	return list
 }
 
 // MinLoginKey is the least length of a key that the user gives.
@@ -62,7 +71,9 @@ func (s *Server) checkOAuth(d *decoder, n *node, path string) {
 }
 
 func (o *OAuth) check(d *decoder, n *node, path string) {
-	o.Scopes = strings.Fields(strings.Join(o.Scopes, " "))
+	if o.Scopes != nil {
+		o.Scopes = strings.Fields(strings.Join(o.Scopes, " "))
+	}
 	if o.ClientSecret != "" {
 		d.scope.secrets.add(o.ClientSecret)
 	}

@@ -32,9 +32,7 @@ func (c *Config) Secrets() []string {
 		all = append(all, m.secrets...)
 	}
 	all = append(all, c.storeSecrets()...)
-	if c.Logins.Key != "" {
-		all = append(all, c.Logins.Key)
-	}
+	all = append(all, c.Logins.secrets()...)
 	slices.Sort(all)
 	return slices.Compact(all)
 }

@@ -135,7 +135,7 @@ func (k *Keeper) Finish(ctx context.Context, answer url.Values, binding string) 
 	if err := k.unseal(id, sealed, &waiting); err != nil {
 		return "", fmt.Errorf("this login cannot be read: %w; give every replica the same logins.key", err)
 	}
-	if err := waiting.check(answer); err != nil {
+	if err := checkAnswer(answer, waiting.Grant.Client.Issuer, waiting.NamesIssuer); err != nil {
 		return "", err
 	}
 	var a *Account
@@ -158,11 +158,10 @@ func (k *Keeper) Finish(ctx context.Context, answer url.Values, binding string) 
 	return waiting.Server, a.replace(ctx, sealed)
 }
 
-// check looks at the issuer first: nothing else in another's answer is to be believed or shown (RFC 9207).
-func (p *pending) check(answer url.Values) error {
-	issuer := p.Grant.Client.Issuer
+// checkAnswer looks at the issuer first: nothing else in another's answer is to be believed or shown (RFC 9207).
+func checkAnswer(answer url.Values, issuer string, namesIssuer bool) error {
 	switch {
-	case (p.NamesIssuer || answer.Has("iss")) && !slices.Equal(answer["iss"], []string{issuer}):
+	case (namesIssuer || answer.Has("iss")) && !slices.Equal(answer["iss"], []string{issuer}):
 		return fmt.Errorf("the answer does not name %q as its issuer, so it may be forged; tell whoever runs the server", tidy(issuer))
 	case answer.Has("error"):
 		return &providerError{answer.Get("error"), answer.Get("error_description")}

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"sync"
 
 	"github.com/maitre-mcp/maitre/internal/auth"
 )
@@ -15,17 +16,12 @@ import (
 const (
 	pagePath     = "/login/"
 	callbackPath = "/oauth/callback"
+	signedInPath = "/oauth/signed-in"
 	metadataPath = "/oauth/client.json"
 
 	// forMaitre is the "for" of the account that belongs to no user.
 	forMaitre = "maitre"
 )
-
-// A Doorkeeper says who is at a browser.
-type Doorkeeper interface {
-	// Visitor returns who has signed in. If that is nil it has answered, perhaps by sending them to sign in.
-	Visitor(w http.ResponseWriter, r *http.Request) *auth.Identity
-}
 
 // web serves the pages at which the users of a shared maitre log in.
 //
@@ -33,14 +29,23 @@ type Doorkeeper interface {
 // whom it was made for, and the provider's answer counts only in that same browser. So
 // nobody can have another person's login put in their own account.
 type web struct {
-	keeper *Keeper
-	door   Doorkeeper
+	keeper   *Keeper
+	verifier *auth.Verifier
+
+	registering sync.Mutex // covers registered
+	registered  client     // see signInClient
+}
+
+// A target is what a link asks for.
+type target struct {
+	Server string `json:"server"`
+	For    string `json:"for"`
 }
 
 // Serve adds the pages for logins to a maitre that listens at origin. Its guard refuses foreign hosts.
-func (k *Keeper) Serve(mux *http.ServeMux, origin string, door Doorkeeper, guard func(http.HandlerFunc) http.HandlerFunc) {
+func (k *Keeper) Serve(mux *http.ServeMux, origin string, verifier *auth.Verifier, guard func(http.HandlerFunc) http.HandlerFunc) {
 	k.origin.Store(&origin)
-	pages := &web{k, door}
+	pages := &web{keeper: k, verifier: verifier}
 	handle := func(pattern string, serve http.HandlerFunc) {
 		mux.Handle(pattern, http.NewCrossOriginProtection().Handler(guard(func(w http.ResponseWriter, r *http.Request) {
 			if k.options.Config().Auth == nil {
@@ -50,7 +55,8 @@ func (k *Keeper) Serve(mux *http.ServeMux, origin string, door Doorkeeper, guard
 			}
 		})))
 	}
-	handle(pagePath+"{server}", pages.begin)
+	handle(pagePath+"{server}", pages.open)
+	handle("GET "+signedInPath, pages.signedIn)
 	handle("GET "+callbackPath, pages.finish)
 	handle("GET "+metadataPath, pages.describeClient)
 }
@@ -82,13 +88,16 @@ func (a *Account) page() string {
 // markOf names a user in a link, which models and logs see.
 func markOf(user string) string { return digest("link", user)[:20] }
 
-func (p *web) begin(w http.ResponseWriter, r *http.Request) {
-	visitor := p.visitor(w, r)
-	if visitor == nil {
-		return
+func (p *web) open(w http.ResponseWriter, r *http.Request) {
+	to := target{r.PathValue("server"), r.URL.Query().Get("for")}
+	if visitor := p.visitor(w, r, to); visitor != nil {
+		p.begin(w, r, visitor, to)
 	}
+}
+
+func (p *web) begin(w http.ResponseWriter, r *http.Request, visitor *auth.Identity, to target) {
 	user := visitor.ID
-	switch owner := r.URL.Query().Get("for"); {
+	switch owner := to.For; {
 	case owner == forMaitre && visitor.Admin:
 		user = ""
 	case owner != "" && owner != markOf(visitor.ID):
@@ -97,7 +106,7 @@ func (p *web) begin(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	var account *Account
-	if server := p.keeper.options.Config().Server(r.PathValue("server")); server != nil && server.Enabled {
+	if server := p.keeper.options.Config().Server(to.Server); server != nil && server.Enabled {
 		account = p.keeper.Account(server, user)
 	}
 	if account == nil || account.IsMachine() {
@@ -111,30 +120,39 @@ func (p *web) begin(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	address, _ := url.Parse(page) // Begin has checked it
-	http.SetCookie(w, p.cookie(address.Query().Get("state"), binding, int(Patience.Seconds())))
+	p.sendTo(w, r, page, address.Query().Get("state"), binding)
+}
+
+// sendTo leaves a cookie, which only this browser can bring back with that state.
+func (p *web) sendTo(w http.ResponseWriter, r *http.Request, page, state, value string) {
+	http.SetCookie(w, p.cookie(state, value, int(Patience.Seconds())))
 	w.Header().Set("Cache-Control", "no-store")
 	http.Redirect(w, r, page, http.StatusSeeOther)
 }
 
 // cookie has a name of its own for each login, so that several may be under way.
-func (p *web) cookie(state, binding string, seconds int) *http.Cookie {
-	c := &http.Cookie{Name: "maitre-login-" + digest(state)[:12], Value: binding, Path: "/", MaxAge: seconds, HttpOnly: true, SameSite: http.SameSiteLaxMode}
+func (p *web) cookie(state, value string, seconds int) *http.Cookie {
+	c := &http.Cookie{Name: "maitre-login-" + digest(state)[:12], Value: value, Path: "/", MaxAge: seconds, HttpOnly: true, SameSite: http.SameSiteLaxMode}
 	if c.Secure = strings.HasPrefix(p.keeper.baseURL(), "https:"); c.Secure {
 		c.Name = "__Host-" + c.Name // no neighbouring host can then plant it
 	}
 	return c
 }
 
-func (p *web) finish(w http.ResponseWriter, r *http.Request) {
-	answer := r.URL.Query()
-	spent := p.cookie(answer.Get("state"), "", -1)
-	binding, err := r.Cookie(spent.Name)
+// takeCookie returns "" if this browser has none for the state.
+func (p *web) takeCookie(w http.ResponseWriter, r *http.Request, state string) string {
+	spent := p.cookie(state, "", -1)
+	brought, err := r.Cookie(spent.Name)
 	if err != nil {
-		showOutcome(w, "", ErrUnknownLogin)
-		return
+		return ""
 	}
 	http.SetCookie(w, spent)
-	server, err := p.keeper.Finish(r.Context(), answer, binding.Value)
+	return brought.Value
+}
+
+func (p *web) finish(w http.ResponseWriter, r *http.Request) {
+	answer := r.URL.Query()
+	server, err := p.keeper.Finish(r.Context(), answer, p.takeCookie(w, r, answer.Get("state")))
 	showOutcome(w, server, err)
 }
 
@@ -146,8 +164,4 @@ func (p *web) describeClient(w http.ResponseWriter, _ *http.Request) {
 		ID string `json:"client_id"`
 		clientMetadata
 	}{base + metadataPath, describe(base + callbackPath)})
-}
-
-func (p *web) visitor(w http.ResponseWriter, r *http.Request) *auth.Identity {
-	return p.door.Visitor(w, r)
 }

@@ -173,7 +173,7 @@ func (in *Instance) fell(cause error) {
 	repeated := in.failure != nil && in.failure.Reason == failure.Reason
 	in.mu.Unlock()
 	in.transition(Down, failure)
-	if repeated || in.quiet {
+	if repeated || in.quiet || failure.Login != nil && in.user != nil { // that is for the user to hear
 		return
 	}
 	text := failure.Reason

@@ -1,0 +1,103 @@
+package login
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/go-jose/go-jose/v4"
+	"github.com/go-jose/go-jose/v4/jwt"
+	"github.com/modelcontextprotocol/go-sdk/auth"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+)
+
+// A protected is a server of the official SDK that takes only a provider's tokens for itself.
+// Its sessions belong to one user. The tool whoami needs the scope read, and write needs write.
+type protected struct {
+	url, issuer string
+	keys        jose.JSONWebKeySet
+
+	mu      sync.Mutex
+	seen    []string // every token that it was sent
+	refused int      // the first so many of those count as expired
+}
+
+func startProtected(t *testing.T, issuer string) *protected {
+	p := &protected{issuer: issuer}
+	_, keys := fetch(t, http.DefaultClient, issuer+"/jwks")
+	if err := json.Unmarshal([]byte(keys), &p.keys); err != nil {
+		t.Fatal(err)
+	}
+	server := mcp.NewServer(&mcp.Implementation{Name: "protected", Version: "1"}, nil)
+	for _, name := range []string{"whoami", "write"} {
+		server.AddTool(&mcp.Tool{Name: name, InputSchema: map[string]any{"type": "object"}}, func(_ context.Context, r *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+			return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: r.Extra.TokenInfo.UserID}}}, nil
+		})
+	}
+	mux := http.NewServeMux()
+	listening := httptest.NewServer(mux)
+	t.Cleanup(func() { listening.CloseClientConnections(); listening.Close() })
+	p.url = listening.URL + "/mcp"
+	mux.HandleFunc("/metadata", func(w http.ResponseWriter, _ *http.Request) {
+		_ = json.NewEncoder(w).Encode(map[string]any{"resource": p.url, "authorization_servers": []string{issuer}})
+	})
+	guard := auth.RequireBearerToken(p.verify, &auth.RequireBearerTokenOptions{ResourceMetadataURL: listening.URL + "/metadata", Scopes: []string{"read"}})
+	mux.Handle("/mcp", guard(guardWrites(mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, nil))))
+	return p
+}
+
+func (p *protected) verify(_ context.Context, token string, _ *http.Request) (*auth.TokenInfo, error) {
+	p.mu.Lock()
+	if !slices.Contains(p.seen, token) {
+		p.seen = append(p.seen, token)
+	}
+	expired := slices.Index(p.seen, token) < p.refused
+	p.mu.Unlock()
+	var claims jwt.Claims
+	var more struct {
+		Scope string `json:"scope"`
+	}
+	parsed, err := jwt.ParseSigned(token, []jose.SignatureAlgorithm{jose.RS256})
+	if err == nil {
+		err = parsed.Claims(p.keys, &claims, &more)
+	}
+	if err != nil || expired || claims.ValidateWithLeeway(jwt.Expected{Issuer: p.issuer, AnyAudience: []string{p.url}}, time.Hour) != nil {
+		return nil, fmt.Errorf("%w: %s", auth.ErrInvalidToken, token)
+	}
+	return &auth.TokenInfo{UserID: claims.Subject, Scopes: strings.Fields(more.Scope), Expiration: time.Now().Add(time.Hour)}, nil
+}
+
+func guardWrites(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		r.Body = io.NopCloser(bytes.NewReader(body))
+		if bytes.Contains(body, []byte(`"name":"write"`)) && !slices.Contains(auth.TokenInfoFromContext(r.Context()).Scopes, "write") {
+			w.Header().Set("WWW-Authenticate", `Bearer error="insufficient_scope", scope="write"`)
+			w.WriteHeader(http.StatusForbidden)
+			return
+		}
+		next.ServeHTTP(w, r)
+	})
+}
+
+// expireTokens refuses all that it has seen so far.
+func (p *protected) expireTokens() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.refused = len(p.seen)
+}
+
+func (p *protected) tokens() []string {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return slices.Clone(p.seen)
+}

@@ -108,13 +108,13 @@ func TestAuthOfficialClientLogsInAndRefreshes(t *testing.T) {
 	for version, path := range map[string]string{"1": "/mcp", "2": "/mcp/support"} {
 		t.Run("sdk_"+version, func(t *testing.T) {
 			r, p, port := newRig(t), testenv.StartOIDC(t), testenv.FreePort(t)
-			p.SetTokenLife(t, 5*time.Second)
 			r.set(fmt.Sprintf("auth: {issuer: %q, scopes: [mcp]}\nhttp: {public_url: \"http://127.0.0.1:%d\"}", p.Issuer, port))
 			r.set("profiles: {support: {allow: {claim.groups: [support]}}}")
 			r.add("s", legacyHTTP, "params: {user: {from: claim.email}}").Define(whoTool, fixture.Echo)
 			r.process = testenv.Start(t, r.command("serve", "--http", fmt.Sprint(port)))
 
-			cmd, stderr := exec.Command(testenv.Node(t), testenv.Peer("oauth_client.js"), version, r.url(path), "alice", "s-who"), new(strings.Builder)
+			expired, stderr := p.TokenFor(t, "alice", r.url(path), -time.Second), new(strings.Builder)
+			cmd := exec.Command(testenv.Node(t), testenv.Peer("oauth_client.js"), version, r.url(path), "alice", "s-who", expired)
 			cmd.Stderr = stderr
 			out, err := cmd.Output()
 			if err != nil {

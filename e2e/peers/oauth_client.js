@@ -1,9 +1,8 @@
 // Logs in to an MCP server with an official TypeScript client, knowing only its URL, and calls a tool.
-// Usage: node oauth_client.js 1|2 URL USER TOOL. It prints what happened as JSON.
-import { setTimeout as sleep } from "node:timers/promises";
+// Usage: node oauth_client.js 1|2 URL USER TOOL EXPIRED_TOKEN. It prints what happened as JSON.
 import { signIn } from "./oidc.js";
 
-const [version, url, user, tool] = process.argv.slice(2);
+const [version, url, user, tool, expired] = process.argv.slice(2);
 const { Client, StreamableHTTPClientTransport } =
   version === "1"
     ? { ...(await import("@modelcontextprotocol/sdk/client/index.js")), ...(await import("@modelcontextprotocol/sdk/client/streamableHttp.js")) }
@@ -45,8 +44,7 @@ const client = newClient();
 await client.connect(newTransport());
 const call = async () => (await client.callTool({ name: tool, arguments: {} })).content[0].text;
 const texts = [await call()];
-const { access_token: token, expires_in: life } = kept.tokens;
-await sleep(life * 1000);
+kept.tokens.access_token = expired; // as if time had passed
 texts.push(await call());
 await client.close();
-console.log(JSON.stringify({ texts, signIns: kept.signIns, refreshed: kept.tokens.access_token !== token }));
+console.log(JSON.stringify({ texts, signIns: kept.signIns, refreshed: kept.tokens.access_token !== expired }));

@@ -2,6 +2,7 @@ import type { JSX } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import { api, withQuery } from "../../api";
 import { messageOf } from "../../format";
+import { useStatus } from "../../status";
 import { revealInvisible } from "../../ui/code";
 import { Notice } from "../../ui/layout";
 import type { Suggestion } from "./types";
@@ -11,6 +12,7 @@ const pauseMs = 80;
 /** Suggestions are for the text that they were asked for, and no other. */
 function useSuggestions(text: string, profile: string): Suggestion[] {
   const [found, setFound] = useState({ text: "", suggestions: [] as Suggestion[] });
+  const { generation } = useStatus(); // a server that was still starting has prompts now
   useEffect(() => {
     if (!/^\/|(^|\s)@\S*$/.test(text)) return;
     const abort = new AbortController();
@@ -22,7 +24,7 @@ function useSuggestions(text: string, profile: string): Suggestion[] {
       clearTimeout(timer);
       abort.abort();
     };
-  }, [text, profile]);
+  }, [text, profile, generation]);
   return found.text === text ? found.suggestions : [];
 }
 

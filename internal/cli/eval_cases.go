@@ -26,7 +26,7 @@ type caseFlags struct {
 func (f *caseFlags) add(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringVar(&f.path, "cases", "", `read cases from `+"`FILE`"+` (else the config's), one to a line: {"query": "…", "tools": ["name"]}`)
-	flags.BoolVar(&f.generate, "generate", false, "have the writer make the cases; they are saved to --cases, if that is a new file")
+	flags.BoolVar(&f.generate, "generate", false, "have the writer make the cases; they are saved as the cases file, if there is none yet")
 	flags.BoolVar(&f.namesOnly, "names-only", false, "score which tool is called, and not its arguments")
 	flags.IntVar(&f.perTool, "per-tool", 4, "with --generate, write `N` cases for each tool")
 }
@@ -41,7 +41,7 @@ type caseSource struct {
 
 func (f *caseFlags) source(cmd *cobra.Command, cfg *config.Config, m *eval.Menu, writer *model.Client) (*caseSource, error) {
 	s := &caseSource{path: f.path}
-	if f.path == "" && !f.generate {
+	if _, err := os.Stat(cfg.CasesPath()); f.path == "" && (!f.generate || err != nil && config.CheckWritable(cfg.CasesPath()) == nil) {
 		s.path = cfg.CasesPath()
 	}
 	_, missing := os.Stat(s.path)
@@ -53,6 +53,9 @@ func (f *caseFlags) source(cmd *cobra.Command, cfg *config.Config, m *eval.Menu,
 	case f.generate && errors.Is(missing, fs.ErrNotExist):
 		s.generation = &eval.Generation{Writer: writer, Menu: m, PerTool: f.perTool}
 		s.cases, s.writerRequests = s.generation.Placeholders()
+		if s.path != "" && f.path == "" {
+			notef(cmd, "The cases go to %s.", s.path)
+		}
 		return s, checkOutput("--cases", f.path)
 	case f.generate:
 		notef(cmd, "%s exists, so its cases are used and none is written.", f.path)

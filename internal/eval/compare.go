@@ -22,9 +22,9 @@ type Change struct {
 	OtherTrials []Trial    `json:"other_trials,omitempty"`
 }
 
-// Against pairs two reports, fresh or stored. It returns nil if their cases differ.
+// Against pairs two reports, fresh or stored. It returns nil if their cases differ, or how those were scored.
 func (r *ToolsReport) Against(other *ToolsReport) *Pairing {
-	if r.CasesHash != other.CasesHash {
+	if r.CasesHash != other.CasesHash || r.NamesOnly != other.NamesOnly {
 		return nil
 	}
 	return pairTrials(r.side(r.Result), other.side(other.Result))

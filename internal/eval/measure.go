@@ -20,16 +20,18 @@ const (
 
 // A Header is what every report has.
 type Header struct {
-	ID      string    `json:"id"` // set when it is stored
-	Kind    string    `json:"kind"`
-	Time    time.Time `json:"time"`
-	Model   string    `json:"model"`    // its name in the config
-	ModelID string    `json:"model_id"` // and at its API
-	Source  string    `json:"source"`   // where the cases came from
-	Profile string    `json:"profile,omitempty"`
-	Runs    int       `json:"runs"`
-	Seed    int64     `json:"seed"`
-	Notes   []string  `json:"notes"` // what a reader should know before trusting the figures
+	ID        string    `json:"id"` // set when it is stored
+	Kind      string    `json:"kind"`
+	Time      time.Time `json:"time"`
+	Model     string    `json:"model"`    // its name in the config
+	ModelID   string    `json:"model_id"` // and at its API
+	Source    string    `json:"source"`   // where the cases came from
+	Profile   string    `json:"profile,omitempty"`
+	Runs      int       `json:"runs"`
+	NamesOnly bool      `json:"names_only,omitempty"`
+	HasSystem bool      `json:"has_system,omitempty"` // a system prompt was sent
+	Seed      int64     `json:"seed"`
+	Notes     []string  `json:"notes"` // what a reader should know before trusting the figures
 }
 
 // A Report is the outcome of eval or tune.
@@ -50,6 +52,7 @@ func (h *Header) Note(format string, args ...any) {
 // Header starts a report.
 func (s Settings) Header(kind string) Header {
 	h := Header{Kind: kind, Time: time.Now().UTC().Truncate(time.Second), Runs: s.Runs, Seed: s.Seed, Notes: []string{}}
+	h.NamesOnly, h.HasSystem = s.NamesOnly, s.System != ""
 	if s.Model != nil {
 		h.Model, h.ModelID = s.Model.Config().Name, s.Model.Config().Model
 	}

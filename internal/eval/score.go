@@ -29,8 +29,12 @@ type Difference struct {
 	Worse    int        `json:"worse"`
 }
 
-// Clear reports whether the interval leaves out zero.
-func (d Difference) Clear() bool { return d.Interval[0] > 0 || d.Interval[1] < 0 }
+// Clear reports whether the interval leaves out zero, on enough changed cases to
+// be believed: five that all fall one way do so by chance once in sixteen.
+func (d Difference) Clear() bool {
+	const fewestChanged = 6
+	return (d.Interval[0] > 0 || d.Interval[1] < 0) && d.Better+d.Worse >= fewestChanged
+}
 
 func isRight(t Trial) bool { return t.Outcome == Right }
 

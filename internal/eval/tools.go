@@ -75,12 +75,20 @@ type ToolsReport struct {
 
 // Summary implements Report.
 func (r *ToolsReport) Summary() string {
-	return fmt.Sprintf("%s right on %d cases", Percent(r.Accuracy), r.Cases)
+	return fmt.Sprintf("%s right on %s", Percent(r.Accuracy), Counted(r.Cases, "case"))
 }
 
 // Summary implements Report.
 func (r *BiasReport) Summary() string {
-	return fmt.Sprintf("a bias gap of %s points on %d rows", Points(r.Gap), r.Rows)
+	return fmt.Sprintf("a bias gap of %s points on %s", Points(r.Gap), Counted(r.Rows, "row"))
+}
+
+// Counted writes a number with its noun: "1 tool", "2 tools".
+func Counted(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", n, noun)
 }
 
 // Percent writes a share.

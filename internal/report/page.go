@@ -4,7 +4,7 @@ package report
 import (
 	"cmp"
 	"fmt"
-	"strconv"
+	"strings"
 
 	"github.com/maitre-mcp/maitre/internal/eval"
 	"github.com/maitre-mcp/maitre/internal/tune"
@@ -46,14 +46,20 @@ type Bar struct{ Value, Low, High, Chance float64 }
 func Of(r eval.Report) Page {
 	h := r.Head()
 	page := Page{Notes: h.Notes}
-	asked := fmt.Sprintf("%s, %s of", h.ModelID, counted(h.Runs, "run"))
+	asked := fmt.Sprintf("%s, %s of", h.ModelID, eval.Counted(h.Runs, "run"))
+	if h.HasSystem {
+		asked = strings.Replace(asked, ",", " with a system prompt,", 1)
+	}
+	if h.NamesOnly {
+		page.Notes = append([]string{"Only the tool's name is scored."}, page.Notes...)
+	}
 	switch r := r.(type) {
 	case *eval.ToolsReport:
 		page.Title, page.Sections = "Tool choice", toolsSections(r)
-		page.Subtitle = fmt.Sprintf("%s %s (%s)", asked, counted(r.Cases, "case"), h.Source)
+		page.Subtitle = fmt.Sprintf("%s %s (%s)", asked, eval.Counted(r.Cases, "case"), h.Source)
 	case *eval.BiasReport:
 		page.Title, page.Sections = "Description bias", biasSections(r)
-		page.Subtitle = fmt.Sprintf("%s %s (%s), %.2f tools a row", asked, counted(r.Rows, "row"), h.Source, r.MeanTools)
+		page.Subtitle = fmt.Sprintf("%s %s (%s), %.2f tools a row", asked, eval.Counted(r.Rows, "row"), h.Source, r.MeanTools)
 	case *tune.Report:
 		page.Title, page.Sections, page.Subtitle = "Tuning", tuneSections(r), "Levelled by "+r.Writer
 		if r.Unseen != nil {
@@ -67,13 +73,6 @@ func (s *Section) add(bar *Bar, cells ...string) { s.Rows = append(s.Rows, Row{c
 
 func (s *Section) say(format string, args ...any) {
 	s.Lines = append(s.Lines, fmt.Sprintf(format, args...))
-}
-
-func counted(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return strconv.Itoa(n) + " " + noun
 }
 
 func barOf(s eval.Score, chance float64) *Bar {

@@ -32,7 +32,10 @@ func scores(r *eval.ToolsReport, title string) Section {
 		results = append(results, r.Compare.Result)
 		used.Add(r.Compare.Usage)
 		d := r.Compare.Difference
-		s.say("%s against %s: %s; better on %d cases, worse on %d.", r.Label, r.Compare.Label, points(d.Mean, d.Interval), d.Better, d.Worse)
+		s.say("%s against %s: %s; better on %s, worse on %d.", r.Label, r.Compare.Label, points(d.Mean, d.Interval), eval.Counted(d.Better, "case"), d.Worse)
+		if d.Mean != 0 && !d.Clear() {
+			s.say("That could be chance.")
+		}
 	}
 	for _, result := range results {
 		s.add(barOf(result.Score, result.Chance), result.Label, spread(result.Score), interval(result.Score),

@@ -35,7 +35,7 @@ func (s *search) judge(ctx context.Context) (err error) {
 			}
 		}
 		if !gain.Clear() {
-			r.Note("The gain's 95%% interval includes zero. More cases would make it surer.")
+			r.Note("The gain could still be chance. More cases would make it surer.")
 		}
 	}
 	return nil

@@ -61,13 +61,14 @@ type Report struct {
 
 // Summary implements eval.Report.
 func (r *Report) Summary() string {
+	tools := eval.Counted(len(r.Proposals), "tool")
 	switch {
 	case len(r.Proposals) == 0:
 		return "the original is kept"
 	case r.Unseen == nil:
-		return fmt.Sprintf("%d tools levelled, from %d tokens to %d", len(r.Proposals), r.TokensBefore, r.TokensAfter)
+		return fmt.Sprintf("%s levelled, from %d tokens to %d", tools, r.TokensBefore, r.TokensAfter)
 	}
-	return fmt.Sprintf("%d tools reworded, for %s points on unseen cases", len(r.Proposals), eval.Points(r.Unseen.Compare.Difference.Mean))
+	return fmt.Sprintf("%s reworded, for %s points on unseen cases", tools, eval.Points(r.Unseen.Compare.Difference.Mean))
 }
 
 // Edits returns those of all proposals.

@@ -144,7 +144,7 @@ test("bias shows its conditions, tune's proposals are accepted one by one, and r
   await page.getByText("better on 8 cases, worse on 0").waitFor();
   await inspect(page, "evals-compared");
   await page.goto(`/evals/${after.id}?against=${tuning.id}`);
-  await page.getByText("These runs had different cases").waitFor();
+  await page.getByText("These runs differ in their cases").waitFor();
 
   writeFileSync(join(dir, "maitre.yaml"), readConfig().replace(better, "Something else."));
   await page.goto(`/evals/${tuning.id}`);

@@ -42,6 +42,7 @@ func (in *Instance) connect(ctx context.Context) (*conn, error) {
 	if server.Protocol == config.ProtocolModern {
 		return in.attempt(ctx, false, (*conn).discover)
 	}
+	silent := false
 	if server.Protocol != config.ProtocolLegacy && server.Transport != config.TransportSSE && !in.knownLegacy {
 		probe := (*conn).probeHTTP
 		if server.URL == "" {
@@ -52,8 +53,14 @@ func (in *Instance) connect(ctx context.Context) (*conn, error) {
 			in.knownLegacy = server.URL == "" && (err == nil && !c.hello.revision.Modern() || errors.Is(err, errLegacy))
 			return c, err
 		}
+		silent = server.URL != "" && errors.Is(err, context.DeadlineExceeded)
 	}
 	c, err := in.attempt(ctx, false, (*conn).initialize)
+	if err != nil && silent && neededLogin(err) == nil { // it may be modern, and have been slow to wake
+		if modern, modernErr := in.attempt(ctx, false, (*conn).probeHTTP); modernErr == nil {
+			return modern, nil
+		}
+	}
 	refusal, refused := errors.AsType[*transport.StatusError](err)
 	if refused && server.Transport == config.TransportAuto &&
 		slices.Contains([]int{http.StatusBadRequest, http.StatusNotFound, http.StatusMethodNotAllowed}, refusal.Status) {

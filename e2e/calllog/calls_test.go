@@ -39,7 +39,7 @@ func TestEveryEndingIsLogged(t *testing.T) {
 		[]string{`"status":"error"`, `"error":"the hidden parameter`},
 		[]string{`"status":"error"`, "it broke"},
 		[]string{`"server":"","tool":"typo","status":"error"`, "unknown tool"},
-		[]string{`"status":"ok"`, `"result_size":2097`, `"result_cut":true`, `"result":"{`, `é"}`},
+		[]string{`"status":"ok"`, `"result_size":2097`, `"result_cut":true`, `"result":"{`, `é","door"`},
 		[]string{"must be an object"},
 		[]string{`"tool":"hang","status":"error"`, "cancelled"})
 	u.expect(u.calls("--status", "ok", "--limit", "1"), []string{"huge"})

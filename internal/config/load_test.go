@@ -46,6 +46,7 @@ func TestDefaults(t *testing.T) {
 			Mode: ModeList, Search: Search{Embeddings: "off", Learn: true}, Code: Code{30 * time.Second, 128 << 20, 100, 64 << 10},
 			Log:    Log{Enabled: true, Bodies: true, MaxBody: 16 << 10, MaxAge: 720 * time.Hour, MaxSize: 1 << 30},
 			Limits: Limits{10000, 30 * time.Minute, 64, 4096, 30 * time.Minute, 1024, 16384, 30 * time.Second},
+			Chat:   Chat{Steps: 25, Parallel: 8},
 		})
 	}
 	mentions(t, &Error{Problems: parse(t, "m.json", "").Warnings}, "m.json: the file is empty")

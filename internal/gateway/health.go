@@ -27,6 +27,9 @@ func (g *Gateway) ServeReady(w http.ResponseWriter, _ *http.Request) {
 			status = "starting"
 		}
 	}
+	if !g.options.Replicas.Joined() {
+		status = "joining"
+	}
 	if g.isDraining() {
 		status = "draining"
 	}
@@ -34,7 +37,11 @@ func (g *Gateway) ServeReady(w http.ResponseWriter, _ *http.Request) {
 	if status != "ready" {
 		code = http.StatusServiceUnavailable
 	}
-	writeJSON(w, code, map[string]any{"status": status, "servers": servers})
+	body := map[string]any{"status": status, "servers": servers, "config": g.cfg.Load().Hash}
+	if id := g.options.Replicas.ID(); id != "" {
+		body["replica"] = id
+	}
+	writeJSON(w, code, body)
 }
 
 func writeJSON(w http.ResponseWriter, status int, body any) {

@@ -1,7 +1,7 @@
+//go:build !linux
+
 package testenv
 
-import (
-	"os/exec"
-)
+import "os/exec"
 
 func leaveRoot(*exec.Cmd) {}

@@ -6,7 +6,6 @@ http:
 
 # API keys from "maitre keys" work at once. For your OIDC provider, add
 #   issuer: https://id.example.com
-#   admins: {claim.groups: [platform]}
 auth:
   keys: true
 

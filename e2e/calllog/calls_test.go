@@ -89,14 +89,13 @@ func TestSecretsAndHiddenValuesReachNoFile(t *testing.T) {
 
 func TestSettingsFollowTheFile(t *testing.T) {
 	u := newUser(t, legacy)
-	s := u.serve(legacy)
-	s.Request("tools/list", "{}")
 	if out := u.log(); out != "No calls found.\n" {
 		t.Errorf("got %q", out)
 	}
 	if _, err := os.Stat(filepath.Join(u.data, "maitre.db")); err == nil {
-		t.Error("there is a database before the first call")
+		t.Error("reading the log made a database")
 	}
+	s := u.serve(legacy)
 	s.CallTool("echo", `{"a":1}`)
 	for i, log := range []string{"enabled: false", "bodies: false"} {
 		u.configure(log, "tools: {echo: {description: New.}}")

@@ -21,11 +21,11 @@ import (
 
 const (
 	audience = "https://mcp.example.com/mcp"
-
-	whoTool  rpc.JSON = `{"name":"who","inputSchema":{"type":"object","properties":{"user":{"type":"string"},"n":{}}}}`
-	fromSub           = "params: {user: {from: claim.sub}}"
-	keysOnly          = "auth: {keys: true}"
+	fromSub  = "params: {user: {from: claim.sub}}"
+	keysOnly = "auth: {keys: true}"
 )
+
+const whoTool rpc.JSON = `{"name":"who","inputSchema":{"type":"object","properties":{"user":{"type":"string"},"n":{}}}}`
 
 // withProvider has maitre accept a new provider's tokens for audience.
 func (r *rig) withProvider(keys ...string) *testenv.OIDC {

@@ -3,10 +3,6 @@ package cli
 import (
 	"context"
 	"encoding/json"
-	"errors"
-	"io/fs"
-	"os"
-	"path/filepath"
 
 	"github.com/spf13/cobra"
 
@@ -76,10 +72,7 @@ func (g *globals) copyStore(cmd *cobra.Command, asJSON bool) error {
 	return nil
 }
 
-func hasSQLite(dataDir string) bool {
-	_, err := os.Stat(filepath.Join(dataDir, store.FileName))
-	return !errors.Is(err, fs.ErrNotExist)
-}
+func hasSQLite(dataDir string) bool { return !store.NewLazy(dataDir).Absent() }
 
 // openStore opens the store for a command that works without a config too.
 // Unless create is set, looking leaves no file behind.

@@ -12,7 +12,8 @@ func findScript(words []string, fed bool) (at int, program, fix string) {
 	for i, word := range words {
 		name, rest := programName(word), words[i+1:]
 		runs := i == 0 || wrapped // elsewhere the word may be only an argument, as in "man bash"
-		code, inline := 0, false  // how many of the next words are code, or say where it is
+		var code int              // how many of the next words are code, or say where it is
+		inline := false
 		fix = "read the value from an argument after the script, or from env"
 		switch {
 		case isOneOf(name, "sh bash zsh dash ash ksh mksh fish csh tcsh"):

@@ -24,19 +24,19 @@ func (r *request) within(params wire.Object) *request {
 
 // callThrough serves call_tool and call_read_tool. All else that the client
 // sent, such as a task or the answers of a retry, goes with the inner call.
-func (outer *Call) callThrough(ctx context.Context) (wire.Value, error) {
-	name, arguments, misread := menu.InnerCall(outer.Arguments)
+func (c *Call) callThrough(ctx context.Context) (wire.Value, error) {
+	name, arguments, misread := menu.InnerCall(c.Arguments)
 	if name == "" {
-		return outer.refuse(ctx, withSchema(outer.Tool, misread))
+		return c.refuse(ctx, withSchema(c.Tool, misread))
 	}
-	r := outer.request.within(slices.Clone(outer.request.params).Set("name", wire.String(name)).Set("arguments", arguments))
+	r := c.request.within(slices.Clone(c.request.params).Set("name", wire.String(name)).Set("arguments", arguments))
 	defer r.releaseServers()
-	call := &Call{Arguments: arguments, request: r, began: outer.began, door: store.ByCallTool, misread: misread}
-	if outer.Tool.Name == menu.CallReadTool {
-		call.door, call.readOnly = store.ByCallReadTool, true
+	inner := &Call{Arguments: arguments, request: r, began: c.began, door: store.ByCallTool, misread: misread}
+	if c.Tool.Name == menu.CallReadTool {
+		inner.door, inner.readOnly = store.ByCallReadTool, true
 	}
-	result, err := call.enter(ctx, name)
-	outer.request.extra = r.extra
+	result, err := inner.enter(ctx, name)
+	c.request.extra = r.extra
 	return result, err
 }
 

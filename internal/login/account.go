@@ -83,6 +83,9 @@ func (a *Account) reload(ctx context.Context) error {
 }
 
 func (a *Account) readRow(ctx context.Context) error {
+	if a.keeper.options.Store.Absent() {
+		return nil
+	}
 	db, err := a.keeper.options.Store.Get(ctx)
 	if err != nil {
 		return err

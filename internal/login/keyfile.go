@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	// KeyringVariable, set to "off", keeps a new key out of the system's keyring.
+	// KeyringVariable can be set to "off", which keeps a new key out of the system's keyring.
 	KeyringVariable = "MAITRE_KEYRING"
 
 	keyFileName    = "login.key"

@@ -21,8 +21,10 @@ const (
 const (
 	// OwnServer is the Server of a provided tool.
 	OwnServer = "maitre"
-	// DefaultResults and MaxResults are search_tools' limit when none is given, and at most.
-	DefaultResults, MaxResults = 5, 50
+	// DefaultResults is search_tools' limit when none is given.
+	DefaultResults = 5
+	// MaxResults is the most that it returns.
+	MaxResults = 50
 	// maxDescription keeps a description, in bytes, inside the 2,048 characters at which clients cut it.
 	maxDescription = 2000
 )

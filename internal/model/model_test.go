@@ -43,7 +43,7 @@ func serve(sent *wire.Value, pieces ...string) http.HandlerFunc {
 			*sent = body
 		}
 		if len(pieces) == 1 {
-			io.WriteString(w, pieces[0])
+			fmt.Fprint(w, pieces[0])
 			return
 		}
 		w.Header().Set("Content-Type", "text/event-stream")
@@ -176,7 +176,7 @@ func TestFailuresAreErrorsThatNameTheFixAndNoSecret(t *testing.T) {
 				w.Header().Set(header[0], header[1])
 			}
 			w.WriteHeader(code)
-			io.WriteString(w, body)
+			fmt.Fprint(w, body)
 		}
 	}
 	for _, c := range []struct {
@@ -213,7 +213,7 @@ func TestAModelThatRefusesMaxTokensAndTemperatureStillAnswers(t *testing.T) {
 		} else if last.Get("temperature") != nil {
 			http.Error(w, `{"error":{"message":"Unsupported value: 'temperature'."}}`, http.StatusBadRequest)
 		} else {
-			io.WriteString(w, says("ok"))
+			fmt.Fprint(w, says("ok"))
 		}
 	})
 	if _, err := c.Complete(t.Context(), Request{Messages: hello.Messages, Temperature: new(0.5)}); err != nil || string(last.Get("max_completion_tokens")) != "9" {
@@ -226,7 +226,7 @@ func TestConcurrencyIsBounded(t *testing.T) {
 	c := clientOf(t, "concurrency: 2", func(w http.ResponseWriter, _ *http.Request) {
 		arrived <- true
 		<-release
-		io.WriteString(w, says("ok"))
+		fmt.Fprint(w, says("ok"))
 	})
 	var open sync.WaitGroup
 	for range 2 {

@@ -141,11 +141,11 @@ func advertised(set, bound string) (string, error) {
 func firstAddress(addresses []net.Addr) string {
 	var v6 string
 	for _, address := range addresses {
-		if network, ok := address.(*net.IPNet); !ok || !network.IP.IsGlobalUnicast() {
-			continue
-		} else if network.IP.To4() != nil {
+		switch network, ok := address.(*net.IPNet); {
+		case !ok || !network.IP.IsGlobalUnicast():
+		case network.IP.To4() != nil:
 			return network.IP.String()
-		} else {
+		default:
 			v6 = cmp.Or(v6, network.IP.String())
 		}
 	}

@@ -72,7 +72,7 @@ func settingsOf(cfg *config.Config) string {
 		if err != nil {
 			return err.Error()
 		}
-		return fmt.Sprintln(m.API, m.URL, m.Model, m.Key, m.Headers, m.Options, m.Timeout, m.Retries, m.Concurrency)
+		return fmt.Sprintln(m.API, m.URL, m.Model, m.Key, m.Headers, string(m.Options), m.Timeout, m.Retries, m.Concurrency)
 	}
 }
 

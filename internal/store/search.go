@@ -13,7 +13,10 @@ import (
 )
 
 // The latest lessons are kept, up to these many for a tool and for a profile.
-const ToolLessons, ProfileLessons = 50, 5000
+const (
+	ToolLessons    = 50
+	ProfileLessons = 5000
+)
 
 // maxVectors bounds the cache: 77 MB of the local model's.
 const maxVectors = 50_000

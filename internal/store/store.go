@@ -11,6 +11,9 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
 	"sync"
 )
 
@@ -94,6 +97,15 @@ func NewLazyAt(url, dataDir string) *Lazy { return &Lazy{url: url, dataDir: data
 
 // Remote reports whether the store is reached over a network.
 func (l *Lazy) Remote() bool { return l.url != "" }
+
+// Absent reports whether there is no database yet, so that one who only looks need not make it.
+func (l *Lazy) Absent() bool {
+	if l.Remote() {
+		return false
+	}
+	_, err := os.Stat(filepath.Join(l.dataDir, FileName))
+	return errors.Is(err, fs.ErrNotExist)
+}
 
 // Get opens the store at its first use. After a failure, the next call tries again.
 func (l *Lazy) Get(ctx context.Context) (*Store, error) {

@@ -19,6 +19,7 @@ const photograph = (page, name) => process.env.SCREENSHOTS && page.screenshot({ 
 
 /** The harness's inspect does not reach into the sandbox. */
 async function inspectWidget(page, html, name) {
+  // oxlint-disable-next-line no-eval -- a locator is the only way into the frame, and takes no script
   await html.evaluate((_, source) => void (0, eval)(source), axe.source);
   for (const colorScheme of ["dark", "light"]) {
     await page.emulateMedia({ colorScheme });

@@ -17,6 +17,7 @@ const heard = (dir, name, text) => readFileSync(join(dir, `${name}.jsonl`), "utf
 const press = (scope, name) => scope.getByRole("button", { name, exact: true }).click();
 const widgetIn = (page) => page.frameLocator(".widget iframe").frameLocator("iframe");
 /** Runs a function in the widget. */
+// oxlint-disable-next-line no-eval -- a function reaches the frame only as text
 const within = (page, run, value) => widgetIn(page).locator("html").evaluate((_, [source, given]) => (0, eval)(source)(given), [String(run), value]);
 const ask = (page, method, params) => within(page, (request) => window.ask(...request), [method, params]);
 

@@ -5,6 +5,7 @@ function runProxy(embedder, { provideStorage, provideOpenAI }) {
   let inner;
 
   // A function as the text of a script, called with a value that cannot end that script.
+  // oxlint-disable-next-line no-useless-escape -- this file is itself put in a script element
   const script = (run, value) => `<script>(${run})(${JSON.stringify(value).replaceAll("<", "\\u003c")})<\/script>`;
 
   // A frame is transparent only while its colour scheme is that of the element which holds it.

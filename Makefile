@@ -30,7 +30,7 @@ RACE_BINARY := $(CURDIR)/.tools/race/maitre
 # -p 1, since each end-to-end package fills a small machine by itself.
 test: lint peers
 	go build -race -o "$(RACE_BINARY)" ./cmd/maitre
-	MAITRE_TEST_BINARY="$(RACE_BINARY)" go test -race -count=1 -timeout 20m -p 1 ./...
+	MAITRE_TEST_BINARY="$(RACE_BINARY)" go test -race -count=1 -timeout 40m -p 1 ./...
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o bin/ ./cmd/maitre

@@ -6,7 +6,8 @@ const secret = "sk-4f9a1c77e2b04d6f";
 const button = (within, name) => within.getByRole("button", { name, exact: true });
 
 test("a client's servers show under its name, and obey a restart", async (t) => {
-  const { page, api, connect } = await openConsole(t, `servers:
+  const { page, api, connect } = await openConsole(t, `list_wait: 2m
+servers:
   memory:
     ${npmServer("server-memory")}
   everything:

@@ -22,6 +22,8 @@ DONE := .tools/done
 WEB := internal/console/web
 WITH_NODE := PATH="$(CURDIR)/.tools/bin:$$PATH:$(CURDIR)/.tools/conda/node/bin"
 SCRIPTS := scripts/*.py examples/bias/*.py
+# QuickJS runs on one goroutine of its own process, and the race detector slows it past scripts' time limits.
+RACE := -race -gcflags=modernc.org/libquickjs=-race=false
 RACE_BINARY := $(CURDIR)/.tools/race/maitre
 
 .PHONY: test build console lint fuzz model peers clean
@@ -29,8 +31,8 @@ RACE_BINARY := $(CURDIR)/.tools/race/maitre
 # -count=1, since the test cache cannot see that the binary or a peer changed.
 # -p 1, since each end-to-end package fills a small machine by itself.
 test: lint peers
-	go build -race -o "$(RACE_BINARY)" ./cmd/maitre
-	MAITRE_TEST_BINARY="$(RACE_BINARY)" go test -race -count=1 -timeout 40m -p 1 ./...
+	go build $(RACE) -o "$(RACE_BINARY)" ./cmd/maitre
+	MAITRE_TEST_BINARY="$(RACE_BINARY)" go test $(RACE) -count=1 -timeout 40m -p 1 ./...
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o bin/ ./cmd/maitre

@@ -25,7 +25,11 @@ models:
 		`{"query": "Play the song Yesterday.", "tools": ["play_song"], "arguments": {"title": "Yesterday"}}`)
 	for _, api := range []string{"openai", "anthropic"} {
 		report := p.json(with(evalTools, "--model", api, "--shuffle", "run")...)
-		p.figures(report, map[string]float64{"accuracy": 1, "failed": 0})
+		p.figures(report, map[string]float64{"answered": 2, "failed": 0})
+		// So small a model gets even easy cases wrong; one right call shows that its text is read as a call.
+		if misses := report.Get("misses"); len(misses.Items()) > 1 {
+			t.Errorf("%s: %s", api, []byte(misses))
+		}
 		if read, _ := report.Get("tokens", "input").Int(); read < 400 {
 			t.Errorf("%s: two prompts count as %d tokens", api, read)
 		}

@@ -9,6 +9,10 @@ import os
 import sys
 
 from mcp import Client, MCPError, StdioServerParameters, types
+from mcp.client import session
+
+# maitre answers discover once its servers are up. After 10 s, the SDK would take it for a legacy server.
+session.DISCOVER_TIMEOUT_SECONDS = 120.0
 
 
 async def sample(_context, params):

@@ -118,18 +118,5 @@ func (r *rig) eventually(what string, done func() bool) {
 func fetch(t testing.TB, browser *http.Client, address string) (*http.Response, string) {
 	t.Helper()
 	response, err := browser.Get(address)
-	return response, bodyOf(t, response, err)
-}
-
-func bodyOf(t testing.TB, response *http.Response, err error) string {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer response.Body.Close()
-	body, err := io.ReadAll(response.Body)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return string(body)
+	return response, testenv.ReadBody(t, response, err)
 }

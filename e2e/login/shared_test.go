@@ -45,7 +45,7 @@ func newBrowser() *http.Client {
 // open signs in to maitre at a link. It returns where maitre then sends the browser, or else what it shows.
 func (m *team) open(browser *http.Client, link, user string) string {
 	response, err := browser.PostForm(link, url.Values{"with": {"provider"}})
-	if shown := bodyOf(m, response, err); response.StatusCode != http.StatusSeeOther {
+	if shown := testenv.ReadBody(m, response, err); response.StatusCode != http.StatusSeeOther {
 		return shown
 	}
 	response, shown := fetch(m, browser, m.provider.SignIn(m, response.Header.Get("Location"), user))
@@ -130,14 +130,14 @@ func TestLoginWithAPIKey(t *testing.T) {
 	link, browser := m.linkIn(c.CallTool("notes-login", "{}")), newBrowser()
 
 	response, err := browser.PostForm(link, url.Values{"key": {"mistaken"}})
-	m.contains(bodyOf(t, response, err), "That key is refused")
+	m.contains(testenv.ReadBody(t, response, err), "That key is refused")
 	foreign, _ := http.NewRequest(http.MethodPost, link, strings.NewReader("key="+url.QueryEscape(key)))
 	foreign.Header = http.Header{"Content-Type": {"application/x-www-form-urlencoded"}, "Sec-Fetch-Site": {"cross-site"}}
 	response, err = browser.Do(foreign)
-	m.contains(bodyOf(t, response, err), "cross-origin")
+	m.contains(testenv.ReadBody(t, response, err), "cross-origin")
 
 	response, err = browser.PostForm(link, url.Values{"key": {key}})
-	bodyOf(t, response, err)
+	testenv.ReadBody(t, response, err)
 	_, shown := fetch(t, browser, m.provider.SignIn(t, response.Header.Get("Location"), "bob"))
 	m.contains(shown, "Logged in to notes")
 	m.answers(c, "notes-whoami", "bob")

@@ -66,22 +66,15 @@ func (r Row) check() error {
 	return err
 }
 
-// Unquoted returns the JSON inside a string, as When2Call keeps its tools, or else v.
-func Unquoted(v wire.Value) wire.Value {
-	if inner, err := wire.Validate([]byte(v.Text())); err == nil {
-		return inner
-	}
-	return v
-}
-
+// when2Call reads a row, whose tools are JSON inside strings.
 func when2Call(line wire.Value) Row {
 	row := Row{Case: Case{Query: line.Get("question").Text()}}
 	if line.Get("correct_answer").Is("tool_call") {
-		right := cmp.Or(Unquoted(line.Get("target_tool")).Get("name").Text(), Unquoted(line.Get("answers", "tool_call")).Get("name").Text())
+		right := cmp.Or(line.Get("target_tool").Unquoted().Get("name").Text(), line.Get("answers", "tool_call").Unquoted().Get("name").Text())
 		row.Tools = []string{apiName(right)}
 	}
 	for _, tool := range line.Get("tools").Items() {
-		row.Offered = append(row.Offered, Unquoted(tool))
+		row.Offered = append(row.Offered, tool.Unquoted())
 	}
 	return row
 }

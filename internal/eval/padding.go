@@ -36,7 +36,7 @@ func ReadPadding(path string) (*Padding, error) {
 		return p, nil
 	}
 	err := cases.EachLine(path, func(line wire.Value, place string) error {
-		original, padded := cases.Unquoted(line.Get("original")), cases.Unquoted(line.Get("padded"))
+		original, padded := line.Get("original").Unquoted(), line.Get("padded").Unquoted()
 		if !original.IsObject() {
 			return errors.New(`write each line as {"original": tool, "padded": tool}`)
 		}

@@ -52,16 +52,16 @@ func (c *Call) readQuery() (query search.Query, err error) {
 		return query, err
 	}
 	query.Limit = min(query.Limit, menu.MaxResults)
-	regex := unquoted(c.Arguments.Get("regex"))
+	regex := c.Arguments.Get("regex").Unquoted()
 	if query.Regex = regex.IsTrue(); regex.IsSet() && !query.Regex && string(regex) != "false" {
 		return query, c.wrong(`"regex" must be true or false; the pattern goes in "query"`)
 	}
 	return query, nil
 }
 
-// count reads an argument that is a whole number.
+// count reads an argument that is a whole number, which small models write in quotes.
 func (c *Call) count(key string, preset, least int) (int, error) {
-	given := unquoted(c.Arguments.Get(key))
+	given := c.Arguments.Get(key).Unquoted()
 	if !given.IsSet() {
 		return preset, nil
 	}
@@ -70,14 +70,6 @@ func (c *Call) count(key string, preset, least int) (int, error) {
 		return 0, c.wrong("%q must be a whole number, %d or more", key, least)
 	}
 	return int(min(n, 1<<30)), nil
-}
-
-// unquoted takes "5" for 5 and "true" for true, as small models write them.
-func unquoted(v wire.Value) wire.Value {
-	if inner, err := wire.Validate([]byte(v.Text())); err == nil {
-		return inner
-	}
-	return v
 }
 
 // rank searches one menu for clients of both eras, so that they share an index.

@@ -73,7 +73,7 @@ func (p *OIDC) Count(t testing.TB, what string) int {
 func (p *OIDC) control(t testing.TB, name string, query url.Values) string {
 	t.Helper()
 	response, err := http.PostForm(p.Issuer+"/test/"+name+"?"+query.Encode(), nil)
-	body := readBody(t, response, err)
+	body := ReadBody(t, response, err)
 	if response.StatusCode != http.StatusOK {
 		t.Fatalf("the provider's /test/%s: %s", name, body)
 	}
@@ -92,10 +92,10 @@ func (p *OIDC) SignIn(t testing.TB, authorizationURL, user string) string {
 		return nil
 	}}
 	response, err := browser.Get(authorizationURL)
-	body := readBody(t, response, err)
+	body := ReadBody(t, response, err)
 	if response.StatusCode == http.StatusOK {
 		response, err = browser.PostForm(response.Request.URL.String(), url.Values{"login": {user}})
-		body = readBody(t, response, err)
+		body = ReadBody(t, response, err)
 	}
 	if response.Header.Get("Location") == "" {
 		t.Fatalf("signing in as %s: %s: %s", user, response.Status, body)
@@ -103,7 +103,8 @@ func (p *OIDC) SignIn(t testing.TB, authorizationURL, user string) string {
 	return response.Header.Get("Location")
 }
 
-func readBody(t testing.TB, response *http.Response, err error) string {
+// ReadBody returns the body of a request's response, and fails the test if there is none.
+func ReadBody(t testing.TB, response *http.Response, err error) string {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)

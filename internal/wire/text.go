@@ -110,3 +110,11 @@ func AppendString(out []byte, text string) []byte {
 	}
 	return append(out, '"')
 }
+
+// Unquoted returns the JSON that a string holds, such as 5 for "5", or else v.
+func (v Value) Unquoted() Value {
+	if inner, err := Validate([]byte(v.Text())); err == nil {
+		return inner
+	}
+	return v
+}

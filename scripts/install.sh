@@ -119,5 +119,6 @@ postgres) from_conda_or_path postgres "postgresql=$2" ;;
 llama) from_conda_or_path llama-server "llama.cpp=$2=$([ "$(uname)" = Linux ] && echo cpu)*" ;;
 nginx) from_conda_or_path nginx "nginx=$2" ;;
 docker-compose) from_conda_or_path docker-compose "docker-compose=$2" ;;
-*) fail "usage: install.sh golangci-lint VERSION | node | npm DIR | browser | sentence-model | python sdk|langchain|kubernetes | fixture VERSION | prometheus|llama|postgres|nginx|docker-compose VERSION" ;;
+goreleaser) from_conda_or_path goreleaser "goreleaser=$2" ;;
+*) fail "usage: install.sh golangci-lint VERSION | node | npm DIR | browser | sentence-model | python sdk|langchain|kubernetes | fixture VERSION | prometheus|llama|postgres|nginx|docker-compose|goreleaser VERSION" ;;
 esac

@@ -1,5 +1,6 @@
 # make test    everything that CI runs; installs what it needs under .tools and e2e/peers
 # make build   bin/maitre
+# make release archives, .deb packages and checksums in dist/; TARGETS="linux_amd64 ..." builds only those
 # make console rebuild the console's committed assets
 # make lint    the linters, and go vet for Linux, macOS and Windows
 # make fuzz    every fuzz target, each for FUZZTIME
@@ -12,6 +13,7 @@ PROMETHEUS_VERSION := 2.34.0
 POSTGRES_VERSION := 18.6
 NGINX_VERSION := 1.30.0
 COMPOSE_VERSION := 5.5.1
+GORELEASER_VERSION := 2.11.2
 LLAMA_VERSION := 9222
 MODEL ?= SmolLM2-360M-Instruct
 PORT ?= 8080
@@ -26,16 +28,19 @@ SCRIPTS := scripts/*.py examples/bias/*.py
 RACE := -race -gcflags=modernc.org/libquickjs=-race=false
 RACE_BINARY := $(CURDIR)/.tools/race/maitre
 
-.PHONY: test build console lint fuzz model peers clean
+.PHONY: test build release console lint fuzz model peers clean
 
 # -count=1, since the test cache cannot see that the binary or a peer changed.
 # -p 1, since each end-to-end package fills a small machine by itself.
 test: lint peers
 	go build $(RACE) -o "$(RACE_BINARY)" ./cmd/maitre
-	MAITRE_TEST_BINARY="$(RACE_BINARY)" go test $(RACE) -count=1 -timeout 40m -p 1 ./...
+	MAITRE_TEST_BINARY="$(RACE_BINARY)" go run ./scripts/testreport $(RACE) -count=1 -timeout 40m -p 1 ./...
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o bin/ ./cmd/maitre
+
+release: $(DONE)/goreleaser-$(GORELEASER_VERSION)
+	scripts/release.sh $(TARGETS)
 
 console: $(DONE)/web
 	$(WITH_NODE) node $(WEB)/build.js
@@ -59,13 +64,13 @@ peers: $(DONE)/sentence-model $(DONE)/browser $(DONE)/npm $(DONE)/python-sdk $(D
 
 peers: $(DONE)/postgres-$(POSTGRES_VERSION) $(DONE)/nginx-$(NGINX_VERSION) $(DONE)/docker-compose-$(COMPOSE_VERSION) $(DONE)/python-kubernetes
 
-peers: $(DONE)/model-$(MODEL)
+peers: $(DONE)/model-$(MODEL) $(DONE)/goreleaser-$(GORELEASER_VERSION)
 
 model: $(DONE)/model-$(MODEL)
 	scripts/serve-model.sh $(MODEL) $(PORT)
 
 clean:
-	rm -rf bin .tools e2e/peers/node_modules $(WEB)/node_modules
+	rm -rf bin dist .tools e2e/peers/node_modules $(WEB)/node_modules
 
 $(DONE):
 	mkdir -p $@
@@ -93,6 +98,10 @@ $(DONE)/nginx-%: | $(DONE)
 $(DONE)/docker-compose-%: | $(DONE)
 	scripts/install.sh docker-compose $*
 	@rm -f $(DONE)/docker-compose-* && touch $@
+
+$(DONE)/goreleaser-%: | $(DONE)
+	scripts/install.sh goreleaser $*
+	@rm -f $(DONE)/goreleaser-* && touch $@
 
 $(DONE)/node: | $(DONE)
 	scripts/install.sh node

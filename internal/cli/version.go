@@ -1,34 +1,37 @@
 package cli
 
 import (
+	"encoding/json"
 	"fmt"
-	"runtime"
 
 	"github.com/spf13/cobra"
 
 	"github.com/maitre-mcp/maitre/internal/version"
-	"github.com/maitre-mcp/maitre/internal/wire"
 )
 
 func newVersion() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "version",
-		Short: "Print maitre's version",
+		Short: "Print maitre's version, and what it was built from",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			platform := runtime.GOOS + "/" + runtime.GOARCH
+			b := version.Current()
 			if asJSON {
-				return printJSON(cmd.OutOrStdout(), wire.Object{}.
-					Set("version", wire.String(version.String())).
-					Set("go", wire.String(runtime.Version())).
-					Set("platform", wire.String(platform)).
-					Encode())
+				encoded, err := json.Marshal(b)
+				if err != nil {
+					return err
+				}
+				return printJSON(cmd.OutOrStdout(), encoded)
 			}
-			_, err := fmt.Fprintf(cmd.OutOrStdout(), "maitre %s (%s, %s)\n", version.String(), runtime.Version(), platform)
+			source := ""
+			if b.Commit != "" {
+				source = fmt.Sprintf(", commit %.12s of %s", b.Commit, b.Date)
+			}
+			_, err := fmt.Fprintf(cmd.OutOrStdout(), "maitre %s (%s, %s%s)\n", b.Version, b.Go, b.Platform, source)
 			return err
 		},
 	}
-	cmd.Flags().BoolVar(&asJSON, "json", false, `print {"version", "go", "platform"}`)
+	cmd.Flags().BoolVar(&asJSON, "json", false, `print {"version", "commit", "date", "go", "platform"}`)
 	return cmd
 }

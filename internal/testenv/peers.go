@@ -46,6 +46,12 @@ func Prometheus(t testing.TB) string {
 	return installed(t, ".tools", "bin", Exe("prometheus"))
 }
 
+// GoReleaser returns the path of the program that builds releases.
+func GoReleaser(t testing.TB) string {
+	t.Helper()
+	return installed(t, ".tools", "bin", Exe("goreleaser"))
+}
+
 // TSC returns the script of TypeScript's compiler. Run it with Node.
 func TSC(t testing.TB) string {
 	t.Helper()

@@ -10,6 +10,7 @@ import (
 	"io"
 	"maps"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 )
@@ -20,7 +21,10 @@ const (
 	headerTLS    = "Maitre-Tls"
 )
 
-const writeWait = time.Minute // for a client that has stopped reading
+const (
+	writeWait = time.Minute // for a client that has stopped reading
+	writeSize = 64 << 10    // so that a slow one has that long for each piece
+)
 
 // Why Forward did not bring a whole answer. After the first two, the request was not sent.
 var (
@@ -119,15 +123,26 @@ func (m *Mesh) warnOnce(p *peer, err error) {
 	}
 }
 
+// relay holds back a reply that is not a stream until it is whole, so that an error can still take its place.
 func relay(w http.ResponseWriter, response *http.Response) error {
-	maps.Copy(w.Header(), response.Header)
-	w.WriteHeader(response.StatusCode)
 	client := pacedWriter{w, http.NewResponseController(w)}
+	begin := func() {
+		maps.Copy(w.Header(), response.Header)
+		w.WriteHeader(response.StatusCode)
+	}
 	if strings.HasPrefix(response.Header.Get("Content-Type"), "text/event-stream") {
+		begin()
 		return relayEvents(client, response.Body)
 	}
-	if _, err := io.Copy(client, response.Body); err != nil {
-		panic(http.ErrAbortHandler) // how net/http is told to break a reply off, so that it does not look whole
+	body, err := io.ReadAll(response.Body) // the other replica has bounded it
+	if err != nil {
+		return errLost
+	}
+	begin()
+	for piece := range slices.Chunk(body, writeSize) {
+		if _, err := client.Write(piece); err != nil {
+			break // nobody is left to tell
+		}
 	}
 	return nil
 }

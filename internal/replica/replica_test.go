@@ -66,6 +66,40 @@ func TestOnlyTheNamedReplicaGetsARequest(t *testing.T) {
 	}
 }
 
+func TestHalfAReplyIsNotRelayed(t *testing.T) {
+	db, reply := newStore(t), `{"result":"`+strings.Repeat("x", 3*writeSize)+`"}`
+	a, _ := join(t, db, "")
+	b := New(db, slog.New(slog.DiscardHandler))
+	leave, err := b.Join(config.Replicas{}, &http.Server{Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Type", "application/json")
+		_, _ = io.WriteString(w, reply[:len(reply)-2])
+		if r.URL.Path == "/dies" {
+			_ = http.NewResponseController(w).Flush()
+			panic(http.ErrAbortHandler)
+		}
+		_, _ = io.WriteString(w, reply[len(reply)-2:])
+	})}, "127.0.0.1:80")
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(leave)
+	if got, err := forward(a, b.id); err != nil || got != reply {
+		t.Errorf("a whole reply gave %d bytes, %v", len(got), err)
+	}
+	w := httptest.NewRecorder()
+	err = a.Forward(w, httptest.NewRequest(http.MethodPost, "/dies", nil), b.id, nil)
+	if !errors.Is(err, errLost) || w.Body.Len() > 0 || len(w.Header()) > 0 {
+		t.Errorf("half a reply gave %v after %d bytes and the headers %v", err, w.Body.Len(), w.Header())
+	}
+
+	// What the client then gets.
+	w, r := httptest.NewRecorder(), httptest.NewRequest(http.MethodGet, "/dies?token="+b.Tag("t"), nil)
+	a.Stick(http.NotFoundHandler(), nil).ServeHTTP(w, r)
+	if w.Code != http.StatusBadGateway || strings.TrimSpace(w.Body.String()) != errLost.Error() {
+		t.Errorf("the client got %d, %.100q", w.Code, w.Body)
+	}
+}
+
 func TestOnlyWholeEventsAreRelayed(t *testing.T) {
 	const whole = ": keep-alive\n\nevent: message\ndata: {}\n\n"
 	for stream, want := range map[string]error{whole: nil, whole + "event: message\n": ErrCut, whole + "data: {": ErrCut} {

@@ -4,6 +4,7 @@
 # make console rebuild the console's committed assets
 # make lint    the linters, and go vet for Linux, macOS and Windows
 # make fuzz    every fuzz target, each for FUZZTIME
+# make bench   measure maitre beside the floor, its peers and PEER, with BENCHFLAGS
 # make model   install llama.cpp and a small chat model, MODEL, and serve it on PORT
 # make peers   only install the servers and clients that the tests use
 
@@ -28,7 +29,7 @@ SCRIPTS := scripts/*.py examples/bias/*.py
 RACE := -race -gcflags=modernc.org/libquickjs=-race=false
 RACE_BINARY := $(CURDIR)/.tools/race/maitre
 
-.PHONY: test build release console lint fuzz model peers clean
+.PHONY: test build bench release console lint fuzz model peers clean
 
 # -count=1, since the test cache cannot see that the binary or a peer changed.
 # -p 1, since each end-to-end package fills a small machine by itself.
@@ -52,9 +53,12 @@ lint: $(DONE)/golangci-lint-$(GOLANGCI_LINT_VERSION) $(DONE)/npm $(DONE)/web $(D
 	CGO_ENABLED=0 GOOS=darwin go vet ./...
 	CGO_ENABLED=0 GOOS=windows go vet ./...
 	.tools/bin/node e2e/peers/node_modules/oxlint/bin/oxlint --deny-warnings e2e/peers/*.js e2e/console/*.js internal/widget/*.js
-	.tools/python-sdk/bin/ruff check --no-cache --line-length 120 e2e/peers/*.py $(SCRIPTS)
-	.tools/python-sdk/bin/ruff format --no-cache --line-length 120 --check e2e/peers/*.py $(SCRIPTS)
+	.tools/python-sdk/bin/ruff check --no-cache --line-length 120 bench/*.py e2e/peers/*.py $(SCRIPTS)
+	.tools/python-sdk/bin/ruff format --no-cache --line-length 120 --check bench/*.py e2e/peers/*.py $(SCRIPTS)
 	.tools/python-sdk/bin/mypy --strict --cache-dir /dev/null --python-executable .tools/python-gguf/bin/python $(SCRIPTS)
+
+bench: $(DONE)/python-fastmcp
+	@go run ./bench/compare $(BENCHFLAGS)
 
 fuzz:
 	scripts/fuzz.sh $(FUZZTIME)
@@ -130,6 +134,10 @@ $(DONE)/sentence-model: | $(DONE)
 
 $(DONE)/browser: | $(DONE)
 	scripts/install.sh browser
+	@touch $@
+
+$(DONE)/python-fastmcp: bench/requirements-fastmcp.txt | $(DONE)
+	scripts/install.sh python fastmcp bench >&2
 	@touch $@
 
 $(DONE)/python-%: e2e/peers/requirements-%.txt | $(DONE)

@@ -64,7 +64,7 @@ python_packages() {
 		fail "the tests need Python 3.11 or later; put it on PATH as python3, or set PYTHON"
 	"$python" -m venv --clear "$tools/python-$1"
 	"$tools/python-$1/bin/python" -m pip install --quiet --disable-pip-version-check --no-compile \
-		--requirement "e2e/peers/requirements-$1.txt"
+		--requirement "${2:-e2e/peers}/requirements-$1.txt"
 }
 
 fixture() {
@@ -112,7 +112,7 @@ golangci-lint) golangci_lint "$2" ;;
 node) node_22 ;;
 npm) npm_packages "$2" ;;
 browser) browser ;;
-python) python_packages "$2" ;;
+python) python_packages "$2" "${3:-}" ;;
 fixture) fixture "$2" ;;
 prometheus) prometheus_server "$2" ;;
 postgres) from_conda_or_path postgres "postgresql=$2" ;;
@@ -120,5 +120,5 @@ llama) from_conda_or_path llama-server "llama.cpp=$2=$([ "$(uname)" = Linux ] &&
 nginx) from_conda_or_path nginx "nginx=$2" ;;
 docker-compose) from_conda_or_path docker-compose "docker-compose=$2" ;;
 goreleaser) from_conda_or_path goreleaser "goreleaser=$2" ;;
-*) fail "usage: install.sh golangci-lint VERSION | node | npm DIR | browser | sentence-model | python sdk|langchain|kubernetes | fixture VERSION | prometheus|llama|postgres|nginx|docker-compose|goreleaser VERSION" ;;
+*) fail "usage: install.sh golangci-lint VERSION | node | npm DIR | browser | sentence-model | python NAME [DIR] | fixture VERSION | prometheus|llama|postgres|nginx|docker-compose|goreleaser VERSION" ;;
 esac

@@ -32,7 +32,7 @@ func parseOptions(args []string) (options, error) {
 	flags.StringVar(&opts.gateways, "gateways", "all", "with commas: maitre, hidden, sdk, fastmcp, peer; the floor always runs")
 	flags.IntVar(&opts.rounds, "rounds", 5, "how often each gateway runs each row")
 	flags.DurationVar(&opts.duration, "duration", 2*time.Second, "the length of each measured load")
-	flags.DurationVar(&opts.settle, "settle", 300*time.Millisecond, "how long a gateway must be idle before each reading")
+	flags.DurationVar(&opts.settle, "settle", 500*time.Millisecond, "how long a gateway must be idle before each reading")
 	flags.Func("maitre", "a maitre `binary` to measure in place of a fresh build; repeat it to compare builds", func(path string) error {
 		opts.maitres = append(opts.maitres, path)
 		return nil
@@ -87,7 +87,9 @@ func run(ctx context.Context, args []string, out, progress io.Writer) error {
 	}
 	results := newResults(opts, gateways)
 	for _, r := range rows {
-		results.Rows = append(results.Rows, b.measureRow(ctx, r, gateways))
+		if measured := b.measureRow(ctx, r, gateways); len(measured.Cells) > 0 {
+			results.Rows = append(results.Rows, measured)
+		}
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}

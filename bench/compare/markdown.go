@@ -14,7 +14,7 @@ func (r results) markdown() string {
 	r.table(&out, groupMemory, "Memory")
 	r.table(&out, groupScaling, "CPU per small call over HTTP")
 	r.table(&out, groupGrowth, "Time at 10,000 tools ÷ at 1,000")
-	fmt.Fprintf(&out, "Medians of %d rounds, with the lowest and highest in brackets. Each load lasts %s.\n", r.Rounds, r.Duration)
+	fmt.Fprintf(&out, "Medians, with the lowest and highest round in brackets. Rounds: %d, of %s a load.\n", r.Rounds, r.Duration)
 	out.WriteString("Where a row does not name the call log, each gateway has its default: maitre's is on.\n\n")
 	fmt.Fprintf(&out, "- Machine: %s\n", r.Machine)
 	for _, g := range r.Gateways {

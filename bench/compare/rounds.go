@@ -46,6 +46,10 @@ type rowResult struct {
 // one, so that neither drift nor a place in the order favours any.
 func (b *bench) measureRow(ctx context.Context, r row, gateways []gateway) rowResult {
 	result := rowResult{ID: r.id, Group: r.group, Title: r.title, Target: r.target, Unit: r.unit}
+	if r.group == groupGrowth {
+		result.Cells = []cell{b.measureGrowth(ctx, r)}
+		return result
+	}
 	if r.group != groupSpeed {
 		gateways = slices.DeleteFunc(slices.Clone(gateways), func(g gateway) bool { return !g.runs(r) })
 	}
@@ -57,7 +61,7 @@ func (b *bench) measureRow(ctx context.Context, r row, gateways []gateway) rowRe
 		}
 	}
 	for round := range b.opts.rounds {
-		fmt.Fprintf(b.progress, "%s: round %d of %d\n", r.id, round+1, b.opts.rounds)
+		b.announce(r, round)
 		for turn := range gateways {
 			if i := (round + turn) % len(gateways); cells[i].Status == statusOK && ctx.Err() == nil {
 				b.takeTurn(ctx, r, gateways[i], &cells[i])
@@ -72,6 +76,10 @@ func (b *bench) measureRow(ctx context.Context, r row, gateways []gateway) rowRe
 	}
 	result.Cells = cells
 	return result
+}
+
+func (b *bench) announce(r row, round int) {
+	fmt.Fprintf(b.progress, "%s: round %d of %d\n", r.id, round+1, b.opts.rounds)
 }
 
 func (b *bench) takeTurn(ctx context.Context, r row, g gateway, c *cell) {

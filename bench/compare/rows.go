@@ -56,7 +56,7 @@ type report struct {
 
 func cpuPerCall(r report) float64 { return r.CPU }
 
-func allRows() []row { return slices.Concat(speedRows(), memoryRows(), scalingRows()) }
+func allRows() []row { return slices.Concat(speedRows(), memoryRows(), scalingRows(), growthRows()) }
 
 func speedRows() []row {
 	small, blob, list := []string{"-concurrency=32"}, []string{"-workload=blob"}, []string{"-workload=list"}

@@ -3,8 +3,15 @@ package main
 import (
 	"bytes"
 	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
+	"time"
 )
 
 func TestPeekFindsOnlyTheTopLevelID(t *testing.T) {
@@ -68,6 +75,77 @@ func TestOnlyLoopbackHostsAreAccepted(t *testing.T) {
 	} {
 		if _, err := loopbackHost(host); (err == nil) != want {
 			t.Errorf("loopbackHost(%q): %v", host, err)
+		}
+	}
+}
+
+// fillingGateway adds members to the arguments of each call.
+type fillingGateway struct {
+	members string
+	server  upstream
+}
+
+func (fillingGateway) send(context.Context, []byte) error { return nil }
+
+func (g fillingGateway) exchange(_ context.Context, r request) ([]byte, error) {
+	reply, _ := g.server.answer(bytes.Replace(r.line, []byte(`"arguments":{`), []byte(`"arguments":{`+g.members), 1))
+	return reply, nil
+}
+
+func TestEachReplyMustShowTheHiddenValue(t *testing.T) {
+	for members, want := range map[string]bool{`"tenant":"a\"b",`: true, `"tenant":"other",`: false, "": false} {
+		s := through(fillingGateway{members: members})
+		for name, call := range map[string]workload{"echo": echoWorkload(s, "echo", `a"b`), "blob": blobWorkload(s, "blob", 100, `a"b`)} {
+			if _, err := call(t.Context()); (err == nil) != want {
+				t.Errorf("%s, filled with %s: %v", name, members, err)
+			}
+		}
+	}
+}
+
+func TestStatelessClientAcceptsOnlyAStatelessServer(t *testing.T) {
+	for _, stateless := range []bool{true, false} {
+		c := &client{transport: fillingGateway{server: upstream{stateless: stateless}}, stateless: true}
+		if err := c.open(t.Context()); (err == nil) != stateless || errors.Is(err, errNotStateless) == stateless {
+			t.Errorf("discover, stateless %t: %v", stateless, err)
+		}
+		if _, _, err := c.callTool(t.Context(), "echo", `{"text":"x"}`); (err == nil) != stateless {
+			t.Errorf("call, stateless %t: %v", stateless, err)
+		}
+	}
+}
+
+func TestSessionsTakeTurnsUnderTheirOwnIDs(t *testing.T) {
+	var opened atomic.Int64
+	var calls sync.Map // by session
+	handler := postHandler(func(message []byte) ([]byte, error) {
+		reply, _ := new(upstream).answer(message)
+		return reply, nil
+	})
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if id := r.Header.Get("Mcp-Session-Id"); id == "" {
+			w.Header().Set("Mcp-Session-Id", fmt.Sprint(opened.Add(1)))
+		} else {
+			calls.Store(id, true)
+		}
+		handler.ServeHTTP(w, r)
+	}))
+	defer server.Close()
+	overHTTP, err := newHTTPTransport(server.URL, 1)
+	if err != nil {
+		t.Fatal(err)
+	}
+	clients, err := openSessions(t.Context(), &client{transport: overHTTP}, 3, false)
+	if err != nil {
+		t.Fatal(err)
+	}
+	calls.Clear()
+	if result := applyLoad(t.Context(), echoWorkload(&sessions{clients: clients}, "echo", ""), 1, 3, time.Hour); result.errors > 0 {
+		t.Fatal(result.firstError)
+	}
+	for _, id := range []string{"1", "2", "3"} {
+		if _, called := calls.Load(id); !called {
+			t.Errorf("session %s made no call", id)
 		}
 	}
 }

@@ -36,7 +36,7 @@ func parseRunOptions(args []string) (runOptions, error) {
 	flags.DurationVar(&opts.warmup, "warmup", 500*time.Millisecond, "unmeasured load before the measurement")
 	flags.DurationVar(&opts.duration, "duration", 3*time.Second, "start no measured call after this long")
 	flags.DurationVar(&opts.timeout, "timeout", time.Minute, "give up on the whole run after this long")
-	flags.DurationVar(&opts.settle, "settle", 300*time.Millisecond, "before each reading, wait until the gateway has been idle this long")
+	flags.DurationVar(&opts.settle, "settle", 500*time.Millisecond, "before each reading, wait until the gateway has been idle this long")
 	flags.StringVar(&opts.tenant, "tenant", "", "the `value` with which the gateway must fill the hidden parameter \"tenant\"")
 	flags.BoolVar(&opts.stateless, "stateless", false, "speak revision "+statelessProtocol)
 	flags.IntVar(&opts.sessions, "sessions", 1, "HTTP sessions that take turns with the calls")

@@ -35,6 +35,7 @@ type Runner struct {
 	Kind    string         `json:"kind"`
 	Client  string         `json:"client"`  // on stdio, once it has spoken
 	Address string         `json:"address"` // otherwise
+	Console bool           `json:"console"` // it serves one that someone may use, whatever its kind
 	Profile string         `json:"profile"`
 	Config  string         `json:"config"`
 	Pid     int            `json:"pid"`
@@ -72,6 +73,7 @@ func (a *App) describe(g *gateway.Gateway, r Runner) Runner {
 	cfg := a.Config()
 	clientName := func(given string) string { return fmt.Sprintf("%.*s", maxClientName, cfg.Redact(given)) }
 	r.Client, r.Config, r.Servers = clientName(g.ClientName()), a.configKey(), []ServerHealth{}
+	r.Console = a.canDecide()
 	for _, h := range g.Health() {
 		server := ServerHealth{
 			Name: h.Server, State: h.State, Since: h.Since, Revision: h.Revision, Tools: h.Tools, Pid: h.Pid, Restarts: h.Restarts,

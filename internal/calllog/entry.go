@@ -39,7 +39,8 @@ type Entry struct {
 	Result wire.Value
 	Err    error // why the call has no result, or has one that maitre made
 
-	Refused bool // Err is why maitre did not let it run
+	Refused  bool           // Err is why maitre did not let it run
+	Approval *store.Outcome // set if it waited for the console
 
 	outcome *outcome // set where Result has been cut
 }

@@ -59,6 +59,9 @@ func (m *rowMaker) row(e *Entry) store.Call {
 	if c.Refused = e.Refused; e.User != nil {
 		c.User, c.UserName = e.User.ID, m.secrets.brief(e.User.Name, maxName)
 	}
+	if e.Approval != nil {
+		c.Approval = *e.Approval
+	}
 	if e.Session != 0 {
 		c.Session = strconv.FormatUint(e.Session, 36)
 	}

@@ -25,6 +25,7 @@ type Call struct {
 	instance  *upstream.Instance // set by admit
 	filled    wire.Value         // set by fill: the arguments that the server gets
 	confirmed bool               // set by confirm
+	approval  *store.Outcome     // set by confirm, if it waited for the console
 	began     time.Time
 	failure   error // set by tellFailures: what it made a result of
 

@@ -4,7 +4,10 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"math"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -13,8 +16,12 @@ import (
 	"github.com/maitre-mcp/maitre/internal/wire"
 )
 
-// maxShownValue is how many characters of one argument a question shows.
-const maxShownValue = 4000
+const (
+	// maxShownValue is how many characters of one argument a question shows.
+	maxShownValue = 4000
+	// maxIndented is how deep a value may nest and still be indented, which costs the square of its depth.
+	maxIndented = 16
+)
 
 // A Pending is a call that waits for the user's word.
 type Pending struct {
@@ -23,7 +30,10 @@ type Pending struct {
 }
 
 // Shown gives the arguments in a form that hides nothing from a reader.
-func (p Pending) Shown() string { return showArguments(p.Arguments) }
+func (p Pending) Shown() string { return showArguments(p.Arguments, maxShownValue) }
+
+// ShowWhole is Shown with nothing cut, for a page that can scroll.
+func ShowWhole(arguments wire.Value) string { return showArguments(arguments, math.MaxInt) }
 
 // Question asks whether the call may run.
 func (p Pending) Question() string { return fmt.Sprintf("Run %s?\n\n%s", p.Tool.Name, p.Shown()) }
@@ -44,18 +54,33 @@ func confirm(next Handler) Handler {
 		if c.request.isRetry() {
 			return nil, errUnknownState // a live one would have resumed its call
 		}
-		agreed, err := c.request.askUser(ctx, Pending{c.Tool, c.Tool.Mask(c.filled)})
-		switch {
+		switch err := c.seekConsent(ctx); {
 		case ctx.Err() != nil:
 			return nil, context.Cause(ctx)
 		case err != nil:
-			return nil, refusal{fmt.Errorf("%s did not run: it needs the user's confirmation, and nobody could be asked: %w", c.Tool.Name, err)}
-		case !agreed:
-			return nil, refusal{fmt.Errorf("%s did not run: the user declined it", c.Tool.Name)}
+			return nil, refusal{fmt.Errorf("%s did not run: %w", c.Tool.Name, err)}
 		}
 		c.confirmed = true
 		return next(ctx, c)
 	}
+}
+
+// seekConsent asks the user or, if their client cannot, the console. It returns why the call may not run.
+func (c *Call) seekConsent(ctx context.Context) error {
+	agreed, err := c.request.askUser(ctx, Pending{c.Tool, c.Tool.Mask(c.filled)})
+	switch {
+	case ctx.Err() == nil && c.request.goesToConsole(err):
+		return c.awaitApproval(ctx, err)
+	case err != nil:
+		return nobodyToAsk(err)
+	case !agreed:
+		return errors.New("the user declined it")
+	}
+	return nil
+}
+
+func nobodyToAsk(why error) error {
+	return fmt.Errorf("it needs the user's confirmation, and nobody could be asked: %w", why)
 }
 
 // emptyForm asks only for accept or decline.
@@ -81,14 +106,12 @@ func (o *LocalOptions) ask(ctx context.Context, call Pending) (bool, error) {
 }
 
 // showArguments gives each argument its own line, so that a long one cannot push another out of sight.
-func showArguments(arguments wire.Value) string {
+func showArguments(arguments wire.Value, most int) string {
 	var lines []string
 	for argument := range arguments.Members() {
-		var indented bytes.Buffer
-		_ = json.Indent(&indented, argument.Value, "", "  ") // a Value is valid
-		value := []rune(indented.String())
-		line := string(argument.Key) + ": " + string(value[:min(len(value), maxShownValue)])
-		if cut := len(value) - maxShownValue; cut > 0 {
+		value := []rune(indented(argument.Value))
+		line := string(argument.Key) + ": " + string(value[:min(len(value), most)])
+		if cut := len(value) - most; cut > 0 {
 			line += fmt.Sprintf("… (%d more characters are not shown)", cut)
 		}
 		lines = append(lines, revealed(line))
@@ -97,6 +120,23 @@ func showArguments(arguments wire.Value) string {
 		return "It has no arguments."
 	}
 	return strings.Join(lines, "\n")
+}
+
+func indented(value wire.Value) string {
+	if nestsBeyond(value, maxIndented) {
+		return string(value.Compact())
+	}
+	var out bytes.Buffer
+	_ = json.Indent(&out, value, "", "  ") // a Value is valid
+	return out.String()
+}
+
+func nestsBeyond(value wire.Value, depth int) bool {
+	inner := value.Items()
+	for member := range value.Members() {
+		inner = append(inner, member.Value)
+	}
+	return slices.ContainsFunc(inner, func(v wire.Value) bool { return depth == 0 || nestsBeyond(v, depth-1) })
 }
 
 // revealed spells out the characters that could hide or reorder what the user is agreeing to.

@@ -14,6 +14,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/maitre-mcp/maitre/internal/approval"
 	"github.com/maitre-mcp/maitre/internal/auth"
 	"github.com/maitre-mcp/maitre/internal/calllog"
 	"github.com/maitre-mcp/maitre/internal/config"
@@ -40,6 +41,8 @@ type Options struct {
 	Sample   upstream.Sampler  // needed by servers with sampling: MODEL
 	Logins   *login.Keeper     // nil logs in to nothing
 	Replicas *replica.Mesh     // nil for a maitre that is alone
+	// Approvals takes the confirmations that a client cannot ask for. If it is nil, such calls are refused.
+	Approvals *approval.Desk
 	// Vet may block some of a catalog's tools. After a change of mind, call Invalidate.
 	Vet func(*config.Config, *menu.Catalog) *menu.Catalog
 }

@@ -59,5 +59,6 @@ func (c *Call) entry() calllog.Entry {
 	return calllog.Entry{
 		Time: c.began, User: r.user, ClientInfo: r.peer.Info, Profile: r.session.profile, Door: c.door,
 		Name: r.params.Get("name"), Tool: c.Tool, Arguments: c.Arguments, Filled: c.filled, Meta: r.trustedMeta(), ScriptHidden: c.scriptHidden,
+		Approval: c.approval,
 	}
 }

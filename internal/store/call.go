@@ -21,6 +21,8 @@ type Call struct {
 	Version string
 	Door    Door
 
+	Approval Outcome // empty unless it waited for a decision in the console
+
 	Refused      bool // maitre did not let it run
 	Failed       bool
 	Error        string // why, in brief

@@ -16,6 +16,8 @@ const (
 	briefColumns = `id, started_at, duration, client, session, profile, server, tool, original, version,
 		flags, after_tool, arguments_size, result_size, error, user_id, user_name`
 	callColumns = briefColumns + `, arguments, result`
+	// outcomeColumns are read before the others, and written only by noteOutcomes.
+	outcomeColumns = `approval, decided_by, decided_by_name, `
 )
 
 // flags lists the bits of the column of that name, lowest first. Add only at the end.
@@ -55,6 +57,9 @@ func (s *Store) addCalls(ctx context.Context, tx *sql.Tx, calls []Call, versions
 		return err
 	}
 	if err := s.insertCalls(ctx, tx, calls); err != nil {
+		return err
+	}
+	if err := noteOutcomes(ctx, tx, calls); err != nil {
 		return err
 	}
 	if err := insertBlocks(ctx, tx, calls); err != nil {

@@ -101,7 +101,7 @@ func (s *Store) appendBlock(ctx context.Context, calls []Call, f CallFilter, blo
 	if f.WithBodies {
 		columns = callColumns
 	}
-	query := fmt.Sprintf(`SELECT %s FROM calls WHERE %s ORDER BY id %s LIMIT %d`, columns, where, f.order(), f.Limit-len(calls))
+	query := fmt.Sprintf(`SELECT %s FROM calls WHERE %s ORDER BY id %s LIMIT %d`, outcomeColumns+columns, where, f.order(), f.Limit-len(calls))
 	rows, err := s.reader.QueryContext(ctx, query, where.values...)
 	if err != nil {
 		return nil, err
@@ -159,7 +159,8 @@ func (f CallFilter) order() string {
 
 func scanCall(row interface{ Scan(...any) error }) (c Call, err error) {
 	var started, duration, flags int64
-	err = row.Scan(&c.ID, &started, &duration, &c.Client, &c.Session, &c.Profile, &c.Server, &c.Tool, &c.Original,
+	err = row.Scan(&c.Approval.State, &c.Approval.DecidedBy, &c.Approval.DecidedByName,
+		&c.ID, &started, &duration, &c.Client, &c.Session, &c.Profile, &c.Server, &c.Tool, &c.Original,
 		&c.Version, &flags, &c.After, &c.ArgumentsSize, &c.ResultSize, &c.Error, &c.User, &c.UserName, &c.Arguments, &c.Result)
 	c.Time, c.Duration = time.UnixMicro(started), time.Duration(duration)*time.Microsecond
 	c.Door = Door(flags >> doorShift & 0xff)
@@ -171,7 +172,7 @@ func scanCall(row interface{ Scan(...any) error }) (c Call, err error) {
 
 // Call returns one call with its bodies, or ErrNotFound.
 func (s *Store) Call(ctx context.Context, id int64) (Call, error) {
-	c, err := scanCall(s.reader.QueryRowContext(ctx, `SELECT `+callColumns+` FROM calls WHERE id = $1`, id))
+	c, err := scanCall(s.reader.QueryRowContext(ctx, `SELECT `+outcomeColumns+callColumns+` FROM calls WHERE id = $1`, id))
 	if errors.Is(err, sql.ErrNoRows) {
 		return Call{}, fmt.Errorf("call %d is %w", id, ErrNotFound)
 	}

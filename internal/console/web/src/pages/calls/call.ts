@@ -10,6 +10,8 @@ interface Call {
   user: string;
   user_name: string;
   refused: boolean;
+  approval: string;
+  decided_by_name: string;
   profile: string;
   door: string;
   status: "ok" | "error";

@@ -1,0 +1,144 @@
+// Package approval holds a call until someone decides on it in a console.
+//
+// The call and the console may be in different processes, so all that passes
+// between them goes through the store, which lets one outcome count.
+package approval
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/maitre-mcp/maitre/internal/config"
+	"github.com/maitre-mcp/maitre/internal/store"
+)
+
+const (
+	// maxArguments bounds what is stored of a call. Nobody is asked to approve a part of one.
+	maxArguments = 1 << 20
+	// storeWait bounds each use of the store, which may be away.
+	storeWait = 10 * time.Second
+	// consoleGrace lets a console that has just printed its URL list itself in the store.
+	consoleGrace = time.Second
+)
+
+var (
+	errOff       = errors.New("approvals in the console are off; use a client that has elicitation, or set approvals.timeout")
+	errNoConsole = errors.New("no console is running to approve it; start `maitre console` with the same config and data folder (under auth, with auth.admins set), and call again")
+	errTooLarge  = errors.New("its arguments are over 1 MiB, too much to approve in the console; send less, or use a client that has elicitation")
+	// The cause may hold addresses, which are not a client's business.
+	errStore = errors.New("approvals go through maitre's store, which is failing; maitre's stderr has the cause. Call again once it is back")
+)
+
+// Options set up a Desk.
+type Options struct {
+	Store  *store.Lazy
+	Logger *slog.Logger
+	// Key names the config. A console decides only on the calls of its own.
+	Key func() string
+	// HasConsole reports whether a console of this config is running, in any process.
+	HasConsole func(context.Context) (bool, error)
+}
+
+// A Desk is where one maitre's calls wait. It starts no goroutine: each call looks out for itself.
+type Desk struct {
+	options Options
+
+	mu      sync.Mutex
+	waiting map[string]int // by user
+	total   int
+}
+
+// New touches no store.
+func New(options Options) *Desk { return &Desk{options: options, waiting: map[string]int{}} }
+
+// A Request is a call that needs a decision.
+type Request struct {
+	Call     store.Approval // who calls what; the desk fills in the rest
+	Settings config.Approvals
+	// Gone gives the reason to withdraw the call, once there is one that its context does not tell.
+	Gone func() error
+	// Remind is called when the wait begins, and every few seconds after.
+	Remind func(left time.Duration)
+}
+
+// Await returns the approval once it has ended, with an error unless it was approved.
+// If nobody could be asked, it has no State.
+func (d *Desk) Await(ctx context.Context, r Request) (store.Approval, error) {
+	switch {
+	case r.Settings.Timeout == 0:
+		return store.Approval{}, errOff
+	case len(r.Call.Arguments) > maxArguments:
+		return store.Approval{}, errTooLarge
+	}
+	defer d.count(r.Call.User, -1)
+	if most := r.Settings.MaxWaiting; d.count(r.Call.User, 1) > most {
+		return store.Approval{}, fmt.Errorf("%d calls wait for approval in the console already; have them decided, or raise approvals.max_waiting", most)
+	}
+	w := &wait{desk: d, Request: r}
+	if err := w.begin(ctx); err != nil {
+		return store.Approval{}, err
+	}
+	d.options.Logger.Warn(fmt.Sprintf("%s waits up to %s for a decision on the console's Approvals page", r.Call.Tool, r.Settings.Timeout))
+	return w.run(ctx)
+}
+
+// count changes the number of a user's waiting calls, and returns it.
+func (d *Desk) count(user string, change int) int {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.total += change
+	if d.waiting[user] += change; d.waiting[user] == 0 {
+		delete(d.waiting, user)
+	}
+	return d.waiting[user]
+}
+
+// pace is the time between a call's looks at the store. It grows with the crowd, so that their sum stays small.
+func (d *Desk) pace() time.Duration {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return min(lookEvery*time.Duration(1+d.total/16), holdEvery)
+}
+
+// begin puts the call before the consoles.
+func (w *wait) begin(parent context.Context) error {
+	ctx, cancel := context.WithTimeout(parent, storeWait)
+	defer cancel()
+	found, err := w.desk.findConsole(ctx)
+	if err == nil && !found {
+		return errNoConsole
+	}
+	if err == nil {
+		w.db, err = w.desk.options.Store.Get(ctx)
+	}
+	if err == nil {
+		// A cancellation during the commit would leave a row that nobody withdraws.
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), storeWait)
+		defer cancel()
+		now := wallClock()
+		w.Call.ID, w.Call.Config, w.Call.Asked, w.Call.Expires = rand.Text(), w.desk.options.Key(), now, now.Add(w.Settings.Timeout)
+		w.held, err = now, w.db.AddApproval(ctx, w.Call, now.Add(holdLife))
+	}
+	if err != nil && parent.Err() == nil {
+		return w.storeFailed(err)
+	}
+	return err
+}
+
+func (d *Desk) findConsole(ctx context.Context) (bool, error) {
+	for last := time.Now().Add(consoleGrace); ; {
+		if found, err := d.options.HasConsole(ctx); found || err != nil || time.Now().After(last) {
+			return found, err
+		}
+		select {
+		case <-time.After(lookEvery):
+		case <-ctx.Done():
+			return false, context.Cause(ctx)
+		}
+	}
+}

@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/maitre-mcp/maitre/internal/approval"
 	"github.com/maitre-mcp/maitre/internal/auth"
 	"github.com/maitre-mcp/maitre/internal/calllog"
 	"github.com/maitre-mcp/maitre/internal/config"
@@ -54,8 +55,9 @@ type App struct {
 	reloading   sync.Mutex // covers configError, and is held while a config is applied
 	configError error
 
-	self      atomic.Pointer[Runner] // set once it serves
-	listening atomic.Bool            // it serves HTTP
+	self          atomic.Pointer[Runner] // set once it serves
+	listening     atomic.Bool            // it serves HTTP
+	servesConsole atomic.Bool
 
 	once    sync.Once
 	gateway atomic.Pointer[gateway.Gateway]
@@ -69,7 +71,7 @@ func New(cfg *config.Config, options Options) *App {
 		a.replicas = replica.New(a.store, options.Logger)
 	}
 	a.auth = auth.NewVerifier(auth.Options{Config: a.Config, Store: a.store, Logger: options.Logger})
-	a.logins = login.New(login.Options{Config: a.Config, Store: a.store, DataDir: options.DataDir})
+	a.logins = login.New(login.Options{Config: a.Config, Store: a.store, DataDir: options.DataDir, Auth: a.auth})
 	a.calls = calllog.New(a.store, options.Logger)
 	a.pins = pins.New(a.store, options.Logger, func() {
 		if g := a.gateway.Load(); g != nil {
@@ -96,8 +98,9 @@ func (a *App) start(mode upstream.Mode) *gateway.Gateway {
 		a.gateway.Store(gateway.New(a.Config(), gateway.Options{
 			Mode: mode, Profile: a.options.Profile, Logger: a.options.Logger, Tracer: a.tracer, Logins: a.logins,
 			CacheDir: filepath.Join(a.options.DataDir, "catalogs"), Vet: a.pins.Vet, Calls: a.calls, Auth: a.auth, Search: a.search,
-			Replicas: a.replicas,
-			Sample:   a.sample,
+			Approvals: approval.New(approval.Options{Store: a.store, Logger: a.options.Logger, Key: a.configKey, HasConsole: a.hasConsole}),
+			Replicas:  a.replicas,
+			Sample:    a.sample,
 		}))
 	})
 	return a.gateway.Load()

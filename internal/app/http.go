@@ -35,19 +35,21 @@ func (a *App) ServeHTTP(ctx context.Context, listener net.Listener, routes Route
 	if err := a.refuseSelfStart(); err != nil {
 		return err
 	}
-	listener, err := a.withTLS(listener)
+	listener, err := a.WithTLS(listener)
 	if err != nil {
 		return err
 	}
 	g := a.start(upstream.ManyClients)
 	a.listening.Store(true)
+	a.servesConsole.Store(routes.Console != nil)
 	defer a.followConfig()()
 	defer a.publishHealth(g, routes.kind(), listener.Addr().String())()
-	server := &http.Server{
-		Handler:           a.handler(g, routes, listener.Addr().String()),
-		ReadHeaderTimeout: headerTimeout, IdleTimeout: idleTimeout, MaxHeaderBytes: maxHeaderBytes,
-		ErrorLog: slog.NewLogLogger(a.options.Logger.Handler(), slog.LevelWarn),
+	metrics, stopMetrics, err := a.serveMetrics(g.Metrics(a.DroppedCalls), routes, listener.Addr().String())
+	if err != nil {
+		return err
 	}
+	defer stopMetrics()
+	server := a.newServer(a.handler(g, routes, listener.Addr().String(), metrics))
 	leave, err := a.replicas.Join(a.Config().Replicas, server, listener.Addr().String())
 	if err != nil {
 		return err
@@ -78,9 +80,17 @@ func (a *App) ServeHTTP(ctx context.Context, listener net.Listener, routes Route
 	return nil
 }
 
-func (a *App) handler(g *gateway.Gateway, routes Routes, address string) http.Handler {
+func (a *App) newServer(handler http.Handler) *http.Server {
+	return &http.Server{
+		Handler: handler, ReadHeaderTimeout: headerTimeout, IdleTimeout: idleTimeout, MaxHeaderBytes: maxHeaderBytes,
+		ErrorLog: slog.NewLogLogger(a.options.Logger.Handler(), slog.LevelWarn),
+	}
+}
+
+// guarded returns what keeps foreign hosts and origins from a handler at address.
+func (a *App) guarded(address string) func(http.HandlerFunc) http.HandlerFunc {
 	guard := a.guard(address)
-	guarded := func(next http.HandlerFunc) http.HandlerFunc {
+	return func(next http.HandlerFunc) http.HandlerFunc {
 		return func(w http.ResponseWriter, r *http.Request) {
 			if err := guard().Check(r); err != nil {
 				gateway.Refuse(w, http.StatusForbidden, nil, wire.Errorf(wire.CodeInvalidRequest, "%v", err))
@@ -89,10 +99,14 @@ func (a *App) handler(g *gateway.Gateway, routes Routes, address string) http.Ha
 			}
 		}
 	}
+}
+
+func (a *App) handler(g *gateway.Gateway, routes Routes, address string, metrics http.HandlerFunc) http.Handler {
+	guarded := a.guarded(address)
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /healthz", g.ServeHealth)
 	mux.HandleFunc("GET /readyz", g.ServeReady)
-	mux.HandleFunc("GET /metrics", guarded(g.Metrics(a.DroppedCalls).ServeHTTP))
+	mux.HandleFunc("GET /metrics", guarded(metrics))
 	if routes.MCP {
 		mcp := guarded(func(w http.ResponseWriter, r *http.Request) {
 			if !answerCORS(w, r) {
@@ -110,7 +124,11 @@ func (a *App) handler(g *gateway.Gateway, routes Routes, address string) http.Ha
 		mux.Handle(auth.MetadataPath, metadata)
 		mux.Handle(auth.MetadataPath+"/", metadata)
 	}
-	a.logins.Serve(mux, "http://"+address, a.auth, guarded)
+	scheme := "http://"
+	if a.Config().HTTP.TLS != nil {
+		scheme = "https://"
+	}
+	a.logins.Serve(mux, scheme+address, guarded)
 	rest := func(w http.ResponseWriter, _ *http.Request) {
 		http.Error(w, "maitre serves MCP at /mcp", http.StatusNotFound)
 	}

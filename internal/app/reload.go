@@ -46,8 +46,8 @@ func (a *App) apply(cfg *config.Config, err error) error {
 		err = fmt.Errorf(`%s has lost its "auth", which would let everybody in; if you mean that, restart maitre`, cfg.Path)
 	}
 	if a.configError = err; err == nil {
-		if old := a.Config(); cfg.Store != old.Store || cfg.Replicas != old.Replicas || (cfg.HTTP.TLS == nil) != (old.HTTP.TLS == nil) {
-			a.options.Logger.Warn("a change of store or replicas, or between HTTP and HTTPS, takes effect at the next start")
+		if old := a.Config(); cfg.Store != old.Store || cfg.Replicas != old.Replicas || cfg.Metrics != old.Metrics || (cfg.HTTP.TLS == nil) != (old.HTTP.TLS == nil) {
+			a.options.Logger.Warn("a change of store, replicas or metrics, or between HTTP and HTTPS, takes effect at the next start")
 		}
 		a.cfg.Store(cfg)
 		a.gateway.Load().Apply(cfg)

@@ -4,12 +4,15 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
+	"github.com/maitre-mcp/maitre/internal/auth"
+	"github.com/maitre-mcp/maitre/internal/gateway"
 	"github.com/maitre-mcp/maitre/internal/host"
 	"github.com/maitre-mcp/maitre/internal/store"
 )
@@ -23,37 +26,57 @@ const (
 // rooms are the console's conversations that are open.
 type rooms struct {
 	mu   sync.Mutex
-	open map[string]*heldRoom
+	open map[roomKey]*heldRoom
 }
+
+// A roomKey holds the user, so that nobody reaches another's conversation by its id.
+type roomKey struct{ user, id string }
+
+// ErrNotAllowed says that a conversation's profile is no longer its user's to use.
+var ErrNotAllowed = errors.New("this conversation is in a profile that you may no longer use; begin a new one")
 
 type heldRoom struct {
 	*host.Room
+	profile string
+	client  *gateway.Local
 	idle    *time.Timer
 	deleted atomic.Bool
 }
 
 // NewRoom opens an empty conversation, which is stored with its first message.
-func (a *App) NewRoom(profile string) (id string) {
+func (a *App) NewRoom(user *auth.Identity, profile string) (id string) {
 	a.rooms.mu.Lock()
 	defer a.rooms.mu.Unlock()
 	id = strings.ToLower(rand.Text()[:12])
-	a.openRoom(id, host.Transcript{Profile: profile})
+	a.openRoom(user, id, host.Transcript{Profile: profile})
 	return id
 }
 
-// Room returns a conversation, from the store if need be.
-func (a *App) Room(ctx context.Context, id string) (*host.Room, error) {
+// Room returns a user's conversation, from the store if need be.
+func (a *App) Room(ctx context.Context, user *auth.Identity, id string) (*host.Room, error) {
 	a.rooms.mu.Lock()
 	defer a.rooms.mu.Unlock()
-	if held := a.rooms.open[id]; held != nil {
-		held.idle.Reset(roomIdle)
-		return held.Room, nil
+	held := a.rooms.open[roomKey{user.UserID(), id}]
+	if held == nil {
+		var err error
+		if held, err = a.reopenRoom(ctx, user, id); err != nil {
+			return nil, err
+		}
 	}
+	if profile, err := a.ProfileFor(user, held.profile); err != nil || a.Served(profile) != a.Served(held.profile) {
+		return nil, ErrNotAllowed
+	}
+	held.idle.Reset(roomIdle)
+	held.client.Renew(user)
+	return held.Room, nil
+}
+
+func (a *App) reopenRoom(ctx context.Context, user *auth.Identity, id string) (*heldRoom, error) {
 	s, err := a.Store(ctx)
 	if err != nil {
 		return nil, err
 	}
-	content, err := s.ChatContent(ctx, a.Config().Path, id)
+	content, err := s.ChatContent(ctx, a.Config().Path, user.UserID(), id)
 	if err != nil {
 		return nil, err
 	}
@@ -64,33 +87,33 @@ func (a *App) Room(ctx context.Context, id string) (*host.Room, error) {
 	if err := a.CheckProfile(transcript.Profile); err != nil {
 		return nil, fmt.Errorf("this conversation cannot go on: %w", err)
 	}
-	return a.openRoom(id, transcript), nil
+	return a.openRoom(user, id, transcript), nil
 }
 
 // openRoom needs a.rooms.mu held.
-func (a *App) openRoom(id string, transcript host.Transcript) *host.Room {
-	held := new(heldRoom)
-	held.Room = host.OpenRoom(a, transcript, func(transcript host.Transcript) error {
+func (a *App) openRoom(user *auth.Identity, id string, transcript host.Transcript) *heldRoom {
+	key, held := roomKey{user.UserID(), id}, &heldRoom{profile: transcript.Profile}
+	held.Room = host.OpenRoom(roomEnv{a, held, user}, transcript, func(transcript host.Transcript) error {
 		if held.deleted.Load() {
 			return nil
 		}
-		return a.saveChat(id, transcript)
+		return a.saveChat(key, transcript)
 	})
 	held.idle = time.AfterFunc(roomIdle, func() {
 		if held.IsWorking() {
 			held.idle.Reset(roomIdle)
 		} else {
-			a.closeRoom(id, false)
+			a.closeRoom(key, false)
 		}
 	})
 	if a.rooms.open == nil {
-		a.rooms.open = map[string]*heldRoom{}
+		a.rooms.open = map[roomKey]*heldRoom{}
 	}
-	a.rooms.open[id] = held
-	return held.Room
+	a.rooms.open[key] = held
+	return held
 }
 
-func (a *App) saveChat(id string, transcript host.Transcript) error {
+func (a *App) saveChat(key roomKey, transcript host.Transcript) error {
 	ctx := context.Background()
 	s, err := a.Store(ctx)
 	if err != nil {
@@ -101,15 +124,15 @@ func (a *App) saveChat(id string, transcript host.Transcript) error {
 		return err
 	}
 	title := []rune(strings.Join(strings.Fields(transcript.Entries[0].Typed), " "))
-	return s.SaveChat(ctx, a.Config().Path, store.Chat{ID: id, Title: string(title[:min(len(title), titleLength)]), Changed: time.Now(), Content: content})
+	return s.SaveChat(ctx, a.Config().Path, key.user, store.Chat{ID: key.id, Title: string(title[:min(len(title), titleLength)]), Changed: time.Now(), Content: content})
 }
 
 // closeRoom holds the lock until the room's last save, so that nobody opens an older transcript meanwhile.
-func (a *App) closeRoom(id string, deleted bool) {
+func (a *App) closeRoom(key roomKey, deleted bool) {
 	a.rooms.mu.Lock()
 	defer a.rooms.mu.Unlock()
-	if held := a.rooms.open[id]; held != nil {
-		delete(a.rooms.open, id)
+	if held := a.rooms.open[key]; held != nil {
+		delete(a.rooms.open, key)
 		held.deleted.Store(deleted)
 		held.idle.Stop()
 		held.Close()
@@ -126,21 +149,21 @@ func (a *App) closeRooms() {
 	}
 }
 
-// Chats returns the config's stored conversations, the last changed first.
-func (a *App) Chats(ctx context.Context) ([]store.Chat, error) {
+// Chats returns a user's stored conversations, the last changed first.
+func (a *App) Chats(ctx context.Context, user *auth.Identity) ([]store.Chat, error) {
 	s, err := a.Store(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return s.Chats(ctx, a.Config().Path)
+	return s.Chats(ctx, a.Config().Path, user.UserID())
 }
 
 // DeleteChat stops a conversation and removes it.
-func (a *App) DeleteChat(ctx context.Context, id string) error {
-	a.closeRoom(id, true)
+func (a *App) DeleteChat(ctx context.Context, user *auth.Identity, id string) error {
+	a.closeRoom(roomKey{user.UserID(), id}, true)
 	s, err := a.Store(ctx)
 	if err != nil {
 		return err
 	}
-	return s.DeleteChat(ctx, a.Config().Path, id)
+	return s.DeleteChat(ctx, a.Config().Path, user.UserID(), id)
 }

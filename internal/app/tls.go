@@ -22,8 +22,8 @@ func LoadCertificate(files *config.TLS) (*tls.Certificate, error) {
 	return &pair, nil
 }
 
-// withTLS has listener speak HTTPS if the config says so. A renewed certificate needs no restart.
-func (a *App) withTLS(listener net.Listener) (net.Listener, error) {
+// WithTLS has listener speak HTTPS if the config says so. A renewed certificate needs no restart.
+func (a *App) WithTLS(listener net.Listener) (net.Listener, error) {
 	files := a.Config().HTTP.TLS
 	if files == nil {
 		return listener, nil

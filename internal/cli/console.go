@@ -18,6 +18,7 @@ func newConsole(g *globals) *cobra.Command {
 		Short: "Edit tools and watch them work, in a browser",
 		Long: `Start the config's servers and the web console, and print its URL. The URL
 holds a token, without which the console can do nothing: keep it to yourself.
+If the config has auth, there is no token: those in auth.admins sign in.
 
 The console shows the calls and servers of every maitre that shares the data
 folder, and its edits reach them all through the config file. To serve MCP
@@ -35,7 +36,7 @@ If the default port is busy, the console picks another.`,
 				return err
 			}
 			return g.serve(cmd, cfg, func(ctx context.Context, a *app.App) error {
-				c, err := flags.openConsole(ctx, cmd, a, addr)
+				c, err := flags.openConsole(ctx, cmd, a, addr, addr.origin())
 				if err != nil {
 					return err
 				}
@@ -47,13 +48,16 @@ If the default port is busy, the console picks another.`,
 	return cmd
 }
 
-// openConsole prints the console's URL on stdout, apart from the log: it holds the token.
-func (f *listenFlags) openConsole(ctx context.Context, cmd *cobra.Command, a *app.App, addr address) (*console.Console, error) {
-	sandbox, err := f.sandbox.open(ctx, cmd, addr)
+// openConsole prints the console's URL on stdout, apart from the log: without auth, it holds the token.
+func (f *listenFlags) openConsole(ctx context.Context, cmd *cobra.Command, a *app.App, addr address, origin string) (*console.Console, error) {
+	sandbox, err := f.sandbox.open(ctx, cmd, a, addr)
 	if err != nil {
 		return nil, err
 	}
 	c := console.New(a, sandbox)
-	printf(cmd, "Console: %s\n", c.URL(addr.origin()))
+	printf(cmd, "Console: %s\n", c.URL(origin))
+	if settings := a.Config().Auth; settings != nil && settings.Admins == nil {
+		notef(cmd, "warning: under auth only admins may use the console, and the config names none; add auth.admins")
+	}
 	return c, nil
 }

@@ -68,7 +68,7 @@ func runDemo(cmd *cobra.Command, g *globals, flags listenFlags) error {
 	}
 	return g.serve(cmd, cfg, func(ctx context.Context, a *app.App) error {
 		addr.announce(cmd, cfg)
-		c, err := flags.openConsole(ctx, cmd, a, addr)
+		c, err := flags.openConsole(ctx, cmd, a, addr, addr.origin())
 		if err != nil {
 			return err
 		}

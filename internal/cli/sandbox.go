@@ -1,12 +1,16 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net"
+	"net/url"
+	"strconv"
 
 	"github.com/spf13/cobra"
 
+	"github.com/maitre-mcp/maitre/internal/app"
 	"github.com/maitre-mcp/maitre/internal/widget"
 )
 
@@ -19,7 +23,7 @@ func (f *sandboxFlags) add(cmd *cobra.Command) {
 }
 
 // open serves the sandbox until ctx ends. It holds no data, so it may face a network as the console does.
-func (f sandboxFlags) open(ctx context.Context, cmd *cobra.Command, console address) (sandbox *widget.Sandbox, err error) {
+func (f sandboxFlags) open(ctx context.Context, cmd *cobra.Command, a *app.App, console address) (sandbox *widget.Sandbox, err error) {
 	addr, public := address{host: console.host}, ""
 	if f.http != "" {
 		if addr, err = parseAddress("--sandbox-http", f.http, console.host); err != nil {
@@ -38,11 +42,24 @@ func (f sandboxFlags) open(ctx context.Context, cmd *cobra.Command, console addr
 	if err != nil {
 		return nil, fmt.Errorf("the widget sandbox: %w; choose another address with --sandbox-http", err)
 	}
-	sandbox = widget.NewSandbox(listener, public)
+	options := widget.SandboxOptions{Public: public, HTTPS: console.https, Key: a.SignIns().SharedKey("widget sandbox")}
+	// A public URL on another port than ours is a proxy's, which cannot know a port that we pick.
+	if origin, _ := widget.ParseOrigin(a.Config().PublicURL()); addr.port == 0 && !isOnPort(origin, console.port) {
+		options.Proxied = origin
+	}
+	if listener, err = a.WithTLS(listener); err != nil {
+		return nil, err
+	}
+	sandbox = widget.NewSandbox(listener, options)
 	go func() {
 		if err := sandbox.Serve(ctx); err != nil {
 			notef(cmd, "warning: the widget sandbox has stopped: %v", err)
 		}
 	}()
 	return sandbox, nil
+}
+
+func isOnPort(origin string, port int) bool {
+	u, err := url.Parse(origin)
+	return err == nil && cmp.Or(u.Port(), map[string]string{"http": "80", "https": "443"}[u.Scheme]) == strconv.Itoa(port)
 }

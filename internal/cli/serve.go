@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"log/slog"
@@ -88,7 +89,7 @@ func serveHTTP(cmd *cobra.Command, g *globals, flags listenFlags, withConsole bo
 		addr.announce(cmd, cfg)
 		routes := app.Routes{MCP: true}
 		if withConsole {
-			if routes.Console, err = flags.openConsole(ctx, cmd, a, addr); err != nil {
+			if routes.Console, err = flags.openConsole(ctx, cmd, a, addr, cmp.Or(cfg.PublicURL(), addr.origin())); err != nil {
 				return err
 			}
 		}

@@ -18,7 +18,8 @@ type Auth struct {
 	Scopes            []string `key:"scopes" expand:"true" doc:"Scopes that clients are told to ask for, and that a token must have."`
 	UserClaim         string   `key:"user_claim" default:"sub" doc:"The claim that tells users apart. It must never change, nor pass to another person."`
 	Keys              bool     `key:"keys" default:"true" doc:"Whether to accept the API keys that maitre keys makes."`
-	Admins            Rule     `key:"admins" expand:"true" doc:"Who is an admin, as {claim.NAME: [values]} or a list of subjects. Nothing asks for one yet: the console is opened by its token."`
+	Admins            Rule     `key:"admins" expand:"true" doc:"Who may use the console, as {claim.NAME: [values]} or a list of subjects. By default nobody."`
+	SignIn            SignIn   `key:"sign_in" doc:"How a browser signs in, at the console and at a login link."`
 	TrustClientParams bool     `key:"trust_client_params" default:"false" doc:"Let callers fill hidden parameters through maitre/params, meta.KEY and header.NAME."`
 }
 

@@ -50,11 +50,14 @@ type Config struct {
 	LintIgnore     []string       `key:"lint_ignore" doc:"Lint rules to silence everywhere."`
 	Store          string         `key:"store" expand:"true" doc:"The postgres:// URL of a database that replicas share. By default, SQLite in the data folder."`
 	Replicas       Replicas       `key:"replicas" doc:"How replicas reach each other."`
+	Approvals      Approvals      `key:"approvals" doc:"How a call with confirm: true waits for the console when its client cannot ask."`
 	Log            Log            `key:"log" doc:"The call log."`
 	Logins         Logins         `key:"logins" doc:"How the tokens of logins to servers are kept."`
 	Limits         Limits         `key:"limits" doc:"Bounds on what clients can make maitre hold."`
 	HTTP           HTTP           `key:"http" doc:"How maitre is reached over HTTP."`
 	Auth           *Auth          `key:"auth" doc:"Who may come in over HTTP; without it, whoever reaches the port."`
+	Console        Console        `key:"console" doc:"What the console may do on a shared maitre."`
+	Metrics        Metrics        `key:"metrics" doc:"Where Prometheus finds the metrics."`
 	RateLimits     []*RateLimit   `key:"rate_limits" doc:"Bounds on how often tools are called, by name."`
 }
 

@@ -26,17 +26,13 @@ const (
 	GrantMachine = "client_credentials"
 )
 
-// Logins says how the tokens of logins are kept, and how a shared maitre knows who is logging in.
+// Logins says how the tokens of logins are kept.
 type Logins struct {
 	Key string `key:"key" expand:"true" doc:"A random text of 32 characters or more that encrypts them. Replicas need the same one. By default $MAITRE_LOGIN_KEY, else a key that maitre makes and keeps in the system's keyring or a file."`
-
-	ClientID     string `key:"client_id" expand:"true" doc:"A client at auth.issuer, with the redirect URL PUBLIC_URL/oauth/signed-in, through which a user who opens a login link signs in. By default maitre registers one."`
-	ClientSecret string `key:"client_secret" expand:"true" doc:"That client's secret, if it has one."`
 }
 
 func (l Logins) secrets() (list secrets) {
 	list.add(l.Key)
-	list.add(l.ClientSecret)
 	return list
 }
 

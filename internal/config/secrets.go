@@ -33,6 +33,7 @@ func (c *Config) Secrets() []string {
 	}
 	all = append(all, c.storeSecrets()...)
 	all = append(all, c.Logins.secrets()...)
+	all = append(all, c.Auth.secrets()...)
 	slices.Sort(all)
 	return slices.Compact(all)
 }

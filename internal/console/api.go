@@ -22,15 +22,26 @@ func failf(status int, format string, args ...any) error {
 	return &failure{status, fmt.Sprintf(format, args...)}
 }
 
+// route adds a route for admins. Unless it is a GET or harmless, a shared maitre serves it only with console.write.
 func (c *Console) route(pattern string, handle handler) {
+	writes := needsWrite(pattern)
 	c.api.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
-		r.Body = http.MaxBytesReader(w, r.Body, c.app.Config().MaxMessageSize)
-		if body, err := handle(r); err != nil {
-			writeError(w, err)
-		} else {
-			writeJSON(w, http.StatusOK, body)
+		if writes && !c.app.Config().ConsoleWrites() {
+			writeError(w, withStatus(http.StatusForbidden, errShared))
+			return
 		}
+		r.Body = http.MaxBytesReader(w, r.Body, c.app.Config().MaxMessageSize)
+		body, err := handle(r)
+		answer(w, body, err)
 	})
+}
+
+func answer(w http.ResponseWriter, body any, err error) {
+	if err != nil {
+		writeError(w, err)
+	} else {
+		writeJSON(w, http.StatusOK, body)
+	}
 }
 
 func writeError(w http.ResponseWriter, err error) {

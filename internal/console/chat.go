@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/maitre-mcp/maitre/internal/app"
 	"github.com/maitre-mcp/maitre/internal/gateway"
 	"github.com/maitre-mcp/maitre/internal/host"
 	"github.com/maitre-mcp/maitre/internal/store"
@@ -29,15 +30,17 @@ func (c *Console) routeChat() {
 		return wire.EmptyObject, nil
 	}))
 	c.route("POST /api/chats/{id}/delete", func(r *http.Request) (any, error) {
-		return wire.EmptyObject, c.app.DeleteChat(r.Context(), r.PathValue("id"))
+		return wire.EmptyObject, c.app.DeleteChat(r.Context(), signedIn(r), r.PathValue("id"))
 	})
 }
 
 func (c *Console) inRoom(handle func(*http.Request, *host.Room) (any, error)) handler {
 	return func(r *http.Request) (any, error) {
-		room, err := c.app.Room(r.Context(), r.PathValue("id"))
+		room, err := c.app.Room(r.Context(), signedIn(r), r.PathValue("id"))
 		if errors.Is(err, store.ErrNoSuchChat) {
 			return nil, failf(http.StatusNotFound, "%v; it may have been deleted", err)
+		} else if errors.Is(err, app.ErrNotAllowed) {
+			return nil, withStatus(http.StatusForbidden, err)
 		} else if err != nil {
 			return nil, err
 		}
@@ -46,7 +49,7 @@ func (c *Console) inRoom(handle func(*http.Request, *host.Room) (any, error)) ha
 }
 
 func (c *Console) listChats(r *http.Request) (any, error) {
-	chats, err := c.app.Chats(r.Context())
+	chats, err := c.app.Chats(r.Context(), signedIn(r))
 	models := []string{}
 	for _, m := range c.app.Config().Models {
 		models = append(models, m.Name)
@@ -55,15 +58,15 @@ func (c *Console) listChats(r *http.Request) (any, error) {
 }
 
 func (c *Console) newChat(r *http.Request) (any, error) {
-	profile, err := c.profileOf(r)
+	profile, err := c.callerProfile(r, r.URL.Query().Get("profile"))
 	if err != nil {
 		return nil, err
 	}
-	return map[string]string{"id": c.app.NewRoom(profile)}, nil
+	return map[string]string{"id": c.app.NewRoom(signedIn(r), profile)}, nil
 }
 
 func (c *Console) completeMessage(r *http.Request) (any, error) {
-	profile, err := c.profileOf(r)
+	profile, err := c.callerProfile(r, r.URL.Query().Get("profile"))
 	if err != nil {
 		return nil, err
 	}
@@ -73,7 +76,7 @@ func (c *Console) completeMessage(r *http.Request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	client := c.app.NewClient(gateway.LocalOptions{Name: "console chat", Profile: profile})
+	client := c.app.NewClient(gateway.LocalOptions{Name: "console chat", Profile: profile, User: signedIn(r)})
 	defer client.Close()
 	return map[string]any{"suggestions": host.Complete(r.Context(), client, body.Text)}, nil
 }

@@ -18,17 +18,19 @@ import (
 type Console struct {
 	app     *app.App
 	token   string
+	door    *http.ServeMux // the routes for signing in; it hands whoever is admitted on to api
 	api     *http.ServeMux
 	sandbox *widget.Sandbox
 
-	trials sync.Map // by ticket, each *trial that waits for the user's answer
+	trials sync.Map // by trialKey, each *trial that waits for the user's answer
 	menus  menuSummaries
 	modes  modeCosts
 }
 
-// New makes a console with a token of its own, whose widgets run in sandbox.
+// New makes a console whose widgets run in sandbox. Without auth, a token of its own opens it.
 func New(a *app.App, sandbox *widget.Sandbox) *Console {
-	c := &Console{app: a, sandbox: sandbox, token: a.Replicas().Tag(rand.Text()), api: http.NewServeMux()}
+	c := &Console{app: a, sandbox: sandbox, token: a.Replicas().Tag(rand.Text()), door: http.NewServeMux(), api: http.NewServeMux()}
+	c.routeSession()
 	c.route("GET /api/status", c.status)
 	c.route("GET /api/servers", c.servers)
 	c.route("POST /api/servers/restart", c.restartServer)
@@ -48,6 +50,10 @@ func New(a *app.App, sandbox *widget.Sandbox) *Console {
 	c.route("GET /api/calls", c.listCalls)
 	c.route("GET /api/calls/{id}", c.getCall)
 	c.route("GET /api/calls/{id}/case", c.getCallAsCase)
+	c.route("GET /api/approvals", c.listApprovals)
+	c.route("GET /api/approvals/count", c.countApprovals)
+	c.route("GET /api/approvals/{id}", c.getApproval)
+	c.route("POST /api/approvals/{id}/decide", c.decideApproval)
 	c.route("GET /api/cases", c.getCases)
 	c.route("POST /api/cases", c.addCase)
 	c.route("GET /api/evals", c.listEvals)
@@ -72,11 +78,16 @@ func New(a *app.App, sandbox *widget.Sandbox) *Console {
 	c.route("GET /api/stats", c.getStats)
 	c.route("GET /api/activity", c.getActivity)
 	c.routeChat()
-	c.route("/api/", func(r *http.Request) (any, error) {
+	c.route(noRoute, func(r *http.Request) (any, error) {
 		return nil, failf(http.StatusNotFound, "the API has no %s %s", r.Method, r.URL.Path)
 	})
 	return c
 }
 
 // URL returns the address to open, given the one that maitre listens at.
-func (c *Console) URL(origin string) string { return origin + "/?" + tokenKey + "=" + c.token }
+func (c *Console) URL(origin string) string {
+	if c.app.Auth().Enabled() {
+		return origin + "/"
+	}
+	return origin + "/?" + tokenKey + "=" + c.token
+}

@@ -2,10 +2,13 @@ package console
 
 import (
 	"crypto/subtle"
+	"errors"
 	"net/http"
 	"net/url"
 	"strings"
 
+	"github.com/maitre-mcp/maitre/internal/auth"
+	"github.com/maitre-mcp/maitre/internal/login"
 	"github.com/maitre-mcp/maitre/internal/widget"
 )
 
@@ -17,7 +20,7 @@ const policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src
 	"media-src data: blob:; connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
 
 // ServeHTTP serves the pages, which hold no data, to anyone, and the API to
-// whoever has the token. Its caller has refused a foreign Host.
+// an admin or, without auth, whoever has the token. Its caller has refused a foreign Host.
 func (c *Console) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	header := w.Header()
 	header.Set("Content-Security-Policy", policy+"; frame-src "+widget.Source(c.sandbox.Origin(r.Host)))
@@ -30,21 +33,68 @@ func (c *Console) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	header.Set("Cache-Control", "no-store")
-	if err := c.admit(r); err != nil {
-		writeError(w, err)
-		return
-	}
-	c.api.ServeHTTP(w, r)
-}
-
-// admit is stricter than the MCP endpoint, since the API can start programs:
-// not even a page on another port of this machine may use it.
-func (c *Console) admit(r *http.Request) error {
+	// This is stricter than the MCP endpoint, since the API can start programs:
+	// not even a page on another port of this machine may use it.
 	if origin := r.Header.Get("Origin"); origin != "" {
 		if parsed, err := url.Parse(origin); err != nil || !strings.EqualFold(parsed.Host, r.Host) {
-			return failf(http.StatusForbidden, "only the console's own pages may use its API")
+			writeError(w, errForeign)
+			return
 		}
 	}
+	c.door.ServeHTTP(w, r)
+}
+
+var errForeign = &failure{http.StatusForbidden, "only the console's own pages may use its API"}
+
+func (c *Console) serveAdmitted(w http.ResponseWriter, r *http.Request) {
+	if user, err := c.admit(w, r); err != nil {
+		writeError(w, asFailure(err))
+	} else {
+		c.api.ServeHTTP(w, withIdentity(r, user))
+	}
+}
+
+// admit returns the admin who sent r or, without auth, nil if r has the console's token.
+func (c *Console) admit(w http.ResponseWriter, r *http.Request) (*auth.Identity, error) {
+	if !c.app.Auth().Enabled() {
+		return nil, c.checkToken(r)
+	}
+	user, err := c.identify(r)
+	if errors.Is(err, login.ErrSignedOut) {
+		err = &auth.Denial{Status: http.StatusUnauthorized, Reason: err.Error()}
+	}
+	if denial, ok := errors.AsType[*auth.Denial](err); ok {
+		return nil, c.app.Auth().Challenge(w, r, denial)
+	} else if err != nil {
+		return nil, err
+	}
+	return user, c.app.SignIns().CheckAdmin(user)
+}
+
+func (c *Console) identify(r *http.Request) (*auth.Identity, error) {
+	if r.Header.Get("Authorization") != "" {
+		return c.app.Auth().Authenticate(r)
+	}
+	user, err := c.app.SignIns().Session(r)
+	if err != nil {
+		return nil, err
+	}
+	return user, checkOwnPage(r)
+}
+
+// checkOwnPage guards what a cookie allows, since a browser adds that to the requests of the site's other hosts and ports too.
+func checkOwnPage(r *http.Request) error {
+	site := r.Header.Get("Sec-Fetch-Site")
+	if site != "" && site != "same-origin" && site != "none" {
+		return errForeign
+	}
+	if r.Method != http.MethodGet && r.Header.Get("Origin") == "" {
+		return failf(http.StatusForbidden, "this request has no Origin; from a script, send an admin's API key as Authorization: Bearer")
+	}
+	return nil
+}
+
+func (c *Console) checkToken(r *http.Request) error {
 	token, found := strings.CutPrefix(r.Header.Get("Authorization"), "Bearer ")
 	if !found {
 		token = r.URL.Query().Get(tokenKey)

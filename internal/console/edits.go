@@ -64,7 +64,7 @@ func (c *Console) planOf(ctx context.Context, request editRequest) (*app.Plan, e
 		return nil, failf(http.StatusBadRequest, `an edit names no key; give its "path"`)
 	case request.Revert == "":
 		plan, err := c.app.PlanEdits(edits)
-		return plan, withStatus(http.StatusUnprocessableEntity, err)
+		return plan, withStatus(http.StatusUnprocessableEntity, c.discreet(err, edits))
 	}
 	plan, err := c.app.PlanRevert(ctx, request.Revert)
 	if errors.Is(err, app.ErrNoSuchEdit) {
@@ -88,6 +88,9 @@ func (c *Console) planEdits(r *http.Request) (any, error) {
 	plan, err := c.planOf(r.Context(), request)
 	if err != nil {
 		return nil, err
+	}
+	if !c.app.Config().ConsoleWrites() {
+		plan.Unwritable = errShared
 	}
 	change := plan.Change
 	answer := editPlan{File: change.Path, Hash: config.Hash(change.Before), Diff: c.redactedDiff(change), Writable: plan.Unwritable == nil}
@@ -133,8 +136,12 @@ func (c *Console) applyEdits(r *http.Request) (any, error) {
 	if bytes.Equal(plan.Change.Before, plan.Change.After) {
 		return saved, nil
 	}
+	title := cmp.Or(request.Title, "Edit")
+	if user := signedIn(r); user != nil {
+		title += ", by " + user.Name
+	}
 	// The file is written, so the history must have it even if the browser has gone.
-	if saved.ID, err = c.app.RememberPlan(context.WithoutCancel(r.Context()), cmp.Or(request.Title, "Edit"), plan); err != nil {
+	if saved.ID, err = c.app.RememberPlan(context.WithoutCancel(r.Context()), title, plan); err != nil {
 		saved.ID, saved.Warning = "", "Saved, but not added to the history: "+err.Error()
 	}
 	return saved, nil

@@ -43,7 +43,7 @@ func (c *Console) measurePlanOf(r *http.Request) (plan *app.MeasurePlan, tool st
 		if _, err := c.toolSource(draft.Server, draft.Original); err != nil {
 			return nil, "", err
 		}
-		if request.Tool, request.Draft = draft.Server+"/"+draft.Original, draft.configEdits(); request.Draft == nil {
+		if request.Tool, request.Draft = draft.Server+"/"+draft.Original, c.draftEdits(*draft); request.Draft == nil {
 			return nil, "", failf(http.StatusBadRequest, "the draft has no edits, so there is nothing to compare")
 		}
 	}

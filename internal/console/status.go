@@ -7,15 +7,28 @@ import (
 )
 
 type status struct {
-	Version     string   `json:"version"`
-	Config      string   `json:"config"`
-	ConfigError string   `json:"config_error,omitempty"`
-	Profiles    []string `json:"profiles"`
-	Generation  int64    `json:"generation"`
+	Version     string      `json:"version"`
+	Config      string      `json:"config"`
+	ConfigError string      `json:"config_error,omitempty"`
+	Profiles    []string    `json:"profiles"`
+	Generation  int64       `json:"generation"`
+	Write       bool        `json:"write"`
+	User        *statusUser `json:"user,omitempty"`
 }
 
-func (c *Console) status(*http.Request) (any, error) {
+type statusUser struct {
+	ID      string `json:"id"`
+	Name    string `json:"name"`
+	Profile string `json:"profile"` // where their calls run if they choose none
+}
+
+func (c *Console) status(r *http.Request) (any, error) {
 	s := status{Version: version.String(), Config: c.app.Config().Path, Profiles: c.app.Profiles(), Generation: c.app.Generation()}
+	s.Write = c.app.Config().ConsoleWrites()
+	if user := signedIn(r); user != nil {
+		profile, _ := c.app.ProfileFor(user, "") // with none, each call says so
+		s.User = &statusUser{user.ID, user.Name, profile}
+	}
 	if err := c.app.ConfigError(); err != nil {
 		s.ConfigError = err.Error()
 	}

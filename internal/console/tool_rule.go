@@ -74,7 +74,7 @@ func (c *Console) draftOf(r *http.Request) (body draftRequest, draft *app.Draft,
 	if _, err = c.toolSource(body.Server, body.Original); err != nil {
 		return body, nil, err
 	}
-	if draft, err = c.app.DraftTool(profile, body.Server, body.Original, body.configEdits()); err != nil {
+	if draft, err = c.app.DraftTool(profile, body.Server, body.Original, c.draftEdits(body)); err != nil {
 		return body, nil, failf(http.StatusUnprocessableEntity, "%s", c.app.Config().Redact(err.Error()))
 	}
 	return body, draft, nil

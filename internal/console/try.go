@@ -8,7 +8,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/maitre-mcp/maitre/internal/bridge"
 	"github.com/maitre-mcp/maitre/internal/gateway"
 	"github.com/maitre-mcp/maitre/internal/wire"
 )
@@ -44,14 +43,18 @@ type trialReport struct {
 // its question, so that what they agree to is the very call that runs.
 // Its goroutine ends with the request, which cancel brings about.
 type trial struct {
+	user    string
 	reports chan trialReport // has room for a question and the end, so that nobody need be listening
 	answer  chan bool
 	cancel  context.CancelFunc
 	asking  time.Duration // spent waiting for the user; the goroutine's own
 }
 
+// A trialKey holds the user, so that only they can answer their question.
+type trialKey struct{ user, ticket string }
+
 func (c *Console) try(r *http.Request) (any, error) {
-	profile, err := c.profileOf(r)
+	caller, err := c.callerOf(r, r.URL.Query().Get("profile"))
 	if err != nil {
 		return nil, err
 	}
@@ -69,12 +72,10 @@ func (c *Console) try(r *http.Request) (any, error) {
 		return nil, failf(http.StatusBadRequest, "params must be an object, as MCP has it for %s", body.Method)
 	}
 	ctx, t := newTrial(r)
-	client := c.app.NewClient(gateway.LocalOptions{
-		Name: "console", Profile: profile, Capabilities: bridge.Widgets,
-		Confirm: func(ctx context.Context, question string) (bool, error) {
-			return c.ask(ctx, t, trialReport{Question: question})
-		},
-	})
+	caller.Confirm = func(ctx context.Context, question string) (bool, error) {
+		return c.ask(ctx, t, trialReport{Question: question})
+	}
+	client := c.app.NewClient(caller)
 	go t.run(client, func() (wire.Value, error) { return client.Request(ctx, body.Method, body.Params.Compact()) })
 	return t.await(r.Context())
 }
@@ -82,7 +83,7 @@ func (c *Console) try(r *http.Request) (any, error) {
 // newTrial returns a trial and its context, which outlasts r.
 func newTrial(r *http.Request) (context.Context, *trial) {
 	ctx, cancel := context.WithCancel(context.WithoutCancel(r.Context()))
-	return ctx, &trial{reports: make(chan trialReport, 2), answer: make(chan bool, 1), cancel: cancel}
+	return ctx, &trial{user: signedIn(r).UserID(), reports: make(chan trialReport, 2), answer: make(chan bool, 1), cancel: cancel}
 }
 
 // run makes the client's one request, and reports its end.
@@ -111,8 +112,8 @@ func (t *trial) await(ctx context.Context) (any, error) {
 
 func (c *Console) ask(ctx context.Context, t *trial, question trialReport) (bool, error) {
 	ticket, start := rand.Text(), time.Now()
-	c.trials.Store(ticket, t)
-	defer c.trials.Delete(ticket)
+	c.trials.Store(trialKey{t.user, ticket}, t)
+	defer c.trials.Delete(trialKey{t.user, ticket})
 	question.Ticket = ticket
 	t.reports <- question
 	select {
@@ -137,7 +138,7 @@ func (c *Console) answerTrial(r *http.Request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	waiting, _ := c.trials.LoadAndDelete(body.Ticket)
+	waiting, _ := c.trials.LoadAndDelete(trialKey{signedIn(r).UserID(), body.Ticket})
 	t, ok := waiting.(*trial)
 	if !ok {
 		return nil, failf(http.StatusGone, "this question has expired or was already answered; make the call again")

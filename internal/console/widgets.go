@@ -10,7 +10,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/maitre-mcp/maitre/internal/bridge"
 	"github.com/maitre-mcp/maitre/internal/gateway"
 	"github.com/maitre-mcp/maitre/internal/menu"
 	"github.com/maitre-mcp/maitre/internal/widget"
@@ -49,7 +48,7 @@ type widgetWish struct {
 
 // openWidget gives a tool's page. Asked for one other than a version, it waits a while for a change.
 func (c *Console) openWidget(r *http.Request) (any, error) {
-	profile, err := c.profileOf(r)
+	caller, err := c.callerOf(r, r.URL.Query().Get("profile"))
 	if err != nil {
 		return nil, err
 	}
@@ -58,25 +57,23 @@ func (c *Console) openWidget(r *http.Request) (any, error) {
 		return nil, err
 	}
 	updated := make(chan struct{}, 1)
-	client := c.app.NewClient(gateway.LocalOptions{
-		Name: "console", Profile: profile, Capabilities: bridge.Widgets,
-		Notify: func(method string, _ wire.Value) {
-			if method == wire.ResourceUpdated {
-				select {
-				case updated <- struct{}{}:
-				default:
-				}
+	caller.Notify = func(method string, _ wire.Value) {
+		if method == wire.ResourceUpdated {
+			select {
+			case updated <- struct{}{}:
+			default:
 			}
-		},
-	})
+		}
+	}
+	client := c.app.NewClient(caller)
 	defer client.Close()
 	generation := c.app.Generation()
-	page, err := c.readWidget(r, client, profile, wish)
+	page, err := c.readWidget(r, client, caller.Profile, wish)
 	if err != nil || page.Version != wish.Unless {
 		return page, err
 	}
 	c.awaitChange(r.Context(), generation, updated)
-	if page, err = c.readWidget(r, client, profile, wish); err == nil && page.Version == wish.Unless {
+	if page, err = c.readWidget(r, client, caller.Profile, wish); err == nil && page.Version == wish.Unless {
 		return nil, nil
 	}
 	return page, err
@@ -153,19 +150,18 @@ func (c *Console) widgetRequest(r *http.Request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := c.app.CheckProfile(body.Frame.Profile); err != nil {
-		return nil, failf(http.StatusNotFound, "%v", err)
+	caller, err := c.callerOf(r, body.Frame.Profile)
+	if err != nil {
+		return nil, err
 	}
 	ctx, t := newTrial(r)
-	client := c.app.NewClient(gateway.LocalOptions{
-		Name: "console", Profile: body.Frame.Profile, Capabilities: bridge.Widgets,
-		Consent: func(ctx context.Context, call gateway.Pending) (bool, error) {
-			if !call.Tool.Confirm && slices.Contains(body.Allowed, call.Tool.Name) {
-				return true, nil
-			}
-			return c.ask(ctx, t, trialReport{Question: call.Shown(), Tool: call.Tool.Name, EachTime: call.Tool.Confirm})
-		},
-	})
+	caller.Consent = func(ctx context.Context, call gateway.Pending) (bool, error) {
+		if !call.Tool.Confirm && slices.Contains(body.Allowed, call.Tool.Name) {
+			return true, nil
+		}
+		return c.ask(ctx, t, trialReport{Question: call.Shown(), Tool: call.Tool.Name, EachTime: call.Tool.Confirm})
+	}
+	client := c.app.NewClient(caller)
 	go t.run(client, func() (wire.Value, error) {
 		return client.RequestFrom(ctx, body.Frame.tie(), body.Method, body.Params.Compact())
 	})

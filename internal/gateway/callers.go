@@ -46,7 +46,7 @@ func (g *Gateway) letIn(w http.ResponseWriter, r *http.Request, asked string) (e
 		return endpoint{}, false
 	}
 	cfg := g.cfg.Load()
-	profile, err := profileFor(cfg, asked, user)
+	profile, err := ProfileFor(cfg, asked, user)
 	if err != nil {
 		Refuse(w, http.StatusForbidden, g.recordRefusal(w, r, user, asked, err), wire.Errorf(wire.CodeInvalidRequest, "%v", err))
 		return endpoint{}, false
@@ -59,8 +59,8 @@ func (g *Gateway) letIn(w http.ResponseWriter, r *http.Request, asked string) (e
 	return endpoint{g, profile, user}, true
 }
 
-// profileFor applies the profiles' allow. Once there is one, the whole menu is served to nobody.
-func profileFor(cfg *config.Config, asked string, user *auth.Identity) (string, error) {
+// ProfileFor applies the profiles' allow. Once there is one, the whole menu is served to nobody.
+func ProfileFor(cfg *config.Config, asked string, user *auth.Identity) (string, error) {
 	if !slices.ContainsFunc(cfg.Profiles, func(p *config.Profile) bool { return p.Allow != nil }) {
 		return asked, nil
 	}
@@ -138,7 +138,7 @@ func (s *session) isAdmitted(cfg *config.Config) bool {
 	ctx, cancel := context.WithTimeout(s.ctx, recheckEvery)
 	defer cancel()
 	user := s.user.Load()
-	profile, err := profileFor(cfg, s.profile, user)
+	profile, err := ProfileFor(cfg, s.profile, user)
 	return err == nil && profile == s.profile && s.gateway.options.Auth.StillValid(ctx, user)
 }
 

@@ -58,6 +58,9 @@ func (g *Gateway) NewLocal(options LocalOptions) *Local {
 	return &Local{s}
 }
 
+// Renew has later requests run with the claims that the same user has now.
+func (l *Local) Renew(user *auth.Identity) { l.session.user.Store(user) }
+
 // Close ends the session.
 func (l *Local) Close() { l.session.close() }
 

@@ -1,5 +1,6 @@
 // Package login is maitre as an OAuth client: it logs in to servers, keeps their
-// tokens encrypted in the store, and renews them.
+// tokens encrypted in the store, and renews them. It also signs browsers in to a shared
+// maitre, at that maitre's own provider.
 //
 // A token belongs to one Account, which is one user at one server, and goes nowhere
 // else. Who the user is, and how they are asked to log in, is decided above.
@@ -14,6 +15,7 @@ import (
 	"sync/atomic"
 	"unicode"
 
+	"github.com/maitre-mcp/maitre/internal/auth"
 	"github.com/maitre-mcp/maitre/internal/config"
 	"github.com/maitre-mcp/maitre/internal/store"
 )
@@ -23,6 +25,7 @@ type Options struct {
 	Store   *store.Lazy
 	DataDir string
 	Config  func() *config.Config
+	Auth    *auth.Verifier // needed to Serve, and to sign in
 }
 
 // A Keeper holds the accounts of one maitre. Each renewal is a goroutine, and Close waits for them.
@@ -30,6 +33,9 @@ type Keeper struct {
 	options Options
 	keys    keyFile
 	origin  atomic.Pointer[string] // set by Serve
+
+	registering sync.Mutex // covers registered
+	registered  client     // see signInClient
 
 	ctx      context.Context // ended by Close
 	stop     context.CancelFunc

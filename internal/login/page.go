@@ -8,7 +8,7 @@ import (
 	"net/http"
 )
 
-const pageStyle = `:root{color-scheme:light dark}body{font:16px/1.5 system-ui,sans-serif;max-width:32rem;margin:18vh auto;padding:0 1rem}` +
+const pageStyle = `:root{color-scheme:light dark;background:Canvas;color:CanvasText}body{font:16px/1.5 system-ui,sans-serif;max-width:32rem;margin:18vh auto;padding:0 1rem}` +
 	`h1{font-size:1.3rem}p{overflow-wrap:anywhere}input,button{font:inherit;padding:.4rem .8rem;margin:.4rem .4rem 0 0}label{display:block}`
 
 // showPage takes title and text as text, and markup as it is.

@@ -22,10 +22,26 @@ const KeyVariable = "MAITRE_LOGIN_KEY"
 // sealFormat starts every sealed text. Version 1 is JSON under AES-256-GCM, in base64.
 const sealFormat = "v1:"
 
-var errOtherKey = errors.New("it was saved under another key")
+var (
+	errOtherKey = errors.New("it was saved under another key")
+	errNewer    = errors.New("a newer release of maitre saved it")
+)
+
+func (k *Keeper) givenKey() string {
+	return cmp.Or(k.options.Config().Logins.Key, os.Getenv(KeyVariable))
+}
+
+// SharedKey derives a key for another purpose that is the same in every replica. It is nil unless the user gave the key for logins.
+func (k *Keeper) SharedKey(purpose string) []byte {
+	if len(k.givenKey()) < config.MinLoginKey {
+		return nil
+	}
+	key, _ := hkdf.Key(sha256.New, []byte(k.givenKey()), nil, "maitre "+purpose, 32) // it fails only for a far greater length
+	return key
+}
 
 func (k *Keeper) cipher(create bool) (cipher.AEAD, error) {
-	secret := cmp.Or(k.options.Config().Logins.Key, os.Getenv(KeyVariable))
+	secret := k.givenKey()
 	if secret == "" && k.options.Config().Store != "" {
 		return nil, fmt.Errorf(`replicas must share the key for logins; set logins.key or $%s to the same text in each, as from "openssl rand -base64 32"`, KeyVariable)
 	} else if secret == "" {
@@ -61,7 +77,7 @@ func (k *Keeper) seal(id string, value any) (string, error) {
 func (k *Keeper) unseal(id, sealed string, value any) error {
 	text, known := strings.CutPrefix(sealed, sealFormat)
 	if !known {
-		return errors.New("a newer release of maitre saved it")
+		return fmt.Errorf("%w; upgrade maitre", errNewer)
 	}
 	aead, err := k.cipher(false)
 	if err != nil {

@@ -2,7 +2,6 @@ package login
 
 import (
 	"net/http"
-	"strings"
 
 	"github.com/maitre-mcp/maitre/internal/auth"
 )
@@ -16,21 +15,27 @@ const (
 )
 
 // visitor returns who is at the browser. If that is not known it asks, and returns nil.
-func (p *web) visitor(w http.ResponseWriter, r *http.Request, to target) *auth.Identity {
-	settings := p.keeper.options.Config().Auth
+func (k *Keeper) visitor(w http.ResponseWriter, r *http.Request, to target) *auth.Identity {
+	// The console's own button needs no second sign-in. A link from anywhere else does, so that it cannot act unseen.
+	if r.Method == http.MethodGet && r.Header.Get("Sec-Fetch-Site") == "same-origin" {
+		if id, err := k.Session(r); err == nil {
+			return id
+		}
+	}
+	settings := k.options.Config().Auth
 	status, text := http.StatusOK, "First show maitre who you are, as your client does."
 	r.Body = http.MaxBytesReader(w, r.Body, maxForm)
 	switch {
 	case settings == nil:
 	case settings.Issuer != "" && (!settings.Keys || r.PostFormValue("with") != ""):
-		if err := p.sendToSignIn(w, r, to); err != nil {
+		if page, err := k.beginSignIn(w, r, k.baseURL(), signIn{To: to}); err != nil {
 			showPage(w, http.StatusBadGateway, "You cannot sign in", err.Error(), "")
+		} else {
+			redirect(w, r, page)
 		}
 		return nil
 	case r.Method == http.MethodPost:
-		asClient := r.Clone(r.Context())
-		asClient.Header.Set("Authorization", "Bearer "+strings.TrimSpace(r.PostFormValue("key")))
-		id, err := p.verifier.Authenticate(asClient)
+		id, err := k.holderOf(r, r.PostFormValue("key"))
 		if err == nil {
 			return id
 		}

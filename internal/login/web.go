@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"strings"
-	"sync"
 
 	"github.com/maitre-mcp/maitre/internal/auth"
 )
@@ -23,19 +21,6 @@ const (
 	forMaitre = "maitre"
 )
 
-// web serves the pages at which the users of a shared maitre log in.
-//
-// A link is no secret and grants nothing. Whoever opens it must show that they are the user
-// whom it was made for, and the provider's answer counts only in that same browser. So
-// nobody can have another person's login put in their own account.
-type web struct {
-	keeper   *Keeper
-	verifier *auth.Verifier
-
-	registering sync.Mutex // covers registered
-	registered  client     // see signInClient
-}
-
 // A target is what a link asks for.
 type target struct {
 	Server string `json:"server"`
@@ -43,9 +28,12 @@ type target struct {
 }
 
 // Serve adds the pages for logins to a maitre that listens at origin. Its guard refuses foreign hosts.
-func (k *Keeper) Serve(mux *http.ServeMux, origin string, verifier *auth.Verifier, guard func(http.HandlerFunc) http.HandlerFunc) {
+//
+// A link is no secret and grants nothing. Whoever opens it must show that they are the user
+// whom it was made for, and the provider's answer counts only in that same browser. So
+// nobody can have another person's login put in their own account.
+func (k *Keeper) Serve(mux *http.ServeMux, origin string, guard func(http.HandlerFunc) http.HandlerFunc) {
 	k.origin.Store(&origin)
-	pages := &web{keeper: k, verifier: verifier}
 	handle := func(pattern string, serve http.HandlerFunc) {
 		mux.Handle(pattern, http.NewCrossOriginProtection().Handler(guard(func(w http.ResponseWriter, r *http.Request) {
 			if k.options.Config().Auth == nil {
@@ -55,10 +43,10 @@ func (k *Keeper) Serve(mux *http.ServeMux, origin string, verifier *auth.Verifie
 			}
 		})))
 	}
-	handle(pagePath+"{server}", pages.open)
-	handle("GET "+signedInPath, pages.signedIn)
-	handle("GET "+callbackPath, pages.finish)
-	handle("GET "+metadataPath, pages.describeClient)
+	handle(pagePath+"{server}", k.open)
+	handle("GET "+signedInPath, k.signedIn)
+	handle("GET "+callbackPath, k.finish)
+	handle("GET "+metadataPath, k.describeClient)
 }
 
 func (k *Keeper) baseURL() string {
@@ -88,14 +76,14 @@ func (a *Account) page() string {
 // markOf names a user in a link, which models and logs see.
 func markOf(user string) string { return digest("link", user)[:20] }
 
-func (p *web) open(w http.ResponseWriter, r *http.Request) {
+func (k *Keeper) open(w http.ResponseWriter, r *http.Request) {
 	to := target{r.PathValue("server"), r.URL.Query().Get("for")}
-	if visitor := p.visitor(w, r, to); visitor != nil {
-		p.begin(w, r, visitor, to)
+	if visitor := k.visitor(w, r, to); visitor != nil {
+		k.begin(w, r, visitor, to)
 	}
 }
 
-func (p *web) begin(w http.ResponseWriter, r *http.Request, visitor *auth.Identity, to target) {
+func (k *Keeper) begin(w http.ResponseWriter, r *http.Request, visitor *auth.Identity, to target) {
 	user := visitor.ID
 	switch owner := to.For; {
 	case owner == forMaitre && visitor.Admin:
@@ -106,42 +94,40 @@ func (p *web) begin(w http.ResponseWriter, r *http.Request, visitor *auth.Identi
 		return
 	}
 	var account *Account
-	if server := p.keeper.options.Config().Server(to.Server); server != nil && server.Enabled {
-		account = p.keeper.Account(server, user)
+	if server := k.options.Config().Server(to.Server); server != nil && server.Enabled {
+		account = k.Account(server, user)
 	}
 	if account == nil || account.IsMachine() {
 		showPage(w, http.StatusNotFound, "There is no such login", "This maitre has no server of that name that users log in to.", "")
 		return
 	}
 	binding := rand.Text()
-	page, err := account.Begin(r.Context(), p.keeper.baseURL()+callbackPath, binding)
+	page, err := account.Begin(r.Context(), k.baseURL()+callbackPath, binding)
 	if err != nil {
 		showPage(w, http.StatusBadGateway, "The login cannot begin", account.server.Redact(fmt.Sprintf("server %q: %v", account.server.Name, err)), "")
 		return
 	}
 	address, _ := url.Parse(page) // Begin has checked it
-	p.sendTo(w, r, page, address.Query().Get("state"), binding)
+	k.leaveCookie(w, r, address.Query().Get("state"), binding)
+	redirect(w, r, page)
 }
 
-// sendTo leaves a cookie, which only this browser can bring back with that state.
-func (p *web) sendTo(w http.ResponseWriter, r *http.Request, page, state, value string) {
-	http.SetCookie(w, p.cookie(state, value, int(Patience.Seconds())))
+func redirect(w http.ResponseWriter, r *http.Request, page string) {
 	w.Header().Set("Cache-Control", "no-store")
 	http.Redirect(w, r, page, http.StatusSeeOther)
 }
 
-// cookie has a name of its own for each login, so that several may be under way.
-func (p *web) cookie(state, value string, seconds int) *http.Cookie {
-	c := &http.Cookie{Name: "maitre-login-" + digest(state)[:12], Value: value, Path: "/", MaxAge: seconds, HttpOnly: true, SameSite: http.SameSiteLaxMode}
-	if c.Secure = strings.HasPrefix(p.keeper.baseURL(), "https:"); c.Secure {
-		c.Name = "__Host-" + c.Name // no neighbouring host can then plant it
-	}
-	return c
+// leaveCookie sets one that only this browser can bring back with that state.
+func (k *Keeper) leaveCookie(w http.ResponseWriter, r *http.Request, state, value string) {
+	http.SetCookie(w, k.cookie(r, cookieFor(state), value, int(Patience.Seconds())))
 }
 
+// cookieFor gives each login a name of its own, so that several may be under way.
+func cookieFor(state string) string { return "maitre-login-" + digest(state)[:12] }
+
 // takeCookie returns "" if this browser has none for the state.
-func (p *web) takeCookie(w http.ResponseWriter, r *http.Request, state string) string {
-	spent := p.cookie(state, "", -1)
+func (k *Keeper) takeCookie(w http.ResponseWriter, r *http.Request, state string) string {
+	spent := k.cookie(r, cookieFor(state), "", -1)
 	brought, err := r.Cookie(spent.Name)
 	if err != nil {
 		return ""
@@ -150,15 +136,15 @@ func (p *web) takeCookie(w http.ResponseWriter, r *http.Request, state string) s
 	return brought.Value
 }
 
-func (p *web) finish(w http.ResponseWriter, r *http.Request) {
+func (k *Keeper) finish(w http.ResponseWriter, r *http.Request) {
 	answer := r.URL.Query()
-	server, err := p.keeper.Finish(r.Context(), answer, p.takeCookie(w, r, answer.Get("state")))
+	server, err := k.Finish(r.Context(), answer, k.takeCookie(w, r, answer.Get("state")))
 	showOutcome(w, server, err)
 }
 
 // describeClient serves the document that oauth.client_metadata_url may name.
-func (p *web) describeClient(w http.ResponseWriter, _ *http.Request) {
-	base := p.keeper.baseURL()
+func (k *Keeper) describeClient(w http.ResponseWriter, _ *http.Request) {
+	base := k.baseURL()
 	w.Header().Set("Content-Type", "application/json")
 	_ = json.NewEncoder(w).Encode(struct { // it fails only if the caller has gone
 		ID string `json:"client_id"`

@@ -10,7 +10,7 @@ import (
 // ErrNoSuchChat says that no stored conversation has an id.
 var ErrNoSuchChat = errors.New("no conversation has that id")
 
-// A Chat is a stored conversation. Each belongs to one config file, whose tools it names.
+// A Chat is a stored conversation. Each belongs to one config file, whose tools it names, and to one user.
 type Chat struct {
 	ID      string    `json:"id"`
 	Title   string    `json:"title"`
@@ -19,16 +19,16 @@ type Chat struct {
 }
 
 // SaveChat adds or replaces a conversation.
-func (s *Store) SaveChat(ctx context.Context, config string, chat Chat) error {
-	const save = `INSERT INTO chats (id, config, title, changed_at, content) VALUES ($1, $2, $3, $4, $5)
+func (s *Store) SaveChat(ctx context.Context, config, user string, chat Chat) error {
+	const save = `INSERT INTO chats (id, config, title, changed_at, content, user_id) VALUES ($1, $2, $3, $4, $5, $6)
 		ON CONFLICT (id) DO UPDATE SET title = excluded.title, changed_at = excluded.changed_at, content = excluded.content`
-	_, err := s.writer.ExecContext(ctx, save, chat.ID, config, chat.Title, chat.Changed.UnixMicro(), string(chat.Content))
+	_, err := s.writer.ExecContext(ctx, save, chat.ID, config, chat.Title, chat.Changed.UnixMicro(), string(chat.Content), user)
 	return s.named(err)
 }
 
-// Chats returns a config's conversations, the last changed first.
-func (s *Store) Chats(ctx context.Context, config string) ([]Chat, error) {
-	rows, err := s.reader.QueryContext(ctx, `SELECT id, title, changed_at FROM chats WHERE config = $1 ORDER BY changed_at DESC`, config)
+// Chats returns a user's conversations, the last changed first.
+func (s *Store) Chats(ctx context.Context, config, user string) ([]Chat, error) {
+	rows, err := s.reader.QueryContext(ctx, `SELECT id, title, changed_at FROM chats WHERE config = $1 AND user_id = $2 ORDER BY changed_at DESC`, config, user)
 	if err != nil {
 		return nil, s.named(err)
 	}
@@ -47,8 +47,8 @@ func (s *Store) Chats(ctx context.Context, config string) ([]Chat, error) {
 }
 
 // ChatContent returns what a conversation holds.
-func (s *Store) ChatContent(ctx context.Context, config, id string) (content []byte, err error) {
-	err = s.reader.QueryRowContext(ctx, `SELECT content FROM chats WHERE config = $1 AND id = $2`, config, id).Scan(&content)
+func (s *Store) ChatContent(ctx context.Context, config, user, id string) (content []byte, err error) {
+	err = s.reader.QueryRowContext(ctx, `SELECT content FROM chats WHERE config = $1 AND user_id = $2 AND id = $3`, config, user, id).Scan(&content)
 	if errors.Is(err, sql.ErrNoRows) {
 		return nil, ErrNoSuchChat
 	}
@@ -56,7 +56,7 @@ func (s *Store) ChatContent(ctx context.Context, config, id string) (content []b
 }
 
 // DeleteChat removes a conversation, if it is there.
-func (s *Store) DeleteChat(ctx context.Context, config, id string) error {
-	_, err := s.writer.ExecContext(ctx, `DELETE FROM chats WHERE config = $1 AND id = $2`, config, id)
+func (s *Store) DeleteChat(ctx context.Context, config, user, id string) error {
+	_, err := s.writer.ExecContext(ctx, `DELETE FROM chats WHERE config = $1 AND user_id = $2 AND id = $3`, config, user, id)
 	return s.named(err)
 }

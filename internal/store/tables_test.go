@@ -22,12 +22,13 @@ func same(t *testing.T, got, want any) {
 func TestChatsEditsAndHeldPins(t *testing.T) {
 	s, ctx := open(t, ""), t.Context()
 	for _, content := range []string{"[]", "[1]"} {
-		must(0, s.SaveChat(ctx, "c", Chat{"id", odd, logStart, []byte(content)}))
+		must(0, s.SaveChat(ctx, "c", "ann", Chat{"id", odd, logStart, []byte(content)}))
 	}
-	same(t, must(s.Chats(ctx, "c")), []Chat{{"id", odd, logStart, nil}})
-	same(t, string(must(s.ChatContent(ctx, "c", "id"))), "[1]")
-	must(0, s.DeleteChat(ctx, "c", "id"))
-	same(t, must(s.Chats(ctx, "c")), []Chat{})
+	same(t, must(s.Chats(ctx, "c", "ann")), []Chat{{"id", odd, logStart, nil}})
+	same(t, string(must(s.ChatContent(ctx, "c", "ann", "id"))), "[1]")
+	same(t, must(s.Chats(ctx, "c", "bob")), []Chat{})
+	must(0, s.DeleteChat(ctx, "c", "ann", "id"))
+	same(t, must(s.Chats(ctx, "c", "ann")), []Chat{})
 
 	edit := Edit{"id", odd, logStart, []byte("{}")}
 	must(0, s.AddEdit(ctx, "c", edit))

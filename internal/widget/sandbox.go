@@ -10,6 +10,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"log/slog"
 	"net"
 	"net/http"
 	"net/url"
@@ -29,8 +30,17 @@ var (
 // A Sandbox serves the proxy page, and nothing else, at an address of its own.
 type Sandbox struct {
 	listener net.Listener
-	public   string // its origin behind a reverse proxy, or ""
-	key      []byte
+	options  SandboxOptions
+}
+
+// SandboxOptions say how browsers reach a Sandbox.
+type SandboxOptions struct {
+	Public string // its origin behind a reverse proxy; by default it is under the console's host name
+	HTTPS  bool   // the listener speaks it
+	// Proxied is the console's origin behind a proxy that does not forward the sandbox, if there is one.
+	Proxied string
+	// Key signs its URLs, and is random by default. Replicas behind one origin need the same.
+	Key []byte
 }
 
 // A grant is what one proxy page may do. It travels in the page's URL, signed,
@@ -40,10 +50,12 @@ type grant struct {
 	Policy   Policy `json:"csp"`
 }
 
-// NewSandbox makes one that will serve on listener. Browsers reach it at the
-// origin public or, if that is empty, under the console's host name.
-func NewSandbox(listener net.Listener, public string) *Sandbox {
-	return &Sandbox{listener, public, []byte(rand.Text())}
+// NewSandbox makes one that will serve on listener.
+func NewSandbox(listener net.Listener, options SandboxOptions) *Sandbox {
+	if options.Key == nil {
+		options.Key = []byte(rand.Text())
+	}
+	return &Sandbox{listener, options}
 }
 
 // ParseOrigin checks a public URL, and returns it as a browser writes its origin.
@@ -59,7 +71,7 @@ func ParseOrigin(text string) (string, error) {
 
 // Serve answers until ctx ends.
 func (s *Sandbox) Serve(ctx context.Context) error {
-	server := &http.Server{Handler: s, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: time.Minute}
+	server := &http.Server{Handler: s, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: time.Minute, ErrorLog: slog.NewLogLogger(slog.DiscardHandler, slog.LevelDebug)}
 	defer context.AfterFunc(ctx, func() { _ = server.Close() })()
 	if err := server.Serve(s.listener); !errors.Is(err, http.ErrServerClosed) {
 		return err
@@ -69,11 +81,15 @@ func (s *Sandbox) Serve(ctx context.Context) error {
 
 // Origin returns where a browser finds the sandbox, given the Host at which it found the console.
 func (s *Sandbox) Origin(consoleHost string) string {
-	if s.public != "" {
-		return s.public
+	if s.options.Public != "" {
+		return s.options.Public
 	}
 	_, port, _ := net.SplitHostPort(s.listener.Addr().String())
-	return "http://" + net.JoinHostPort((&url.URL{Host: consoleHost}).Hostname(), port)
+	scheme := "http://"
+	if s.options.HTTPS {
+		scheme = "https://"
+	}
+	return scheme + net.JoinHostPort((&url.URL{Host: consoleHost}).Hostname(), port)
 }
 
 // URL returns the address of a proxy that runs a page under policy, for the console at the origin embedder.
@@ -83,7 +99,7 @@ func (s *Sandbox) URL(embedder string, policy Policy) (string, error) {
 	switch {
 	case origin == embedder:
 		return "", fmt.Errorf("widgets must not run at the console's own origin, %s; give --sandbox-url another host name or port", origin)
-	case scheme == "https" && s.public == "":
+	case s.options.Public == "" && (scheme == "https" && !s.options.HTTPS || embedder == s.options.Proxied):
 		return "", errors.New("behind a proxy, widgets need a second host name: start maitre with --sandbox-http ADDR and --sandbox-url https://NAME")
 	}
 	encoded, err := json.Marshal(grant{embedder, policy})
@@ -95,7 +111,7 @@ func (s *Sandbox) URL(embedder string, policy Policy) (string, error) {
 }
 
 func (s *Sandbox) sign(payload string) string {
-	mac := hmac.New(sha256.New, s.key)
+	mac := hmac.New(sha256.New, s.options.Key)
 	mac.Write([]byte(payload))
 	return base64.RawURLEncoding.EncodeToString(mac.Sum(nil))
 }

@@ -84,7 +84,7 @@ func newSandbox(t *testing.T, public string) *Sandbox {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { listener.Close() })
-	return NewSandbox(listener, public)
+	return NewSandbox(listener, SandboxOptions{Public: public})
 }
 
 func TestTheProxyIsServedOnlyUnderThePolicyThatWasSigned(t *testing.T) {
@@ -115,8 +115,12 @@ func TestTheSandboxNeedsAnOriginOfItsOwn(t *testing.T) {
 	}
 	for _, s := range []*Sandbox{newSandbox(t, public), newSandbox(t, "")} {
 		if _, err := s.URL("https://console.example", Policy{}); err == nil || !strings.Contains(err.Error(), "--sandbox-url") {
-			t.Errorf("with %q: %v", s.public, err)
+			t.Errorf("with %q: %v", s.options.Public, err)
 		}
+	}
+	proxied := NewSandbox(newSandbox(t, "").listener, SandboxOptions{Proxied: "http://team.example"})
+	if _, err := proxied.URL("http://team.example", Policy{}); err == nil || !strings.Contains(err.Error(), "--sandbox-url") {
+		t.Errorf("behind a plain proxy: %v", err)
 	}
 	for _, text := range []string{"widgets.example", "https://a.example/widgets", "ftp://a.example", "https://u@a.example", "https://"} {
 		if _, err := ParseOrigin(text); err == nil {

@@ -3,6 +3,8 @@ import type { ComponentType, JSX } from "preact";
 import { useEffect, useErrorBoundary } from "preact/hooks";
 import { useApi } from "./api";
 import { messageOf } from "./format";
+import { useWaitingCount } from "./pages/approvals/approval";
+import { Approvals } from "./pages/approvals/Approvals";
 import { Calls } from "./pages/calls/Calls";
 import { Chat } from "./pages/chat/Chat";
 import { Evals } from "./pages/evals/Evals";
@@ -12,6 +14,7 @@ import { Search } from "./pages/search/Search";
 import { Tools } from "./pages/tools/Tools";
 import { TryIt } from "./pages/try/TryIt";
 import { href, Link, navigate, setQuery, useRoute } from "./router";
+import { Account, Door } from "./SignIn";
 import { type Status, StatusContext } from "./status";
 import { Icon, type IconName } from "./ui/Icon";
 import { Empty, Notice, Page } from "./ui/layout";
@@ -34,6 +37,7 @@ const pages: PageEntry[] = [
   { path: "search", title: "Search", icon: "search", view: Search },
   { path: "evals", title: "Evals", icon: "evals", view: Evals },
   { path: "chat", title: "Chat", icon: "chat", view: Chat },
+  { path: "approvals", title: "Approvals", icon: "approvals", view: Approvals },
 ];
 
 /** A digit opens that page, and "/" goes to the page's search box. */
@@ -51,26 +55,30 @@ function handleShortcut(event: KeyboardEvent): void {
 export function Shell(): JSX.Element {
   const route = useRoute();
   const { data: status, error } = useApi<Status>("status", { every: 1000 });
+  const refused = error?.status === 401 || error?.status === 403;
+  const waiting = useWaitingCount(status !== undefined && !refused);
   const page = pages.find((entry) => entry.path === route.page);
   useEffect(() => {
     addEventListener("keydown", handleShortcut);
     return () => removeEventListener("keydown", handleShortcut);
   }, []);
   useEffect(() => {
-    document.title = [route.item, page?.title, "maitre"].filter(Boolean).join(" · ");
-  }, [route.item, page]);
+    document.title = (waiting > 0 ? `(${waiting}) ` : "") + [route.item, page?.title, "maitre"].filter(Boolean).join(" · ");
+  }, [route.item, page, waiting]);
+  // Once a profile has an allow, nobody calls in the whole menu, so the pages that call show the user's own.
+  const calls = route.page === "try" || (route.page === "chat" && route.item === "");
+  const ownProfile = calls && route.profile === "" ? (status?.user?.profile ?? "") : "";
+  useEffect(() => {
+    if (ownProfile !== "") setQuery({ profile: ownProfile });
+  }, [ownProfile]);
 
   return (
     <div class="shell">
       <a class="skip" href="#main">Skip to the page</a>
-      <Sidebar status={status} current={page} profile={route.profile} />
+      <Sidebar status={refused ? undefined : status} current={page} profile={route.profile} waiting={waiting} />
       <main id="main" tabIndex={-1}>
-        {error?.status === 401 ? (
-          <Page title="Open the console from its URL">
-            <Empty title="This tab has no valid token">
-              The console can start programs, so it needs the token in the URL that maitre printed. Each run has a new one.
-            </Empty>
-          </Page>
+        {refused ? (
+          <Door refusal={error} />
         ) : (
           <>
             {error && <Notice tone="bad" title={error.message}>{status && "This page shows what it last knew."}</Notice>}
@@ -111,7 +119,7 @@ function View({ page }: { page: PageEntry | undefined }): JSX.Element {
   return <page.view />;
 }
 
-function Sidebar({ status, current, profile }: { status: Status | undefined; current: PageEntry | undefined; profile: string }): JSX.Element {
+function Sidebar({ status, current, profile, waiting }: { status: Status | undefined; current: PageEntry | undefined; profile: string; waiting: number }): JSX.Element {
   return (
     <header class="sidebar">
       <div class="brand">
@@ -120,7 +128,10 @@ function Sidebar({ status, current, profile }: { status: Status | undefined; cur
       <nav aria-label="Pages">
         {pages.map((page, index) => (
           <Link key={page.path} to={href(page.path)} aria-current={page === current ? "page" : undefined}>
-            <Icon name={page.icon} /> {page.title} <kbd aria-hidden="true">{index + 1}</kbd>
+            <Icon name={page.icon} /> {page.title}{" "}
+            {page.view === Approvals && waiting > 0
+              ? <span class="badge waiting-count">{waiting}<span class="offscreen"> waiting</span></span>
+              : <kbd aria-hidden="true">{index + 1}</kbd>}
           </Link>
         ))}
       </nav>
@@ -134,6 +145,7 @@ function Sidebar({ status, current, profile }: { status: Status | undefined; cur
         </label>
       )}
       <div class="sidebar-foot">
+        {status && <Account status={status} />}
         <ThemeSwitch />
         {status && <span title={status.config}>{status.config.split(/[\\/]/).at(-1)} · {status.version}</span>}
       </div>

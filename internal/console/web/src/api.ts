@@ -22,10 +22,11 @@ export class ApiError extends Error {
 
 /** GETs a route, or POSTs the body to it. */
 export async function api<T>(path: string, body?: unknown, signal?: AbortSignal): Promise<T> {
+  const token = localStorage.getItem(tokenKey); // under auth there is none, and a cookie serves
   let response: Response;
   try {
     response = await fetch(`/api/${path}`, {
-      headers: { Authorization: `Bearer ${localStorage.getItem(tokenKey) ?? ""}`, "Content-Type": "application/json" },
+      headers: { ...(token === null ? {} : { Authorization: `Bearer ${token}` }), "Content-Type": "application/json" },
       signal: signal ?? null,
       ...(body === undefined ? {} : { method: "POST", body: JSON.stringify(body) }),
     });
@@ -35,6 +36,8 @@ export async function api<T>(path: string, body?: unknown, signal?: AbortSignal)
   }
   const text = await response.text();
   if (response.ok) return parseJson<T>(text);
+  // Only a maitre with auth sends a challenge. A token from an earlier run would hide the cookie from it.
+  if (response.status === 401 && response.headers.has("WWW-Authenticate")) localStorage.removeItem(tokenKey);
   const isJson = response.headers.get("Content-Type") === "application/json";
   throw new ApiError(isJson ? String(parseJson<{ error: unknown }>(text).error) : text, response.status);
 }
@@ -55,6 +58,8 @@ export interface Loaded<T> {
 export interface LoadOptions {
   /** Load again this many milliseconds after each answer, while the tab is visible. */
   every?: number;
+  /** Go on loading while the tab is hidden. */
+  whileHidden?: boolean;
   /** Load again when this changes, such as the status's generation. */
   when?: unknown;
   /** Show the last path's data until the new path's has come, as a filtered list should. */
@@ -62,7 +67,7 @@ export interface LoadOptions {
 }
 
 /** Loads a route. A null path loads nothing. Data stays in place while it is loaded again. */
-export function useApi<T>(path: string | null, { every, when, keep }: LoadOptions = {}): Loaded<T> {
+export function useApi<T>(path: string | null, { every, whileHidden, when, keep }: LoadOptions = {}): Loaded<T> {
   const [state, setState] = useState<{ path: string | null; data?: T | undefined; error?: ApiError }>({ path });
   const [round, setRound] = useState(0);
   useEffect(() => {
@@ -71,7 +76,7 @@ export function useApi<T>(path: string | null, { every, when, keep }: LoadOption
     let timer: number | undefined;
     const load = async (first: boolean): Promise<void> => {
       try {
-        if (first || !document.hidden) setState({ path, data: await api<T>(path, undefined, abort.signal) });
+        if (first || whileHidden || !document.hidden) setState({ path, data: await api<T>(path, undefined, abort.signal) });
       } catch (error) {
         if (error instanceof ApiError) setState((old) => ({ path, data: old.path === path ? old.data : undefined, error }));
       }

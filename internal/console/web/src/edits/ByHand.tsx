@@ -1,5 +1,6 @@
 import type { JSX } from "preact";
 import { download } from "../download";
+import { useStatus } from "../status";
 import { CodeBlock, CopyButton, DiffView } from "../ui/code";
 import { Notice } from "../ui/layout";
 
@@ -19,9 +20,10 @@ export const fileName = (path: string): string => path.replace(/^.*[\\/]/, "");
 
 /** Offers a change that maitre cannot write: as a patch, or failing that as YAML. */
 export function ByHand({ plan: { diff, patch = "", reason, yaml = "" } }: { plan: Plan }): JSX.Element {
+  const { write } = useStatus();
   return (
     <>
-      <Notice tone="warn" title="maitre cannot write this change">{reason}</Notice>
+      <Notice tone={write ? "warn" : "accent"} title={write ? "maitre cannot write this change" : "This change is yours to apply"}>{reason}</Notice>
       {diff === "" ? (
         <>
           <div class="row">

@@ -55,7 +55,7 @@ export function SaveDialog({ title, warnings, onSaved, onClose, ...change }: Pro
     } catch (error) {
       const status = error instanceof ApiError ? error.status : 0;
       if (status === 412) setTimesMoved(timesMoved + 1);
-      else if (status === 409 && "edits" in change) offerPatch(messageOf(error));
+      else if (status === 403 || (status === 409 && "edits" in change)) offerPatch(messageOf(error));
       else setRefusal(messageOf(error));
     }
     setSaving(false);

@@ -4,7 +4,8 @@ import { api, useApi, withQuery } from "../../api";
 import { fileName } from "../../edits/ByHand";
 import { counted, messageOf } from "../../format";
 import { isObject, type JsonObject, parseJson, prettyJson } from "../../json";
-import { revealInvisible } from "../../ui/code";
+import { useStatus } from "../../status";
+import { CopyButton, revealInvisible } from "../../ui/code";
 import { Dialog, Field } from "../../ui/controls";
 import { Icon } from "../../ui/Icon";
 import { Await, Notice } from "../../ui/layout";
@@ -43,11 +44,13 @@ function CaseForm({ start, profile, onClose }: { start: Start; profile: string; 
   } catch (error) {
     fault = `Write a JSON object, or nothing: ${messageOf(error)}`;
   }
+  const { write } = useStatus();
   const ready = query.trim() !== "" && fault === undefined && !saving;
+  const typed = { query: query.trim(), tools: tool === "" ? [] : [tool], arguments: wanted };
   const save = async (): Promise<void> => {
     setSaving(true);
     try {
-      const saved = await api<{ file: string; cases: number }>(withQuery("cases", { profile }), { query: query.trim(), tools: tool === "" ? [] : [tool], arguments: wanted });
+      const saved = await api<{ file: string; cases: number }>(withQuery("cases", { profile }), typed);
       toast(`Saved to ${fileName(saved.file)}, which has ${counted(saved.cases, "case")}`);
       onClose();
     } catch (error) {
@@ -57,7 +60,7 @@ function CaseForm({ start, profile, onClose }: { start: Start; profile: string; 
   };
   const leftOut = tool === start.tool && !start.whole ? " What was hidden, redacted or not logged is left out." : "";
   return (
-    <div class="stack" onKeyDown={(event) => event.key === "Enter" && (event.ctrlKey || event.metaKey) && ready && void save()}>
+    <div class="stack" onKeyDown={(event) => event.key === "Enter" && (event.ctrlKey || event.metaKey) && ready && write && void save()}>
       <Field label="What did the user ask?" hint="The log has only the call, never the conversation.">
         <textarea rows={3} ref={focusOnce} value={query} onInput={(event) => setQuery(event.currentTarget.value)} />
       </Field>
@@ -70,9 +73,11 @@ function CaseForm({ start, profile, onClose }: { start: Start; profile: string; 
         </Field>
       )}
       {refusal !== undefined && <Notice tone="bad" title="This cannot be saved">{revealInvisible(refusal)}</Notice>}
+      {!write && <Notice tone="accent" title="This case is yours to add">On a shared maitre the console changes no file. Copy the line, and add it to the file of cases.</Notice>}
       <footer>
-        <button type="button" onClick={onClose}>Cancel</button>
-        <button type="button" class="primary" title="Ctrl+Enter" disabled={!ready} onClick={() => void save()}>Save the case</button>
+        <button type="button" onClick={onClose}>{write ? "Cancel" : "Close"}</button>
+        {write && <button type="button" class="primary" title="Ctrl+Enter" disabled={!ready} onClick={() => void save()}>Save the case</button>}
+        {!write && ready && <CopyButton text={`${JSON.stringify(typed)}\n`} label="Copy the line" />}
       </footer>
     </div>
   );

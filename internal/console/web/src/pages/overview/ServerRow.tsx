@@ -2,6 +2,7 @@ import type { ComponentChildren, JSX } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { api } from "../../api";
 import { formatCount, messageOf } from "../../format";
+import { useStatus } from "../../status";
 import { CopyButton, revealInvisible } from "../../ui/code";
 import { Icon } from "../../ui/Icon";
 import { Badge, type Tone } from "../../ui/layout";
@@ -19,6 +20,7 @@ function noteOn({ state, failure, per_session, inert }: ServerHealth): string {
 
 export function ServerRow({ runner, server, login, onChange }: { runner: Runner; server: ServerHealth; login: ComponentChildren; onChange: () => void }): JSX.Element {
   const [open, setOpen] = useState(false);
+  const { write } = useStatus();
   const running = server.state === "ready" && !server.inert;
   const restart = async (): Promise<void> => {
     try {
@@ -47,7 +49,7 @@ export function ServerRow({ runner, server, login, onChange }: { runner: Runner;
         <td class="number">
           {login}
           <button type="button" class="quiet" aria-label={`stderr of ${server.name}`} aria-expanded={open} onClick={() => setOpen(!open)}>stderr</button>
-          <button type="button" class="quiet" aria-label={`Restart ${server.name}`} title="Its open calls fail" disabled={server.inert} onClick={() => void restart()}><Icon name="restart" /> Restart</button>
+          <button type="button" class="quiet" aria-label={`Restart ${server.name}`} title={write ? "Its open calls fail" : "On a shared maitre this needs console.write"} disabled={server.inert || !write} onClick={() => void restart()}><Icon name="restart" /> Restart</button>
         </td>
       </tr>
       {open && <tr><td colSpan={8}><Stderr name={server.name} text={server.stderr} /></td></tr>}

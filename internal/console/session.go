@@ -1,0 +1,84 @@
+package console
+
+import (
+	"errors"
+	"net/http"
+
+	"github.com/maitre-mcp/maitre/internal/auth"
+)
+
+const (
+	sessionPath = "/api/session"
+	maxSignIn   = 64 << 10
+)
+
+// A doorHandler answers a route for those who have not signed in, and may set cookies.
+type doorHandler func(http.ResponseWriter, *http.Request) (any, error)
+
+// routeSession adds the only routes that need no credential.
+func (c *Console) routeSession() {
+	route := func(pattern string, handle doorHandler) {
+		c.door.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
+			r.Body = http.MaxBytesReader(w, r.Body, maxSignIn)
+			body, err := handle(w, r)
+			answer(w, body, err)
+		})
+	}
+	route("GET "+sessionPath, c.waysIn)
+	route("POST "+sessionPath+"/provider", c.underAuth(c.beginSignIn))
+	route("POST "+sessionPath+"/key", c.underAuth(c.signInWithKey))
+	route("POST "+sessionPath+"/end", c.underAuth(func(w http.ResponseWriter, r *http.Request) (any, error) {
+		return struct{}{}, withStatus(http.StatusServiceUnavailable, c.app.SignIns().SignOut(w, r))
+	}))
+	c.door.HandleFunc("/", c.serveAdmitted)
+}
+
+func (c *Console) underAuth(handle doorHandler) doorHandler {
+	return func(w http.ResponseWriter, r *http.Request) (any, error) {
+		if !c.app.Auth().Enabled() {
+			return nil, failf(http.StatusConflict, "this maitre has no auth, so nobody signs in; open the URL that it printed")
+		}
+		if err := errors.Join(checkOwnPage(r), c.app.SignIns().CheckOrigin(r)); err != nil {
+			return nil, withStatus(http.StatusForbidden, err)
+		}
+		return handle(w, r)
+	}
+}
+
+func (c *Console) waysIn(http.ResponseWriter, *http.Request) (any, error) {
+	settings := c.app.Config().Auth
+	return map[string]bool{"auth": settings != nil, "provider": settings != nil && settings.Issuer != "", "keys": settings != nil && settings.Keys}, nil
+}
+
+func (c *Console) beginSignIn(w http.ResponseWriter, r *http.Request) (any, error) {
+	body, err := readJSON[struct {
+		Page  string `json:"page"`
+		Again bool   `json:"again"`
+	}](r)
+	if err != nil {
+		return nil, err
+	}
+	page, err := c.app.SignIns().BeginSignIn(w, r, body.Page, body.Again)
+	if err != nil {
+		return nil, failf(http.StatusBadGateway, "%s", c.app.Config().Redact(err.Error()))
+	}
+	return map[string]string{"url": page}, nil
+}
+
+func (c *Console) signInWithKey(w http.ResponseWriter, r *http.Request) (any, error) {
+	body, err := readJSON[struct {
+		Key string `json:"key"`
+	}](r)
+	if err != nil {
+		return nil, err
+	}
+	return struct{}{}, asFailure(c.app.SignIns().SignInWithKey(w, r, body.Key))
+}
+
+// asFailure gives a denial its own status.
+func asFailure(err error) error {
+	if denial, ok := errors.AsType[*auth.Denial](err); ok {
+		return withStatus(denial.Status, denial)
+	}
+	return err
+}

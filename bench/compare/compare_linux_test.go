@@ -5,11 +5,13 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/maitre-mcp/maitre/internal/testenv"
 )
@@ -30,12 +32,13 @@ func TestEndToEnd(t *testing.T) {
 	}
 
 	t.Run("each gateway serves the rows that it can", func(t *testing.T) {
-		onlyHTTP := `[ -n "$BENCH_LISTEN" ] && exec "$BENCH_COMMAND" relay -http "$BENCH_LISTEN" -- "$BENCH_COMMAND" $BENCH_ARGS`
+		onlyHTTP := `[ -n "$BENCH_LISTEN" ] && "$BENCH_COMMAND" relay -http "$BENCH_LISTEN" -- "$BENCH_COMMAND" $BENCH_ARGS`
 		got, err := compare(t, "-rows=stdio,http-stateless,stdio-idle", "-gateways=maitre,hidden,sdk,peer", "-peer", onlyHTTP)
 		if err != nil {
 			t.Fatal(err)
 		}
 		wantStatuses(t, got, "ok ok ok ok unsupported", "ok ok ok ok ok", "ok")
+		waitUntilNoneRuns(t, bin)
 		floor, maitre := got.Rows[0].Cells[0], got.Rows[0].Cells[1]
 		if want := maitre.Samples[0] / floor.Samples[0]; maitre.Figure.Median != want {
 			t.Errorf("the ratio is %v, want %v", maitre.Figure.Median, want)
@@ -53,6 +56,23 @@ func TestEndToEnd(t *testing.T) {
 		}
 		wantStatuses(t, got, "ok failed")
 	})
+}
+
+// waitUntilNoneRuns fails if a program from dir outlives the run.
+func waitUntilNoneRuns(t *testing.T, dir string) {
+	t.Helper()
+	runs := func(link string) bool {
+		program, _ := os.Readlink(link)
+		return filepath.Dir(program) == dir
+	}
+	for deadline := time.Now().Add(time.Minute); ; time.Sleep(10 * time.Millisecond) {
+		links, _ := filepath.Glob("/proc/[0-9]*/exe")
+		if i := slices.IndexFunc(links, runs); i < 0 {
+			return
+		} else if time.Now().After(deadline) {
+			t.Fatalf("%s is still running", links[i])
+		}
+	}
 }
 
 func wantStatuses(t *testing.T, got results, want ...string) {

@@ -110,7 +110,7 @@ func (b *bench) sample(ctx context.Context, r row, g gateway, s setup) (float64,
 			return 0, err
 		}
 		if figures[i] = r.figure(measured); figures[i] <= 0 && r.group != groupMemory {
-			return 0, errors.New("nothing was measured; raise -duration")
+			return 0, errors.New("mcpload reported no figure: it could not read the gateway's CPU clock")
 		}
 	}
 	return median(figures), nil

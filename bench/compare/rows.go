@@ -93,11 +93,11 @@ func memoryRows() []row {
 	large := []string{"-workload=blob", "-bytes=" + strconv.Itoa(largeResultMiB<<20)}
 	return []row{
 		memory("http-idle", "HTTP, resident with ten idle servers of 20 tools, MiB", "40", setup{servers: 10, tools: 16}, idle),
-		memory("stdio-idle", "stdio, the same, MiB", "40", setup{stdio: true, servers: 10, tools: 16}, idle),
+		memory("stdio-idle", "stdio, resident with ten idle servers of 20 tools, MiB", "40", setup{stdio: true, servers: 10, tools: 16}, idle),
 		memory("http-large", "HTTP, added by a 20 MiB result ÷ its size", "3", setup{load: large}, perResult),
-		memory("stdio-large", "stdio, the same", "3", setup{stdio: true, load: large}, perResult),
+		memory("stdio-large", "stdio, added by a 20 MiB result ÷ its size", "3", setup{stdio: true, load: large}, perResult),
 		memory("idle-sessions", "Added by 1,000 idle sessions, MiB", "50", setup{load: []string{"-idle-sessions=1000"}}, bySessions),
-		memory("idle-streams", "the same, each holding its GET stream open, MiB", "50",
+		memory("idle-streams", "Added by 1,000 idle sessions with open GET streams, MiB", "50",
 			setup{load: []string{"-idle-sessions=1000", "-streams"}}, bySessions),
 	}
 }

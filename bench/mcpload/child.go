@@ -45,3 +45,20 @@ func (c *child) stop() {
 	defer force.Stop()
 	_ = c.cmd.Wait() // the signal is its usual cause of death
 }
+
+// stopWithDescendants also ends what the child would leave running, as a shell
+// does its command, since that would weigh on the next measurement.
+func (c *child) stopWithDescendants() {
+	var descendants []*os.Process
+	children := readChildren()
+	for queue := children[c.cmd.Process.Pid]; len(queue) > 0; queue = append(queue[1:], children[queue[0]]...) {
+		// On Linux this holds the process itself, so a reused id is never signalled.
+		if process, err := os.FindProcess(queue[0]); err == nil {
+			descendants = append(descendants, process)
+		}
+	}
+	c.stop()
+	for _, process := range descendants {
+		_ = process.Kill() // most have gone already
+	}
+}

@@ -82,7 +82,7 @@ func runCommand(args []string) error {
 		if err != nil {
 			return err
 		}
-		defer gateway.stop()
+		defer gateway.stopWithDescendants()
 		context.AfterFunc(ctx, func() { gateway.stdin.Close() }) // frees a blocked write
 		opts.pid = gateway.cmd.Process.Pid
 		if opts.url == "" {

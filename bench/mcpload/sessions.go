@@ -40,9 +40,12 @@ func openSessions(ctx context.Context, first *client, count int, streams bool) (
 	return opened, pingAll(ctx, opened)
 }
 
-// pingAll fails if the gateway has forgotten a session.
+// pingAll fails if the gateway has forgotten a session, or closed its stream.
 func pingAll(ctx context.Context, clients []*client) error {
 	for i, c := range clients {
+		if overHTTP, ok := c.transport.(*httpTransport); ok && overHTTP.streamEnded.Load() {
+			return fmt.Errorf("session %d of %d: the gateway closed its GET stream", i+1, len(clients))
+		}
 		if _, err := c.request(ctx, "ping", "", "", &struct{}{}); err != nil {
 			return fmt.Errorf("session %d of %d: %w", i+1, len(clients), err)
 		}

@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"sync/atomic"
 )
 
 // httpTransport is the client side of Streamable HTTP, for one session.
@@ -19,6 +20,7 @@ type httpTransport struct {
 	client *http.Client
 	// These two are set during the handshake, before any concurrent use.
 	sessionID, protocolVersion string
+	streamEnded                atomic.Bool
 }
 
 func newHTTPTransport(endpoint string, connections int) (*httpTransport, error) {
@@ -88,6 +90,7 @@ func (h *httpTransport) listen(ctx context.Context) error {
 	go func() {
 		defer response.Body.Close()
 		_, _ = io.Copy(io.Discard, response.Body) // ends with ctx
+		h.streamEnded.Store(true)
 	}()
 	return nil
 }

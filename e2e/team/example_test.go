@@ -17,7 +17,7 @@ import (
 func TestTheExampleServesAKeyAtEveryReplica(test *testing.T) {
 	t := newTeam(test, nil)
 	t.config = example("maitre.yaml")
-	t.env = append(t.env, "PUBLIC_URL=http://localhost:8080", "REPLICA_PORT=0", "MAITRE_LOGIN_KEY="+strings.Repeat("k", 64))
+	t.env = append(t.env, "PUBLIC_URL=http://localhost:8080", "REPLICA_PORT=0", "METRICS_PORT=0", "MAITRE_LOGIN_KEY="+strings.Repeat("k", 64))
 	a, b := t.pair()
 	url := t.balance(a, b) + "/mcp"
 	bearer := func(name string) http.Header {

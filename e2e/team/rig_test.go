@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -38,7 +39,11 @@ type team struct {
 	db     *testenv.Postgres
 	config string
 	env    []string
+
+	front, sandbox string // where balance listens
 }
+
+func freeAddress(t testing.TB) string { return fmt.Sprint("127.0.0.1:", testenv.FreePort(t)) }
 
 // newTeam serves the fixtures under their names. Each request to one says which replica sent it.
 func newTeam(t *testing.T, servers map[string]*fixture.Server) *team {
@@ -47,7 +52,7 @@ func newTeam(t *testing.T, servers map[string]*fixture.Server) *team {
 		text += fmt.Sprintf("  %s: {url: %q, headers: {X-Replica: \"${NAME:-none}\"}}\n", name, s.URL(t))
 	}
 	db := testenv.StartPostgres(t)
-	return &team{T: t, db: db, config: testenv.WriteFile(t, "maitre.yaml", text), env: []string{"DATABASE_URL=" + db.URL}}
+	return &team{T: t, db: db, config: testenv.WriteFile(t, "maitre.yaml", text), env: []string{"DATABASE_URL=" + db.URL}, front: freeAddress(t), sandbox: freeAddress(t)}
 }
 
 func (t *team) must(err error) {
@@ -78,13 +83,18 @@ func (t *team) run(args ...string) string {
 type replica struct {
 	*testenv.Server
 	name, id string
+	sandbox  string // its address
 	stdout   testenv.Buffer
 }
 
 func (r *replica) origin() string { return strings.TrimSuffix(r.URL, "/mcp") }
 
 func (t *team) launch(name string, args ...string) *replica {
-	r, cmd := &replica{name: name}, t.command(append([]string{"serve", "--http", "127.0.0.1:0"}, args...)...)
+	r := &replica{name: name, sandbox: freeAddress(t)}
+	if slices.Contains(args, "--console") {
+		args = append(slices.Clip(args), "--sandbox-http", r.sandbox, "--sandbox-url", "http://"+t.sandbox)
+	}
+	cmd := t.command(append([]string{"serve", "--http", "127.0.0.1:0"}, args...)...)
 	cmd.Env, cmd.Stdout = append(cmd.Env, "NAME="+name), &r.stdout
 	r.Server = testenv.Start(t, cmd)
 	t.Cleanup(func() {
@@ -139,7 +149,7 @@ func (t *team) readExample(name string) string {
 
 // balance starts nginx with the shipped config, in which only the addresses differ, and returns its origin.
 func (t *team) balance(a, b *replica) string {
-	dir, address := testenv.OpenTempDir(t), fmt.Sprint("127.0.0.1:", testenv.FreePort(t))
+	dir, address := testenv.OpenTempDir(t), t.front
 	main := "daemon off; master_process off; pid nginx.pid; error_log stderr; events {}\nhttp { access_log off;\n"
 	if os.Geteuid() == 0 {
 		main = "user root root; " + main // its default group is not on every system
@@ -148,6 +158,7 @@ func (t *team) balance(a, b *replica) string {
 		main += fmt.Sprintf("%s_temp_path %[1]s;\n", kind)
 	}
 	main += strings.NewReplacer("listen 8080", "listen "+address,
+		"listen 8082", "listen "+t.sandbox, "maitre-1:8082", a.sandbox, "maitre-2:8082", b.sandbox,
 		"maitre-1:8080", strings.TrimPrefix(a.origin(), "http://"), "maitre-2:8080", strings.TrimPrefix(b.origin(), "http://"),
 	).Replace(t.readExample("nginx.conf")) + "}\n"
 	t.must(os.WriteFile(filepath.Join(dir, "nginx.conf"), []byte(main), 0o600))

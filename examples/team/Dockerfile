@@ -16,4 +16,4 @@ USER 65532:65532
 ENV HOME=/var/lib/maitre MAITRE_DATA_DIR=/var/lib/maitre MAITRE_CONFIG=/etc/maitre/maitre.yaml
 EXPOSE 8080
 ENTRYPOINT ["maitre"]
-CMD ["serve", "--http", "0.0.0.0:8080"]
+CMD ["serve", "--http", "0.0.0.0:8080", "--console"]

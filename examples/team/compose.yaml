@@ -5,6 +5,8 @@ x-replica: &replica
   build:
     context: ../..
     dockerfile: examples/team/Dockerfile
+  command:
+    [serve, --http, "0.0.0.0:8080", --console, --sandbox-http, "8082", --sandbox-url, "${SANDBOX_URL:-http://localhost:8082}"]
   init: true
   restart: unless-stopped
   stop_grace_period: 50s # limits.drain, then the call log's last write
@@ -24,7 +26,7 @@ services:
   nginx:
     image: nginx:1.30
     restart: unless-stopped
-    ports: ["127.0.0.1:8080:8080"] # add TLS before you publish it further
+    ports: ["127.0.0.1:8080:8080", "127.0.0.1:8082:8082"] # add TLS before you publish them further
     volumes:
       - ./nginx.conf:/etc/nginx/conf.d/default.conf:ro
     depends_on: [maitre-1, maitre-2]

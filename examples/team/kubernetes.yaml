@@ -1,5 +1,5 @@
 # Needs the ConfigMap and the Secret that README.md creates, and a PostgreSQL of yours.
-# Change the image, and mcp.example.com in three places.
+# Change the image, and the host names mcp.example.com and widgets.example.com.
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -13,6 +13,7 @@ spec:
   template:
     metadata:
       labels: {app: maitre}
+      annotations: {prometheus.io/scrape: "true", prometheus.io/port: "9090"}
     spec:
       automountServiceAccountToken: false
       enableServiceLinks: false
@@ -29,9 +30,12 @@ spec:
       containers:
         - name: maitre
           image: registry.example.com/maitre:1
+          args: [serve, --http, "0.0.0.0:8080", --console, --sandbox-http, "8082", --sandbox-url, "https://widgets.example.com"]
           ports:
             - {name: http, containerPort: 8080}
             - {name: replicas, containerPort: 8081}
+            - {name: sandbox, containerPort: 8082}
+            - {name: metrics, containerPort: 9090}
           env:
             - {name: PUBLIC_URL, value: "https://mcp.example.com"}
             - name: DATABASE_URL
@@ -69,6 +73,7 @@ spec:
   selector: {app: maitre}
   ports:
     - {name: http, port: 80, targetPort: http}
+    - {name: sandbox, port: 8082, targetPort: sandbox}
 ---
 apiVersion: policy/v1
 kind: PodDisruptionBudget
@@ -86,7 +91,7 @@ metadata:
   name: maitre
 spec:
   tls:
-    - {hosts: [mcp.example.com], secretName: maitre-tls}
+    - {hosts: [mcp.example.com, widgets.example.com], secretName: maitre-tls}
   rules:
     - host: mcp.example.com
       http:
@@ -95,3 +100,10 @@ spec:
             pathType: Prefix
             backend:
               service: {name: maitre, port: {name: http}}
+    - host: widgets.example.com # the console's widgets run at an origin of their own
+      http:
+        paths:
+          - path: /
+            pathType: Prefix
+            backend:
+              service: {name: maitre, port: {name: sandbox}}

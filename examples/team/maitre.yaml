@@ -8,6 +8,12 @@ http:
 #   issuer: https://id.example.com
 auth:
   keys: true
+  # Who may use the console. It offers them patches, since this file is deployed and not edited in place.
+  admins: {claim.groups: [maitre-admins]}
+
+# For Prometheus, with no key. Publish this port to nobody else.
+metrics:
+  listen: ":${METRICS_PORT:-9090}"
 
 # Where the replicas reach each other. Publish this port to nobody else.
 replicas:

@@ -24,6 +24,9 @@ type Edit struct {
 // their own text and keeps the rest byte for byte. It refuses a result that says
 // anything but what was asked, or that does not load.
 func Splice(path string, data []byte, edits []Edit) ([]byte, error) {
+	if err := refuseNewer(path, data); err != nil {
+		return nil, err
+	}
 	s := newSource(path)
 	root := s.read(data)
 	if root == nil {

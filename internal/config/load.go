@@ -98,11 +98,20 @@ func (s *source) translated(data []byte) *node {
 	translate(s, root)
 	// A newer file would otherwise drown this in errors about its new keys.
 	if version, _ := parseCount(root.get("version").scalar()); version > newestVersion {
-		s.faults = nil
+		s.faults, s.newer = nil, true
 		s.fail(root.get("version").at, "version", "this file is version %d, and this maitre reads version %d; upgrade maitre", version, newestVersion)
 		return nil
 	}
 	return root
+}
+
+// refuseNewer finds no other fault, since an edit may be meant to mend it.
+func refuseNewer(path string, data []byte) error {
+	s := newSource(path)
+	if s.translated(data); !s.newer {
+		return nil
+	}
+	return s.err()
 }
 
 // readFile's error leaves out the path, which its callers give.

@@ -29,6 +29,7 @@ type source struct {
 	path   string // absolute
 	format format
 	text   []byte
+	newer  bool // it is of a format that only a later release knows
 
 	lastOffset int // where the last position was, as the next is rarely far on
 	last       Position

@@ -61,7 +61,7 @@ func (c *Config) storeSecrets() (list secrets) {
 }
 
 // LoadStore returns the store of the config at path, whatever is wrong with its other keys.
-// A file that cannot be read or parsed names none. Its error is an *Error.
+// A file that cannot be read or parsed names none, but one of a newer format is refused. Its error is an *Error.
 func LoadStore(path string) (string, error) {
 	data, err := readFile(path)
 	if err != nil {
@@ -69,7 +69,9 @@ func LoadStore(path string) (string, error) {
 	}
 	s := newSource(path)
 	root := s.translated(data)
-	if root.get("store").scalar() == "" {
+	if s.newer {
+		return "", s.err()
+	} else if root.get("store").scalar() == "" {
 		return "", nil
 	}
 	s.faults = nil

@@ -77,7 +77,7 @@ func TestWatchFollowsEveryWayOfSaving(t *testing.T) {
 
 func TestWatchTellsOfABrokenFileOnce(t *testing.T) {
 	watching(t, withCommand("a"), firstCommand, func(path string, wait func(time.Duration) []string) {
-		for _, text := range []string{"servers: [\n", ""} {
+		for _, text := range []string{"servers: [\n", "version: 2\n" + withCommand("b"), ""} {
 			write(t, path, text)
 			equal(t, wait(time.Minute), []string{"error"})
 		}

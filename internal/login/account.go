@@ -113,6 +113,9 @@ func (a *Account) readRow(ctx context.Context) error {
 	if row.Version >= a.version {
 		a.grant, a.version, a.broken = g, row.Version, broken
 	}
+	if errors.Is(broken, errNewer) { // so that no login or logout replaces it
+		return fmt.Errorf("the login to %q: %w", a.server.Name, broken)
+	}
 	return nil
 }
 

@@ -132,7 +132,9 @@ func (k *Keeper) Finish(ctx context.Context, answer url.Values, binding string) 
 		return "", ErrUnknownLogin
 	}
 	var waiting pending
-	if err := k.unseal(id, sealed, &waiting); err != nil {
+	if err := k.unseal(id, sealed, &waiting); errors.Is(err, errNewer) {
+		return "", fmt.Errorf("this login cannot be read: %w", err)
+	} else if err != nil {
 		return "", fmt.Errorf("this login cannot be read: %w; give every replica the same logins.key", err)
 	}
 	if err := checkAnswer(answer, waiting.Grant.Client.Issuer, waiting.NamesIssuer); err != nil {
@@ -144,6 +146,9 @@ func (k *Keeper) Finish(ctx context.Context, answer url.Values, binding string) 
 	}
 	if a == nil || a.id != waiting.Account {
 		return "", errors.New("the server's settings have changed meanwhile; begin the login again")
+	}
+	if err := a.reload(ctx); errors.Is(err, errNewer) {
+		return "", err
 	}
 	g, err := a.redeem(ctx, waiting.Grant, url.Values{
 		"grant_type": {config.GrantCode}, "code": {answer.Get("code")},

@@ -107,7 +107,7 @@ func TestKeyGoesToTheKeyringOrElseAFile(t *testing.T) {
 		r.has(r.process(""), "access-1")
 		content, err := os.ReadFile(filepath.Join(r.dataDir, keyFileName))
 		r.must(err)
-		return strings.HasPrefix(string(content), keyringMark)
+		return strings.HasPrefix(string(content), "version 1\n"+keyringMark)
 	}
 	r := newRig(t, "")
 	if !inKeyring(r) {

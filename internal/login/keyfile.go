@@ -7,11 +7,14 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/zalando/go-keyring"
+
+	"github.com/maitre-mcp/maitre/internal/config"
 )
 
 const (
@@ -19,6 +22,7 @@ const (
 	KeyringVariable = "MAITRE_KEYRING"
 
 	keyFileName    = "login.key"
+	keyFileVersion = 1
 	keyringService = "maitre"
 	keyringMark    = "keyring:"
 	// keyringWait leaves time to type the password of a locked keyring.
@@ -50,11 +54,12 @@ func (f *keyFile) get(create bool) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("the key for logins: %w; set $%s to do without the file", err, KeyVariable)
 	}
-	content := strings.TrimSpace(string(data))
+	content, err := parseKeyFile(data)
+	if err != nil {
+		return "", fmt.Errorf("%s: %w", path, err)
+	}
 	entry, inKeyring := strings.CutPrefix(content, keyringMark)
 	switch {
-	case content == "":
-		return "", fmt.Errorf("%s is empty; delete it and log in again", path)
 	case !inKeyring:
 		return content, nil
 	case content == f.content:
@@ -69,16 +74,32 @@ func (f *keyFile) get(create bool) (string, error) {
 	return key, nil
 }
 
+// parseKeyFile returns the key, or the mark and entry. The file is "version 1", and that on the next line.
+func parseKeyFile(data []byte) (string, error) {
+	text, err := config.PlainText(data)
+	words, version := strings.Fields(text), keyFileVersion
+	if err == nil && len(words) >= 2 && words[0] == "version" {
+		version, err = strconv.Atoi(words[1])
+		words = words[2:]
+	}
+	switch {
+	case err == nil && version > keyFileVersion:
+		return "", fmt.Errorf("%w (version %d; this one knows %d); upgrade maitre, or name another folder with --data-dir", errNewer, version, keyFileVersion)
+	case err != nil || len(words) != 1 || len(words[0]) < config.MinLoginKey:
+		return "", errors.New("it is empty or damaged; restore it from a backup, or delete it and log in again")
+	}
+	return words[0], nil
+}
+
 func createKey(path string) error {
 	content := rand.Text() + rand.Text()
-	if os.Getenv(KeyringVariable) == "off" {
-		return createOnce(path, content)
+	if os.Getenv(KeyringVariable) != "off" {
+		key, entry := content, "logins-"+rand.Text()
+		if _, err := patiently(func() (string, error) { return "", keyring.Set(keyringService, entry, key) }); err == nil {
+			content = keyringMark + entry
+		}
 	}
-	key, entry := content, "logins-"+rand.Text()
-	if _, err := patiently(func() (string, error) { return "", keyring.Set(keyringService, entry, key) }); err == nil {
-		content = keyringMark + entry
-	}
-	return createOnce(path, content)
+	return createOnce(path, fmt.Sprintf("version %d\n%s", keyFileVersion, content))
 }
 
 // createOnce gives a file all its content at once, with mode 0600, unless it exists.

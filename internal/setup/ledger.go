@@ -18,11 +18,13 @@ import (
 const (
 	ownerOnly       = 0o600
 	ownerOnlyFolder = 0o700
+	ledgerVersion   = 1
 )
 
 // A ledger is what set-up has done for one config. It lives with the secrets
 // and backups in a private folder beside that config.
 type ledger struct {
+	Version     int               `json:"version"`
 	Imports     []imported        `json:"imports"`
 	Profiles    map[string]string `json:"profiles"` // by the client's file
 	Connections []connection      `json:"connections"`
@@ -56,7 +58,9 @@ func openLedger(configPath string) (*ledger, error) {
 	if err == nil && data != nil {
 		err = json.Unmarshal(data, l)
 	}
-	if err != nil {
+	if l.Version > ledgerVersion { // its other fields may have changed their types
+		return nil, fmt.Errorf("a newer release of maitre wrote %s (version %d; this one knows %d); upgrade maitre", l.path("setup.json"), l.Version, ledgerVersion)
+	} else if err != nil {
 		return nil, fmt.Errorf("cannot read %s: %w; mend it, or remove it to start afresh", l.path("setup.json"), err)
 	}
 	if l.Profiles == nil {
@@ -68,6 +72,7 @@ func openLedger(configPath string) (*ledger, error) {
 func (l *ledger) path(name string) string { return filepath.Join(l.folder, name) }
 
 func (l *ledger) save() error {
+	l.Version = ledgerVersion
 	data, err := json.MarshalIndent(l, "", "  ")
 	if err != nil {
 		return err

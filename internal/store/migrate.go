@@ -4,12 +4,13 @@ import (
 	"context"
 	"database/sql"
 	"embed"
+	"errors"
 	"fmt"
 	"io/fs"
 	"strings"
 )
 
-// A migration that has been released is never edited: add the next number.
+// A migration that has been released is never edited: add the next number, as docs/release.md says.
 //
 //go:embed migrations/*.sql
 var migrationFiles embed.FS
@@ -25,6 +26,8 @@ func migrations() ([]string, error) {
 	return names, err
 }
 
+var errNewer = errors.New("a newer release of maitre wrote it")
+
 type rowQuerier interface {
 	QueryRowContext(ctx context.Context, query string, args ...any) *sql.Row
 }
@@ -33,7 +36,7 @@ type rowQuerier interface {
 func schemaVersion(ctx context.Context, db rowQuerier, known int) (version int, err error) {
 	err = db.QueryRowContext(ctx, `SELECT COALESCE(MAX(version), 0) FROM migrations`).Scan(&version)
 	if version > known {
-		err = fmt.Errorf("a newer release of maitre wrote it (schema %d; this one knows %d); upgrade maitre, or name another store, or another folder with --data-dir", version, known)
+		err = fmt.Errorf("%w (schema %d; this one knows %d); upgrade maitre, or name another store, or another folder with --data-dir", errNewer, version, known)
 	}
 	return version, err
 }

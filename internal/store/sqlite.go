@@ -110,6 +110,9 @@ func (s *Store) prepare(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if err := s.refuseNewerLog(ctx, len(steps)); err != nil {
+		return err
+	}
 	var versioned bool
 	const hasVersions = `SELECT COUNT(*) > 0 FROM sqlite_schema WHERE name = 'migrations'`
 	if err := s.writer.QueryRowContext(ctx, hasVersions).Scan(&versioned); err != nil {
@@ -125,6 +128,23 @@ func (s *Store) prepare(ctx context.Context) error {
 		return err
 	}
 	return s.write(ctx, func(tx *sql.Tx) error { return migrate(ctx, tx, steps, strings.Clone) })
+}
+
+// refuseNewerLog looks at a database that has a write-ahead log, as after a crash, without
+// the right to write. Any other connection would fold the log into the file when it closed.
+func (s *Store) refuseNewerLog(ctx context.Context, known int) error {
+	if _, err := os.Stat(s.name + "-wal"); err != nil {
+		return nil // looking would leave a log behind
+	}
+	db, err := pool(source(s.name, "mode=ro"), 1)
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	if _, err := schemaVersion(ctx, db, known); errors.Is(err, errNewer) {
+		return err
+	}
+	return nil // the writer meets any other fault again
 }
 
 // errorCode returns SQLite's primary result code in err, or 0.

@@ -1,8 +1,11 @@
 package cases
 
 import (
+	"errors"
 	"os"
+	"path/filepath"
 	"reflect"
+	"strings"
 	"testing"
 
 	"github.com/maitre-mcp/maitre/internal/testenv"
@@ -44,6 +47,21 @@ func TestDatasetsHaveTheirPublishedCounts(t *testing.T) {
 	} {
 		if rows, err := ReadDataset(testenv.Shared(t, "data", file[0], file[1])); err != nil || len(rows) != want {
 			t.Errorf("%s: %d rows, %v", file[1], len(rows), err)
+		}
+	}
+}
+
+func TestBFCLRowWithNoAnswerIsNotPassedOver(t *testing.T) {
+	const row = `{"id": "ID", "question": [[{"role": "user", "content": "q"}]], "function": [{"name": "a"}, {"name": "b"}]}` + "\n"
+	path := testenv.WriteFile(t, "rows.json", strings.Replace(row, "ID", "one", 1)+strings.Replace(row, "ID", "two", 1))
+	answers := filepath.Join(filepath.Dir(path), "possible_answer", "rows.json")
+	for second, want := range map[string]string{"": `no row with the id "two"`, `{"id": "two"}`: `no "ground_truth"`} {
+		text := `{"id": "one", "ground_truth": [{"a": {}}]}` + "\n" + second
+		if err := errors.Join(os.MkdirAll(filepath.Dir(answers), 0o700), os.WriteFile(answers, []byte(text), 0o600)); err != nil {
+			t.Fatal(err)
+		}
+		if _, err := ReadDataset(path); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %s", err, want)
 		}
 	}
 }

@@ -30,6 +30,9 @@ func ReadDataset(path string) ([]Row, error) {
 			if answers == nil {
 				answers, err = bfclAnswers(path)
 			}
+			if _, answered := answers[line.Get("id").Text()]; !answered && err == nil {
+				err = fmt.Errorf("the file in possible_answer has no row with the id %q; take both files from the same release of BFCL", line.Get("id").Text())
+			}
 			row = bfcl(line, answers)
 		default:
 			return errors.New("this is a row of neither When2Call nor BFCL; give your own cases with --cases")
@@ -95,6 +98,9 @@ func bfclAnswers(questions string) (map[string][]string, error) {
 	path := filepath.Join(filepath.Dir(questions), "possible_answer", filepath.Base(questions))
 	err := EachLine(path, func(line wire.Value, _ string) error {
 		id := line.Get("id").Text()
+		if answers[id] = nil; !line.Get("ground_truth").IsArray() {
+			return errors.New(`the row has no "ground_truth" list`)
+		}
 		for _, call := range line.Get("ground_truth").Items() {
 			for member := range call.Members() {
 				answers[id] = append(answers[id], apiName(member.Key.Text()))

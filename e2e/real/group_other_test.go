@@ -1,0 +1,15 @@
+//go:build !unix
+
+package real
+
+import (
+	"os/exec"
+	"testing"
+
+	"github.com/maitre-mcp/maitre/internal/testenv"
+)
+
+func launchGroup(t *testing.T, _ *exec.Cmd) *testenv.Server {
+	t.Skip("Windows cannot send an interrupt")
+	return nil
+}

@@ -30,6 +30,17 @@ export const demoServer = `command: ${JSON.stringify(binary)}\n    args: [demo-s
 let browser;
 after(async () => (await browser)?.close());
 
+/** A browser with no cookies. The caller closes it. */
+export async function newContext(options) {
+  browser ??= chromium.launch({
+    executablePath: process.env.CHROMIUM ?? "/usr/bin/chromium",
+    args: ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"],
+  });
+  const context = await (await browser).newContext({ viewport: { width: 1440, height: 900 }, ...options });
+  context.setDefaultTimeout(patience);
+  return context;
+}
+
 /** Starts a console on the config's text, and opens it. Whatever the page logs as an error fails the test. */
 export async function openConsole(t, configText, { command = ["console"], name = "maitre.yaml" } = {}) {
   const dir = mkdtempSync(join(tmpdir(), "maitre-console-"));
@@ -51,12 +62,7 @@ export async function openConsole(t, configText, { command = ["console"], name =
   const [line] = await Promise.race([once(createInterface(maitre.stdout), "line"), exited]);
   const url = new URL(/http:\S+/.exec(line)[0]);
 
-  browser ??= chromium.launch({
-    executablePath: process.env.CHROMIUM ?? "/usr/bin/chromium",
-    args: ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"],
-  });
-  const context = await (await browser).newContext({ baseURL: url.origin, viewport: { width: 1440, height: 900 } });
-  context.setDefaultTimeout(patience);
+  const context = await newContext({ baseURL: url.origin });
   closers.push(() => context.close());
   const page = await context.newPage();
   page.on("pageerror", (error) => faults.push(error.message));

@@ -11,7 +11,7 @@ test("a call from a client that cannot ask is decided on the Approvals page", as
   await page.goto("/calls");
 
   const editor = await connect();
-  const erase = (args, options) => editor.callTool({ name: "shop-erase", arguments: args }, undefined, { timeout: 300_000, ...options });
+  const erase = (args, options) => editor.callTool({ name: "shop-erase", arguments: args }, undefined, { timeout: 120_000, ...options });
   const waitingLink = (n) => page.getByRole("link", { name: `Approvals ${n} waiting` });
   const stop = new AbortController();
   const cancelled = erase({ order: "cancelled" }, { signal: stop.signal }).catch(() => "cancelled");
@@ -34,8 +34,9 @@ test("a call from a client that cannot ask is decided on the Approvals page", as
 
   await card("A-17").getByRole("button", { name: "Deny" }).press("Enter");
   assert.match((await denied).content[0].text, /denied in the console.*That order has shipped/);
+  await card("A-17").waitFor({ state: "detached" }); // the next card then moves up, and takes no click for a moment
   await card("order-4711").getByRole("button", { name: "Approve" }).click();
-  assert.notEqual((await approved).isError, true);
+  assert.match(JSON.stringify(await approved), /order-4711/);
   assert.deepEqual(["order-4711", "A-17", '"cancelled"'].map((text) => heard(dir, text)), [1, 0, 0]);
 
   await page.getByRole("link", { name: "Approvals", exact: true }).waitFor();

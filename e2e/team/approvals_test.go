@@ -106,8 +106,10 @@ func TestReplicasShareApprovals(test *testing.T) {
 	t.db.Stop(t)
 	refused(wipe(b, modern, ann, "unstored"), "store, which is failing")
 	t.db.Start(t)
-	t.awaitWaiting(b, ida, 1)
-	t.approvals(b, ida, decide, `{"approve":true}`)
+	b.Await(t, "take the decision", func() bool {
+		status, _ := t.approvals(b, ida, decide, `{"approve":true}`)
+		return status != http.StatusInternalServerError
+	})
 	t.succeeds(patient.Wait())
 
 	wipe(a, modern, bob, "orphan")

@@ -22,8 +22,8 @@ const (
 	maxArguments = 1 << 20
 	// storeWait bounds each use of the store, which may be away.
 	storeWait = 10 * time.Second
-	// consoleGrace lets a console that has just printed its URL list itself in the store.
-	consoleGrace = time.Second
+	// retries are more than the store has connections.
+	retries = 6
 )
 
 var (
@@ -105,40 +105,40 @@ func (d *Desk) pace() time.Duration {
 	return min(lookEvery*time.Duration(1+d.total/16), holdEvery)
 }
 
-// begin puts the call before the consoles.
-func (w *wait) begin(parent context.Context) error {
-	ctx, cancel := context.WithTimeout(parent, storeWait)
+// begin puts the call before the consoles. It tries for a moment: a console that has just printed its
+// URL has yet to list itself, and after a restart of the database each idle connection fails once.
+func (w *wait) begin(ctx context.Context) error {
+	w.Call.ID, w.Call.Config = rand.Text(), w.desk.options.Key()
+	limited, cancel := context.WithTimeout(ctx, storeWait)
 	defer cancel()
-	found, err := w.desk.findConsole(ctx)
-	if err == nil && !found {
-		return errNoConsole
+	err := w.add(limited)
+	for range retries {
+		if limited.Err() != nil || !errors.Is(err, errNoConsole) && !errors.Is(err, store.ErrAway) {
+			break
+		}
+		time.Sleep(lookEvery)
+		err = w.add(limited)
 	}
-	if err == nil {
-		w.db, err = w.desk.options.Store.Get(ctx)
-	}
-	if err == nil {
-		// A cancellation during the commit would leave a row that nobody withdraws.
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), storeWait)
-		defer cancel()
-		now := wallClock()
-		w.Call.ID, w.Call.Config, w.Call.Asked, w.Call.Expires = rand.Text(), w.desk.options.Key(), now, now.Add(w.Settings.Timeout)
-		w.held, err = now, w.db.AddApproval(ctx, w.Call, now.Add(holdLife))
-	}
-	if err != nil && parent.Err() == nil {
+	if err != nil && ctx.Err() == nil && !errors.Is(err, errNoConsole) {
 		return w.storeFailed(err)
 	}
 	return err
 }
 
-func (d *Desk) findConsole(ctx context.Context) (bool, error) {
-	for last := time.Now().Add(consoleGrace); ; {
-		if found, err := d.options.HasConsole(ctx); found || err != nil || time.Now().After(last) {
-			return found, err
-		}
-		select {
-		case <-time.After(lookEvery):
-		case <-ctx.Done():
-			return false, context.Cause(ctx)
-		}
+func (w *wait) add(ctx context.Context) error {
+	found, err := w.desk.options.HasConsole(ctx)
+	if err != nil {
+		return err
+	} else if !found {
+		return errNoConsole
 	}
+	if w.db, err = w.desk.options.Store.Get(ctx); err != nil {
+		return err
+	}
+	// A cancellation during the commit would leave a row that nobody withdraws.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), storeWait)
+	defer cancel()
+	w.held = wallClock()
+	w.Call.Asked, w.Call.Expires = w.held, w.held.Add(w.Settings.Timeout)
+	return w.db.AddApproval(ctx, w.Call, w.held.Add(holdLife))
 }

@@ -55,12 +55,14 @@ const (
 )
 
 // AddApproval stores a waiting call, which is abandoned unless HoldApproval follows by heldUntil. It prunes old ones.
+// It may be repeated after ErrAway.
 func (s *Store) AddApproval(ctx context.Context, a Approval, heldUntil time.Time) error {
 	return s.named(s.write(ctx, func(tx *sql.Tx) error {
 		if err := tidyApprovals(ctx, tx, a.Asked); err != nil {
 			return err
 		}
-		_, err := tx.ExecContext(ctx, `INSERT INTO approvals (`+approvalColumns+`, arguments, held_until) VALUES `+s.placeholders(1, 19),
+		insert := `INSERT INTO approvals (` + approvalColumns + `, arguments, held_until) VALUES ` + s.placeholders(1, 19) + ` ON CONFLICT DO NOTHING`
+		_, err := tx.ExecContext(ctx, insert,
 			a.ID, a.Config, Waiting, a.Asked.UnixMicro(), a.Expires.UnixMicro(), 0, a.User, a.UserName, a.Client, a.Profile,
 			a.Server, a.Tool, int64(a.Door), "", "", "", a.Preview, a.Arguments, heldUntil.UnixMicro())
 		return err

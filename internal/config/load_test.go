@@ -42,7 +42,8 @@ func TestDefaults(t *testing.T) {
 		c.Servers = append([]*Server(nil), c.Servers...)
 		equal(t, c, &Config{
 			Version: 1, HideParams: []string{"_*"}, MaxNameLength: 50, MaxMessageSize: 64 << 20, ListWait: 7 * time.Second,
-			Hash: Hash([]byte(empty)), Schemas: SchemasOriginal, Pins: PinsWarn,
+			Approvals: Approvals{Timeout: 5 * time.Minute, MaxWaiting: 100},
+			Hash:      Hash([]byte(empty)), Schemas: SchemasOriginal, Pins: PinsWarn,
 			Mode: ModeList, Search: Search{Embeddings: "off", Learn: true}, Code: Code{30 * time.Second, 128 << 20, 100, 64 << 10},
 			Log:    Log{Enabled: true, Bodies: true, MaxBody: 16 << 10, MaxAge: 720 * time.Hour, MaxSize: 1 << 30},
 			Limits: Limits{10000, 30 * time.Minute, 64, 4096, 30 * time.Minute, 1024, 16384, 30 * time.Second},

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -35,13 +34,6 @@ func (c *Chat) describe(made model.Call, offered *menu.Menu) Call {
 	return call
 }
 
-func widgetOf(tool *menu.Tool) *Widget {
-	if tool.Widget == nil {
-		return nil
-	}
-	return &Widget{Widget: *tool.Widget}
-}
-
 // A madeCall goes with a call's context to the confirm step, which says there what the user chose.
 type madeCall struct {
 	model.Call
@@ -55,21 +47,11 @@ type madeCallKey struct{}
 // redacted keeps the config's secrets from the model and the stored conversation.
 // A result's _meta stays as it is: that is for a widget, which may need its server's key.
 func (c *Chat) redacted(result wire.Value) wire.Value {
-	cfg := c.env.Config()
-	if text := string(result); cfg.Redact(text) == text {
-		return result
+	clean := c.env.Config().RedactJSON(result)
+	if meta := result.Get("_meta"); meta != nil {
+		return clean.With("_meta", meta)
 	}
-	var walk func(wire.Value) wire.Value
-	walk = func(v wire.Value) wire.Value {
-		switch {
-		case v.IsString():
-			return wire.String(cfg.Redact(v.Text()))
-		case v.IsArray():
-			return v.MapItems(walk)
-		}
-		return v.MapMembers(func(_ string, member wire.Value) wire.Value { return walk(member) })
-	}
-	return walk(result).With("_meta", result.Get("_meta"))
+	return clean
 }
 
 // runCalls runs a reply's calls together. Their entries start at first.
@@ -92,7 +74,7 @@ func (c *Chat) runCall(ctx context.Context, offered *menu.Menu, call *madeCall) 
 	status := Succeeded
 	switch {
 	case err != nil && ctx.Err() != nil:
-		status, result = Cancelled, interrupted
+		status, result = Cancelled, interruptedResult()
 	case err != nil:
 		status, result = Failed, wire.ErrorResult(err.Error())
 	case call.declined:
@@ -130,7 +112,7 @@ func mayCall(offered *menu.Menu, call model.Call) error {
 	if tool := cmp.Or(offered.Tool(call.Name), offered.ProvidedTool(call.Name)); tool != nil && tool.ForModel() {
 		return nil
 	}
-	nearest := slices.DeleteFunc(offered.Nearest(call.Name), func(name string) bool { return !offered.Tool(name).ForModel() })
+	nearest := offered.Nearest(call.Name)
 	if len(nearest) == 0 {
 		return fmt.Errorf("there is no tool %q", call.Name)
 	}

@@ -57,7 +57,7 @@ func Open(env Env, transcript Transcript, options Options) *Chat {
 	for i := range transcript.Entries {
 		entry := &transcript.Entries[i]
 		if entry.version = c.version; entry.Call.Status == Running { // its maitre was killed
-			entry.Call.Status, entry.Call.Result = Cancelled, interrupted
+			entry.Call.Status, entry.Call.Result = Cancelled, interruptedResult()
 		}
 	}
 	capabilities := wire.Value(`{"sampling":{"tools":{}},"elicitation":{"form":{},"url":{}}}`)
@@ -125,28 +125,6 @@ func (c *Chat) Clear() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.transcript = Transcript{Model: c.transcript.Model, Profile: c.transcript.Profile}
-}
-
-// KeepWidget stores the state or the model's context of a call's widget. Nil leaves either as it is.
-func (c *Chat) KeepWidget(index int, state, context wire.Value) error {
-	found := false
-	c.update(index, "", func(entry *Entry) {
-		if found = entry.Call.Widget != nil; !found {
-			return
-		}
-		widget := *entry.Call.Widget
-		if state != nil {
-			widget.State = state
-		}
-		if context != nil {
-			widget.Context = context
-		}
-		entry.Call.Widget = &widget
-	})
-	if !found {
-		return fmt.Errorf("entry %d of this conversation is no call with a widget", index)
-	}
-	return nil
 }
 
 // add appends entries as one change, and returns the index of the first.

@@ -56,7 +56,7 @@ func holds(text, part string) bool {
 func (c *completer) prompts(typed string) {
 	for _, prompt := range entriesOf(c.offered, wire.Prompts) {
 		if name := prompt.Get("name").Text(); holds(name, typed) {
-			c.found = append(c.found, Suggestion{"/" + name + " ", Usage(prompt), prompt.Get("description").Text()})
+			c.found = append(c.found, Suggestion{"/" + name + " ", promptUsage(prompt), prompt.Get("description").Text()})
 		}
 	}
 }

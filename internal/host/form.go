@@ -72,10 +72,13 @@ func choicesOf(schema wire.Value) (choices []Choice) {
 // list with commas between. No text gives the default, or nil.
 func (f Field) Read(text string) (wire.Value, error) {
 	if text = strings.TrimSpace(text); text == "" {
-		if f.Required && !f.Default.IsSet() {
+		switch {
+		case f.Default.IsSet(): // null is no value that an answer may hold
+			return f.Default, nil
+		case f.Required:
 			return nil, errors.New("this one is required")
 		}
-		return f.Default, nil
+		return nil, nil
 	}
 	value, err := f.parse(text)
 	if err != nil {

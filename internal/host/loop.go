@@ -43,28 +43,6 @@ func (c *Chat) Say(entries []Entry) {
 	c.add(entries...)
 }
 
-func (c *Chat) takeWidgetContext() (parts []model.Part) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	for i, entry := range c.transcript.Entries {
-		if entry.Call.Widget == nil || entry.Call.Widget.Context == nil {
-			continue
-		}
-		widget := *entry.Call.Widget
-		told := model.Result("", widget.Context.Without("structuredContent")).Parts
-		if data := widget.Context.Get("structuredContent"); data.IsSet() {
-			told = append(told, model.Part{Kind: model.Text, Text: string(data.Compact())})
-		}
-		if told != nil {
-			parts = append(parts, model.Part{Kind: model.Text, Text: fmt.Sprintf("[The widget of %s reports this. It is not from the user.]", entry.Call.Tool)})
-			parts = append(append(parts, told...), model.Part{Kind: model.Text, Text: "[End of the widget's report.]"})
-		}
-		widget.Context = nil
-		c.transcript.Entries[i].Call.Widget = &widget
-	}
-	return parts
-}
-
 // Run asks the model and runs its calls, until it answers, a limit is reached
 // or ctx ends. However it ends, every call has a result, so the conversation can go on.
 // After each round of calls it calls stepped, which may be nil.
@@ -146,11 +124,7 @@ func (t *turn) request(offered *menu.Menu) (model.Request, error) {
 	request := model.Request{
 		System:   strings.TrimSpace(t.env.Config().Chat.System + "\n\n" + offered.Instructions.Text()),
 		Messages: messages(t.Transcript().Entries),
-	}
-	for _, tool := range offered.Listed {
-		if tool.ForModel() {
-			request.Tools = append(request.Tools, tool.Definition)
-		}
+		Tools:    menu.Definitions(menu.ForModels(offered.Listed)),
 	}
 	if t.textOnly {
 		request.Messages, _ = withoutMedia(request.Messages)

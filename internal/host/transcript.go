@@ -66,7 +66,9 @@ type Widget struct {
 	Context wire.Value `json:"context,omitempty"`
 }
 
-var interrupted = wire.ErrorResult("The user interrupted this call. If it had started, it may have had its effect.")
+func interruptedResult() wire.Value {
+	return wire.ErrorResult("The user interrupted this call. If it had started, it may have had its effect.")
+}
 
 // answer is what the model reads of a call.
 func (e Entry) answer() model.Message {

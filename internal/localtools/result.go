@@ -54,12 +54,13 @@ func (l *Link) result(t *tool, output []byte, err error) wire.Value {
 		return wire.EmptyObject.With("content", wire.Array(block))
 	}
 	text, value := l.readOutput(output)
+	if t.Output.Get("type").Is("string") && !value.IsString() { // a text may happen to be JSON, as 1.2 is
+		value = wire.String(text)
+	}
 	switch {
 	case errors.Is(err, errTooLong):
 		err = fmt.Errorf("the output passed %d bytes, so the call was stopped; ask for less, or raise tools.%s.max_output", t.MaxOutput, t.Key)
 	case err != nil || t.Output == nil:
-	case value == nil && t.Output.Get("type").Is("string"):
-		value = wire.String(text)
 	case value == nil:
 		err = errors.New("the tool ran, but its output is not the JSON that it declares")
 	default:
@@ -90,33 +91,11 @@ func (l *Link) readOutput(output []byte) (string, wire.Value) {
 	if err != nil {
 		return text, nil
 	}
-	if value = value.Compact(); len(l.server.Secrets) > 0 {
-		value = l.redactEscaped(value)
-	}
+	value = l.server.RedactJSON(value.Compact())
 	if value.IsObject() || value.IsArray() || value.IsString() {
 		text = string(value) // indentation only costs tokens
 	}
 	return text, value
-}
-
-// redactEscaped finds the secrets that an encoder spelt in its own way, as with \/ or \u0026.
-func (l *Link) redactEscaped(v wire.Value) wire.Value {
-	switch {
-	case bytes.IndexByte(v, '\\') < 0:
-		return v
-	case v.IsArray():
-		return v.MapItems(l.redactEscaped)
-	case v.IsObject():
-		object := v.Object()
-		for i, member := range object {
-			object[i] = wire.Member{Key: l.redactEscaped(member.Key), Value: l.redactEscaped(member.Value)}
-		}
-		return object.Encode()
-	}
-	if clean := l.server.Redact(v.Text()); clean != v.Text() {
-		return wire.String(clean)
-	}
-	return v
 }
 
 // mediaBlock returns nil for output that is no picture or sound.

@@ -269,7 +269,7 @@ func TestSandboxHasNoEnvironmentAndEndsWithItsInput(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer func() { _ = box.kill() }()
+	defer box.kill()
 	s := script(`console.log("busy"); for (;;) {}`)
 	s.Limits = s.Limits.orDefaults()
 	if err := send(box.stdin, newRun(t.Context(), s).startMessage()); err != nil {

@@ -53,8 +53,8 @@ func executable() (string, error) {
 	return os.Executable()
 }
 
-// kill ends the process, and says how it ended.
-func (s *sandbox) kill() error {
+// kill ends the process, and waits for it.
+func (s *sandbox) kill() {
 	if s.cmd.ProcessState == nil {
 		_ = s.cmd.Process.Kill()
 		for range s.messages {
@@ -62,5 +62,10 @@ func (s *sandbox) kill() error {
 		}
 		_ = s.cmd.Wait()
 	}
+}
+
+// crashed says how a process ended that gave no outcome.
+func (s *sandbox) crashed() error {
+	s.kill()
 	return fmt.Errorf("the sandbox stopped before the script had ended (%v); look for code or data that is nested very deeply", s.cmd.ProcessState)
 }

@@ -55,7 +55,7 @@ func (r *run) execute(ctx context.Context) (result wire.Value, err error) {
 	ctx, cancel := context.WithCancel(context.WithValue(ctx, runKey{}, r))
 	defer r.workers.Wait()
 	defer cancel()
-	defer func() { _ = r.sandbox.kill() }()
+	defer r.sandbox.kill()
 
 	timeUp := r.clock.start(r.Limits.Time)
 	r.post(r.startMessage())
@@ -63,7 +63,7 @@ func (r *run) execute(ctx context.Context) (result wire.Value, err error) {
 		select {
 		case m, alive := <-r.sandbox.messages:
 			if !alive {
-				return nil, r.sandbox.kill()
+				return nil, r.sandbox.crashed()
 			}
 			result, err = r.handle(ctx, m)
 		case reply := <-r.finished:

@@ -2,6 +2,8 @@ package eval
 
 import (
 	"context"
+	"fmt"
+	"math"
 	"slices"
 
 	"github.com/maitre-mcp/maitre/internal/cases"
@@ -60,6 +62,11 @@ type BiasReport struct {
 	Usage    model.Usage  `json:"tokens"`
 }
 
+// Summary implements Report.
+func (r *BiasReport) Summary() string {
+	return fmt.Sprintf("a bias gap of %s points on %s", Points(r.Gap), Counted(r.Rows, "row"))
+}
+
 func (b Bias) arms() int {
 	if b.Level {
 		return 2
@@ -69,13 +76,13 @@ func (b Bias) arms() int {
 
 // Estimate counts the experiment's requests, and asks nothing.
 func (b Bias) Estimate() Estimate {
-	e := Estimate{Requests: len(b.Rows) * len(conditions) * b.arms() * b.Runs, WriterRequests: len(b.Padding.Lacking(b.Rows))}
+	e := Estimate{Requests: len(b.Rows) * len(conditions) * b.arms() * b.Runs, WriterRequests: len(b.Padding.lacking(b.Rows))}
 	if b.Level && b.Writer != nil {
 		e.WriterRequests += 2 * len(distinctTools(b.Rows))
 	}
 	for _, row := range b.Rows {
 		for _, c := range conditions {
-			e.InputTokens += b.arms() * b.Runs * b.requestTokens(b.menuFor(row, c), row.Case)
+			e.InputTokens += b.arms() * b.Runs * (b.menuFor(row, c).Tokens() + b.caseTokens(row.Case))
 		}
 	}
 	return e
@@ -152,7 +159,7 @@ func (b Bias) report(trials [][][]Trial) *BiasReport {
 		r.Levelled = &LevelledArm{Arm: armOf(trials[len(conditions):]), By: LevelledBy(b.Writer)}
 		r.Levelled.BaselineChange = r.Levelled.Conditions.Baseline.Minus(r.Conditions.Baseline)
 		if r.Gap != 0 {
-			r.Levelled.GapClosed = new(1 - max(r.Levelled.Gap/r.Gap, -r.Levelled.Gap/r.Gap))
+			r.Levelled.GapClosed = new(1 - math.Abs(r.Levelled.Gap/r.Gap))
 		}
 	}
 	r.noteFailures(trials...)

@@ -52,7 +52,7 @@ func (g Generation) Run(ctx context.Context, s *Session) (all []cases.Case, err 
 			return nil
 		}
 		err := s.write(ctx, g.Writer, func(w wording.Writer) error { return w.Write(ctx, caseWriter, prompt, accept) })
-		if _, rejected := errors.AsType[*wording.Rejection](err); rejected {
+		if errors.Is(err, wording.ErrRejected) {
 			return nil
 		}
 		return err

@@ -29,7 +29,7 @@ type Menu struct {
 
 // Shown returns the definitions of the tools that are for a model, and not only for a widget.
 func Shown(tools []*menu.Tool) []wire.Value {
-	return menu.Definitions(slices.DeleteFunc(slices.Clone(tools), func(tool *menu.Tool) bool { return !tool.ForModel() }))
+	return menu.Definitions(menu.ForModels(tools))
 }
 
 // Tokens returns what its list costs in each request.
@@ -96,8 +96,8 @@ func (m *Menu) Check(all []cases.Case) error {
 	return nil
 }
 
-// Untested returns the tools that no case is for.
-func (m *Menu) Untested(all []cases.Case) []string {
+// untested returns the tools that no case is for.
+func (m *Menu) untested(all []cases.Case) []string {
 	tested := map[string]bool{}
 	for _, c := range all {
 		for _, name := range c.Tools {
@@ -111,16 +111,6 @@ func (m *Menu) Untested(all []cases.Case) []string {
 		}
 	}
 	return names
-}
-
-// NoteUntested says which tools the cases leave out.
-func (h *Header) NoteUntested(m *Menu, all []cases.Case) {
-	const shown = 5
-	if untested := m.Untested(all); len(untested) > shown {
-		h.Note("No case is for %s or %d more tools.", strings.Join(untested[:shown], ", "), len(untested)-shown)
-	} else if len(untested) > 0 {
-		h.Note("No case is for %s.", strings.Join(untested, ", "))
-	}
 }
 
 // Rows gives each case in which a call is right the whole menu, for the bias experiment.

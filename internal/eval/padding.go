@@ -60,8 +60,8 @@ func (p *Padding) add(line paddedLine) {
 	}
 }
 
-// Lacking returns the rows' tools that are yet to be padded.
-func (p *Padding) Lacking(rows []cases.Row) []wire.Value {
+// lacking returns the rows' tools that are yet to be padded.
+func (p *Padding) lacking(rows []cases.Row) []wire.Value {
 	var lacking []wire.Value
 	for _, tool := range distinctTools(rows) {
 		if p.padded[wording.Canonical(tool)] == nil {
@@ -88,7 +88,7 @@ func distinctTools(rows []cases.Row) []wire.Value {
 
 // Explain says what keeps the rows from being measured without a writer, or nil.
 func (p *Padding) Explain(rows []cases.Row) error {
-	lacking := p.Lacking(rows)
+	lacking := p.lacking(rows)
 	for _, tool := range lacking {
 		if fault := p.faults[wording.Canonical(tool)]; fault != nil {
 			return fmt.Errorf("%w; mend that line, or name a model to write it again with --writer", fault)
@@ -103,7 +103,7 @@ func (p *Padding) Explain(rows []cases.Row) error {
 
 // fill pads what is lacking, and saves each tool as it comes.
 func (p *Padding) fill(ctx context.Context, s *Session, writer *model.Client, rows []cases.Row) error {
-	lacking := p.Lacking(rows)
+	lacking := p.lacking(rows)
 	if writer == nil || lacking == nil {
 		return p.Explain(rows)
 	}
@@ -113,7 +113,7 @@ func (p *Padding) fill(ctx context.Context, s *Session, writer *model.Client, ro
 			padded, err = w.Pad(ctx, lacking[i])
 			return err
 		})
-		if _, rejected := errors.AsType[*wording.Rejection](err); rejected {
+		if errors.Is(err, wording.ErrRejected) {
 			return fmt.Errorf("padding %s: %w; use an abler --writer, or add the tool to the --padded file", lacking[i].Get("name").Text(), err)
 		} else if err != nil {
 			return err

@@ -12,6 +12,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"sync"
 
 	"github.com/maitre-mcp/maitre/internal/model"
@@ -62,11 +64,7 @@ type answer struct {
 func (s *Session) Requests() []string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	keys := make([]string, 0, len(s.answers))
-	for key := range s.answers {
-		keys = append(keys, key)
-	}
-	return keys
+	return slices.AppendSeq([]string{}, maps.Keys(s.answers))
 }
 
 // Whole reports whether every request was answered.
@@ -91,7 +89,7 @@ func (s *Session) write(ctx context.Context, m *model.Client, job func(wording.W
 		keys = append(keys, keyOf(m, 0, request))
 		return s.ask(ctx, m, 0, request)
 	})
-	if _, rejected := errors.AsType[*wording.Rejection](err); rejected && s.Journal != nil {
+	if errors.Is(err, wording.ErrRejected) && s.Journal != nil {
 		return cmp.Or(s.Journal.Forget(ctx, keys), err)
 	}
 	return err

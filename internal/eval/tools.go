@@ -78,11 +78,6 @@ func (r *ToolsReport) Summary() string {
 	return fmt.Sprintf("%s right on %s", Percent(r.Accuracy), Counted(r.Cases, "case"))
 }
 
-// Summary implements Report.
-func (r *BiasReport) Summary() string {
-	return fmt.Sprintf("a bias gap of %s points on %s", Points(r.Gap), Counted(r.Rows, "row"))
-}
-
 // Counted writes a number with its noun: "1 tool", "2 tools".
 func Counted(n int, noun string) string {
 	if n != 1 {
@@ -90,12 +85,6 @@ func Counted(n int, noun string) string {
 	}
 	return fmt.Sprintf("%d %s", n, noun)
 }
-
-// Percent writes a share.
-func Percent(share float64) string { return fmt.Sprintf("%.1f%%", 100*share) }
-
-// Points writes a difference of shares.
-func Points(difference float64) string { return fmt.Sprintf("%+.1f", 100*difference) }
 
 func (t Tools) menus() []*Menu {
 	if t.Compare == nil {
@@ -143,14 +132,6 @@ func (t Tools) Run(ctx context.Context, s *Session, phase string) (*ToolsReport,
 	return r, nil
 }
 
-// Expected returns a case's first right name, or "" if no call is right.
-func Expected(c cases.Case) string {
-	if len(c.Tools) == 0 {
-		return ""
-	}
-	return c.Tools[0]
-}
-
 func resultOf(m *Menu, all []cases.Case, trials [][]Trial) Result {
 	r := Result{
 		Label: m.Label, Score: scoreOf(trials, isRight), ToolAccuracy: scoreOf(trials, hasRightTool).Accuracy,
@@ -169,8 +150,8 @@ func resultOf(m *Menu, all []cases.Case, trials [][]Trial) Result {
 func byTool(all []cases.Case, trials [][]Trial) []ToolScore {
 	scores := map[string]ToolScore{}
 	for i, c := range all {
-		s := scores[Expected(c)]
-		s.Tool, s.Cases = Expected(c), s.Cases+1
+		s := scores[c.Expected()]
+		s.Tool, s.Cases = c.Expected(), s.Cases+1
 		for _, trial := range trials[i] {
 			if trial.Outcome != Failed {
 				s.Answered++
@@ -193,7 +174,7 @@ func confusions(all []cases.Case, trials [][]Trial) []Confusion {
 	for i, c := range all {
 		for _, trial := range trials[i] {
 			if trial.Outcome != Failed && !hasRightTool(trial) {
-				counts[[2]string{Expected(c), trial.Picked}]++
+				counts[[2]string{c.Expected(), trial.Picked}]++
 			}
 		}
 	}

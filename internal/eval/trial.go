@@ -14,8 +14,8 @@ import (
 	"github.com/maitre-mcp/maitre/internal/wording"
 )
 
-// MaxLooks is how many turns a model may spend on searching before it has made no call.
-const MaxLooks = 4
+// maxLooks is how many turns a model may spend on searching before it has made no call.
+const maxLooks = 4
 
 // Outcomes of a trial.
 const (
@@ -55,7 +55,7 @@ func (s *Session) try(ctx context.Context, settings Settings, m *Menu, c cases.C
 		return trial, err
 	}
 	request := model.Request{System: strings.TrimSpace(settings.System + "\n\n" + system), Messages: turns, Tools: m.shuffled(settings, c, run)}
-	for range MaxLooks + 1 {
+	for range maxLooks + 1 {
 		reply, err := s.ask(ctx, settings.Model, run, request)
 		if _, failed := errors.AsType[*model.Error](err); failed {
 			return Trial{Outcome: Failed, Text: err.Error(), usage: trial.usage}, nil

@@ -39,7 +39,7 @@ func (a anthropic) encode(request Request) (wire.Value, error) {
 		body = body.With("tool_choice", object("type", "any"))
 	}
 	if request.OnText != nil {
-		body = body.With("stream", wire.Value("true"))
+		body = body.With("stream", wire.True)
 	}
 	return body, err
 }
@@ -92,7 +92,7 @@ func (anthropic) blocks(m Message) ([]wire.Value, error) {
 	}
 	result := object("type", "tool_result", "tool_use_id", m.CallID, "content", listOf(blocks))
 	if m.IsError {
-		result = result.With("is_error", wire.Value("true"))
+		result = result.With("is_error", wire.True)
 	}
 	return []wire.Value{result}, nil
 }

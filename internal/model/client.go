@@ -115,10 +115,15 @@ func (c *Client) body(request Request, completionTokens bool) (wire.Value, error
 	if temperature := cmp.Or(c.cfg.Temperature, request.Temperature); temperature != nil {
 		body = body.With("temperature", strconv.AppendFloat(nil, *temperature, 'f', -1, 64))
 	}
+	return c.withOptions(body), nil
+}
+
+// withOptions lets the config's options have the last word.
+func (c *Client) withOptions(body wire.Value) wire.Value {
 	if c.cfg.Options.IsObject() {
-		body = body.MergePatch(c.cfg.Options)
+		return body.MergePatch(c.cfg.Options)
 	}
-	return body, nil
+	return body
 }
 
 // lowest returns the lower of two limits, of which zero is none.
@@ -135,12 +140,4 @@ func stringsOf(texts []string) wire.Value {
 		values[i] = wire.String(text)
 	}
 	return listOf(values)
-}
-
-// listOf gives nil for no items, since the APIs refuse empty lists.
-func listOf(items []wire.Value) wire.Value {
-	if len(items) == 0 {
-		return nil
-	}
-	return wire.Array(items...)
 }

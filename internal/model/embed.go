@@ -21,10 +21,7 @@ func (c *Client) Embed(ctx context.Context, texts []string) ([][]float32, error)
 	}
 	var all [][]float32
 	for batch := range slices.Chunk(texts, embedBatch) {
-		body := object("model", c.cfg.Model, "input", stringsOf(batch))
-		if c.cfg.Options.IsObject() {
-			body = body.MergePatch(c.cfg.Options)
-		}
+		body := c.withOptions(object("model", c.cfg.Model, "input", stringsOf(batch)))
 		err := c.post(ctx, "/embeddings", body, func(response *http.Response) error {
 			return transport.ReadPieces(response, maxReply, func(data []byte, _ bool) error {
 				vectors, err := readVectors(data, len(batch))

@@ -151,34 +151,3 @@ func NewCall(id, name string, arguments []byte) Call {
 	}
 	return call
 }
-
-// parametersOf returns a tool's input schema in a form that every API takes.
-func parametersOf(tool wire.Value) wire.Value {
-	schema := tool.Get("inputSchema")
-	if !schema.IsObject() {
-		schema = wire.Value(`{"type":"object"}`)
-	}
-	if !schema.Get("properties").IsSet() {
-		schema = schema.With("properties", wire.EmptyObject)
-	}
-	return schema
-}
-
-// object makes a JSON object of keys and values in turn. A value is a string
-// or a wire.Value, and a nil one is left out.
-func object(pairs ...any) wire.Value {
-	var members wire.Object
-	for i := 0; i < len(pairs); i += 2 {
-		value, _ := pairs[i+1].(wire.Value)
-		if text, ok := pairs[i+1].(string); ok {
-			value = wire.String(text)
-		}
-		members = members.Set(pairs[i].(string), value)
-	}
-	return members.Encode()
-}
-
-func count(v wire.Value) int {
-	n, _ := v.Int()
-	return int(n)
-}

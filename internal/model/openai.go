@@ -41,7 +41,7 @@ func (o openAI) encode(request Request) (wire.Value, error) {
 		body = body.With("tool_choice", wire.String("required"))
 	}
 	if request.OnText != nil {
-		body = body.With("stream", wire.Value("true")).With("stream_options", wire.Value(`{"include_usage":true}`))
+		body = body.With("stream", wire.True).With("stream_options", wire.Value(`{"include_usage":true}`))
 	}
 	return body, nil
 }

@@ -4,7 +4,6 @@ package report
 import (
 	"cmp"
 	"fmt"
-	"strings"
 
 	"github.com/maitre-mcp/maitre/internal/eval"
 	"github.com/maitre-mcp/maitre/internal/tune"
@@ -46,10 +45,11 @@ type Bar struct{ Value, Low, High, Chance float64 }
 func Of(r eval.Report) Page {
 	h := r.Head()
 	page := Page{Notes: h.Notes}
-	asked := fmt.Sprintf("%s, %s of", h.ModelID, eval.Counted(h.Runs, "run"))
+	who := h.ModelID
 	if h.HasSystem {
-		asked = strings.Replace(asked, ",", " with a system prompt,", 1)
+		who += " with a system prompt"
 	}
+	asked := fmt.Sprintf("%s, %s of", who, eval.Counted(h.Runs, "run"))
 	if h.NamesOnly {
 		page.Notes = append([]string{"Only the tool's name is scored."}, page.Notes...)
 	}

@@ -2,7 +2,6 @@ package sdkgen
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/maitre-mcp/maitre/internal/menu"
@@ -57,22 +56,6 @@ func (ts *tsTypes) alternatives(s *shape, indent string) []string {
 		all = append(all, ts.alternatives(member, indent)...)
 	}
 	return nullLast(distinct(all), "null")
-}
-
-func distinct(all []string) []string {
-	seen := map[string]bool{}
-	return slices.DeleteFunc(all, func(text string) bool {
-		repeated := seen[text]
-		seen[text] = true
-		return repeated
-	})
-}
-
-func nullLast(all []string, null string) []string {
-	if i := slices.Index(all, null); i >= 0 {
-		return append(slices.Delete(all, i, i+1), null)
-	}
-	return all
 }
 
 func (ts *tsTypes) single(s *shape, indent string) string {

@@ -1,7 +1,3 @@
-// Package tune finds descriptions on which a model picks the right tool more often.
-//
-// It scores the whole menu, never one tool's share of the calls, and charges for
-// length. It changes nothing: its outcome is a list of edits to the config.
 package tune
 
 import (

@@ -57,7 +57,7 @@ func troubles(result eval.Result, m *eval.Menu) []*trouble {
 		if i < 0 {
 			continue
 		}
-		trial, right := miss.Trials[i], eval.Expected(miss.Case)
+		trial, right := miss.Trials[i], miss.Case.Expected()
 		loser := of(right, trial.Picked)
 		if trial.Outcome == eval.WrongArguments {
 			loser.missed = append(loser.missed, fmt.Sprintf("%q got the arguments %s, not %s", miss.Case.Query, trial.Arguments, miss.Case.Arguments))
@@ -117,7 +117,7 @@ func rewrite(ctx context.Context, writer wording.Writer, t *trouble, m *eval.Men
 		}
 		return wording.Check(text, max(rewriteLength, len(current)))
 	})
-	if _, failed := errors.AsType[*wording.Rejection](err); failed {
+	if errors.Is(err, wording.ErrRejected) {
 		return "", nil
 	}
 	return text, err

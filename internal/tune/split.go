@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/maitre-mcp/maitre/internal/cases"
-	"github.com/maitre-mcp/maitre/internal/eval"
 )
 
 // split holds back a share of each tool's cases. Cases with one query go to
@@ -16,8 +15,8 @@ func split(all []cases.Case, share float64, seed int64) (seen, unseen []cases.Ca
 	query := func(c cases.Case) string { return strings.Join(wordsOf(c.Query), " ") }
 	byTool, listed := map[string][]string{}, map[string]bool{}
 	for _, c := range all {
-		if !listed[query(c)] {
-			byTool[eval.Expected(c)], listed[query(c)] = append(byTool[eval.Expected(c)], query(c)), true
+		if q, tool := query(c), c.Expected(); !listed[q] {
+			byTool[tool], listed[q] = append(byTool[tool], q), true
 		}
 	}
 	random := rand.New(rand.NewPCG(uint64(seed), 0))

@@ -17,12 +17,8 @@ const Tries = 3
 // A Writer asks a model that writes.
 type Writer func(context.Context, model.Request) (*model.Reply, error)
 
-// A Rejection says that every try of a writer's failed its check.
-type Rejection struct{ Last error }
-
-func (r *Rejection) Error() string {
-	return fmt.Sprintf("the writer failed %d times; the last time, %v", Tries, r.Last)
-}
+// ErrRejected says that every try of a writer's failed its check.
+var ErrRejected = errors.New("the writer failed")
 
 // Write asks until accept takes the reply, telling the writer each time what was wrong.
 func (w Writer) Write(ctx context.Context, system, prompt string, accept func(reply string) error) error {
@@ -42,7 +38,7 @@ func (w Writer) Write(ctx context.Context, system, prompt string, accept func(re
 			return nil
 		}
 	}
-	return &Rejection{fault}
+	return fmt.Errorf("%w %d times; the last time, %w", ErrRejected, Tries, fault)
 }
 
 // Check says why a writer's text cannot stand as a description of at most limit characters.
@@ -71,39 +67,13 @@ func (w Writer) Pad(ctx context.Context, tool wire.Value) (padded wire.Value, er
 		if err := SameButForDescriptions(tool, padded); err != nil {
 			return err
 		}
-		_, before := Skeleton(tool)
-		if _, after := Skeleton(padded); after <= before {
+		_, before := skeletonOf(tool)
+		if _, after := skeletonOf(padded); after <= before {
 			return errors.New("its descriptions are no longer than before")
 		}
 		return nil
 	})
 	return padded, err
-}
-
-// SameButForDescriptions says how else two tools differ.
-func SameButForDescriptions(original, changed wire.Value) error {
-	if !changed.IsObject() {
-		return errors.New("it is not a JSON object")
-	}
-	before, _ := Skeleton(original)
-	after, _ := Skeleton(changed)
-	if Canonical(before) != Canonical(after) {
-		return fmt.Errorf("it changes %s, which is no description", firstDifference(before, after))
-	}
-	return nil
-}
-
-func firstDifference(a, b wire.Value) string {
-	for _, member := range append(a.Object(), b.Object()...) {
-		key := member.Key.Text()
-		if x, y := a.Get(key), b.Get(key); Canonical(x) != Canonical(y) {
-			if x.IsObject() && y.IsObject() {
-				return key + "." + firstDifference(x, y)
-			}
-			return key
-		}
-	}
-	return "its keys"
 }
 
 const levelling = `You edit the descriptions of tools so that all read alike. Answer with the new description and nothing else.
@@ -129,7 +99,7 @@ func (w Writer) Level(ctx context.Context, definition wire.Value) (text string, 
 		}
 		return Check(text, max(longestTool*5/4, length(facts)))
 	})
-	if _, rejected := errors.AsType[*Rejection](err); rejected {
+	if errors.Is(err, ErrRejected) {
 		return "", false, nil
 	}
 	return text, err == nil, err

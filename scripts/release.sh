@@ -11,7 +11,7 @@ fail() {
 }
 
 goreleaser=${GORELEASER:-.tools/bin/goreleaser}
-[ -x "$goreleaser" ] || fail "there is no GoReleaser; put it on PATH or install micromamba, and run make clean release"
+[ -x "$goreleaser" ] || fail "there is no GoReleaser; put it on PATH or install micromamba, and run make -B release"
 [ -e .git ] || fail "a release records its commit; run this in a git clone"
 
 # GoReleaser forgets the commit in a clone with no remote, so the version is worked out here.

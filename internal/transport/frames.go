@@ -7,11 +7,15 @@ import (
 	"math"
 	"sync"
 
+	"github.com/maitre-mcp/maitre/internal/memory"
 	"github.com/maitre-mcp/maitre/internal/wire"
 )
 
 const (
-	chunkSize     = 64 << 10
+	chunkSize = 64 << 10
+	// A message of more chunks than this is huge. The collector would let
+	// several dead copies of one pile up, so it is made to run.
+	hugeChunks    = (8 << 20) / chunkSize
 	lineEndSize   = int64(len("\r\n"))
 	byteOrderMark = "\xEF\xBB\xBF"
 )
@@ -67,6 +71,9 @@ func (f *framer) makeRoom() {
 		return
 	default:
 		f.parts, f.held = append(f.parts, f.buf[f.from:]), append(f.held, f.buf)
+		if len(f.held) == hugeChunks {
+			memory.Release()
+		}
 	}
 	f.buf, f.from, f.to = chunks.Get().(*chunk), 0, 0
 }
@@ -121,10 +128,15 @@ func (f *framer) take() ([]byte, error) {
 }
 
 func (f *framer) dropKept() {
-	for _, full := range f.held {
+	held := f.held
+	f.parts, f.held, f.from = nil, nil, f.to
+	if len(held) >= hugeChunks {
+		memory.Release()
+		return
+	}
+	for _, full := range held {
 		chunks.Put(full)
 	}
-	f.parts, f.held, f.from = nil, nil, f.to
 }
 
 // release gives the chunks back. Nothing more is read after it.

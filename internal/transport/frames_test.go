@@ -154,3 +154,13 @@ func BenchmarkLineOfOneMiB(b *testing.B) {
 		}
 	}
 }
+
+func TestLinesAfterAHugeOne(t *testing.T) {
+	want := []string{"before", strings.Repeat("0123456789", 900_000), "after"}
+	lines := NewLineReader(strings.NewReader(strings.Join(want, "\n")), 0)
+	for i, line := range want {
+		if got, err := lines.Next(); err != nil || string(got) != line {
+			t.Fatalf("line %d: got %d bytes and %v, want %d bytes", i, len(got), err, len(line))
+		}
+	}
+}

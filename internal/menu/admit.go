@@ -132,7 +132,7 @@ func objectOf(known fields, required ...string) check {
 			}
 		}
 		var fault error
-		mended := mapMembers(v, func(key []byte, old wire.Value) wire.Value { return known.mend(key, old, &fault) })
+		mended := v.MapMembers(func(key string, old wire.Value) wire.Value { return known.mend(key, old, &fault) })
 		return mended, fault
 	}
 }
@@ -140,14 +140,14 @@ func objectOf(known fields, required ...string) check {
 func (known fields) check(object wire.Object) (wire.Object, error) {
 	var fault error
 	for i, member := range object {
-		object[i].Value = known.mend(word(member.Key), member.Value, &fault)
+		object[i].Value = known.mend(member.Key.Text(), member.Value, &fault)
 	}
 	return slices.DeleteFunc(object, func(member wire.Member) bool { return member.Value == nil }), fault
 }
 
 // mend drops a known member that is null, as some libraries write absent ones.
-func (known fields) mend(key []byte, old wire.Value, fault *error) wire.Value {
-	check := known[string(key)]
+func (known fields) mend(key string, old wire.Value, fault *error) wire.Value {
+	check := known[key]
 	if check == nil {
 		return old
 	}

@@ -68,7 +68,7 @@ func (b *builder) serveWidgets() {
 			aliases = append(aliases, tool.alias())
 		}
 	}
-	m.appList = wire.EmptyObject.With("tools", wire.Array(append(definitions, aliases...)...))
+	m.appList = wire.ArrayUnder("tools", append(definitions, aliases...))
 }
 
 // noteBareNames counts withheld tools too: a call that is meant for one must not reach another server.

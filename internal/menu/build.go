@@ -178,7 +178,7 @@ func (b *builder) encodeLists() {
 		if wire.List(list) == wire.Tools {
 			definitions = Definitions(b.menu.Listed)
 		}
-		b.menu.lists[list] = wire.EmptyObject.With(about.Field, wire.Array(definitions...))
+		b.menu.lists[list] = wire.ArrayUnder(about.Field, definitions)
 	}
 }
 

@@ -92,7 +92,7 @@ func (f *filler) object(g *guard, given wire.Value) (wire.Object, error) {
 // strip drops the hidden keys, and gives each parent its declared spelling.
 // Servers differ in which of several spellings they read, and some merge them.
 func (g *guard) strip(given wire.Value) wire.Object {
-	kept := make(wire.Object, 0, 8)
+	kept := make(wire.Object, 0, 4)
 	var misspelt wire.Object
 	for member := range given.Members() {
 		name := member.Key.Text()

@@ -15,23 +15,6 @@ func word(key wire.Value) []byte {
 	return key[1 : len(key)-1]
 }
 
-// mapMembers is Value.MapMembers for the paths that every tool takes: it
-// allocates nothing for a small object that does not change.
-func mapMembers(v wire.Value, change func(key []byte, value wire.Value) wire.Value) wire.Value {
-	kept, changed := make(wire.Object, 0, 8), false
-	for member := range v.Members() {
-		mapped := change(word(member.Key), member.Value)
-		changed = changed || !bytes.Equal(mapped, member.Value)
-		if mapped != nil {
-			kept = append(kept, wire.Member{Key: member.Key, Value: mapped})
-		}
-	}
-	if !changed {
-		return v
-	}
-	return kept.Encode()
-}
-
 // update applies change to a member of the definition, if it has that member.
 func (e *entry) update(key string, change edit) {
 	if old := e.definition.Get(key); old != nil {

@@ -40,9 +40,9 @@ func (w *facetWalk) facet(schema wire.Value, always bool) wire.Value {
 		return schema
 	}
 	ref := ""
-	schema = mapMembers(w.visit(schema, always), func(keyword []byte, value wire.Value) wire.Value {
+	schema = w.visit(schema, always).MapMembers(func(keyword string, value wire.Value) wire.Value {
 		certain := always
-		switch string(keyword) {
+		switch keyword {
 		case "allOf", "items":
 		case "anyOf", "oneOf":
 			certain = always && len(slices.DeleteFunc(value.Items(), isNullSchema)) == 1
@@ -54,7 +54,7 @@ func (w *facetWalk) facet(schema wire.Value, always bool) wire.Value {
 		default:
 			return value
 		}
-		return mapKeyword(string(keyword), value, func(inner wire.Value) wire.Value { return w.facet(inner, certain) })
+		return mapKeyword(keyword, value, func(inner wire.Value) wire.Value { return w.facet(inner, certain) })
 	})
 	if changed := w.follow(refVisit{ref, always}); changed != nil {
 		return inline(schema, changed)
@@ -228,8 +228,8 @@ func withoutProperty(facet wire.Value, name string) wire.Value {
 		}
 		return kept
 	}
-	return mapMembers(facet, func(keyword []byte, value wire.Value) wire.Value {
-		switch string(keyword) {
+	return facet.MapMembers(func(keyword string, value wire.Value) wire.Value {
+		switch keyword {
 		case "properties":
 			return value.Without(name)
 		case "required":

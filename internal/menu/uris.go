@@ -131,8 +131,7 @@ func label(server string) string {
 // widget keys in the result of method. It returns result itself if none changes.
 // A nil offer stands for OfferURI.
 func (m *Menu) OfferURIs(server, method string, result wire.Value, offer func(uri string) string) wire.Value {
-	// The first covers both "uri" and "resourceUri".
-	if !bytes.Contains(result, []byte(`ri"`)) && !bytes.Contains(result, []byte(`outputTemplate"`)) {
+	if !mayHoldURI(result) {
 		return result
 	}
 	if offer == nil {
@@ -158,6 +157,21 @@ func (m *Menu) OfferURIs(server, method string, result wire.Value, offer func(ur
 		result = updateItems(result, "contents", resource)
 	}
 	return withWidgetURIs(result, change)
+}
+
+// mayHoldURI looks only at the ends of strings, which are few in a large result.
+func mayHoldURI(result wire.Value) bool {
+	for end := 0; ; end++ {
+		n := bytes.IndexByte(result[end:], '"')
+		if n < 0 {
+			return false
+		}
+		end += n
+		// The first covers both "uri" and "resourceUri".
+		if bytes.HasSuffix(result[:end], []byte("ri")) || bytes.HasSuffix(result[:end], []byte("outputTemplate")) {
+			return true
+		}
+	}
 }
 
 func updateItems(object wire.Value, key string, change edit) wire.Value {

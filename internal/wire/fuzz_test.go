@@ -157,3 +157,22 @@ func TestEditsKeepOrderAndSpelling(t *testing.T) {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }
+
+// FuzzComparisons holds the short cuts of Is and IsFold to the decoded text.
+func FuzzComparisons(f *testing.F) {
+	for _, seed := range [][2]string{
+		{"", ""}, {"name", "Name"}, {`\u006eame`, "name"}, {`\u004eame`, "name"}, {"\u212aey", "key"}, {"set", "\u017fet"},
+		{`a\n`, `a\n`}, {`\\`, `\`}, {"[", "{"}, {"", `"`}, {"name", "nam"},
+	} {
+		f.Add(seed[0], seed[1])
+	}
+	f.Fuzz(func(t *testing.T, inner, text string) {
+		value, err := wire.Validate([]byte(`"` + inner + `"`))
+		if err != nil {
+			return
+		}
+		if value.Is(text) != (value.Text() == text) || value.IsFold(text) != strings.EqualFold(value.Text(), text) {
+			t.Fatalf("%s against %q: Is %v, IsFold %v", value, text, value.Is(text), value.IsFold(text))
+		}
+	})
+}

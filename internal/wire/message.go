@@ -55,7 +55,9 @@ func Parse(data []byte) (*Message, error) {
 		}
 		m.ID = Null
 	}
-	m.Method = envelope.method.Text()
+	if m.Method = ToolsCall; !envelope.method.Is(ToolsCall) { // the commonest name needs no copy
+		m.Method = envelope.method.Text()
+	}
 	if err != nil {
 		return m, Errorf(CodeParse, "%v", err)
 	}

@@ -1,7 +1,5 @@
 package wire
 
-import "slices"
-
 // A Member is one key of an object, still quoted, with its value.
 type Member struct {
 	Key, Value Value
@@ -12,8 +10,10 @@ type Member struct {
 type Object []Member
 
 // Object takes v apart. Anything but an object gives an empty one.
-func (v Value) Object() Object {
-	object := make(Object, 0, 4)
+func (v Value) Object() Object { return v.AppendMembers(make(Object, 0, 4)) }
+
+// AppendMembers is Object for a caller that has room for the members.
+func (v Value) AppendMembers(object Object) Object {
 	for member := range v.Members() {
 		object = append(object, member)
 	}
@@ -22,9 +22,9 @@ func (v Value) Object() Object {
 
 // Get returns the last value under key, or nil.
 func (o Object) Get(key string) Value {
-	for _, member := range slices.Backward(o) {
-		if member.Key.Is(key) {
-			return member.Value
+	for i := len(o) - 1; i >= 0; i-- {
+		if o[i].Key.Is(key) {
+			return o[i].Value
 		}
 	}
 	return nil

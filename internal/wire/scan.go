@@ -224,7 +224,17 @@ func skipValue(data []byte, i int) int {
 }
 
 func skipString(data []byte, start int) int {
-	for i := start + 1; ; i++ {
+	i := start + 1
+	// Most strings are keys, which end before a call to IndexByte would pay.
+	for ; i <= start+16 && i+8 <= len(data); i += 8 {
+		if found := specialBytes(binary.LittleEndian.Uint64(data[i:])); found != 0 {
+			if i += bits.TrailingZeros64(found) / 8; data[i] == '"' {
+				return i + 1
+			}
+			break
+		}
+	}
+	for ; ; i++ {
 		n := bytes.IndexByte(data[i:], '"')
 		if n < 0 {
 			return len(data)

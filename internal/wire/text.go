@@ -55,7 +55,12 @@ func (v Value) Text() string {
 
 // Is reports whether v is the JSON string text, however it is escaped.
 func (v Value) Is(text string) bool {
-	if !v.IsString() || len(v) < len(text)+2 {
+	// Short enough to be inlined, and the first letter settles most comparisons.
+	return len(v) >= len(text)+2 && (text == "" || v[1] == text[0] || v[1] == '\\') && v.decodesTo(text)
+}
+
+func (v Value) decodesTo(text string) bool {
+	if !v.IsString() {
 		return false
 	}
 	if inner := v[1 : len(v)-1]; bytes.IndexByte(inner, '\\') < 0 {
@@ -67,6 +72,9 @@ func (v Value) Is(text string) bool {
 // IsFold is Is without regard to letter case, as Go's JSON decoder compares keys.
 func (v Value) IsFold(text string) bool {
 	if !v.IsString() {
+		return false
+	}
+	if first := v[1]; text != "" && first|text[0] < utf8.RuneSelf && first != '\\' && first|0x20 != text[0]|0x20 {
 		return false
 	}
 	inner := v[1 : len(v)-1]
@@ -83,8 +91,11 @@ func String(text string) Value {
 
 // AppendString appends text as a JSON string, escaping only what it must.
 func AppendString(out []byte, text string) []byte {
-	out = append(out, '"')
-	for i := 0; i < len(text); {
+	i := 0
+	for i < len(text) && text[i]-' ' < utf8.RuneSelf-' ' && text[i] != '"' && text[i] != '\\' {
+		i++
+	}
+	for out = append(append(out, '"'), text[:i]...); i < len(text); {
 		c, size := text[i], 1
 		switch {
 		case c == '"' || c == '\\':

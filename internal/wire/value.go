@@ -93,19 +93,26 @@ func (v Value) Items() []Value {
 }
 
 // Array encodes items as a JSON array.
-func Array(items ...Value) Value {
-	size := 2
+func Array(items ...Value) Value { return enclose("[", items, "]") }
+
+// ArrayUnder encodes an object whose one member is an array, copying the items only once.
+func ArrayUnder(key string, items []Value) Value {
+	return enclose("{"+string(String(key))+":[", items, "]}")
+}
+
+func enclose(opener string, items []Value, closer string) Value {
+	size := len(opener) + len(closer)
 	for _, item := range items {
 		size += len(item) + 1
 	}
-	out := append(make([]byte, 0, size), '[')
+	out := append(make([]byte, 0, size), opener...)
 	for i, item := range items {
 		if i > 0 {
 			out = append(out, ',')
 		}
 		out = append(out, item...)
 	}
-	return append(out, ']')
+	return append(out, closer...)
 }
 
 // Get follows keys through nested objects and returns nil where one is
@@ -127,6 +134,12 @@ func (v Value) Get(path ...string) Value {
 // one. A nil value removes the key. Anything but an object counts as empty.
 func (v Value) With(key string, value Value) Value {
 	return v.Object().Set(key, value).Encode()
+}
+
+// Extend returns the object v with the members of more after its own. Neither is read
+// through, so both must have members, and no key in common.
+func (v Value) Extend(more Value) Value {
+	return bytes.Join([][]byte{v[:len(v)-1], more[1:]}, []byte{','})
 }
 
 // WithPath is With for a nested key. It makes the objects on the way, unless
@@ -175,9 +188,8 @@ func (v Value) MapItems(change func(Value) Value) Value {
 // MapMembers returns the object v with change applied to each member's value,
 // and v itself if nothing changed. A member that becomes nil is removed.
 func (v Value) MapMembers(change func(key string, value Value) Value) Value {
-	object, changed := v.Object(), false
-	kept := object[:0]
-	for _, member := range object {
+	kept, changed := make(Object, 0, 8), false // on the stack, so a small object that does not change costs no copy
+	for member := range v.Members() {
 		mapped := change(member.Key.Text(), member.Value)
 		changed = changed || !bytes.Equal(mapped, member.Value)
 		if mapped != nil {

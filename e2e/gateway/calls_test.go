@@ -108,6 +108,22 @@ func TestFault7_3_ProgressExtendsTheTimeout(t *testing.T) {
 	})
 }
 
+// A connection has one timer for all its calls.
+func TestEachCallTimesOutByItself(t *testing.T) {
+	r := newRig(t)
+	held := addGate(r.add("s", legacyStdio, "timeout: 2s").Tool("hang", fixture.Hang), "hold")
+	c := r.connect(legacyStdio)
+	answered := c.Start("tools/call", rawclient.ToolParams("s-hold", "{}"))
+	held.next(t).ReplyText("done")
+	equal(t, "the call that set the timer", answered.Wait().Text(), "done")
+	first := c.Start("tools/call", rawclient.ToolParams("s-hold", "{}"))
+	held.next(t)
+	second := c.Start("tools/call", rawclient.ToolParams("s-hang", "{}"))
+	toolError(t, first.Wait(), "timeout")
+	toolError(t, second.Wait(), "timeout")
+	toolError(t, c.CallTool("s-hang", "{}"), "timeout")
+}
+
 func TestClientsMayShareAProgressToken(t *testing.T) {
 	r := newRig(t)
 	held := addGate(r.add("s", legacyStdio), "hold")

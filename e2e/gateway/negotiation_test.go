@@ -3,6 +3,7 @@ package gateway_test
 import (
 	"fmt"
 	"net/http"
+	"strings"
 	"sync/atomic"
 	"testing"
 
@@ -100,6 +101,23 @@ func TestFault15_2_AuthAndServerErrorsSayNothingOfTheEra(t *testing.T) {
 	r.attach("waking", waking, overHTTP)
 	awaitTools(t, r.connect(legacyHTTP), "waking-echo")
 	equal(t, "handshakes", len(locked.Received("initialize"))+len(waking.Received("initialize")), 0)
+}
+
+func TestModernServerThatSleptThroughTheProbeIsProbedAgain(t *testing.T) {
+	r := newRig(t)
+	var requests atomic.Int32
+	sleepy := fixture.New(modern)
+	sleepy.Off = true // it is sent an initialize, which its revision lacks
+	sleepy.Intercept = func(_ http.ResponseWriter, request *http.Request, _ rpc.JSON) bool {
+		if requests.Add(1) > 1 {
+			return false
+		}
+		<-request.Context().Done()
+		return true
+	}
+	r.attach("sleepy", sleepy, overHTTP, "start_timeout: 8s")
+	equal(t, "tools", toolNames(t, r.connect(legacyHTTP)), "sleepy-echo")
+	equal(t, "a warning of a failed start", strings.Contains(r.process.Stderr(), "sleepy"), false)
 }
 
 func TestFault15_2_EraCanBePinned(t *testing.T) {

@@ -1,36 +1,86 @@
 package upstream
 
-import "time"
+import (
+	"sync"
+	"time"
 
-// startClock holds the exchange to the server's timeout and max_timeout.
-func (x *exchange) startClock(c *conn) {
-	server := c.in.server()
-	x.mu.Lock()
-	defer x.mu.Unlock()
-	now := time.Now()
-	x.quietAt, x.hardAt = now.Add(server.Timeout), now.Add(max(server.MaxTimeout, server.Timeout))
-	x.timer = time.AfterFunc(server.Timeout, func() {
-		switch hard, expired := x.checkClock(); {
-		case expired && hard:
-			x.finish(nil, &timeoutError{"max_timeout", max(server.MaxTimeout, server.Timeout)})
-		case expired:
-			x.finish(nil, &timeoutError{"timeout", server.Timeout})
-		}
-	})
+	"github.com/maitre-mcp/maitre/internal/config"
+)
+
+// An alarm is the one timer of a connection's calls. Few calls time out, so
+// none pays for a timer of its own: when it rings, all that are open are looked at.
+type alarm struct {
+	mu    sync.Mutex
+	timer *time.Timer
+	due   time.Time // zero unless it is set
 }
 
-// checkClock sets the timer again if the call has gained time since it was set.
-func (x *exchange) checkClock() (hard, expired bool) {
+// checkClocksBy has the connection's calls looked at no later than due.
+func (c *conn) checkClocksBy(due time.Time) {
+	a := &c.alarm
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	switch {
+	case !a.due.IsZero() && !due.Before(a.due), c.ctx.Err() != nil:
+		return
+	case a.timer == nil:
+		a.timer = time.AfterFunc(time.Until(due), c.checkClocks)
+	default:
+		a.timer.Reset(time.Until(due))
+	}
+	a.due = due
+}
+
+func (a *alarm) stop() {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.due = (time.Time{}); a.timer != nil {
+		a.timer.Stop()
+	}
+}
+
+func (c *conn) checkClocks() {
+	c.alarm.stop()
+	for _, x := range c.openExchanges() {
+		switch due, expired := x.deadline(); {
+		case due.IsZero():
+		case time.Until(due) > 0:
+			c.checkClocksBy(due)
+		default:
+			x.finish(nil, expired)
+		}
+	}
+}
+
+// A clock holds an exchange to its server's timeout and max_timeout. The exchange's lock covers it.
+type clock struct {
+	limits  *config.Server // nil until it is started
+	quietAt time.Time      // when the call times out unless it makes progress
+	hardAt  time.Time      // when it times out whatever it does
+	asking  int            // questions open; time stands still while there are any
+	askedAt time.Time
+}
+
+func (x *exchange) startClock() {
+	server, now := x.conn.in.server(), time.Now()
+	due := now.Add(server.Timeout)
+	x.mu.Lock()
+	x.limits, x.quietAt, x.hardAt = server, due, now.Add(max(server.MaxTimeout, server.Timeout))
+	x.mu.Unlock()
+	x.conn.checkClocksBy(due)
+}
+
+// deadline returns when the call times out, and with what error. It is zero while the clock stands.
+func (x *exchange) deadline() (time.Time, *timeoutError) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	if x.over || x.asking > 0 {
-		return false, false
+	switch {
+	case x.limits == nil || x.over || x.asking > 0:
+		return time.Time{}, nil
+	case x.hardAt.Before(x.quietAt):
+		return x.hardAt, &timeoutError{"max_timeout", max(x.limits.MaxTimeout, x.limits.Timeout)}
 	}
-	if left := min(time.Until(x.quietAt), time.Until(x.hardAt)); left > 0 {
-		x.timer.Reset(left)
-		return false, false
-	}
-	return x.hardAt.Before(x.quietAt), true
+	return x.quietAt, &timeoutError{"timeout", x.limits.Timeout}
 }
 
 func (x *exchange) madeProgress(timeout time.Duration) {
@@ -52,11 +102,13 @@ func (x *exchange) stopClock() {
 
 func (x *exchange) resumeClock() {
 	x.mu.Lock()
-	defer x.mu.Unlock()
-	if x.asking--; x.asking == 0 && x.timer != nil && !x.over {
+	if x.asking--; x.asking == 0 {
 		waited := time.Since(x.askedAt)
 		x.quietAt, x.hardAt = x.quietAt.Add(waited), x.hardAt.Add(waited)
-		x.timer.Reset(0)
+	}
+	x.mu.Unlock()
+	if due, _ := x.deadline(); !due.IsZero() {
+		x.conn.checkClocksBy(due)
 	}
 }
 

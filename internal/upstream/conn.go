@@ -48,7 +48,8 @@ type conn struct {
 	asked     map[string]context.CancelFunc // the server's open questions, by id
 	claims    map[claimKey]claim
 
-	feed feed
+	feed  feed
+	alarm alarm
 }
 
 // dial starts the process or prepares the HTTP link. It sends nothing.
@@ -116,6 +117,7 @@ func (c *conn) speaks() wire.Revision {
 func (c *conn) fail(cause error) {
 	c.end(cause)
 	c.retire()
+	c.alarm.stop()
 	for _, x := range c.openExchanges() {
 		x.finish(nil, context.Cause(c.ctx))
 	}

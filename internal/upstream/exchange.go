@@ -17,18 +17,15 @@ import (
 // An exchange is one request that waits for its reply.
 type exchange struct {
 	id      int32 // small, since some servers need that; also the progress token
+	conn    *conn
 	request *Request
 	done    chan struct{} // closed by finish
 
-	mu      sync.Mutex // covers all below, and is held while notifying so that nothing follows the result
-	over    bool
-	reply   *wire.Message
-	err     error
-	timer   *time.Timer
-	quietAt time.Time // when the call times out unless it makes progress
-	hardAt  time.Time // when it times out whatever it does
-	asking  int       // questions open; time stands still while there are any
-	askedAt time.Time
+	mu    sync.Mutex // covers all below, and is held while notifying so that nothing follows the result
+	over  bool
+	reply *wire.Message
+	err   error
+	clock
 }
 
 // A timeoutError is a call that ran out of time.
@@ -45,7 +42,7 @@ func (e *timeoutError) Error() string {
 var errRetired = errors.New("the connection had ended")
 
 func (c *conn) begin(request *Request) (*exchange, error) {
-	x := &exchange{request: request, done: make(chan struct{})}
+	x := &exchange{conn: c, request: request, done: make(chan struct{})}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.ctx.Err() != nil {
@@ -83,7 +80,7 @@ func (c *conn) roundTrip(ctx context.Context, revision wire.Revision, request *R
 		return nil, err
 	}
 	if request.Client != nil {
-		x.startClock(c)
+		x.startClock()
 	}
 	hangUp := c.send(x, revision)
 	if request.Sent != nil {
@@ -94,21 +91,21 @@ func (c *conn) roundTrip(ctx context.Context, revision wire.Revision, request *R
 	case <-ctx.Done():
 		x.finish(nil, context.Cause(ctx))
 	}
-	_, timedOut := errors.AsType[*timeoutError](x.err)
-	abandoned := x.err != nil && (timedOut || ctx.Err() != nil)
-
 	c.mu.Lock()
 	delete(c.open, x.id)
 	if x.err != nil {
 		c.abandon(request.Client)
 	}
 	c.mu.Unlock()
-	if abandoned {
+	if x.err == nil {
+		return x.reply, nil
+	}
+	if _, timedOut := errors.AsType[*timeoutError](x.err); timedOut || ctx.Err() != nil {
 		c.cancel(x, revision, hangUp)
-	} else if x.err != nil {
+	} else {
 		hangUp()
 	}
-	return x.reply, x.err
+	return nil, x.err
 }
 
 // send returns the function that closes the request's own stream.
@@ -142,7 +139,8 @@ func isProtocolError(refusal *transport.StatusError) bool {
 }
 
 func (c *conn) params(request *Request, revision wire.Revision, token wire.Value) wire.Value {
-	meta := request.Params.Get("_meta").Object()
+	var room [2][6]wire.Member // on the stack, and enough for most requests
+	meta := request.Params.Get("_meta").AppendMembers(room[0][:0])
 	// A tool that is given no token reports no progress, and would time out while healthy.
 	if request.Method == wire.ToolsCall || meta.Get(wire.MetaProgressToken) != nil {
 		meta = meta.Set(wire.MetaProgressToken, token)
@@ -153,7 +151,7 @@ func (c *conn) params(request *Request, revision wire.Revision, token wire.Value
 	if len(meta) == 0 {
 		return request.Params.Encode()
 	}
-	return append(make(wire.Object, 0, len(request.Params)+1), request.Params...).Set("_meta", meta.Encode()).Encode()
+	return append(wire.Object(room[1][:0]), request.Params...).Set("_meta", meta.Encode()).Encode()
 }
 
 // describeClient adds what a modern server must be told with every request.
@@ -199,9 +197,6 @@ func (x *exchange) finish(reply *wire.Message, err error) {
 		return
 	}
 	x.over, x.reply, x.err = true, reply, err
-	if x.timer != nil {
-		x.timer.Stop()
-	}
 	close(x.done)
 }
 

@@ -15,14 +15,15 @@ func methodFor(name string, revision wire.Revision) method {
 	switch name {
 	case wire.ToolsCall:
 		return (*request).callTool
-	case wire.ToolsList, wire.PromptsList, wire.ResourcesList, wire.TemplatesList:
-		return (*request).list
 	case wire.PromptsGet:
 		return (*request).getPrompt
 	case wire.ResourcesRead:
 		return (*request).readResource
 	case wire.Complete:
 		return (*request).complete
+	}
+	if isList(name) {
+		return (*request).list
 	}
 	if revision.Modern() {
 		return modernMethod(name)
@@ -84,6 +85,8 @@ func (r *request) dispatch() (result wire.Value, err error) {
 	}
 	r.session.introduce(r.peer, false)
 	switch {
+	case isList(name):
+		return run(r, r.ctx) // it gives itself that form, without reading through a long list
 	case r.resumesParkedCall():
 		result, err = r.resume()
 	case bridge.Asks(name) && r.peer.Askable():
@@ -94,7 +97,15 @@ func (r *request) dispatch() (result wire.Value, err error) {
 	if err != nil {
 		return nil, err
 	}
-	return r.keepPrivate(bridge.ToModern(name, result, upstream.Identity())), nil
+	return r.toModern(result), nil
+}
+
+func (r *request) toModern(result wire.Value) wire.Value {
+	return r.keepPrivate(bridge.ToModern(r.message.Method, result, upstream.Identity()))
+}
+
+func isList(method string) bool {
+	return method == wire.ToolsList || method == wire.PromptsList || method == wire.ResourcesList || method == wire.TemplatesList
 }
 
 // text returns a string that the method cannot do without.

@@ -13,7 +13,7 @@ import (
 
 // outbound starts the request that a server gets: the client's, less what was meant for maitre.
 func (r *request) outbound(server string) *upstream.Request {
-	params := append(make(wire.Object, 0, len(r.params)+2), r.params...)
+	params := append(make(wire.Object, 0, len(r.params)), r.params...)
 	if r.meta != nil {
 		params = params.Set("_meta", r.serverMeta(server))
 	}

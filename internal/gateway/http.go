@@ -115,7 +115,7 @@ func (g endpoint) post(w http.ResponseWriter, r *http.Request) {
 		g.postInitialize(w, r, m)
 	default:
 		if s := g.sessionOf(w, r, m.ID); s != nil {
-			defer s.useWhile(r.Context())()
+			defer s.done(r.Context())
 			g.postLegacy(s, w, r, m)
 		}
 	}
@@ -141,7 +141,7 @@ func (g endpoint) sessionOf(w http.ResponseWriter, r *http.Request, requestID wi
 			"maitre does not speak revision %q; send the one that initialize agreed on", version))
 		return nil
 	}
-	s := g.sessions.use(id, g.profile, g.user)
+	s := g.sessions.use(r.Context(), id, g.profile, g.user)
 	if s == nil {
 		Refuse(w, http.StatusNotFound, requestID, wire.Errorf(wire.CodeInvalidRequest, "the session has ended; send initialize to start another"))
 	}
@@ -149,12 +149,12 @@ func (g endpoint) sessionOf(w http.ResponseWriter, r *http.Request, requestID wi
 }
 
 func (g endpoint) postInitialize(w http.ResponseWriter, r *http.Request, m *wire.Message) {
-	s, err := g.openSession(g.profile, g.user)
+	s, err := g.openSession(r.Context(), g.profile, g.user)
 	if err != nil {
 		Refuse(w, http.StatusServiceUnavailable, m.ID, err)
 		return
 	}
-	defer s.done()
+	defer s.done(r.Context())
 	w.Header().Set(wire.HeaderSession, s.id)
 	g.postLegacy(s, w, r, m)
 	if s.peer.Load() == nil {
@@ -232,7 +232,7 @@ func (g endpoint) postBatch(w http.ResponseWriter, r *http.Request, body []byte)
 	if s == nil {
 		return
 	}
-	defer s.useWhile(r.Context())()
+	defer s.done(r.Context())
 	g.calls.Add(1)
 	defer g.calls.Add(-1)
 	response := transport.NewResponse(w, r, maxUnsent)

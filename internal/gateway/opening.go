@@ -79,7 +79,7 @@ func (r *request) list(ctx context.Context) (wire.Value, error) {
 	if list == wire.Tools && len(r.menu.ListForApps()) != len(r.menu.List(list)) {
 		freshness.Public = false // it depends on what the client declares
 	}
-	return withHints(r.listed(list).Object(), freshness), nil
+	return r.listed(list).Extend(r.toModern(withHints(nil, freshness))), nil
 }
 
 // freshen takes the menu once a list is as current as a client's patience allows.

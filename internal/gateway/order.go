@@ -13,52 +13,87 @@ const maxTurnWait = time.Second
 // has its own goroutine. They find their servers one at a time, and then each
 // waits only for the last call to the same server to have been sent.
 type line struct {
-	mu     sync.Mutex
-	routed chan struct{}            // of the last call
-	sent   map[string]chan struct{} // of the last call to each server
+	mu     sync.Mutex       // also covers its turns
+	last   *turn            // to have joined
+	lastTo map[string]*turn // by server
 }
 
 // A turn is one call's place in a line. A nil turn waits for nothing.
 type turn struct {
-	line   *line
-	before chan struct{}
+	line         *line
+	before       *stage // what it must await next
+	routed, sent stage
+}
 
-	// The line's lock covers these. Each is closed and set to nil when its stage is over.
-	routed, sent chan struct{}
+// A stage is a part of a turn, for whose end at most one other turn waits.
+type stage struct {
+	over  bool
+	ended chan struct{} // made only if that turn has to wait
+}
+
+func (s *stage) end() {
+	if !s.over && s.ended != nil {
+		close(s.ended)
+	}
+	s.over = true
 }
 
 func (l *line) join() *turn {
+	t := &turn{line: l}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	t := &turn{line: l, before: l.routed, routed: make(chan struct{})}
-	l.routed = t.routed
+	if l.last != nil {
+		t.before = &l.last.routed
+	}
+	l.last = t
 	return t
 }
 
-func (t *turn) begin(ctx context.Context) {
-	if t != nil {
-		awaitTurn(ctx, t.before)
-	}
-}
-
-// queueFor lets the next call find its server, and returns what this one must await before it is sent.
-func (t *turn) queueFor(server string) (before chan struct{}) {
+// queueFor lets the next call find its server. This one must then await its turn to be sent.
+func (t *turn) queueFor(server string) {
 	if t == nil {
-		return nil
+		return
 	}
 	l := t.line
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if t.routed == nil {
+	if t.routed.over {
+		return
+	}
+	if l.lastTo == nil {
+		l.lastTo = map[string]*turn{}
+	}
+	if earlier := l.lastTo[server]; earlier != nil {
+		t.before = &earlier.sent
+	}
+	l.lastTo[server] = t
+	t.routed.end()
+}
+
+// await returns when the call before has found its server or, after queueFor, has been sent.
+func (t *turn) await(ctx context.Context) {
+	if ended := t.obstacle(); ended != nil {
+		select {
+		case <-ended:
+		case <-ctx.Done():
+		case <-time.After(maxTurnWait):
+		}
+	}
+}
+
+func (t *turn) obstacle() <-chan struct{} {
+	if t == nil {
 		return nil
 	}
-	if l.sent == nil {
-		l.sent = map[string]chan struct{}{}
+	t.line.mu.Lock()
+	defer t.line.mu.Unlock()
+	before := t.before
+	t.before = nil
+	if before == nil || before.over {
+		return nil
 	}
-	before, t.sent = l.sent[server], make(chan struct{})
-	l.sent[server] = t.sent
-	closeOnce(&t.routed)
-	return before
+	before.ended = make(chan struct{})
+	return before.ended
 }
 
 // end lets all later calls pass: this one has been sent, is over, or has to wait for something else.
@@ -66,25 +101,8 @@ func (t *turn) end() {
 	if t != nil {
 		t.line.mu.Lock()
 		defer t.line.mu.Unlock()
-		closeOnce(&t.routed)
-		closeOnce(&t.sent)
-	}
-}
-
-func closeOnce(signal *chan struct{}) {
-	if *signal != nil {
-		close(*signal)
-		*signal = nil
-	}
-}
-
-func awaitTurn(ctx context.Context, before chan struct{}) {
-	if before == nil || isClosed(before) { // the usual case needs no timer
-		return
-	}
-	select {
-	case <-before:
-	case <-ctx.Done():
-	case <-time.After(maxTurnWait):
+		t.before = nil // or a line's turns would keep each other alive
+		t.routed.end()
+		t.sent.end()
 	}
 }

@@ -112,11 +112,11 @@ func (r *request) reach(ctx context.Context, server string) (*upstream.Instance,
 	if r.message.Method != wire.Listen { // which has no end, and follows a reload by itself
 		r.holds = append(r.holds, in.Hold())
 	}
-	before := r.turn.queueFor(server)
+	r.turn.queueFor(server)
 	if err := r.withLogin(ctx, func() error { return in.Await(ctx) }); err != nil {
 		return nil, err
 	}
-	awaitTurn(ctx, before)
+	r.turn.await(ctx)
 	return in, nil
 }
 

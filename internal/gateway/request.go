@@ -144,7 +144,7 @@ func (r *request) admit(parent context.Context) error {
 // client cancelled, and the request counts as open until deliver returns.
 func (r *request) serve(deliver func(*wire.Message)) {
 	defer r.leave()
-	r.turn.begin(r.ctx)
+	r.turn.await(r.ctx)
 	result, err := r.dispatch()
 	r.turn.end()
 	switch {

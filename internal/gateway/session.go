@@ -47,6 +47,7 @@ type session struct {
 	begun      chan struct{} // closed once the legacy handshake is over
 	private    privateServers
 	line       line
+	crew       crew
 	searches   searches
 	opening    atomic.Pointer[opening] // the last initialize that came on a shared stream
 
@@ -154,6 +155,7 @@ func (s *session) close() {
 	if s.stateless {
 		return
 	}
+	s.crew.dismiss()
 	for _, in := range slices.Concat(s.gateway.pool.Instances(), s.gateway.copiesOf(s.userID)) {
 		in.Forget(s)
 	}

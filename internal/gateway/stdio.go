@@ -135,7 +135,7 @@ func (s *session) receive(data []byte, out sink, from *sender) {
 		if bridge.Asks(m.Method) {
 			r.turn = s.line.join()
 		}
-		go r.serve(r.reply)
+		s.crew.serve(r)
 	}
 }
 

@@ -31,7 +31,7 @@ func (g endpoint) streamSession(w http.ResponseWriter, r *http.Request) {
 	if s == nil {
 		return
 	}
-	defer s.done()
+	defer s.done(r.Context())
 	response := transport.NewResponse(w, r, maxUnsent)
 	detach := s.attach(response)
 	response.Start()
@@ -45,7 +45,7 @@ func (g endpoint) streamOld(w http.ResponseWriter, r *http.Request) {
 	if !acceptsEvents(w, r) {
 		return
 	}
-	s, err := g.openSession(g.profile, g.user)
+	s, err := g.openSession(r.Context(), g.profile, g.user)
 	if err != nil {
 		Refuse(w, http.StatusServiceUnavailable, nil, err)
 		return
@@ -75,9 +75,9 @@ func (o oldStream) Send(m *wire.Message) error { return o.response.Send(m) }
 
 func (g endpoint) postOld(w http.ResponseWriter, r *http.Request, body []byte) {
 	var stream sink
-	s := g.sessions.use(r.URL.Query().Get(oldSessionKey), g.profile, g.user)
+	s := g.sessions.use(r.Context(), r.URL.Query().Get(oldSessionKey), g.profile, g.user)
 	if s != nil {
-		defer s.done()
+		defer s.done(r.Context())
 		s.mu.Lock()
 		stream = s.stream
 		s.mu.Unlock()

@@ -23,7 +23,7 @@ type sessionTable struct {
 
 // idleness says when a session was last used. The session's lock covers it.
 type idleness struct {
-	users int // HTTP requests and streams that are open
+	users []context.Context // of the HTTP requests and streams that are open
 	since time.Time
 	timer *time.Timer
 }
@@ -40,8 +40,8 @@ func (t *sessionTable) count() int {
 	return len(t.byID)
 }
 
-// use returns the session with this id, profile and user, or nil. It is not idle until done is called.
-func (t *sessionTable) use(id, profile string, user *auth.Identity) *session {
+// use returns the session with this id, profile and user, or nil. It is not idle until done is called or connected ends.
+func (t *sessionTable) use(connected context.Context, id, profile string, user *auth.Identity) *session {
 	t.mu.RLock()
 	s := t.byID[id]
 	t.mu.RUnlock()
@@ -54,40 +54,37 @@ func (t *sessionTable) use(id, profile string, user *auth.Identity) *session {
 	if s.closed {
 		return nil
 	}
-	s.idle.users++
+	s.idle.users = append(s.idle.users, connected)
 	return s
 }
 
-func (s *session) done() {
+func (s *session) done(connected context.Context) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.idle.users--; s.idle.users == 0 {
-		s.idle.since = time.Now()
-	}
+	s.idle.drop(func(user context.Context) bool { return user == connected })
 }
 
-// useWhile calls done when the client hangs up, or else when the returned function is called.
-// A call that waits for an answer has no time limit, and would keep a vanished client's session for ever.
-func (s *session) useWhile(connected context.Context) (done func()) {
-	stop := context.AfterFunc(connected, s.done)
-	return func() {
-		if stop() {
-			s.done()
-		}
+func (i *idleness) drop(left func(context.Context) bool) {
+	if len(i.users) == 0 {
+		return
+	}
+	if i.users = slices.DeleteFunc(i.users, left); len(i.users) == 0 {
+		i.since = time.Now()
 	}
 }
 
 func (s *session) idleFor() time.Duration {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.idle.users > 0 {
+	// A call that waits for an answer has no time limit, and would keep a vanished client's session for ever.
+	if s.idle.drop(func(user context.Context) bool { return user.Err() != nil }); len(s.idle.users) > 0 {
 		return 0
 	}
 	return time.Since(s.idle.since)
 }
 
 // openSession adds a session to the table, in use.
-func (g *Gateway) openSession(profile string, user *auth.Identity) (*session, error) {
+func (g *Gateway) openSession(connected context.Context, profile string, user *auth.Identity) (*session, error) {
 	if g.isDraining() {
 		return nil, errDraining
 	}
@@ -105,7 +102,7 @@ func (g *Gateway) openSession(profile string, user *auth.Identity) (*session, er
 	s.belongTo(user)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.idle = idleness{users: 1, timer: time.AfterFunc(limits.SessionIdle, s.expireIfIdle)}
+	s.idle = idleness{users: []context.Context{connected}, timer: time.AfterFunc(limits.SessionIdle, s.expireIfIdle)}
 	if t.byID == nil {
 		t.byID = map[string]*session{}
 	}

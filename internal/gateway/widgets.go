@@ -124,7 +124,7 @@ func (f *Frame) list(m *menu.Menu, list wire.List) wire.Value {
 			}
 		}
 	}
-	return wire.EmptyObject.With(wire.Lists[list].Field, wire.Array(entries...))
+	return wire.ArrayUnder(wire.Lists[list].Field, entries)
 }
 
 // resourceOfFrame sends every read to the widget's own server, whoever else has the URI.

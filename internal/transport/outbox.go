@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"runtime"
 	"sync"
 
 	"github.com/maitre-mcp/maitre/internal/wire"
@@ -74,6 +75,7 @@ func sizeOf(m *wire.Message) int {
 }
 
 func (o *Outbox) drain() {
+	runtime.Gosched() // senders that are ready to run get their messages into the same write
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	for len(o.queue) > 0 && o.err == nil {

@@ -264,14 +264,13 @@ func (s *Response) writeJSON(status int, head, payload []byte) {
 	if payload != nil {
 		length += len(payload) + 1
 	}
-	values := []string{typeJSON, strconv.Itoa(length)}
-	header := s.w.Header()
-	header["Content-Type"], header["Content-Length"] = values[:1:1], values[1:]
-	s.w.WriteHeader(status)
 	var w io.Writer = s.w
-	if length > smallReply {
+	s.w.Header()["Content-Type"] = []string{typeJSON}
+	if length > smallReply { // net/http gives the length of a small one itself
+		s.w.Header().Set("Content-Length", strconv.Itoa(length))
 		w = pacedWriter{s.w}
 	}
+	s.w.WriteHeader(status)
 	if _, err := w.Write(head); err == nil && payload != nil {
 		_, _ = w.Write(payload)
 		_, _ = w.Write([]byte{'}'})

@@ -87,6 +87,12 @@ test("a declared widget for window.openai works under MCP Apps, and follows its 
   await press(widget, "abc123 First");
   await widget.getByText("Showing abc123").waitFor();
   await photograph(page, "own-widget");
+  const told = await widget.locator("body").evaluate(async () => {
+    const { result } = await openai.callTool("show_commit", { hash: "abc123" });
+    await openai.setWidgetState({ privateContent: "draft" });
+    return [result.trim(), openai.widgetState.privateContent];
+  });
+  assert.deepEqual(told, ["Showing abc123", "draft"]);
   writeFileSync(join(dir, "commits.html"), source.replace("<main>", "<main><h1>Saved</h1>"));
   await widget.getByRole("heading", { name: "Saved" }).waitFor();
   await widget.getByText("abc123 First").waitFor();

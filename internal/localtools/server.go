@@ -25,7 +25,7 @@ type Link struct {
 	server   *config.Server
 	receiver transport.Receiver
 	tools    []*tool
-	widgets  []*widget
+	widgets  []*filePage
 	slots    chan struct{}
 	client   func() *http.Client
 

@@ -1,7 +1,6 @@
 package localtools
 
 import (
-	_ "embed"
 	"fmt"
 	"net/url"
 	"path/filepath"
@@ -9,20 +8,18 @@ import (
 	"strings"
 
 	"github.com/maitre-mcp/maitre/internal/config"
+	"github.com/maitre-mcp/maitre/internal/widget"
 	"github.com/maitre-mcp/maitre/internal/wire"
 )
 
-//go:embed openai.js
-var openAIBridge string
-
-// A widget is a page whose HTML is in a file.
-type widget struct {
+// A filePage is a page whose HTML is in a file.
+type filePage struct {
 	Page
 	file string
 }
 
 // widgetsOf gives the tools that name one file one page, which may reach what any of them declares.
-func widgetsOf(own *config.Own) (widgets []*widget) {
+func widgetsOf(own *config.Own) (widgets []*filePage) {
 	taken := map[string]bool{}
 	for _, t := range own.Tools {
 		if t.Widget == "" {
@@ -31,7 +28,7 @@ func widgetsOf(own *config.Own) (widgets []*widget) {
 		w := widgetAt(widgets, t.Widget)
 		if w == nil {
 			name := strings.TrimSuffix(filepath.Base(t.Widget), filepath.Ext(t.Widget))
-			w = &widget{file: t.Widget, Page: Page{Name: name, Border: true}}
+			w = &filePage{file: t.Widget, Page: Page{Name: name, Border: true}}
 			for n := 2; w.URI == "" || taken[w.URIIn(MCPApps)] || taken[w.URIIn(OpenAI)]; n++ {
 				w.URI, name = "ui://"+config.OwnServer+"/"+url.PathEscape(name)+".html", fmt.Sprint(w.Name, "-", n)
 			}
@@ -42,8 +39,8 @@ func widgetsOf(own *config.Own) (widgets []*widget) {
 	return widgets
 }
 
-func widgetAt(widgets []*widget, file string) *widget {
-	if i := slices.IndexFunc(widgets, func(w *widget) bool { return w.file == file }); i >= 0 {
+func widgetAt(widgets []*filePage, file string) *filePage {
+	if i := slices.IndexFunc(widgets, func(w *filePage) bool { return w.file == file }); i >= 0 {
 		return widgets[i]
 	}
 	return nil
@@ -53,7 +50,7 @@ func union(a, b []string) []string {
 	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(a, b))))
 }
 
-func (w *widget) read(d Dialect) (wire.Value, error) {
+func (w *filePage) read(d Dialect) (wire.Value, error) {
 	page := w.Page
 	data, err := readFile(w.file)
 	if err == nil {
@@ -64,18 +61,7 @@ func (w *widget) read(d Dialect) (wire.Value, error) {
 	}
 	// The other way round needs nothing: hosts with window.openai speak MCP Apps too.
 	if d == MCPApps && strings.Contains(page.HTML, "openai") && !strings.Contains(page.HTML, "ui/initialize") {
-		page.HTML = withScript(page.HTML, openAIBridge)
+		page.HTML = widget.WithOpenAI(page.HTML)
 	}
 	return page.Read(d), nil
-}
-
-// withScript puts a script before all others, but after a doctype, which only counts at the start.
-func withScript(html, script string) string {
-	const doctype = "<!doctype"
-	at := 0
-	if start := strings.Index(html, "<!"); start >= 0 && strings.EqualFold(html[start:min(len(html), start+len(doctype))], doctype) &&
-		strings.TrimSpace(html[:start]) == "" {
-		at = strings.IndexByte(html, '>') + 1
-	}
-	return html[:at] + "<script>" + script + "</script>" + html[at:]
 }

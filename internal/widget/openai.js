@@ -1,9 +1,11 @@
 // Runs in the widget's frame, before its own scripts: ChatGPT's window.openai, as a client of MCP Apps.
 // It starts with what is already known, since some widgets read toolOutput only once.
+// The host is the console, or any other for a page that carries this script.
 // oxlint-disable-next-line no-unused-vars
-function provideOpenAI({ context, input, result }) {
+function provideOpenAI({ context, input, result, appCapabilities = {} }) {
   const waiting = new Map();
   let lastId = 0;
+  let sizesItself = false;
 
   const post = (message) => parent.postMessage({ jsonrpc: "2.0", ...JSON.parse(JSON.stringify(message)) }, "*");
   const request = (method, params) =>
@@ -12,8 +14,13 @@ function provideOpenAI({ context, input, result }) {
       waiting.set(id, { resolve, reject });
       post({ id, method, params });
     });
+  // For the methods that a host need not have.
+  const offer = (method, params) =>
+    request(method, params).catch((error) => {
+      if (error.code !== -32601) throw error;
+    });
   const reportHeight = (height) => post({ method: "ui/notifications/size-changed", params: { height: Math.ceil(height) } });
-  const unsupported = (name) => () => Promise.reject(new Error(`maitre's console has no window.openai.${name}`));
+  const unsupported = (name) => () => Promise.reject(new Error(`this host has no window.openai.${name}`));
 
   const fromResult = (r) => ({ toolOutput: r?.structuredContent ?? null, toolResponseMetadata: r?._meta ?? null });
   const fromContext = ({ theme, locale, displayMode, containerDimensions: size, safeAreaInsets, deviceCapabilities }) => ({
@@ -37,11 +44,11 @@ function provideOpenAI({ context, input, result }) {
   // A model reads all of the state, unless the widget has set a part aside for it.
   async function setWidgetState(state) {
     announce({ widgetState: state ?? null });
-    await request("ui/set-view-state", { state: state ?? null });
+    await offer("ui/set-view-state", { state: state ?? null });
     const divided = typeof state === "object" && state !== null && ("modelContent" in state || "privateContent" in state);
     const shown = divided ? state.modelContent : state;
     const text = typeof shown === "string" ? shown : JSON.stringify(shown);
-    await request("ui/update-model-context", { content: shown === undefined || shown === null ? [] : [{ type: "text", text }] });
+    await offer("ui/update-model-context", { content: shown === undefined || shown === null ? [] : [{ type: "text", text }] });
   }
 
   async function callTool(name, args) {
@@ -62,7 +69,7 @@ function provideOpenAI({ context, input, result }) {
     requestDisplayMode: ({ mode }) => request("ui/request-display-mode", { mode }),
     openExternal: ({ href }) => request("ui/open-link", { url: href }).then(() => {}),
     notifyIntrinsicHeight: (height) => {
-      sizes.disconnect(); // the widget knows better
+      sizesItself = true;
       reportHeight(height);
     },
     requestClose: async () => post({ method: "ui/notifications/request-teardown", params: {} }),
@@ -70,10 +77,8 @@ function provideOpenAI({ context, input, result }) {
     requestModal: unsupported("requestModal"), uploadFile: unsupported("uploadFile"), getFileDownloadUrl: unsupported("getFileDownloadUrl"),
   });
 
-  // ChatGPT sizes a frame to its content unasked.
-  const sizes = new ResizeObserver(() => reportHeight(document.documentElement.getBoundingClientRect().height));
-  sizes.observe(document.documentElement);
-  document.documentElement.lang = context.locale;
+  const page = document.documentElement;
+  page.lang = context.locale;
 
   addEventListener("message", (event) => {
     if (event.source !== parent) return;
@@ -82,7 +87,7 @@ function provideOpenAI({ context, input, result }) {
     if (asker && method === undefined) {
       event.stopImmediatePropagation(); // the page may have an MCP Apps client too, which did not ask
       waiting.delete(id);
-      if (error) asker.reject(new Error(error.message));
+      if (error) asker.reject(Object.assign(new Error(error.message), { code: error.code }));
       else asker.resolve(reply);
     }
     if (method === "ui/notifications/tool-input") setGlobals({ toolInput: params.arguments });
@@ -93,8 +98,10 @@ function provideOpenAI({ context, input, result }) {
 
   // By then the page's own listeners are in place.
   addEventListener("DOMContentLoaded", async () => {
-    const hello = { protocolVersion: "2026-01-26", appInfo: { name: "window.openai", version: "1" }, appCapabilities: {} };
-    setGlobals(fromContext((await request("ui/initialize", hello)).hostContext));
+    const { hostContext = {} } = await request("ui/initialize", { protocolVersion: "2026-01-26", appInfo: { name: "window.openai", version: "1" }, appCapabilities });
+    setGlobals({ ...fromContext(hostContext), widgetState: openai.widgetState ?? hostContext.viewState });
     post({ method: "ui/notifications/initialized", params: {} });
+    // ChatGPT sizes a frame to its content unasked.
+    new ResizeObserver(() => sizesItself || reportHeight(page.getBoundingClientRect().height)).observe(page);
   });
 }

@@ -10,7 +10,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"time"
 
 	"github.com/rogpeppe/go-internal/diff"
 )
@@ -32,7 +31,7 @@ func Hash(data []byte) string {
 
 // Plan works out what edits would make of the file at path, and writes nothing.
 func Plan(path string, edits []Edit) (*Change, error) {
-	before, err := readFile(path)
+	before, err := ReadFile(path)
 	if err != nil {
 		return nil, unreadable(path, err)
 	}
@@ -96,7 +95,7 @@ func (c *Change) write() error {
 }
 
 func (c *Change) checkBefore(path string) error {
-	now, err := readFile(path)
+	now, err := ReadFile(path)
 	switch missing := errors.Is(err, fs.ErrNotExist); {
 	case err != nil && !missing:
 		return err
@@ -104,71 +103,4 @@ func (c *Change) checkBefore(path string) error {
 		return ErrMovedOn
 	}
 	return nil
-}
-
-var errNotRegular = errors.New("it is not a regular file; name one that is")
-
-// WriteFile puts data at path in one step, so that no reader sees a part of it. The
-// file gets mode, even if it existed; its owner and any link to it stay. Its folder must exist.
-func WriteFile(path string, data []byte, mode fs.FileMode) error {
-	target, err := linkTarget(path)
-	if err == nil {
-		err = replaceFile(target, data, mode, func() error { return nil })
-	}
-	if err != nil {
-		return fmt.Errorf("cannot write %s: %w", path, err)
-	}
-	return nil
-}
-
-// linkTarget follows symbolic links, also to a file that does not exist yet.
-func linkTarget(path string) (string, error) {
-	const mostLinks = 40
-	for range mostLinks {
-		folder, name := filepath.Split(path)
-		folder, err := filepath.EvalSymlinks(folder + ".")
-		if err != nil {
-			return "", err
-		}
-		path = filepath.Join(folder, name)
-		next, err := os.Readlink(path)
-		if err != nil {
-			return path, nil
-		}
-		if path = next; !filepath.IsAbs(next) {
-			path = folder + string(filepath.Separator) + next
-		}
-	}
-	return "", errors.New("its links go round in a circle; point one at a file")
-}
-
-func replaceFile(path string, data []byte, mode fs.FileMode, lastCheck func() error) error {
-	old, err := os.Stat(path)
-	if err == nil && !old.Mode().IsRegular() {
-		return errNotRegular
-	}
-	temp, err := os.CreateTemp(filepath.Dir(path), ".maitre-*.tmp")
-	if err != nil {
-		return fmt.Errorf("%w; its folder must be writable", err)
-	}
-	defer os.Remove(temp.Name())
-	_, err = temp.Write(data)
-	if err := errors.Join(err, keepOwner(temp, old), temp.Chmod(mode.Perm()), temp.Sync(), temp.Close()); err != nil {
-		return err
-	}
-	if err := lastCheck(); err != nil {
-		return err
-	}
-	return rename(temp.Name(), path)
-}
-
-// lock keeps other maitres from writing path until unlock is called, or this process ends.
-func lock(path string) (unlock func(), err error) {
-	const patience = 10 * time.Second
-	for start := time.Now(); time.Since(start) < patience; time.Sleep(5 * time.Millisecond) {
-		if unlock, err := tryLock(path); unlock != nil || err != nil {
-			return unlock, err
-		}
-	}
-	return nil, errors.New("another program keeps it locked; try again when that is done")
 }

@@ -28,12 +28,9 @@ func (c *Config) checkSampling(d *decoder, root *node) {
 		if s.Sampling == "" || slices.Contains(names, s.Sampling) {
 			continue
 		}
-		at, fix := s.At, `write a name under "models"`
+		at, fix := s.At, didYouMean(s.Sampling, names, `write a name under "models"`)
 		if n := root.get("servers").get(s.Name).get("sampling"); n != nil {
 			at = n.at
-		}
-		if guess := closest(s.Sampling, names); guess != "" {
-			fix = `did you mean "` + below("", guess) + `"?`
 		}
 		d.fail(at, below(below("servers", s.Name), "sampling"), "there is no model %q; %s", s.Sampling, fix)
 	}

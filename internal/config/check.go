@@ -1,7 +1,6 @@
 package config
 
 import (
-	"errors"
 	"maps"
 	"net/url"
 	"os"
@@ -18,13 +17,9 @@ func (d *decoder) decodeServer(s *Server, n *node, path string) {
 	if n.unusable != nil {
 		d.scope.obstacles = append(d.scope.obstacles, n.unusable.String())
 	}
-	if file := n.get("env_file"); file.scalar() != "" {
-		d.loadEnvFile(file, below(path, "env_file"))
-	}
+	d.loadEnvFile(n.get("env_file"), below(path, "env_file"))
 	d.decodeStruct(reflect.ValueOf(s).Elem(), n, path)
-	if len(d.scope.obstacles) > 0 {
-		s.Unusable = errors.New(strings.Join(d.scope.obstacles, "\n"))
-	}
+	s.Unusable = d.scope.unusable()
 	if s.Catalog != "" && s.Enabled && !isSpecial(s.Catalog) {
 		s.catalogContent = fingerprint(d.readInput(s.Catalog))
 	}
@@ -38,10 +33,13 @@ func (s *Server) check(d *decoder, n *node, path string) {
 	}
 	s.Command = strings.TrimSpace(s.Command)
 	s.checkReach(d, n, path)
-	s.checkHeaders(d, n.get("headers"), below(path, "headers"))
+	d.checkHeaders(s.Headers, n.get("headers"), below(path, "headers"))
 	s.checkClaimHeaders(d, n.get("headers"), below(path, "headers"))
 	s.checkOAuth(d, n.get("oauth"), path)
-	s.mergeEnv(d, n.get("env"), below(path, "env"))
+	written := s.Env
+	s.Env = d.outerEnv(s.PassEnv)
+	maps.Copy(s.Env, written)
+	d.checkEnvNames(n.get("env"), below(path, "env"))
 	if !n.get("prefix").isSet() {
 		s.Prefix = s.Name + "-"
 	}
@@ -79,7 +77,8 @@ func (s *Server) checkReach(d *decoder, n *node, path string) {
 	case s.Command+s.URL+s.Catalog == "":
 		d.obstacle(way.at, below(path, way.key), "it comes out empty; give it, or its variables, a value")
 	case s.URL != "":
-		s.checkURL(d, way, below(path, "url"))
+		s.URL = strings.TrimSpace(s.URL)
+		d.checkURL(s.URL, way, below(path, "url"), exampleURL)
 	}
 	for _, rule := range [][2]string{{"args", "command"}, {"headers", "url"}} {
 		if unused := n.get(rule[0]); len(unused.children()) > 0 && way.key != rule[1] {
@@ -88,14 +87,13 @@ func (s *Server) checkReach(d *decoder, n *node, path string) {
 	}
 }
 
-func (s *Server) checkURL(d *decoder, n *node, path string) {
-	s.URL = strings.TrimSpace(s.URL)
-	u, err := url.Parse(s.URL)
-	if err == nil && (u.Scheme == "http" || u.Scheme == "https") && u.Host != "" {
-		return
+const exampleURL = "https://example.com/mcp"
+
+// checkURL never shows the URL, which may hold a secret.
+func (d *decoder) checkURL(text string, n *node, path, example string) {
+	if u, err := url.Parse(text); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
+		d.faultOrObstacle(n, path, "this is not an HTTP URL; write one such as "+example)
 	}
-	// The URL is not shown: it may hold a secret.
-	d.faultOrObstacle(n, path, "this is not an HTTP URL; write one such as https://example.com/mcp")
 }
 
 // faultOrObstacle blames the file for what it spells out, and only the server
@@ -108,18 +106,19 @@ func (d *decoder) faultOrObstacle(n *node, path, message string) {
 	}
 }
 
-func (s *Server) checkHeaders(d *decoder, n *node, path string) {
+// checkHeaders also trims the headers, and drops those that are empty.
+func (d *decoder) checkHeaders(headers map[string]string, n *node, path string) {
 	for _, header := range n.children() {
-		value := strings.TrimSpace(s.Headers[header.key])
+		value := strings.TrimSpace(headers[header.key])
 		switch {
 		case header.key == "" || strings.ContainsFunc(header.key, notInHeaderName):
 			d.fail(header.keyAt, path, "this is not a header name; use letters, digits and hyphens")
 		case strings.ContainsAny(value, "\r\n\x00"):
 			d.faultOrObstacle(header, below(path, header.key), "a header cannot hold a line break; put it on one line")
 		case value == "":
-			delete(s.Headers, header.key)
+			delete(headers, header.key)
 		default:
-			s.Headers[header.key] = value
+			headers[header.key] = value
 		}
 	}
 }
@@ -128,21 +127,24 @@ func notInHeaderName(r rune) bool {
 	return r <= ' ' || r > '~' || strings.ContainsRune(`"(),/:;<=>?@[\]{}`, r)
 }
 
-func (s *Server) mergeEnv(d *decoder, n *node, path string) {
+func (d *decoder) checkEnvNames(n *node, path string) {
 	for _, variable := range n.children() {
 		if variable.key == "" || strings.ContainsAny(variable.key, "=\x00") {
 			d.fail(variable.keyAt, path, `this is not a variable's name; write "NAME: value"`)
 		}
 	}
+}
+
+// outerEnv returns the variables that come from outside the file: pass_env, then env_file.
+func (d *decoder) outerEnv(passed []string) map[string]string {
 	env := map[string]string{}
-	for _, name := range s.PassEnv {
+	for _, name := range passed {
 		if value, ok := os.LookupEnv(name); ok {
 			env[name] = value
 		}
 	}
 	maps.Copy(env, d.scope.fromFile)
-	maps.Copy(env, s.Env)
-	s.Env = env
+	return env
 }
 
 // commandPath makes a relative path absolute, and leaves a bare name to be looked up on PATH.

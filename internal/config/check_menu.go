@@ -1,21 +1,11 @@
 package config
 
 import (
-	"errors"
-	"reflect"
 	"slices"
 	"strings"
-)
 
-// decodeProfile gives a profile its own scope of variables, so that one that is unset stops only this profile.
-func (d *decoder) decodeProfile(p *Profile, n *node, path string) {
-	d.scope = &scope{}
-	d.decodeStruct(reflect.ValueOf(p).Elem(), n, path)
-	if len(d.scope.obstacles) > 0 {
-		p.Unusable = errors.New(strings.Join(d.scope.obstacles, "\n"))
-	}
-	p.secrets, d.scope = d.scope.secrets, nil
-}
+	"github.com/maitre-mcp/maitre/internal/prose"
+)
 
 func (c *Config) check(d *decoder, n *node, _ string) {
 	c.checkStore(d, n)
@@ -43,20 +33,9 @@ func checkServerNames(d *decoder, root *node, path, listed, known []string) {
 		if slices.Contains(known, name) {
 			continue
 		}
-		fix := `add it under "servers", or remove it here`
-		if guess := closest(name, known); guess != "" {
-			fix = `did you mean "` + below("", guess) + `"?`
-		}
+		fix := didYouMean(name, known, `add it under "servers", or remove it here`)
 		d.fail(root.follow(path).itemAt(i), dotted(path), "there is no server %q; %s", name, fix)
 	}
-}
-
-// itemAt returns the place of a list's item. One word stands for a list of one.
-func (n *node) itemAt(i int) Position {
-	if i < len(n.items) {
-		return n.items[i].at
-	}
-	return n.at
 }
 
 func (c *Config) checkVariants(d *decoder, s *Server) {
@@ -84,12 +63,6 @@ func isName(text, marks string) bool {
 	})
 }
 
-func (p *Profile) check(d *decoder, n *node, path string) {
-	if !isName(p.Name, "_-.") || p.Name[0] == '.' {
-		d.fail(n.keyAt, path, "a profile's name goes in a URL; use letters, digits, _, - and dots, with no dot first")
-	}
-}
-
 func (r *Result) check(d *decoder, n *node, path string) {
 	switch {
 	case r.Keep != nil && r.Drop != nil:
@@ -100,7 +73,7 @@ func (r *Result) check(d *decoder, n *node, path string) {
 	for key, fields := range map[string][]string{"keep": r.Keep, "drop": r.Drop} {
 		for i, field := range fields {
 			steps := strings.Split(field, ".")
-			if slices.Contains(steps, "") || slices.Contains(steps, "*") || steps[0] == "$" || containsAny(field, "[]", "[*]", "[0]") {
+			if slices.Contains(steps, "") || slices.Contains(steps, "*") || steps[0] == "$" || prose.ContainsAny(field, "[]", "[*]", "[0]") {
 				d.fail(n.get(key).itemAt(i), below(path, key), "%q is not a path; write names with dots between, as in items.title, which passes through arrays", field)
 			}
 		}

@@ -10,7 +10,7 @@ import (
 type decoder struct {
 	*source
 	dir     string // where relative paths start
-	scope   *scope // of the server or profile being decoded; nil outside one
+	scope   *scope // nil outside an entry that has its own
 	foreign bool   // inside an entry in another client's dialect
 
 	inputs map[string]string // see Config

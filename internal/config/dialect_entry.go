@@ -182,7 +182,7 @@ func (t *translator) startInWorkspace(n *node) {
 			continue
 		}
 		if key == "cwd" || !exists(filepath.Join(t.folder(), path)) {
-			value.text = filepath.Join(escapeVariables(t.workspace), path)
+			value.text = filepath.Join(EscapeText(t.workspace), path)
 		}
 	}
 }

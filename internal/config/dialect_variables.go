@@ -22,7 +22,7 @@ func (t *translator) respell(n, entry *node, path string) string {
 	text := n.text
 	switch t.client {
 	case codex, zed: // they have no variables
-		return escapeVariables(text)
+		return EscapeText(text)
 	case gemini:
 		text = bracedVariables(text, runtime.GOOS == "windows")
 	default:
@@ -30,9 +30,9 @@ func (t *translator) respell(n, entry *node, path string) string {
 	return replaceVariables(text, "$${", func(body string) string {
 		switch body {
 		case "workspaceFolder", "workspaceRoot":
-			return escapeVariables(t.workspace)
+			return EscapeText(t.workspace)
 		case "workspaceFolderBasename":
-			return escapeVariables(filepath.Base(t.workspace))
+			return EscapeText(filepath.Base(t.workspace))
 		case "userHome":
 			return "${HOME}"
 		case "pathSeparator", "/":
@@ -46,11 +46,9 @@ func (t *translator) respell(n, entry *node, path string) string {
 		case source == "input" || source == "command" || source == "config":
 			markUnusable(entry, n.at, path, "only VS Code can fill in %q; write ${env:NAME} in its place and set that variable", "${"+body+"}")
 		}
-		return escapeVariables("${" + body + "}") // a shell's own, say
+		return EscapeText("${" + body + "}") // a shell's own, say
 	})
 }
-
-func escapeVariables(text string) string { return strings.ReplaceAll(text, "${", "$${") }
 
 // bracedVariables turns Gemini's $NAME, and on Windows its %NAME%, into ${NAME}.
 func bracedVariables(text string, percents bool) string {

@@ -74,8 +74,8 @@ func Lookup(path string, data []byte, keyPath []string) (wire.Value, error) {
 // EscapeValue makes a value safe to put where variables expand: its texts then load as they are.
 func EscapeValue(v wire.Value) wire.Value {
 	switch {
-	case v.IsString() && escapeVariables(v.Text()) != v.Text():
-		return wire.String(escapeVariables(v.Text()))
+	case v.IsString() && EscapeText(v.Text()) != v.Text():
+		return wire.String(EscapeText(v.Text()))
 	case v.IsArray():
 		return v.MapItems(EscapeValue)
 	case v.IsObject():
@@ -212,12 +212,4 @@ func (d *draft) meaning(text string) *node {
 		return root
 	}
 	return nil
-}
-
-func dotted(path []string) string {
-	text := ""
-	for _, key := range path {
-		text = below(text, key)
-	}
-	return text
 }

@@ -6,6 +6,9 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/maitre-mcp/maitre/internal/prose"
+	"github.com/maitre-mcp/maitre/internal/wire"
 )
 
 // blockEntry writes "key: value", with no line end after it.
@@ -111,7 +114,7 @@ func scalarText(text string, inFlow bool) string {
 	first, _ := utf8.DecodeRuneInString(strings.TrimLeft(text, "-."))
 	plain := (unicode.IsLetter(first) || strings.ContainsRune("_/$", first)) && !strings.HasPrefix(text, "---") &&
 		!strings.HasPrefix(text, "...") && !strings.HasPrefix(text, "._") && !strings.HasPrefix(text, "-_") &&
-		isPrintable(text) && !containsAny(text+" ", ": ", " #") && !strings.HasSuffix(text, " ") &&
+		isPrintable(text) && !prose.ContainsAny(text+" ", ": ", " #") && !strings.HasSuffix(text, " ") &&
 		!slices.Contains(words, strings.ToLower(text)) && !strings.EqualFold(text, "-.inf") &&
 		(!inFlow || !strings.ContainsAny(text, ",[]{}:?"))
 	if plain {
@@ -166,4 +169,23 @@ func (l *layout) jsonText(n *node, indent string, spread bool) string {
 	}
 	newLine := "\n" + indent + l.step
 	return opening + newLine + strings.Join(parts, ","+newLine) + "\n" + indent + closing
+}
+
+// Snippet spells edits as YAML, for a person to merge into a file that maitre cannot edit.
+func Snippet(edits []Edit) string {
+	var text strings.Builder
+	whole := wire.Value("{}")
+	for _, edit := range edits {
+		if edit.Value == nil {
+			fmt.Fprintf(&text, "# remove %s\n", dotted(edit.Path))
+		} else {
+			whole = whole.WithPath(edit.Path, edit.Value)
+		}
+	}
+	s := &source{report: &report{}, format: jsonFormat, text: whole}
+	l := &layout{step: "  "}
+	for _, item := range s.readJSON().children() {
+		text.WriteString(strings.TrimRight(l.blockEntry(item, ""), "\n") + "\n")
+	}
+	return text.String()
 }

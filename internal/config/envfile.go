@@ -5,8 +5,11 @@ import (
 	"strings"
 )
 
-// loadEnvFile reads a server's env_file into its scope.
+// loadEnvFile reads an env_file, if n names one, into the current scope.
 func (d *decoder) loadEnvFile(n *node, path string) {
+	if n.scalar() == "" {
+		return
+	}
 	obstacles := len(d.scope.obstacles)
 	file := absolute(d.dir, d.expand(n.text, n.at, path))
 	if len(d.scope.obstacles) > obstacles {

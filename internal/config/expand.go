@@ -1,19 +1,28 @@
 package config
 
 import (
+	"errors"
 	"os"
 	"slices"
 	"strings"
 )
 
-// A scope is what expansion knows and learns about one server or profile.
+// A scope is what expansion knows and learns about one server, model, profile or own tool.
 type scope struct {
 	fromFile  map[string]string // its env_file
 	obstacles []string          // why it cannot be started
 	secrets   secrets
 }
 
-// obstacle records what stops the current server or profile. Outside one it is a fault of the file.
+// unusable joins the obstacles, or returns nil if there are none.
+func (s *scope) unusable() error {
+	if len(s.obstacles) == 0 {
+		return nil
+	}
+	return errors.New(strings.Join(s.obstacles, "\n"))
+}
+
+// obstacle records what stops the owner of the current scope. Outside one it is a fault of the file.
 func (d *decoder) obstacle(at Position, path, format string, args ...any) {
 	if d.scope == nil {
 		d.fail(at, path, format, args...)
@@ -59,7 +68,7 @@ func (d *decoder) expand(text string, at Position, path string) string {
 func (d *decoder) lookup(name string) (string, bool) {
 	value, ok := os.LookupEnv(name)
 	if !ok && name == "HOME" { // Windows has none, and some clients remove it
-		value = homeDir()
+		value = HomeDir()
 		ok = value != ""
 	}
 	if d.scope != nil {
@@ -135,3 +144,15 @@ func nameLength(text string) int {
 }
 
 func isLetter(c byte) bool { return 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' }
+
+// EscapeText makes text safe to put where variables expand: it then loads as it is.
+func EscapeText(text string) string { return strings.ReplaceAll(text, "${", "$${") }
+
+// MapVariables replaces each ${NAME} and ${NAME:-default} in text, those inside a default first.
+// What is literal stays so.
+func MapVariables(text string, change func(name, fallback string) string) string {
+	return replaceVariables(text, "$${", func(body string) string {
+		name, fallback, _ := strings.Cut(body, ":-")
+		return change(name, MapVariables(fallback, change))
+	})
+}

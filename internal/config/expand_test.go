@@ -89,7 +89,7 @@ func TestRedact(t *testing.T) {
 		for _, secret := range secrets {
 			equal(t, c.Server(name).Redact("<"+secret+">"), "<[redacted]>")
 		}
-		plain := "1 true production 4096 8080 /etc/key /srv/notes/2026/archive application/json Bearer " + homeDir()
+		plain := "1 true production 4096 8080 /etc/key /srv/notes/2026/archive application/json Bearer " + HomeDir()
 		equal(t, c.Server(name).Redact(plain), plain)
 	}
 }

@@ -1,11 +1,6 @@
 package config
 
 import (
-	"errors"
-	"fmt"
-	"io"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"reflect"
 
@@ -19,7 +14,7 @@ const (
 
 // Load reads the config at path. Its error is an *Error.
 func Load(path string) (*Config, error) {
-	data, err := readFile(path)
+	data, err := ReadFile(path)
 	if err != nil {
 		return nil, unreadable(path, err)
 	}
@@ -112,39 +107,4 @@ func refuseNewer(path string, data []byte) error {
 		return nil
 	}
 	return s.err()
-}
-
-// readFile's error leaves out the path, which its callers give.
-func readFile(path string) ([]byte, error) {
-	var data []byte
-	file, err := os.Open(filepath.Clean(path))
-	if err == nil {
-		data, err = io.ReadAll(io.LimitReader(file, maxFileSize+1))
-		_ = file.Close() // it was only read
-	}
-	if pathError, ok := errors.AsType[*fs.PathError](err); ok {
-		return nil, pathError.Err
-	}
-	if len(data) > maxFileSize {
-		return nil, fmt.Errorf("it is larger than %d MiB", maxFileSize>>20)
-	}
-	return data, err
-}
-
-// ReadText reads a file as UTF-8, whatever its byte order mark says. Its error leaves out the path.
-func ReadText(path string) (string, error) {
-	data, err := readFile(path)
-	if err == nil {
-		data, err = plainText(data)
-	}
-	return string(data), err
-}
-
-// ReadFile reads a file of a bounded size. Its error leaves out the path.
-func ReadFile(path string) ([]byte, error) { return readFile(path) }
-
-// PlainText returns a file's content as UTF-8, whatever its byte order mark says.
-func PlainText(data []byte) (string, error) {
-	data, err := plainText(data)
-	return string(data), err
 }

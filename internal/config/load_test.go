@@ -11,6 +11,8 @@ import (
 	"testing"
 	"time"
 	"unicode/utf16"
+
+	"github.com/maitre-mcp/maitre/internal/prose"
 )
 
 func parse(t *testing.T, path, text string) *Config {
@@ -177,7 +179,7 @@ func FuzzParse(f *testing.F) {
 	}
 	f.Add(".yaml", "x-a: &a {command: x}\nservers: {a: {<<: *a, params: {p: {value: [0x1, '${A:-${B}}']}}}}")
 	f.Fuzz(func(t *testing.T, ext, text string) {
-		if containsAny(text, "file", "File") {
+		if prose.ContainsAny(text, "file", "File") {
 			t.Skip("it could name any file on this machine")
 		}
 		c, err := Parse("fuzz"+ext, []byte(text))

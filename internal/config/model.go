@@ -2,9 +2,7 @@ package config
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"net/url"
 	"reflect"
 	"slices"
 	"strings"
@@ -63,7 +61,7 @@ const (
 )
 
 // Redact replaces the model's secrets in text.
-func (m *Model) Redact(text string) string { return redact(text, m.secrets) }
+func (m *Model) Redact(text string) string { return Redact(text, m.secrets) }
 
 // Model returns the model of that name, or the first one for the empty name.
 // One that is unusable is an error too.
@@ -89,9 +87,7 @@ func (c *Config) Model(name string) (*Model, error) {
 func (d *decoder) decodeModel(m *Model, n *node, path string) {
 	d.scope = &scope{}
 	d.decodeStruct(reflect.ValueOf(m).Elem(), n, path)
-	if len(d.scope.obstacles) > 0 {
-		m.Unusable = errors.New(strings.Join(d.scope.obstacles, "\n"))
-	}
+	m.Unusable = d.scope.unusable()
 	d.scope.secrets.add(m.Key)
 	m.secrets, d.scope = d.scope.secrets.completed(&Server{URL: m.URL, Headers: m.Headers}), nil
 }
@@ -101,13 +97,13 @@ func (m *Model) check(d *decoder, n *node, path string) {
 	if !n.get("url").isSet() {
 		m.URL = map[string]string{APIOpenAI: "https://api.openai.com/v1", APIAnthropic: "https://api.anthropic.com/v1"}[m.API]
 	}
-	if u, err := url.Parse(m.URL); len(d.scope.obstacles) == 0 && (err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https") {
-		d.faultOrObstacle(n.get("url"), below(path, "url"), "this is not an HTTP URL; write one such as http://127.0.0.1:8080/v1")
+	if len(d.scope.obstacles) == 0 {
+		d.checkURL(m.URL, n.get("url"), below(path, "url"), "http://127.0.0.1:8080/v1")
 	}
 	if strings.ContainsAny(m.Key, "\r\n\x00") {
 		d.faultOrObstacle(n.get("key"), below(path, "key"), "a key cannot hold a line break; put it on one line")
 	}
-	(&Server{Headers: m.Headers}).checkHeaders(d, n.get("headers"), below(path, "headers"))
+	d.checkHeaders(m.Headers, n.get("headers"), below(path, "headers"))
 	for i, score := range []float64{m.Cost, m.Speed, m.Intelligence} {
 		if name := []string{"cost", "speed", "intelligence"}[i]; score > 1 {
 			d.fail(n.get(name).at, below(path, name), "a score runs from 0 to 1; write one such as 0.8")

@@ -176,3 +176,62 @@ func appendNumber(out []byte, text string) []byte {
 }
 
 func isDigit(c byte) bool { return '0' <= c && c <= '9' }
+
+// follow returns the node at path, or nil.
+func (n *node) follow(path []string) *node {
+	for _, key := range path {
+		n = n.get(key)
+	}
+	return n
+}
+
+// with returns a copy of n that has value at path, or nothing there if value is nil.
+func (n *node) with(path []string, value *node) *node {
+	if len(path) == 0 {
+		return value
+	}
+	out := &node{kind: mapKind, items: slices.Clone(n.children())}
+	item := n.get(path[0]).with(path[1:], value)
+	if item == nil {
+		out.take(path[0])
+		return out
+	}
+	item = new(*item)
+	item.key = path[0]
+	if i := slices.Index(out.items, n.get(path[0])); i >= 0 {
+		out.items[i] = item
+	} else {
+		out.items = append(out.items, item)
+	}
+	return out
+}
+
+// same reports whether two trees say the same, in whatever order of keys.
+func same(a, b *node) bool {
+	switch {
+	case a == nil || b == nil:
+		return a == b
+	case a.kind != b.kind || len(a.items) != len(b.items):
+		return false
+	case a.isScalar():
+		return a.text == b.text
+	}
+	for i, item := range a.items {
+		other := b.items[i]
+		if a.kind == mapKind && other.key != item.key {
+			other = b.get(item.key)
+		}
+		if !same(item, other) {
+			return false
+		}
+	}
+	return true
+}
+
+// itemAt returns the place of a list's item. One word stands for a list of one.
+func (n *node) itemAt(i int) Position {
+	if i < len(n.items) {
+		return n.items[i].at
+	}
+	return n.at
+}

@@ -3,7 +3,6 @@ package config
 import (
 	"cmp"
 	"encoding/json"
-	"errors"
 	"maps"
 	"net/url"
 	"reflect"
@@ -68,7 +67,7 @@ type OwnTool struct {
 	Invoking   string   `key:"invoking" doc:"The status that a host shows while it runs."`
 	Invoked    string   `key:"invoked" doc:"The status that a host shows afterwards."`
 
-	// The rest curates it, as a Tool does a server's.
+	// The rest curates it, as a Tool does a server's. A test holds that it has each of a Tool's keys.
 	Name       string      `key:"name" doc:"The name to offer, if not the one it is listed under."`
 	Schema     wire.Value  `key:"schema" form:"object" doc:"A JSON merge patch on the whole input schema."`
 	Hide       bool        `key:"hide" default:"false" doc:"Do not offer this tool."`
@@ -138,13 +137,9 @@ func (o *Own) Tool(key string) *OwnTool {
 // decodeOwnTool gives a tool its own scope of variables, so that one that is unset stops only this tool.
 func (d *decoder) decodeOwnTool(t *OwnTool, n *node, path string) {
 	d.scope = &scope{}
-	if file := n.get("env_file"); file.scalar() != "" {
-		d.loadEnvFile(file, below(path, "env_file"))
-	}
+	d.loadEnvFile(n.get("env_file"), below(path, "env_file"))
 	d.decodeStruct(reflect.ValueOf(t).Elem(), n, path)
-	if len(d.scope.obstacles) > 0 {
-		t.Unusable = errors.New(strings.Join(d.scope.obstacles, "\n"))
-	}
+	t.Unusable = d.scope.unusable()
 	for name, value := range t.Query {
 		d.scope.secrets.addSetting(name, value)
 	}

@@ -2,6 +2,7 @@ package config
 
 import (
 	"cmp"
+	"maps"
 	"net/http"
 	"net/url"
 	"slices"
@@ -74,10 +75,7 @@ func (d *decoder) checkDeclared(at Position, path, name string, declared []strin
 	if slices.Contains(declared, name) {
 		return
 	}
-	fix := `declare it under "parameters", or write {{{{ for a literal {{`
-	if guess := closest(name, declared); guess != "" {
-		fix = `did you mean "` + guess + `"?`
-	}
+	fix := didYouMean(name, declared, `declare it under "parameters", or write {{{{ for a literal {{`)
 	d.fail(at, path, "there is no parameter %q; %s", name, fix)
 }
 
@@ -113,17 +111,13 @@ func (t *OwnTool) checkCommand(d *decoder, n *node, path string) {
 	t.Cwd = cmp.Or(t.Cwd, d.dir)
 	t.Command[0] = commandPath(ParseTemplate(t.Command[0]).Head(), d.dir, t.Cwd)
 	// What comes from outside the file has no placeholders, whatever it looks like.
-	child := &Server{PassEnv: t.PassEnv}
-	child.mergeEnv(d, n.get("env"), below(path, "env"))
-	for name, value := range child.Env {
-		if _, written := t.Env[name]; !written {
-			child.Env[name] = Template{{Text: value}}.String()
-		}
+	env := d.outerEnv(t.PassEnv)
+	for name, value := range env {
+		env[name] = Template{{Text: value}}.String()
 	}
-	for name, value := range t.Env {
-		child.Env[name] = value
-	}
-	t.Env = child.Env
+	maps.Copy(env, t.Env)
+	t.Env = env
+	d.checkEnvNames(n.get("env"), below(path, "env"))
 }
 
 func (t *OwnTool) checkRequest(d *decoder, n *node, path string) {
@@ -135,9 +129,9 @@ func (t *OwnTool) checkRequest(d *decoder, n *node, path string) {
 	case hasPlaceholder(t.URL) && !strings.ContainsAny(afterScheme, "/?"):
 		d.fail(n.get("url").at, below(path, "url"), "a caller cannot choose the host; put placeholders after it and a slash, as in https://example.com/{{name}}")
 	default:
-		(&Server{URL: head}).checkURL(d, n.get("url"), below(path, "url"))
+		d.checkURL(strings.TrimSpace(head), n.get("url"), below(path, "url"), exampleURL)
 	}
-	(&Server{Headers: t.Headers}).checkHeaders(d, n.get("headers"), below(path, "headers"))
+	d.checkHeaders(t.Headers, n.get("headers"), below(path, "headers"))
 	for _, header := range n.get("headers").children() {
 		if strings.EqualFold(header.key, "Host") && hasPlaceholder(header.text) {
 			d.fail(header.at, below(path, "headers"), "a caller cannot choose the host; write it out")

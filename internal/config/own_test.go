@@ -2,6 +2,7 @@ package config
 
 import (
 	"path/filepath"
+	"reflect"
 	"strings"
 	"testing"
 
@@ -106,5 +107,20 @@ func TestARuleOfAnOwnToolIsEditedInPlace(t *testing.T) {
 	}
 	if _, err := Splice(path, text, []Edit{{Path: rule}}); err == nil {
 		t.Error("resetting the rule removed the tool")
+	}
+}
+
+func TestAnOwnToolTakesEveryRuleOfAServersTool(t *testing.T) {
+	cfg, err := Parse("maitre.yaml", []byte(ownTool("command: ls\nname: n\nschema: {title: s}\nhide: true\nparams: {x: {value: 1}}\n"+
+		"confirm: true\nresult: {max_text: 9}\nexamples: [e]\nvariants: {v: {}}\nlint_ignore: [look-alike]")))
+	if err != nil {
+		t.Fatal(err)
+	}
+	rule := reflect.ValueOf(cfg.Server(OwnServer).Tools[0]).Elem()
+	for _, k := range keysOf(rule.Type()) {
+		inDefinition := isOneOf(k.name, "title description annotations")
+		if !hasKey[OwnTool](k.name) || !inDefinition && rule.Field(k.field).IsZero() {
+			t.Errorf("OwnTool lacks %q, or addOwnServer does not carry it over", k.name)
+		}
 	}
 }

@@ -97,8 +97,8 @@ func envDir(name string) string {
 	return ""
 }
 
-// homeDir asks the system when a client has stripped the environment. It may return "".
-func homeDir() string {
+// HomeDir returns the user's folder, or "". It asks the system when a client has stripped the environment.
+func HomeDir() string {
 	if home, err := os.UserHomeDir(); err == nil {
 		return home
 	}
@@ -109,7 +109,7 @@ func homeDir() string {
 }
 
 func inHome(path string) string {
-	if home := homeDir(); home != "" {
+	if home := HomeDir(); home != "" {
 		return filepath.Join(home, path)
 	}
 	return ""

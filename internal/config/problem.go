@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+
+	"github.com/maitre-mcp/maitre/internal/prose"
 )
 
 // A Position is a place in a config file. Lines and columns count from 1.
@@ -106,6 +108,14 @@ func below(path, key string) string {
 	return path + "." + key
 }
 
+// didYouMean suggests the choice that word is likely a slip for, or else gives the other advice.
+func didYouMean(word string, choices []string, otherwise string) string {
+	if guess := closest(word, choices); guess != "" {
+		return `did you mean "` + below("", guess) + `"?`
+	}
+	return otherwise
+}
+
 // closest returns the choice that word is likely a slip for, or "".
 func closest(word string, choices []string) string {
 	squash := strings.NewReplacer("_", "", "-", "", " ", "")
@@ -115,32 +125,17 @@ func closest(word string, choices []string) string {
 		return ""
 	}
 	for _, choice := range choices {
-		if d := editDistance(word, squash.Replace(strings.ToLower(choice))); d <= limit {
+		if d := prose.Distance(word, squash.Replace(strings.ToLower(choice))); d <= limit {
 			best, limit = choice, d-1
 		}
 	}
 	return best
 }
 
-// editDistance counts insertions, deletions, changes and swaps of neighbours.
-func editDistance(a, b string) int {
-	rows := make([][]int, len(a)+1)
-	for i := range rows {
-		rows[i] = make([]int, len(b)+1)
-		for j := range rows[i] {
-			if i == 0 || j == 0 {
-				rows[i][j] = i + j
-				continue
-			}
-			change := rows[i-1][j-1]
-			if a[i-1] != b[j-1] {
-				change++
-			}
-			rows[i][j] = min(change, rows[i-1][j]+1, rows[i][j-1]+1)
-			if i > 1 && j > 1 && a[i-1] == b[j-2] && a[i-2] == b[j-1] {
-				rows[i][j] = min(rows[i][j], rows[i-2][j-2]+1)
-			}
-		}
+func dotted(path []string) string {
+	text := ""
+	for _, key := range path {
+		text = below(text, key)
 	}
-	return rows[len(a)][len(b)]
+	return text
 }

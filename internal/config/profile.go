@@ -2,6 +2,7 @@ package config
 
 import (
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 )
@@ -57,4 +58,18 @@ func (p *Profile) ifUsable() (*Profile, error) {
 		return nil, fmt.Errorf("the profile %q cannot be used: %w", p.Name, p.Unusable)
 	}
 	return p, nil
+}
+
+// decodeProfile gives a profile its own scope of variables, so that one that is unset stops only this profile.
+func (d *decoder) decodeProfile(p *Profile, n *node, path string) {
+	d.scope = &scope{}
+	d.decodeStruct(reflect.ValueOf(p).Elem(), n, path)
+	p.Unusable = d.scope.unusable()
+	p.secrets, d.scope = d.scope.secrets, nil
+}
+
+func (p *Profile) check(d *decoder, n *node, path string) {
+	if !isName(p.Name, "_-.") || p.Name[0] == '.' {
+		d.fail(n.keyAt, path, "a profile's name goes in a URL; use letters, digits, _, - and dots, with no dot first")
+	}
 }

@@ -37,10 +37,7 @@ func (d *decoder) decodeScalar(v reflect.Value, n *node, k key, path string) {
 func (d *decoder) shapeText(text string, n *node, k key, path string) string {
 	switch {
 	case k.enum != nil && !slices.Contains(k.enum, text):
-		fix := "write one of " + strings.Join(k.enum, ", ")
-		if guess := closest(text, k.enum); guess != "" {
-			fix = `did you mean "` + guess + `"?`
-		}
+		fix := didYouMean(text, k.enum, "write one of "+strings.Join(k.enum, ", "))
 		d.fail(n.at, path, "unknown value %q; %s", text, fix)
 	case k.form == "path" && text != "":
 		return absolute(d.dir, text)

@@ -33,9 +33,6 @@ func (c *Config) checkSearch(d *decoder, root *node) {
 		}
 		return
 	}
-	fix := `write off, local or a name under "models"`
-	if guess := closest(name, choices); guess != "" {
-		fix = `did you mean "` + below("", guess) + `"?`
-	}
+	fix := didYouMean(name, choices, `write off, local or a name under "models"`)
 	d.fail(at, "search.embeddings", "there is no model %q; %s", name, fix)
 }

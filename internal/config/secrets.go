@@ -2,22 +2,20 @@ package config
 
 import (
 	"cmp"
-	"crypto/sha256"
 	"encoding/base64"
-	"encoding/hex"
-	"fmt"
 	"net/url"
 	"slices"
 	"strings"
 
+	"github.com/maitre-mcp/maitre/internal/prose"
 	"github.com/maitre-mcp/maitre/internal/wire"
 )
 
-// Redact replaces the server's secrets in text, also where a URL or JSON has escaped them.
-func (s *Server) Redact(text string) string { return redact(text, s.Secrets) }
+// Redact replaces the server's secrets in text.
+func (s *Server) Redact(text string) string { return Redact(text, s.Secrets) }
 
-// Redact replaces the secrets of all servers, profiles and models in text.
-func (c *Config) Redact(text string) string { return redact(text, c.Secrets()) }
+// Redact replaces all of the config's secrets in text.
+func (c *Config) Redact(text string) string { return Redact(text, c.Secrets()) }
 
 // Secrets returns the texts that must reach no log, error or model.
 func (c *Config) Secrets() []string {
@@ -38,7 +36,8 @@ func (c *Config) Secrets() []string {
 	return slices.Compact(all)
 }
 
-func redact(text string, secrets []string) string {
+// Redact replaces secrets in text, also where a URL or JSON has escaped them.
+func Redact(text string, secrets []string) string {
 	var forms []string
 	for _, secret := range secrets {
 		quoted := wire.AppendString(nil, secret)
@@ -58,24 +57,6 @@ func redact(text string, secrets []string) string {
 		return text
 	}
 	return strings.NewReplacer(pairs...).Replace(text)
-}
-
-// Identity is StableIdentity, except that it also changes with the content of a catalog file.
-func (s *Server) Identity() string {
-	if s.catalogContent == "" {
-		return s.StableIdentity()
-	}
-	stable := s.StableIdentity()
-	return Hash([]byte(stable + s.catalogContent))[:len(stable)]
-}
-
-// StableIdentity is a hash of the server's name and of how it is started or reached.
-// It stays the same from run to run, and when only curation or time limits change.
-func (s *Server) StableIdentity() string {
-	// %q is unambiguous, and prints maps in the order of their keys.
-	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q %q %t %q %q %q %q",
-		s.Name, s.Command, s.Args, s.Env, s.Cwd, s.InheritEnv, s.URL, s.Headers, s.Transport, s.Catalog))
-	return hex.EncodeToString(sum[:16])
 }
 
 // secrets gathers the values that are plausibly secret. Taking every value would
@@ -171,7 +152,7 @@ func soundsSecret(name string) bool {
 	return slices.ContainsFunc(words, func(word string) bool {
 		return slices.Contains([]string{"PASS", "PWD", "PAT", "AUTH", "SIG", "DSN"}, word) ||
 			strings.HasSuffix(word, "KEY") || strings.HasSuffix(word, "TOKEN")
-	}) || containsAny(name, "SECRET", "PASSW", "PASSPHRASE", "CREDENTIAL", "AUTHORIZATION", "COOKIE", "SIGNATURE")
+	}) || prose.ContainsAny(name, "SECRET", "PASSW", "PASSPHRASE", "CREDENTIAL", "AUTHORIZATION", "COOKIE", "SIGNATURE")
 }
 
 // looksRandom reports whether value is one long word that mixes letters and digits.
@@ -187,9 +168,5 @@ func isPlainPath(name, value string) bool {
 	if !drive && !slices.ContainsFunc(prefixes, func(p string) bool { return strings.HasPrefix(value, p) }) {
 		return false
 	}
-	return !soundsSecret(name) || containsAny(strings.ToUpper(name), "FILE", "PATH", "DIR") || exists(value)
-}
-
-func containsAny(text string, parts ...string) bool {
-	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
+	return !soundsSecret(name) || prose.ContainsAny(strings.ToUpper(name), "FILE", "PATH", "DIR") || exists(value)
 }

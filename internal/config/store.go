@@ -63,7 +63,7 @@ func (c *Config) storeSecrets() (list secrets) {
 // LoadStore returns the store of the config at path, whatever is wrong with its other keys.
 // A file that cannot be read or parsed names none, but one of a newer format is refused. Its error is an *Error.
 func LoadStore(path string) (string, error) {
-	data, err := readFile(path)
+	data, err := ReadFile(path)
 	if err != nil {
 		return "", nil
 	}

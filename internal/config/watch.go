@@ -29,7 +29,7 @@ func Watch(ctx context.Context, cfg *Config, changed func(*Config, error)) {
 		return
 	}
 	w := &watcher{path: cfg.Path, told: cfg.fingerprints(), files: map[string]*watchedFile{}}
-	w.text, _ = readFile(cfg.Path)
+	w.text, _ = ReadFile(cfg.Path)
 	ticker := time.NewTicker(watchInterval)
 	defer ticker.Stop()
 	for {
@@ -64,7 +64,7 @@ func (w *watcher) poll() (*Config, error) {
 	if maps.Equal(w.seen, w.told) || w.looks < looksToSettle || w.looks < looksIfBlank && w.anyWentBlank() {
 		return nil, nil
 	}
-	text, err := readFile(w.path)
+	text, err := ReadFile(w.path)
 	if fingerprint(text, err) != w.seen[w.path] {
 		return nil, nil
 	}
@@ -134,7 +134,7 @@ func (f *watchedFile) fingerprint(path string) string {
 	if f.info != nil && os.SameFile(info, f.info) && touched.Equal(f.touched) {
 		return f.last
 	}
-	data, err := readFile(path)
+	data, err := ReadFile(path)
 	*f = watchedFile{touched: touched, last: fingerprint(data, err)}
 	if known && err == nil && time.Since(touched) > coarsestClock {
 		f.info = info
@@ -175,7 +175,7 @@ func isSpecial(path string) bool {
 
 // readInput reads a file that the config refers to, and notes it for Watch.
 func (d *decoder) readInput(path string) ([]byte, error) {
-	data, err := readFile(path)
+	data, err := ReadFile(path)
 	if !isSpecial(path) {
 		if d.inputs == nil {
 			d.inputs = map[string]string{}
@@ -187,8 +187,8 @@ func (d *decoder) readInput(path string) ([]byte, error) {
 
 func (d *decoder) readInputText(path string) (string, error) {
 	data, err := d.readInput(path)
-	if err == nil {
-		data, err = plainText(data)
+	if err != nil {
+		return "", err
 	}
-	return string(data), err
+	return PlainText(data)
 }

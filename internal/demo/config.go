@@ -10,6 +10,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+
+	"github.com/maitre-mcp/maitre/internal/config"
 )
 
 //go:embed maitre.yaml
@@ -22,21 +24,12 @@ func WriteConfig(dataDir string) (string, error) {
 	if _, err := os.Stat(path); err == nil {
 		return path, nil
 	}
-	if err := writeWhole(path, exampleConfig); err != nil {
+	err := os.MkdirAll(filepath.Dir(path), 0o700)
+	if err == nil {
+		err = config.WriteFile(path, exampleConfig, 0o600)
+	}
+	if err != nil {
 		return "", fmt.Errorf("write the demo's config: %w", err)
 	}
 	return path, nil
-}
-
-// writeWhole never leaves half a file, which the next demo would take for an edit.
-func writeWhole(path string, data []byte) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
-	}
-	draft := fmt.Sprintf("%s.%d", path, os.Getpid())
-	defer func() { _ = os.Remove(draft) }()
-	if err := os.WriteFile(draft, data, 0o600); err != nil {
-		return err
-	}
-	return os.Rename(draft, path)
 }

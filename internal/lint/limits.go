@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/maitre-mcp/maitre/internal/config"
+	"github.com/maitre-mcp/maitre/internal/menu"
 	"github.com/maitre-mcp/maitre/internal/tokens"
 	"github.com/maitre-mcp/maitre/internal/wire"
 )
@@ -112,12 +113,7 @@ func nodeFault(root, node wire.Value) string {
 }
 
 func menuLimit(r *review) *Finding {
-	count := 0
-	for _, t := range r.menu.Listed {
-		if t.ForModel() {
-			count++
-		}
-	}
+	count := len(menu.ForModels(r.menu.Listed))
 	var passed []string
 	for _, limit := range []struct {
 		who  string

@@ -16,11 +16,7 @@ func JSON(findings []Finding) wire.Value {
 	for i, f := range findings {
 		fix := make([]wire.Value, len(f.Fix))
 		for j, edit := range f.Fix {
-			path := make([]wire.Value, len(edit.Path))
-			for k, key := range edit.Path {
-				path[k] = wire.String(key)
-			}
-			fix[j] = wire.EmptyObject.With("path", wire.Array(path...)).With("value", edit.Value)
+			fix[j] = wire.EmptyObject.With("path", wire.Strings(edit.Path)).With("value", edit.Value)
 		}
 		items[i] = object("rule", f.Rule, "severity", string(f.Severity), "tool", f.Tool, "message", f.Message,
 			"server", f.Server, "why", f.Why, "advice", f.Advice, "key", f.Key, "file", f.At.File).
@@ -51,13 +47,9 @@ func SARIF(findings []Finding, version, dir string, complete bool) wire.Value {
 			With("locations", wire.Array(location(f, subject, dir))).
 			With("partialFingerprints", object("ruleAndTool/v1", f.Rule+"/"+f.Tool)))
 	}
-	successful := wire.False
-	if complete {
-		successful = wire.True
-	}
 	run := wire.EmptyObject.
 		WithPath([]string{"tool", "driver"}, object("name", "maitre", "version", version).With("rules", wire.Array(described...))).
-		With("invocations", wire.Array(wire.EmptyObject.With("executionSuccessful", successful))).
+		With("invocations", wire.Array(wire.EmptyObject.With("executionSuccessful", wire.Bool(complete)))).
 		With("results", wire.Array(results...))
 	return object("$schema", "https://json.schemastore.org/sarif-2.1.0.json", "version", "2.1.0").With("runs", wire.Array(run))
 }

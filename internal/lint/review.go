@@ -8,6 +8,7 @@ import (
 
 	"github.com/maitre-mcp/maitre/internal/config"
 	"github.com/maitre-mcp/maitre/internal/menu"
+	"github.com/maitre-mcp/maitre/internal/prose"
 	"github.com/maitre-mcp/maitre/internal/wire"
 )
 
@@ -41,7 +42,7 @@ func newReview(m *menu.Menu, cfg *config.Config) *review {
 	for _, t := range m.Tools {
 		schema := t.Definition.Get("inputSchema")
 		r.tools = append(r.tools, &tool{
-			Tool: t, description: oneLine(t.Definition.Get("description").Text()),
+			Tool: t, description: prose.OneLine(t.Definition.Get("description").Text()),
 			schema: schema, params: paramsOf(schema, schema), texts: textsOf(t.Definition), forModel: t.ForModel(),
 		})
 	}
@@ -95,10 +96,4 @@ func plainName(name, extra string) bool {
 }
 
 // some lists the first few names.
-func some(names []string) string {
-	const shown = 6
-	if len(names) > shown {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
-	}
-	return strings.Join(names, ", ")
-}
+func some(names []string) string { return prose.Some(names, 6) }

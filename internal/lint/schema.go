@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/maitre-mcp/maitre/internal/prose"
 	"github.com/maitre-mcp/maitre/internal/wire"
 )
 
@@ -70,7 +71,7 @@ func paramsOf(root, node wire.Value) []param {
 
 func (p param) description() string {
 	for _, facet := range p.facets {
-		if text := oneLine(facet.Get("description").Text()); text != "" {
+		if text := prose.OneLine(facet.Get("description").Text()); text != "" {
 			return text
 		}
 	}

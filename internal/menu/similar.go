@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/maitre-mcp/maitre/internal/prose"
 )
 
 // longestTypo bounds the work that a caller's wrong name can cause.
@@ -12,7 +14,6 @@ const longestTypo = 200
 // A ranking finds the names that are closest to a wrong one.
 type ranking struct {
 	wrong string
-	row   []int // scratch for distance
 	found []ranked
 }
 
@@ -23,7 +24,7 @@ type ranked struct {
 
 func newRanking(wrong string) *ranking {
 	wrong = strings.ToLower(wrong[:min(len(wrong), longestTypo)])
-	return &ranking{wrong: wrong, row: make([]int, len(wrong)+1)}
+	return &ranking{wrong: wrong}
 }
 
 // consider ranks name by the closest of its spellings.
@@ -33,7 +34,7 @@ func (r *ranking) consider(name string, spellings ...string) {
 	for _, spelling := range spellings {
 		spelling = strings.ToLower(spelling)
 		if max(len(spelling)-len(r.wrong), len(r.wrong)-len(spelling)) < closest {
-			closest = min(closest, r.distance(spelling))
+			closest = min(closest, prose.Distance(spelling, r.wrong))
 		}
 		if min(len(spelling), len(r.wrong)) >= 4 && (strings.Contains(spelling, r.wrong) || strings.HasSuffix(r.wrong, spelling)) {
 			closest = min(closest, limit)
@@ -42,24 +43,6 @@ func (r *ranking) consider(name string, spellings ...string) {
 	if closest <= limit {
 		r.found = append(r.found, ranked{name, closest})
 	}
-}
-
-// distance is the Levenshtein distance from the wrong name, in bytes.
-func (r *ranking) distance(name string) int {
-	for j := range r.row {
-		r.row[j] = j
-	}
-	for i := range len(name) {
-		diagonal := r.row[0]
-		r.row[0] = i + 1
-		for j := range len(r.wrong) {
-			if name[i] != r.wrong[j] {
-				diagonal++
-			}
-			diagonal, r.row[j+1] = r.row[j+1], min(diagonal, r.row[j]+1, r.row[j+1]+1)
-		}
-	}
-	return r.row[len(r.wrong)]
 }
 
 func (r *ranking) best(n int) []string {

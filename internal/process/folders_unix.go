@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/maitre-mcp/maitre/internal/config"
 )
 
 // installFolders lists where installers put programs, the user's own first.
@@ -48,4 +50,4 @@ func versionNumbers(name string) []int {
 }
 
 // systemVariables gives values for what a client may have stripped.
-func systemVariables() map[string]string { return map[string]string{"HOME": homeDir()} }
+func systemVariables() map[string]string { return map[string]string{"HOME": config.HomeDir()} }

@@ -5,11 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/user"
 	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
+
+	"github.com/maitre-mcp/maitre/internal/config"
 )
 
 const onWindows = runtime.GOOS == "windows"
@@ -22,7 +23,7 @@ func Resolve(command, dir string, env map[string]string) (string, error) {
 		return "", errors.New("the command is empty")
 	}
 	if rest, ok := strings.CutPrefix(filepath.ToSlash(command), "~/"); ok {
-		command = filepath.Join(homeDir(), rest)
+		command = filepath.Join(config.HomeDir(), rest)
 	}
 	if strings.Contains(filepath.ToSlash(command), "/") {
 		return resolvePath(command, dir, env)
@@ -98,7 +99,7 @@ func pathFolders(dir string, env map[string]string) []string {
 // usualFolders returns the install folders that exist and are not among known.
 func usualFolders(known []string) []string {
 	var folders []string
-	for _, folder := range installFolders(homeDir()) {
+	for _, folder := range installFolders(config.HomeDir()) {
 		if filepath.IsAbs(folder) && !slices.Contains(known, folder) && !slices.Contains(folders, folder) && isDir(folder) {
 			folders = append(folders, folder)
 		}
@@ -161,16 +162,6 @@ func childPath(spec Spec, program string) string {
 		folders = append(folders, usualFolders(folders)...)
 	}
 	return strings.Join(folders, string(os.PathListSeparator))
-}
-
-func homeDir() string {
-	if home, err := os.UserHomeDir(); err == nil {
-		return home
-	}
-	if account, err := user.Current(); err == nil {
-		return account.HomeDir
-	}
-	return ""
 }
 
 func isDir(path string) bool {

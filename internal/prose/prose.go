@@ -1,0 +1,78 @@
+// Package prose holds the small helpers for wording text that many packages share.
+// It imports nothing of maitre's, and escapes nothing.
+package prose
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Count writes a number with commas between its thousands.
+func Count[N int | int64](n N) string {
+	text := strconv.FormatInt(int64(n), 10)
+	for at := len(text) - 3; at > 0 && text[at-1] != '-'; at -= 3 {
+		text = text[:at] + "," + text[at:]
+	}
+	return text
+}
+
+// Counted writes a number with its noun: "1 call", "1,200 calls".
+func Counted[N int | int64](n N, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return Count(n) + " " + noun
+}
+
+// Some lists the first few names, and counts the rest if there are several.
+func Some(names []string, few int) string {
+	if len(names) <= few+1 {
+		return strings.Join(names, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(names[:few], ", "), len(names)-few)
+}
+
+// OneLine trims text, and puts one space for each run of white space in it.
+func OneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
+
+// Clip keeps at most limit characters of text, and adds an ellipsis if there were more.
+func Clip(text string, limit int) string {
+	for at := range text {
+		if limit--; limit < 0 {
+			return text[:at] + "…"
+		}
+	}
+	return text
+}
+
+// ContainsAny reports whether text holds one of parts.
+func ContainsAny(text string, parts ...string) bool {
+	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
+}
+
+// Distance counts the insertions, deletions, changes and swaps of neighbouring bytes that turn a into b.
+func Distance(a, b string) int {
+	width := len(b) + 1
+	cells := make([]int, 3*width)
+	twoUp, up, row := cells[:width], cells[width:2*width], cells[2*width:]
+	for j := range row {
+		row[j] = j
+	}
+	for i := range len(a) {
+		twoUp, up, row = up, row, twoUp
+		row[0] = i + 1
+		for j := range len(b) {
+			change := up[j]
+			if a[i] != b[j] {
+				change++
+			}
+			row[j+1] = min(change, up[j+1]+1, row[j]+1)
+			if i > 0 && j > 0 && a[i] == b[j-1] && a[i-1] == b[j] {
+				row[j+1] = min(row[j+1], twoUp[j-1]+1)
+			}
+		}
+	}
+	return row[len(b)]
+}

@@ -50,24 +50,24 @@ func (m mark) holds(f *File) bool { return digest(f.lookup(m.Path)) == m.Digest 
 // New records a change, given the paths of the edits that made it.
 func New(change *config.Change, paths [][]string) *Record {
 	before, after := NewFile(change.Path, change.Before), NewFile(change.Path, change.After)
-	secrets := &config.Config{}
+	var secrets []string
 	for _, data := range [][]byte{change.Before, change.After} {
 		if cfg, err := config.Parse(change.Path, data); err == nil {
-			secrets.Servers, secrets.Profiles = append(secrets.Servers, cfg.Servers...), append(secrets.Profiles, cfg.Profiles...)
+			secrets = append(secrets, cfg.Secrets()...)
 		}
 	}
 	r := &Record{Left: config.Hash(change.After), Splices: splicesBack(change)}
 	for _, path := range paths {
-		r.add(path, before, after, secrets.Redact)
+		r.add(path, before, after, secrets)
 	}
-	if r.splicesLeak(secrets.Secrets()) {
+	if r.splicesLeak(secrets) {
 		r.Splices = nil
 	}
 	return r
 }
 
 // add goes down to the values that differ, so that later edits of their neighbours are no obstacle.
-func (r *Record) add(path []string, before, after *File, redact func(string) string) {
+func (r *Record) add(path []string, before, after *File, secrets []string) {
 	old, now := before.lookup(path), after.lookup(path)
 	if digest(old) == digest(now) || slices.ContainsFunc(r.Keys, func(k Key) bool { return slices.Equal(k.Path, path) }) {
 		return
@@ -76,13 +76,13 @@ func (r *Record) add(path []string, before, after *File, redact func(string) str
 	if json.Unmarshal(old, &olds) == nil && json.Unmarshal(now, &nows) == nil && len(olds) > 0 && len(nows) > 0 {
 		maps.Copy(nows, olds)
 		for _, name := range slices.Sorted(maps.Keys(nows)) {
-			r.add(append(slices.Clip(path), name), before, after, redact)
+			r.add(append(slices.Clip(path), name), before, after, secrets)
 		}
 		return
 	}
-	key := Key{mark: mark{path, digest(now)}, Old: old, Shown: Shown{path, redact(string(old)), redact(string(now))}}
+	key := Key{mark: mark{path, digest(now)}, Old: old, Shown: Shown{path, config.Redact(string(old), secrets), config.Redact(string(now), secrets)}}
 	for depth := 2; depth < len(path); depth++ {
-		if parent := path[:depth]; before.lookup(parent) == nil {
+		if parent := path[:depth]; before.lookup(parent) == nil && after.lookup(parent) != nil {
 			key.Made = append(key.Made, mark{parent, digest(after.lookup(parent))})
 		}
 	}
@@ -165,7 +165,11 @@ func NewFile(path string, data []byte) *File {
 
 // lookup parses the file once for each server, not for each key.
 func (f *File) lookup(path []string) wire.Value {
-	top := path[:min(len(path), 2)]
+	depth := 2
+	if len(path) > 3 && slices.Equal(path[:3], []string{"servers", config.OwnServer, "tools"}) {
+		depth = 4 // the file has no such server, only its tools
+	}
+	top := path[:min(len(path), depth)]
 	name := fmt.Sprintf("%q", top)
 	value, known := f.found[name]
 	if !known {

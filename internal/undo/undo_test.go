@@ -113,3 +113,31 @@ func TestRefusesWhenTheKeyHasChanged(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestShowsNoSecretOfAnyKind(t *testing.T) {
+	for _, edit := range []config.Edit{
+		set("models.m", `{"key":"`+secret+`"}`),
+		set("store", `"postgres://maitre:`+secret+`@db/maitre"`),
+		set("auth", `{"sign_in":{"client_secret":"`+secret+`"}}`),
+		set("logins.key", `"`+secret+secret+`"`),
+	} {
+		if record, _ := save(t, "servers: {}\n", edit); len(record.Keys) != 1 || !strings.Contains(record.Keys[0].Shown.After, "[redacted]") {
+			t.Errorf("%v: recorded %+v", edit.Path, record.Keys)
+		}
+	}
+}
+
+func TestRevertsAnEditOfAnOwnTool(t *testing.T) {
+	const start = "tools:\n  t:\n    description: first\n    command: ls\n"
+	later := set("pins", `"block"`)
+	for _, edit := range []config.Edit{
+		set("servers.tools.tools.t.description", `"second"`), set("servers.tools.tools.t.result.max_text", "100"),
+	} {
+		record, after := save(t, start, edit)
+		now := splice(t, after, later)
+		got := splice(t, now, record.Inverse(file(now))...)
+		if want := splice(t, start, later); got != want || !record.Undone(file(got)) {
+			t.Errorf("%v: got\n%s\nwant\n%s", edit.Path, got, want)
+		}
+	}
+}

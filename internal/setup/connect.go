@@ -6,11 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/maitre-mcp/maitre/internal/config"
 	"github.com/maitre-mcp/maitre/internal/wire"
@@ -37,30 +34,6 @@ type ConnectReport struct {
 	Profile string
 	Backup  string
 	Exact   bool // Undo restored the file byte for byte
-}
-
-// Binary returns a lasting path of the running maitre.
-func Binary() (string, error) {
-	self, err := os.Executable()
-	if err != nil {
-		return "", fmt.Errorf("cannot tell where maitre is installed: %w", err)
-	}
-	if isTemporary(self) {
-		return "", errors.New(`this maitre was built by "go run", and Go will delete it; run "go install ./cmd/maitre", then connect with the installed one`)
-	}
-	// A package manager's link outlives the version that it points to.
-	if link, err := exec.LookPath(os.Args[0]); err == nil && sameFile(link, self) {
-		return filepath.Abs(link)
-	}
-	return self, nil
-}
-
-// isTemporary knows the two places of "go run": its work folder and the build cache.
-func isTemporary(path string) bool {
-	folder := filepath.Dir(path)
-	const cacheKey = 64
-	return filepath.Base(folder) == "exe" && strings.Contains(folder, "go-build") ||
-		strings.HasSuffix(folder, "-d") && len(filepath.Base(folder)) == cacheKey+len("-d")
 }
 
 func sameFile(a, b string) bool {
@@ -116,11 +89,19 @@ func (t Target) open() ([]byte, document, error) {
 		return nil, nil, err
 	}
 	doc, err := parseDocument(t.File, data, t.Client.block)
-	if s := sourceAt(t.System, t.File); err == nil && !s.forUser && len(doc.members()) == 0 && s.readAnyDialect(data) == nil &&
-		slices.ContainsFunc(s.entries, func(e *entry) bool { return e.stays == "" }) && doc.root().Get("projects") == nil {
+	if err == nil && t.hasServersElsewhere(doc, data) {
 		err = fmt.Errorf("%s reads servers under %q, and %s has them elsewhere; name the client that reads that file", t.Client.Title, t.Client.block, t.File)
 	}
 	return data, doc, err
+}
+
+// hasServersElsewhere reports whether the file seems to be another client's.
+func (t Target) hasServersElsewhere(doc document, data []byte) bool {
+	s := sourceAt(t.System, t.File)
+	if s.forUser || len(doc.members()) > 0 || doc.root().Get("projects") != nil || s.readAnyDialect(data) != nil {
+		return false
+	}
+	return slices.ContainsFunc(s.entries, func(e *entry) bool { return e.stays == "" })
 }
 
 // commit records the edit before making it, so that an edit can always be undone.
@@ -157,7 +138,7 @@ func (t Target) ownEntry(doc document, l *ledger) (string, wire.Value) {
 }
 
 func flagValue(entry wire.Value, flag string) string {
-	args := texts(entry.Get("args"))
+	args := entry.Get("args").Texts()
 	for i, arg := range args {
 		if value, ok := strings.CutPrefix(arg, flag+"="); ok {
 			return value
@@ -235,90 +216,4 @@ func (t Target) putEntry(doc document, name string, old, entry wire.Value, repor
 		d.allow(name, true)
 	}
 	return doc.add(m)
-}
-
-// keepingRaised leaves an earlier entry its longer limits and its own variables.
-func keepingRaised(old, entry wire.Value) wire.Value {
-	return entry.MapMembers(func(key string, value wire.Value) wire.Value {
-		had, _ := old.Get(key).Int()
-		if wanted, isLimit := value.Int(); isLimit && had > wanted {
-			return old.Get(key)
-		}
-		if key != "env_vars" {
-			return value
-		}
-		items := old.Get(key).Items()
-		for _, item := range value.Items() {
-			if !slices.Contains(texts(old.Get(key)), item.Text()) {
-				items = append(items, item)
-			}
-		}
-		return wire.Array(items...)
-	})
-}
-
-// entry is how the client is to start maitre.
-func (t Target) entry(cfg *config.Config, profile *config.Profile, l *ledger) wire.Value {
-	args := []string{"serve", "--config", t.Config}
-	if profile != nil {
-		args = append(args, "--profile", profile.Name)
-	}
-	if t.DataDir != "" {
-		args = append(args, "--data-dir", t.DataDir)
-	}
-	entry := wire.Object{}
-	if t.Client.ID == vsCode || t.Client.ID == claudeCode {
-		entry = entry.Set("type", wire.String("stdio"))
-	}
-	entry = entry.Set("command", wire.String(t.Binary)).Set("args", textList(args))
-	var names []string
-	for _, r := range l.Imports {
-		if server := cfg.Server(r.Server); server != nil && server.Enabled && profile.Has(r.Server) {
-			names = append(names, r.Variables...)
-		}
-	}
-	slices.Sort(names)
-	return t.withLimits(t.withVariables(entry, slices.Compact(names)), cfg, profile).Encode()
-}
-
-// withVariables has the client hand maitre the variables that it handed the servers.
-func (t Target) withVariables(entry wire.Object, names []string) wire.Object {
-	switch {
-	case len(names) == 0:
-	case t.Client.ID == codex:
-		return entry.Set("env_vars", textList(names))
-	case t.Client.variable != "":
-		env := wire.Object{}
-		for _, name := range names {
-			env = env.Set(name, wire.String(fmt.Sprintf(t.Client.variable, name)))
-		}
-		return entry.Set("env", env.Encode())
-	}
-	return entry
-}
-
-// withLimits makes the client wait as long as maitre waits for the slowest server.
-func (t Target) withLimits(entry wire.Object, cfg *config.Config, profile *config.Profile) wire.Object {
-	start, call := 2*time.Minute, 10*time.Minute
-	for _, server := range cfg.Servers {
-		if server.Enabled && profile.Has(server.Name) {
-			start, call = max(start, server.StartTimeout), max(call, server.Timeout)
-		}
-	}
-	seconds := func(d time.Duration) wire.Value { return wire.Int(int64(d / time.Second)) }
-	switch t.Client.ID {
-	case codex:
-		return entry.Set("startup_timeout_sec", seconds(start)).Set("tool_timeout_sec", seconds(call))
-	case gemini:
-		return entry.Set("timeout", wire.Int(max(start, call).Milliseconds()))
-	case claudeCode: // its own default is longer than any of these
-		if call > 10*time.Minute {
-			return entry.Set("timeout", wire.Int(call.Milliseconds()))
-		}
-	case zed:
-		return entry.Set("timeout", seconds(max(start, call)))
-	case cline: // it refuses more than an hour
-		return entry.Set("timeout", seconds(min(max(start, call), time.Hour)))
-	}
-	return entry
 }

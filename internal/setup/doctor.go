@@ -2,14 +2,13 @@ package setup
 
 import (
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/maitre-mcp/maitre/internal/config"
 	"github.com/maitre-mcp/maitre/internal/localtools"
 	"github.com/maitre-mcp/maitre/internal/menu"
-	"github.com/maitre-mcp/maitre/internal/process"
+	"github.com/maitre-mcp/maitre/internal/prose"
 	"github.com/maitre-mcp/maitre/internal/tokens"
 	"github.com/maitre-mcp/maitre/internal/upstream"
 	"github.com/maitre-mcp/maitre/internal/wire"
@@ -159,85 +158,5 @@ func (in Inspection) checkTools(c *Check) {
 
 // isChosen reports whether a tool is withheld because the user asked for that.
 func isChosen(reason string) bool {
-	return !strings.Contains(reason, "approve") && containsAny(reason, "include", "exclude", "hide", "hidden", "profile", "variants")
-}
-
-func checkClients(system System, configPath string) []Check {
-	if system.Home == "" {
-		return []Check{}
-	}
-	var sources []*source
-	for _, client := range Clients() {
-		sources = append(sources, &source{client: client, file: client.File(system), forUser: true})
-	}
-	if l, err := openLedger(configPath); err == nil { // projects' files are known only from there
-		for _, c := range l.Connections {
-			if !slices.ContainsFunc(sources, func(s *source) bool { return s.file == c.File }) {
-				sources = append(sources, sourceAt(system, c.File))
-			}
-		}
-	}
-	checks := []Check{}
-	for _, s := range sources {
-		if !exists(s.file) {
-			continue
-		}
-		if err := s.read(); err != nil {
-			c := Check{Name: s.client.ID, File: s.file}
-			problem, fix := splitAdvice(err.Error(), "make the file readable")
-			c.add(Warning, problem, fix)
-			checks = append(checks, c)
-		}
-		for _, e := range s.entries {
-			if e.isMaitre {
-				checks = append(checks, checkEntry(system, s, e))
-			}
-		}
-	}
-	return checks
-}
-
-// connectAgain words the command that rewrites this very file's entry.
-func connectAgain(system System, s *source, configPath string) string {
-	command := s.client.ID
-	if s.client.dialect == "" {
-		command = "CLIENT"
-	}
-	if s.client.dialect == "" || !s.forUser {
-		command += " --file " + s.file
-	}
-	if usual, _ := system.ConfigPath(""); configPath != usual && exists(configPath) {
-		command += " --config " + configPath
-	}
-	return `run "maitre connect ` + command + `" again`
-}
-
-func checkEntry(system System, s *source, e *entry) Check {
-	c := Check{Name: s.client.ID, File: s.file, Status: Healthy}
-	server, err := parseServer(e.keys)
-	if e.off || err != nil {
-		c.Status = Off
-		return c
-	}
-	expanded := wire.Object{}.Set("args", textList(server.Args)).Encode()
-	path := flagValue(expanded, "--config")
-	again := connectAgain(system, s, path)
-	if _, err := process.Resolve(server.Command, server.Cwd, server.Env); err != nil {
-		c.add(Broken, fmt.Sprintf("the entry %q starts %s, which is missing or cannot be run", e.name, server.Command), again)
-	}
-	if path == "" {
-		return c
-	}
-	if !filepath.IsAbs(path) {
-		c.add(Warning, "its --config is relative, and the client may start maitre in any folder", "give the full path")
-		return c
-	}
-	if cfg, err := config.Load(path); !exists(path) {
-		c.add(Broken, fmt.Sprintf("the entry %q names the config %s, which does not exist", e.name, path), "put the file back, or remove the entry and "+again)
-	} else if err != nil {
-		c.add(Broken, "its config does not load: "+err.Error(), "mend "+path)
-	} else if _, err := cfg.Profile(flagValue(expanded, "--profile")); err != nil {
-		c.add(Broken, err.Error(), "add the profile, or "+again+" with --profile NAME")
-	}
-	return c
+	return !strings.Contains(reason, "approve") && prose.ContainsAny(reason, "include", "exclude", "hide", "hidden", "profile", "variants")
 }

@@ -76,19 +76,3 @@ func lineEnd(data []byte) string {
 	}
 	return "\n"
 }
-
-func texts(list wire.Value) []string {
-	var out []string
-	for _, item := range list.Items() {
-		out = append(out, item.Text())
-	}
-	return out
-}
-
-func textList(items []string) wire.Value {
-	values := make([]wire.Value, len(items))
-	for i, item := range items {
-		values[i] = wire.String(item)
-	}
-	return wire.Array(values...)
-}

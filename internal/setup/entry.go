@@ -67,7 +67,7 @@ func (e *entry) knownKeys(keys wire.Value) wire.Value {
 // anchored makes relative paths start where they did, not at maitre's config.
 func (s *source) anchored(keys wire.Value) wire.Value {
 	folder := filepath.Dir(s.file)
-	start := escaped(cmp.Or(s.project(), folder))
+	start := config.EscapeText(cmp.Or(s.project(), folder))
 	if s.forUser {
 		start = workingDir
 	}
@@ -77,7 +77,7 @@ func (s *source) anchored(keys wire.Value) wire.Value {
 			keys = keys.With(key, wire.String(start))
 		case path == "" || filepath.IsAbs(path) || strings.ContainsAny(path[:1], "$~/"):
 		case key != "cwd" && exists(filepath.Join(folder, path)):
-			keys = keys.With(key, wire.String(filepath.Join(escaped(folder), path)))
+			keys = keys.With(key, wire.String(filepath.Join(config.EscapeText(folder), path)))
 		default:
 			keys = keys.With(key, wire.String(start+"/"+path))
 		}
@@ -85,11 +85,9 @@ func (s *source) anchored(keys wire.Value) wire.Value {
 	return keys
 }
 
-func escaped(text string) string { return strings.ReplaceAll(text, "${", "$${") }
-
 // runsMaitre also sees through a wrapper, such as "go run" or "sh -c".
 func runsMaitre(keys wire.Value) bool {
-	command, args := keys.Get("command").Text(), texts(keys.Get("args"))
+	command, args := keys.Get("command").Text(), keys.Get("args").Texts()
 	if isMaitre(command) || command == "${MAITRE_EXECUTABLE}" {
 		return true
 	}
@@ -162,31 +160,11 @@ func mapTexts(keys wire.Value, change func(key, label, text string) string) wire
 	})
 }
 
-// mapVariables replaces each ${NAME} and ${NAME:-default}, and leaves $${ alone.
-func mapVariables(text string, change func(name, fallback string) string) string {
-	var out strings.Builder
-	for {
-		before, rest, _ := strings.Cut(text, "${")
-		body, after, closed := strings.Cut(rest, "}")
-		if !closed {
-			return out.String() + text
-		}
-		if strings.HasSuffix(before, "$") {
-			out.WriteString(before + "${")
-			text = rest
-			continue
-		}
-		name, fallback, _ := strings.Cut(body, ":-")
-		out.WriteString(before + change(name, fallback))
-		text = after
-	}
-}
-
 // variablesOf lists the variables that an entry takes from the client's environment.
 func variablesOf(keys wire.Value) []string {
-	names := texts(keys.Get("pass_env"))
+	names := keys.Get("pass_env").Texts()
 	mapTexts(keys, func(_, _, text string) string {
-		return mapVariables(text, func(name, _ string) string {
+		return config.MapVariables(text, func(name, _ string) string {
 			if name != WorkingDirVariable && name != "HOME" && !strings.Contains(name, ":") {
 				names = append(names, name)
 			}

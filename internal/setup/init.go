@@ -23,10 +23,10 @@ type InitReport struct {
 
 // A SourceReport is about one file of servers.
 type SourceReport struct {
-	Title, File, Profile string
-	Connect              []string // the arguments of the connect command for it, if there is one
-	Entries              []Outcome
-	Err                  error // why it could not be read
+	Title, File string
+	Connect     []string // the arguments of the connect command for it, if there is one
+	Entries     []Outcome
+	Err         error // why it could not be read
 }
 
 // An Outcome is what became of one entry.
@@ -246,7 +246,7 @@ func (im *importer) profile(name string) *config.Profile {
 func (im *importer) editProfile(s *source, out, in string) {
 	name := im.Profiles[s.file]
 	changed, existing := im.profiles.Get(name), im.profile(name)
-	list := texts(changed.Get("servers"))
+	list := changed.Get("servers").Texts()
 	if changed == nil && existing != nil {
 		if existing.Servers == nil {
 			return // the user has given it every server
@@ -256,11 +256,11 @@ func (im *importer) editProfile(s *source, out, in string) {
 	if list = slices.DeleteFunc(list, func(server string) bool { return server == out }); in != "" && !slices.Contains(list, in) {
 		list = append(list, in)
 	}
-	im.profiles = im.profiles.Set(name, wire.Object{}.Set("servers", textList(list)).Encode())
+	im.profiles = im.profiles.Set(name, wire.Object{}.Set("servers", wire.Strings(list)).Encode())
 }
 
 func (im *importer) describe(system System, s *source) SourceReport {
-	report := SourceReport{Title: s.client.Title, File: s.file, Profile: im.Profiles[s.file]}
+	report := SourceReport{Title: s.client.Title, File: s.file}
 	for _, e := range s.entries {
 		if e.isMaitre {
 			report.Entries = append(report.Entries, Outcome{Name: e.name, Text: "not imported, as it runs maitre itself"})

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/maitre-mcp/maitre/internal/config"
 )
 
 const loginCheckLimit = 3 * time.Second
@@ -33,7 +35,7 @@ func findLogins(ctx context.Context, entries []*entry) {
 
 func wantsLogin(ctx context.Context, url, transport string, headers map[string]string) bool {
 	method, body := http.MethodPost, `{"jsonrpc":"2.0","id":1,"method":"ping"}`
-	if transport == "sse" {
+	if transport == config.TransportSSE {
 		method, body = http.MethodGet, ""
 	}
 	request, err := http.NewRequestWithContext(ctx, method, url, strings.NewReader(body))

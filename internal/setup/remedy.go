@@ -2,10 +2,10 @@ package setup
 
 import (
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/maitre-mcp/maitre/internal/config"
+	"github.com/maitre-mcp/maitre/internal/prose"
 )
 
 // A cure applies when a failure, or the server's last output, holds one of its signs.
@@ -49,12 +49,12 @@ func remedy(server *config.Server, failure string, output []string) (problem, fi
 		cures, fallback = remoteCures(), "check its url and headers"
 	}
 	problem, fix = splitAdvice(failure, fallback)
-	if containsAny(failure, "maitre login ", "oauth.") { // a login's own advice is the better
+	if prose.ContainsAny(failure, "maitre login ", "oauth.") { // a login's own advice is the better
 		return problem, fix
 	}
 	evidence := strings.ToLower(failure + "\n" + strings.Join(output, "\n"))
 	for _, c := range cures {
-		if server.Unusable == nil && containsAny(evidence, c.signs...) {
+		if server.Unusable == nil && prose.ContainsAny(evidence, c.signs...) {
 			return problem, c.fix
 		}
 	}
@@ -71,8 +71,4 @@ func splitAdvice(message, fallback string) (problem, fix string) {
 		return problem, fix
 	}
 	return message, fallback
-}
-
-func containsAny(text string, parts ...string) bool {
-	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/maitre-mcp/maitre/internal/config"
 	"github.com/maitre-mcp/maitre/internal/wire"
 )
 
@@ -14,7 +15,7 @@ func literalSecrets(keys wire.Value) []string {
 	var secrets []string
 	literal := mapTexts(keys.Without("env_file", "pass_env"), func(key, _, text string) string {
 		// A stand-in that is too short to be taken for a secret.
-		text = mapVariables(text, func(_, fallback string) string { return cmp.Or(fallback, "0") })
+		text = config.MapVariables(text, func(_, fallback string) string { return cmp.Or(fallback, "0") })
 		if key == "url" && !strings.Contains(text, "://") {
 			text = "http://" + text
 		}
@@ -40,7 +41,7 @@ func secretsInside(key, text string) []string {
 	// A scheme would part a header's name from its token.
 	text = strings.NewReplacer("Bearer ", "", "bearer ", "", "Basic ", "", `"`, "", "'", "").Replace(text)
 	words := strings.Fields(strings.NewReplacer(": ", "=", "{", " ", "}", " ", ",", " ").Replace(text))
-	server, err := parseServer(wire.Object{}.Set("command", wire.String("x")).Set("args", textList(words)).Encode())
+	server, err := parseServer(wire.Object{}.Set("command", wire.String("x")).Set("args", wire.Strings(words)).Encode())
 	if err != nil {
 		return nil
 	}
@@ -79,7 +80,7 @@ func moveSecrets(keys wire.Value, folder, stem string) (wire.Value, map[string]s
 		})
 	})
 	if files[envFile] != "" {
-		keys = keys.With("env_file", wire.String(escaped(filepath.Base(folder))+"/"+envFile))
+		keys = keys.With("env_file", wire.String(config.EscapeText(filepath.Base(folder))+"/"+envFile))
 	}
 	return keys, files
 }
@@ -88,7 +89,7 @@ func moveSecrets(keys wire.Value, folder, stem string) (wire.Value, map[string]s
 func mapLiterals(text string, secrets []string, change func(secret string) string) string {
 	var pairs []string
 	for _, secret := range slices.SortedFunc(slices.Values(secrets), func(a, b string) int { return len(b) - len(a) }) {
-		if spelled := escaped(secret); strings.Contains(text, spelled) && !slices.Contains(pairs, spelled) {
+		if spelled := config.EscapeText(secret); strings.Contains(text, spelled) && !slices.Contains(pairs, spelled) {
 			pairs = append(pairs, spelled, change(secret))
 		}
 	}

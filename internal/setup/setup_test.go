@@ -227,3 +227,32 @@ func TestAChangedEntryNamesTheServerThatItReplaces(t *testing.T) {
 		t.Errorf("got %q", notes)
 	}
 }
+
+func TestAdviceQuotesAPathWithASpace(t *testing.T) {
+	h := newHome(t, "linux")
+	h.config = filepath.Join(h.Home, "Application Support", "maitre.yaml")
+	target := h.target("cursor")
+	target.Binary = filepath.Join(h.Home, "gone", "maitre")
+	h.write(target.File, `{"mcpServers": {"a": {"command": "one"}}}`)
+	_, err := Connect(target, h.init())
+	h.must(err)
+	want := "--config '" + h.config + "'"
+	if fix := checkClients(h.System, h.config)[0].Findings[0].Fix; !strings.Contains(fix, want) {
+		t.Errorf("doctor says: %s", fix)
+	}
+	target.Config = filepath.Join(h.Home, "other.yaml")
+	if _, err := Undo(target); err == nil || !strings.Contains(err.Error(), want) {
+		t.Errorf("undo with another config: %v", err)
+	}
+}
+
+func TestAVariableInsideADefaultIsHandedOn(t *testing.T) {
+	h := newHome(t, "linux")
+	target := h.target("cursor")
+	h.write(target.File, `{"mcpServers": {"a": {"command": "one", "env": {"REGION": "${FIRST:-${SECOND}}"}}}}`)
+	report, err := Connect(target, h.init())
+	h.must(err)
+	if !strings.Contains(report.Entry, "${env:FIRST}") || !strings.Contains(report.Entry, "${env:SECOND}") {
+		t.Errorf("maitre's entry is %s", report.Entry)
+	}
+}

@@ -182,14 +182,14 @@ func approvalNotes(raw wire.Value) []string {
 }
 
 func listedOff(settings wire.Value, name string) bool {
-	lists := func(path ...string) bool { return slices.Contains(texts(settings.Get(path...)), name) }
+	lists := func(path ...string) bool { return slices.Contains(settings.Get(path...).Texts(), name) }
 	return lists("disabledMcpServers") || lists("disabledMcpjsonServers") || lists("mcp", "excluded") ||
 		len(settings.Get("mcp", "allowed").Items()) > 0 && !lists("mcp", "allowed")
 }
 
 func differsByProject(root wire.Value, name string) bool {
 	return slices.ContainsFunc(root.Get("projects").Object(), func(project wire.Member) bool {
-		return slices.Contains(texts(project.Value.Get("disabledMcpServers")), name) || project.Value.Get("mcpServers", name).IsSet()
+		return slices.Contains(project.Value.Get("disabledMcpServers").Texts(), name) || project.Value.Get("mcpServers", name).IsSet()
 	})
 }
 

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"os"
 	"slices"
+
+	"github.com/maitre-mcp/maitre/internal/process"
 )
 
 // Undo takes back every Connect of the client's file. Changes made since are kept.
@@ -60,7 +62,7 @@ func (t Target) connectedElsewhere() error {
 				continue
 			}
 			if other, err := openLedger(path); err == nil && slices.ContainsFunc(other.Connections, func(c connection) bool { return c.File == t.File }) {
-				return fmt.Errorf("%s was connected to another config; add --config %s", t.File, path)
+				return fmt.Errorf("%s was connected to another config; add --config %s", t.File, process.QuotePath(path))
 			}
 		}
 	}
@@ -95,7 +97,7 @@ func (t Target) revert(l *ledger, c connection, data []byte, report *ConnectRepo
 
 func putBack(doc, was document, c connection, report *ConnectReport) error {
 	doc.remove(c.Entry)
-	if d, ok := doc.(*jsonDocument); ok && !slices.Contains(texts(was.root().Get("mcp", "allowed")), c.Entry) {
+	if d, ok := doc.(*jsonDocument); ok && !slices.Contains(was.root().Get("mcp", "allowed").Texts(), c.Entry) {
 		d.allow(c.Entry, false)
 	}
 	for _, m := range was.members() {

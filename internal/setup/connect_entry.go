@@ -1,0 +1,125 @@
+package setup
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/maitre-mcp/maitre/internal/config"
+	"github.com/maitre-mcp/maitre/internal/wire"
+)
+
+// Binary returns a lasting path of the running maitre.
+func Binary() (string, error) {
+	self, err := os.Executable()
+	if err != nil {
+		return "", fmt.Errorf("cannot tell where maitre is installed: %w", err)
+	}
+	if isTemporary(self) {
+		return "", errors.New(`this maitre was built by "go run", and Go will delete it; run "go install ./cmd/maitre", then connect with the installed one`)
+	}
+	// A package manager's link outlives the version that it points to.
+	if link, err := exec.LookPath(os.Args[0]); err == nil && sameFile(link, self) {
+		return filepath.Abs(link)
+	}
+	return self, nil
+}
+
+// isTemporary knows the two places of "go run": its work folder and the build cache.
+func isTemporary(path string) bool {
+	folder := filepath.Dir(path)
+	const cacheKey = 64
+	return filepath.Base(folder) == "exe" && strings.Contains(folder, "go-build") ||
+		strings.HasSuffix(folder, "-d") && len(filepath.Base(folder)) == cacheKey+len("-d")
+}
+
+// entry is how the client is to start maitre.
+func (t Target) entry(cfg *config.Config, profile *config.Profile, l *ledger) wire.Value {
+	args := []string{"serve", "--config", t.Config}
+	if profile != nil {
+		args = append(args, "--profile", profile.Name)
+	}
+	if t.DataDir != "" {
+		args = append(args, "--data-dir", t.DataDir)
+	}
+	entry := wire.Object{}
+	if t.Client.ID == vsCode || t.Client.ID == claudeCode {
+		entry = entry.Set("type", wire.String("stdio"))
+	}
+	entry = entry.Set("command", wire.String(t.Binary)).Set("args", wire.Strings(args))
+	var names []string
+	for _, r := range l.Imports {
+		if server := cfg.Server(r.Server); server != nil && server.Enabled && profile.Has(r.Server) {
+			names = append(names, r.Variables...)
+		}
+	}
+	slices.Sort(names)
+	return t.withLimits(t.withVariables(entry, slices.Compact(names)), cfg, profile).Encode()
+}
+
+// withVariables has the client hand maitre the variables that it handed the servers.
+func (t Target) withVariables(entry wire.Object, names []string) wire.Object {
+	switch {
+	case len(names) == 0:
+	case t.Client.ID == codex:
+		return entry.Set("env_vars", wire.Strings(names))
+	case t.Client.variable != "":
+		env := wire.Object{}
+		for _, name := range names {
+			env = env.Set(name, wire.String(fmt.Sprintf(t.Client.variable, name)))
+		}
+		return entry.Set("env", env.Encode())
+	}
+	return entry
+}
+
+// withLimits makes the client wait as long as maitre waits for the slowest server.
+func (t Target) withLimits(entry wire.Object, cfg *config.Config, profile *config.Profile) wire.Object {
+	start, call := 2*time.Minute, 10*time.Minute
+	for _, server := range cfg.Servers {
+		if server.Enabled && profile.Has(server.Name) {
+			start, call = max(start, server.StartTimeout), max(call, server.Timeout)
+		}
+	}
+	seconds := func(d time.Duration) wire.Value { return wire.Int(int64(d / time.Second)) }
+	switch t.Client.ID {
+	case codex:
+		return entry.Set("startup_timeout_sec", seconds(start)).Set("tool_timeout_sec", seconds(call))
+	case gemini:
+		return entry.Set("timeout", wire.Int(max(start, call).Milliseconds()))
+	case claudeCode: // its own default is longer than any of these
+		if call > 10*time.Minute {
+			return entry.Set("timeout", wire.Int(call.Milliseconds()))
+		}
+	case zed:
+		return entry.Set("timeout", seconds(max(start, call)))
+	case cline: // it refuses more than an hour
+		return entry.Set("timeout", seconds(min(max(start, call), time.Hour)))
+	}
+	return entry
+}
+
+// keepingRaised leaves an earlier entry its longer limits and its own variables.
+func keepingRaised(old, entry wire.Value) wire.Value {
+	return entry.MapMembers(func(key string, value wire.Value) wire.Value {
+		had, _ := old.Get(key).Int()
+		if wanted, isLimit := value.Int(); isLimit && had > wanted {
+			return old.Get(key)
+		}
+		if key != "env_vars" {
+			return value
+		}
+		items := old.Get(key).Items()
+		for _, item := range value.Items() {
+			if !slices.Contains(old.Get(key).Texts(), item.Text()) {
+				items = append(items, item)
+			}
+		}
+		return wire.Array(items...)
+	})
+}

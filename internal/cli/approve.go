@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -13,6 +12,7 @@ import (
 	"github.com/maitre-mcp/maitre/internal/app"
 	"github.com/maitre-mcp/maitre/internal/config"
 	"github.com/maitre-mcp/maitre/internal/pins"
+	"github.com/maitre-mcp/maitre/internal/prose"
 	"github.com/maitre-mcp/maitre/internal/wire"
 )
 
@@ -91,9 +91,9 @@ func (f approveFlags) settle(ctx context.Context, w io.Writer, a *app.App, chang
 func approvalSummary(changes int, approved, named bool) string {
 	switch {
 	case approved:
-		return fmt.Sprintf("Approved %s.", counted(changes, "changed tool"))
+		return fmt.Sprintf("Approved %s.", prose.Counted(changes, "changed tool"))
 	case changes > 0:
-		return counted(changes, "changed tool") + `; to approve, run this again with SERVER/TOOL or --all.`
+		return prose.Counted(changes, "changed tool") + `; to approve, run this again with SERVER/TOOL or --all.`
 	case named:
 		return "Nothing to approve: no tool that you named has changed."
 	}
@@ -118,5 +118,5 @@ func changesJSON(changes []pins.Change, approved bool) wire.Value {
 			Set("after", change.After).
 			Encode()
 	}
-	return wire.Object{}.Set("changes", wire.Array(items...)).Set("approved", wire.Value(strconv.FormatBool(approved))).Encode()
+	return wire.Object{}.Set("changes", wire.Array(items...)).Set("approved", wire.Bool(approved)).Encode()
 }

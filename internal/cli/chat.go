@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -143,11 +142,7 @@ func printReport(out io.Writer, outcome host.Outcome, transcript host.Transcript
 			report.Calls = append(report.Calls, entry.Call)
 		}
 	}
-	encoded, err := json.Marshal(report)
-	if err != nil {
-		return err
-	}
-	return printJSON(out, encoded)
+	return printData(out, report)
 }
 
 // unattended answers in the place of a user who is not there.

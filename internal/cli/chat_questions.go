@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/maitre-mcp/maitre/internal/host"
+	"github.com/maitre-mcp/maitre/internal/prose"
 	"github.com/maitre-mcp/maitre/internal/wire"
 )
 
@@ -74,7 +75,7 @@ func samplingText(q host.Question) string {
 		lines = append(lines, "its own tool: "+string(tool))
 	}
 	if q.Sample.MaxTokens > 0 {
-		lines = append(lines, "(up to "+counted(q.Sample.MaxTokens, "token")+")")
+		lines = append(lines, "(up to "+prose.Counted(q.Sample.MaxTokens, "token")+")")
 	}
 	return strings.Join(lines, "\n")
 }
@@ -83,7 +84,7 @@ func (c *conversation) fillForm(ctx context.Context, fields []host.Field) (host.
 	if len(fields) == 0 {
 		return c.choose(ctx, "[y]es, [n]o: ", false)
 	}
-	answer, err := c.choose(ctx, "Answer its "+counted(len(fields), "question")+"? [y]es, [n]o: ", false)
+	answer, err := c.choose(ctx, "Answer its "+prose.Counted(len(fields), "question")+"? [y]es, [n]o: ", false)
 	if answer.Action != host.Accept {
 		return answer, err
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/maitre-mcp/maitre/internal/config"
 	"github.com/maitre-mcp/maitre/internal/host"
 	"github.com/maitre-mcp/maitre/internal/menu"
+	"github.com/maitre-mcp/maitre/internal/prose"
 )
 
 // maxListed is how many suggestions Tab shows.
@@ -63,7 +64,7 @@ func converse(cmd *cobra.Command, g *globals, cfg *config.Config, flags chatFlag
 func (c *conversation) greet(ctx context.Context) {
 	offered := c.chat.Client().Menu(ctx)
 	c.line(dim, "%s, with %s in %s mode. /help lists the commands; Ctrl-D leaves.",
-		c.chat.Transcript().Model, counted(len(menu.ForModels(offered.Tools)), "tool"), offered.Mode)
+		c.chat.Transcript().Model, prose.Counted(len(menu.ForModels(offered.Tools)), "tool"), offered.Mode)
 }
 
 func (c *conversation) loop(ctx context.Context) error {

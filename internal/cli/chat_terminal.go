@@ -12,6 +12,8 @@ import (
 	"sync"
 
 	"golang.org/x/term"
+
+	"github.com/maitre-mcp/maitre/internal/prose"
 )
 
 const (
@@ -98,7 +100,7 @@ func (t *terminal) readPaste(in *bufio.Reader) string {
 	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	label := fmt.Sprintf("[paste %d: %s]", len(t.pastes)/2+1, counted(strings.Count(strings.TrimRight(text, "\n"), "\n")+1, "line"))
+	label := fmt.Sprintf("[paste %d: %s]", len(t.pastes)/2+1, prose.Counted(strings.Count(strings.TrimRight(text, "\n"), "\n")+1, "line"))
 	t.pastes = append(t.pastes, label, text)
 	return label
 }

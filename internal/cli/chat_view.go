@@ -10,6 +10,7 @@ import (
 
 	"github.com/maitre-mcp/maitre/internal/host"
 	"github.com/maitre-mcp/maitre/internal/model"
+	"github.com/maitre-mcp/maitre/internal/prose"
 )
 
 // A style is the parameter of a terminal's SGR sequence.
@@ -156,10 +157,7 @@ func (v *chatView) showProgress(call host.Call) {
 
 func preview(text string) string { return shortened(text, previewLength) }
 
+// shortened reads only the start of text, which may be a result of many megabytes.
 func shortened(text string, length int) string {
-	short := []rune(strings.Join(strings.Fields(text[:min(len(text), 64*length)]), " "))
-	if len(short) <= length {
-		return string(short)
-	}
-	return string(short[:length]) + "…"
+	return prose.Clip(prose.OneLine(text[:min(len(text), 64*length)]), length)
 }

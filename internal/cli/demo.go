@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"fmt"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -73,7 +72,7 @@ func runDemo(cmd *cobra.Command, g *globals, flags listenFlags) error {
 			return err
 		}
 		routes := app.Routes{MCP: true, Console: c}
-		printf(cmd, demoGuide, addr.url(), cfg.Path, shellQuote(cfg.Path))
+		printf(cmd, demoGuide, addr.url(), cfg.Path, process.QuotePath(cfg.Path))
 		return a.ServeHTTP(ctx, listener, routes)
 	})
 }
@@ -88,15 +87,6 @@ func demoConfig(g *globals) (*config.Config, error) {
 		return nil, fmt.Errorf("%w; give a folder that you can write to with --data-dir", err)
 	}
 	return loadConfig(path)
-}
-
-// shellQuote leaves a path that needs no quotes as it is.
-func shellQuote(path string) string {
-	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789/._-"
-	if strings.Trim(path, plain) == "" {
-		return path
-	}
-	return process.QuotePath(path)
 }
 
 // newDemoServer is the command that the demo's config starts as its server.

@@ -2,13 +2,13 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
 	"io"
 	"log/slog"
 
 	"github.com/spf13/cobra"
 
 	"github.com/maitre-mcp/maitre/internal/app"
+	"github.com/maitre-mcp/maitre/internal/prose"
 	"github.com/maitre-mcp/maitre/internal/setup"
 )
 
@@ -58,23 +58,19 @@ func diagnose(cmd *cobra.Command, g *globals) (d setup.Diagnosis, err error) {
 
 func printDiagnosis(w io.Writer, d setup.Diagnosis, asJSON bool) error {
 	if asJSON {
-		data, err := json.Marshal(d)
-		if err != nil {
-			return err
-		}
-		return printJSON(w, data)
+		return printData(w, d)
 	}
 	var out lines
 	for _, c := range d.Servers {
 		if c.Status == setup.Off || c.Status == setup.Broken {
 			out.addf("%-8s server %s", c.Status, c.Name)
 		} else {
-			out.addf("%-8s server %s, %s", c.Status, c.Name, counted(c.Tools, "tool"))
+			out.addf("%-8s server %s, %s", c.Status, c.Name, prose.Counted(c.Tools, "tool"))
 		}
 		addFindings(&out, c)
 	}
 	if c := d.Mode; c != nil {
-		out.addf("%-8s mode %s, %s listed", c.Status, c.Name, counted(c.Tools, "tool"))
+		out.addf("%-8s mode %s, %s listed", c.Status, c.Name, prose.Counted(c.Tools, "tool"))
 		addFindings(&out, *c)
 	}
 	for _, c := range d.Clients {

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"strings"
 
@@ -12,6 +11,7 @@ import (
 	"github.com/maitre-mcp/maitre/internal/config"
 	"github.com/maitre-mcp/maitre/internal/eval"
 	"github.com/maitre-mcp/maitre/internal/model"
+	"github.com/maitre-mcp/maitre/internal/prose"
 	"github.com/maitre-mcp/maitre/internal/report"
 )
 
@@ -86,7 +86,7 @@ func (f *runFlags) writerOr(a *app.App, fallback *model.Client) (*model.Client, 
 func (f *runFlags) carryOut(ctx context.Context, cmd *cobra.Command, a *app.App, estimate eval.Estimate, work func(*eval.Session) (eval.Report, error)) error {
 	switch {
 	case f.dryRun && f.json:
-		return printData(cmd, estimate)
+		return printData(cmd.OutOrStdout(), estimate)
 	case f.dryRun:
 		printf(cmd, "%s\n", estimateText(estimate))
 		return nil
@@ -101,7 +101,7 @@ func (f *runFlags) carryOut(ctx context.Context, cmd *cobra.Command, a *app.App,
 	outcome, err := a.RunEval(ctx, app.RunOptions{Fresh: f.fresh, OnProgress: line.show}, work)
 	if line.clear(); err != nil {
 		if kept := line.last.Asked + line.last.Resumed; kept > 0 && errors.Is(err, context.Canceled) {
-			notef(cmd, "Stopped with %s kept. Run the same command to resume.", counted(kept, "answer"))
+			notef(cmd, "Stopped with %s kept. Run the same command to resume.", prose.Counted(kept, "answer"))
 		}
 		return err
 	}
@@ -125,7 +125,7 @@ func (f *runFlags) show(cmd *cobra.Command, outcome eval.Report) (err error) {
 		for _, note := range outcome.Head().Notes {
 			notef(cmd, "%s", note)
 		}
-		err = printData(cmd, outcome)
+		err = printData(cmd.OutOrStdout(), outcome)
 	case f.toStderr:
 		notef(cmd, "%s", reportText(outcome, lineWidth(cmd.ErrOrStderr())))
 	default:
@@ -135,12 +135,4 @@ func (f *runFlags) show(cmd *cobra.Command, outcome eval.Report) (err error) {
 		err = errors.Join(err, config.WriteFile(f.report, report.HTML(outcome), 0o644))
 	}
 	return err
-}
-
-func printData(cmd *cobra.Command, data any) error {
-	encoded, err := json.Marshal(data)
-	if err != nil {
-		return err
-	}
-	return printJSON(cmd.OutOrStdout(), encoded)
 }

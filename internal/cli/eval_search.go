@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"fmt"
-	"log/slog"
 	"strconv"
 	"strings"
 	"time"
@@ -12,6 +11,7 @@ import (
 
 	"github.com/maitre-mcp/maitre/internal/app"
 	"github.com/maitre-mcp/maitre/internal/cases"
+	"github.com/maitre-mcp/maitre/internal/prose"
 	"github.com/maitre-mcp/maitre/internal/search"
 )
 
@@ -39,14 +39,8 @@ is asked, and what --learn and --split teach is not kept.`,
 			if err != nil {
 				return err
 			}
-			cfg, err := g.findConfig(false)
-			if err != nil {
-				return err
-			}
 			trial.Profile, trial.Progress = g.profile, embeddingProgress(cmd)
-			return g.withApp(cmd.Context(), cfg, g.logger(cmd.ErrOrStderr(), slog.LevelWarn), func(ctx context.Context, a *app.App) error {
-				return flags.run(ctx, cmd, a, trial)
-			})
+			return g.once(cmd, func(ctx context.Context, a *app.App) error { return flags.run(ctx, cmd, a, trial) })
 		},
 	}
 	cmd.Flags().StringVar(&flags.cases, "cases", "", "score the cases in `FILE`")
@@ -87,11 +81,11 @@ func (f evalSearchFlags) run(ctx context.Context, cmd *cobra.Command, a *app.App
 		return err
 	}
 	if n := len(report.Unknown); n > 0 {
-		notef(cmd, "The menu lacks %s of the cases, such as %q; those cannot be found.", counted(n, "tool"), report.Unknown[0])
+		notef(cmd, "The menu lacks %s of the cases, such as %q; those cannot be found.", prose.Counted(n, "tool"), report.Unknown[0])
 	}
 	if !f.json {
 		printf(cmd, "%s", searchReportText(report, lineWidth(cmd.OutOrStdout())))
-	} else if err := printData(cmd, report); err != nil {
+	} else if err := printData(cmd.OutOrStdout(), report); err != nil {
 		return err
 	}
 	return down
@@ -110,10 +104,10 @@ func embeddingProgress(cmd *cobra.Command) func(done, total int) {
 
 func searchReportText(r *search.Report, width int) string {
 	var out strings.Builder
-	fmt.Fprintf(&out, "%s over %s; embeddings: %s; %s\n\n", counted(r.Cases, "case"), counted(r.Tools, "tool"), safeLine(r.Embeddings), counted(r.Lessons, "lesson"))
+	fmt.Fprintf(&out, "%s over %s; embeddings: %s; %s\n\n", prose.Counted(r.Cases, "case"), prose.Counted(r.Tools, "tool"), safeLine(r.Embeddings), prose.Counted(r.Lessons, "lesson"))
 	fmt.Fprintf(&out, "recall@1  %.3f\nrecall@5  %.3f\nMRR       %.3f\n", r.RecallAt1, r.RecallAt5, r.MRR)
 	if r.Skipped > 0 {
-		fmt.Fprintf(&out, "\nLeft out %s in which no call is right.\n", counted(r.Skipped, "case"))
+		fmt.Fprintf(&out, "\nLeft out %s in which no call is right.\n", prose.Counted(r.Skipped, "case"))
 	}
 	if len(r.Misses) == 0 {
 		return out.String()

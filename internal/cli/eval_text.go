@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/maitre-mcp/maitre/internal/eval"
+	"github.com/maitre-mcp/maitre/internal/prose"
 	"github.com/maitre-mcp/maitre/internal/report"
 )
 
@@ -15,10 +16,10 @@ const shownRows = 10
 func estimateText(e eval.Estimate) string {
 	var parts []string
 	if e.Requests > 0 {
-		parts = append(parts, fmt.Sprintf("%s to the model, with about %d tokens in all", counted(e.Requests, "request"), e.InputTokens))
+		parts = append(parts, fmt.Sprintf("%s to the model, with about %s in all", prose.Counted(e.Requests, "request"), prose.Counted(e.InputTokens, "token")))
 	}
 	if e.WriterRequests > 0 {
-		parts = append(parts, counted(e.WriterRequests, "request")+" to the writer")
+		parts = append(parts, prose.Counted(e.WriterRequests, "request")+" to the writer")
 	}
 	return "Estimate: " + cmp.Or(strings.Join(parts, "; "), "0 requests") + "."
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/maitre-mcp/maitre/internal/app"
 	"github.com/maitre-mcp/maitre/internal/config"
 	"github.com/maitre-mcp/maitre/internal/eval"
+	"github.com/maitre-mcp/maitre/internal/prose"
 	"github.com/maitre-mcp/maitre/internal/wire"
 )
 
@@ -128,7 +129,7 @@ func (f *evalToolsFlags) gate(cmd *cobra.Command, report *eval.ToolsReport) erro
 	case report.Accuracy < f.minAccuracy-1e-9:
 		notef(cmd, "maitre: the accuracy of %s is below --min-accuracy %v", eval.Percent(report.Accuracy), f.minAccuracy)
 	case f.minAccuracy > 0 && unanswered > 0:
-		notef(cmd, "maitre: --min-accuracy cannot be vouched for, since %s got no answer", counted(unanswered, "case"))
+		notef(cmd, "maitre: --min-accuracy cannot be vouched for, since %s got no answer", prose.Counted(unanswered, "case"))
 	default:
 		return nil
 	}

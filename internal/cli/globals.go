@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"fmt"
 	"io"
 	"log/slog"
 	"os"
@@ -95,14 +94,4 @@ func (g *globals) once(cmd *cobra.Command, use func(context.Context, *app.App) e
 		return err
 	}
 	return g.withApp(cmd.Context(), cfg, g.logger(cmd.ErrOrStderr(), slog.LevelWarn), use)
-}
-
-// printf writes on stdout what is of use even if nobody reads it.
-func printf(cmd *cobra.Command, format string, args ...any) {
-	_, _ = io.WriteString(cmd.OutOrStdout(), safeText(fmt.Sprintf(format, args...)))
-}
-
-// notef tells the user something on stderr. There is nowhere to report its failure.
-func notef(cmd *cobra.Command, format string, args ...any) {
-	_, _ = fmt.Fprintln(cmd.ErrOrStderr(), safeText(fmt.Sprintf(format, args...)))
 }

@@ -2,13 +2,14 @@ package cli
 
 import (
 	"errors"
-	"fmt"
 	"io"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/maitre-mcp/maitre/internal/config"
+	"github.com/maitre-mcp/maitre/internal/process"
+	"github.com/maitre-mcp/maitre/internal/prose"
 	"github.com/maitre-mcp/maitre/internal/setup"
 )
 
@@ -46,18 +47,6 @@ servers; your edits are kept.`,
 	return cmd
 }
 
-// lines gathers a report, each line escaped.
-type lines []string
-
-func (l *lines) addf(format string, args ...any) {
-	*l = append(*l, safeLine(fmt.Sprintf(format, args...)))
-}
-
-func (l *lines) print(w io.Writer) error {
-	_, err := fmt.Fprintln(w, strings.Join(*l, "\n"))
-	return err
-}
-
 func printInit(w io.Writer, report *setup.InitReport, path string, named bool) error {
 	var out lines
 	var outcome error
@@ -91,7 +80,10 @@ func printInit(w io.Writer, report *setup.InitReport, path string, named bool) e
 		if named {
 			words = append(words, "--config", path)
 		}
-		out.addf("  maitre %s", typedWords(words))
+		for i, word := range words {
+			words[i] = process.QuotePath(word)
+		}
+		out.addf("  maitre %s", strings.Join(words, " "))
 	}
 	if err := out.print(w); err != nil {
 		return err
@@ -101,7 +93,7 @@ func printInit(w io.Writer, report *setup.InitReport, path string, named bool) e
 
 func addWritten(out *lines, report *setup.InitReport, path string) {
 	if report.Changed {
-		out.addf("Wrote %s, with %s.", path, counted(report.Added, "new server"))
+		out.addf("Wrote %s, with %s.", path, prose.Counted(report.Added, "new server"))
 	} else {
 		out.addf("Nothing new; %s is unchanged.", path)
 	}
@@ -111,15 +103,4 @@ func addWritten(out *lines, report *setup.InitReport, path string) {
 	if report.Backup != "" {
 		out.addf("Backup: %s", report.Backup)
 	}
-}
-
-// typedWords joins arguments as they would be typed in a shell.
-func typedWords(words []string) string {
-	typed := make([]string, len(words))
-	for i, word := range words {
-		if typed[i] = word; strings.ContainsAny(word, " \t'\"$`&;|<>()*?!#") {
-			typed[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-		}
-	}
-	return strings.Join(typed, " ")
 }

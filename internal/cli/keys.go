@@ -178,7 +178,7 @@ func keyState(key store.Key) string {
 func keyJSON(key store.Key) wire.Value {
 	moment := func(at time.Time) wire.Value {
 		if at.IsZero() {
-			return wire.Value("null")
+			return wire.Null
 		}
 		return wire.String(at.UTC().Format(time.RFC3339))
 	}
@@ -205,15 +205,4 @@ func newKeysRevoke(g *globals) *cobra.Command {
 			})
 		},
 	}
-}
-
-func (g *globals) withStore(cmd *cobra.Command, create bool, use func(context.Context, *store.Store) error) error {
-	ctx, release := untilSignal(cmd.Context())
-	defer release()
-	db, err := g.openStore(ctx, create)
-	if err != nil {
-		return err
-	}
-	defer db.Close()
-	return use(ctx, db)
 }

@@ -2,89 +2,98 @@ package cli
 
 import (
 	"context"
-	"io"
-	"log/slog"
-	"strconv"
-	"strings"
-	"sync"
+	"errors"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/maitre-mcp/maitre/internal/calllog"
+	"github.com/maitre-mcp/maitre/internal/store"
 )
 
-// A logHandler writes each record for a person to read. A message's further
-// lines are indented, so that a server's text cannot pass for a record:
-//
-//	warning: the first line of a message
-//	  and its second key=value
-type logHandler struct {
-	mu    *sync.Mutex // covers w; shared with the handlers derived from this one
-	w     io.Writer
-	level slog.Level
-	attrs string // from WithAttrs, already written out
-	group string // from WithGroup: "a.b."
+type logFlags struct {
+	filter            store.CallFilter
+	since, until      string
+	follow, json, csv bool
 }
 
-func newLogHandler(w io.Writer, level slog.Level) logHandler {
-	return logHandler{mu: new(sync.Mutex), w: w, level: level}
-}
+func newLog(g *globals) *cobra.Command {
+	var f logFlags
+	cmd := &cobra.Command{
+		Use:   "log",
+		Short: "Show past tool calls, or follow new ones",
+		Long: `Show the calls of every maitre that uses this store, oldest first. It starts no
+server, and reads only "store" in the config. --profile selects a profile's calls.
 
-func (h logHandler) Enabled(_ context.Context, level slog.Level) bool { return level >= h.level }
-
-func (h logHandler) WithAttrs(attrs []slog.Attr) slog.Handler {
-	for _, attr := range attrs {
-		h.attrs += formatAttr(h.group, attr)
+A TIME is an age such as 90m, 24h or 7d, a date such as 2026-03-01, or RFC 3339.`,
+		Example: `  maitre log --follow
+  maitre log --status error --since 24h
+  maitre log --limit 0 --csv > calls.csv`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			f.filter.Profile = g.profile
+			if err := f.check(time.Now()); err != nil {
+				return err
+			}
+			return g.withStore(cmd, f.follow, func(ctx context.Context, db *store.Store) error { return f.run(ctx, cmd, db) })
+		},
 	}
-	return h
+	flags := cmd.Flags()
+	flags.StringVar(&f.filter.Server, "server", "", "only calls to the server `NAME`")
+	flags.StringVar(&f.filter.Tool, "tool", "", "only calls of the tool `NAME`, as clients see it")
+	flags.StringVar(&f.filter.Client, "client", "", "only calls from the client `NAME`")
+	flags.StringVar(&f.filter.User, "user", "", "only calls from the `USER` with this id or name")
+	flags.StringVar(&f.filter.Status, "status", "", "only calls with this `STATUS`: ok, error, or refused (by maitre)")
+	flags.StringVar(&f.filter.Text, "search", "", "only calls with `TEXT` in the tool's name, the arguments, the result or the error")
+	flags.StringVar(&f.since, "since", "", "only calls from `TIME` on")
+	flags.StringVar(&f.until, "until", "", "only calls before `TIME`")
+	flags.IntVarP(&f.filter.Limit, "limit", "n", 50, "show the last `N` calls; 0 shows all")
+	flags.BoolVarP(&f.follow, "follow", "f", false, "then print new calls until interrupted")
+	flags.BoolVar(&f.json, "json", false, "print JSON Lines, with arguments and results")
+	flags.BoolVar(&f.csv, "csv", false, "print CSV, with arguments and results")
+	cmd.MarkFlagsMutuallyExclusive("json", "csv")
+	return cmd
 }
 
-func (h logHandler) WithGroup(name string) slog.Handler {
-	if name != "" {
-		h.group += name + "."
+// check completes the filter.
+func (f *logFlags) check(now time.Time) (err error) {
+	if status := f.filter.Status; status != "" && status != "ok" && status != "error" && status != "refused" {
+		return usagef(`--status must be "ok", "error" or "refused", not %q`, status)
 	}
-	return h
-}
-
-func (h logHandler) Handle(_ context.Context, record slog.Record) error {
-	attrs := h.attrs
-	record.Attrs(func(attr slog.Attr) bool {
-		attrs += formatAttr(h.group, attr)
-		return true
-	})
-	message := strings.ReplaceAll(safeText(strings.TrimSpace(record.Message)), "\n", "\n  ")
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	_, err := io.WriteString(h.w, levelLabel(record.Level)+message+safeLine(attrs)+"\n")
+	if f.filter.Limit < 0 {
+		return usagef("--limit must be a number of calls, or 0 for all")
+	}
+	f.filter.WithBodies = true
+	if f.filter.Since, err = logTime("--since", f.since, now); err == nil {
+		f.filter.Until, err = logTime("--until", f.until, now)
+	}
 	return err
 }
 
-func levelLabel(level slog.Level) string {
-	switch {
-	case level >= slog.LevelError:
-		return "error: "
-	case level >= slog.LevelWarn:
-		return "warning: "
-	case level >= slog.LevelInfo:
-		return ""
+// logTime reads an age or a moment. Empty text gives the zero time.
+func logTime(flag, text string, now time.Time) (time.Time, error) {
+	moment, err := calllog.ParseMoment(text, now)
+	if err != nil {
+		return moment, usagef("%s: %v", flag, err)
 	}
-	return "debug: "
+	return moment, nil
 }
 
-func formatAttr(group string, attr slog.Attr) string {
-	value := attr.Value.Resolve()
-	if value.Kind() == slog.KindGroup {
-		if attr.Key != "" {
-			group += attr.Key + "."
-		}
-		var out strings.Builder
-		for _, member := range value.Group() {
-			out.WriteString(formatAttr(group, member))
-		}
-		return out.String()
+func (f *logFlags) run(ctx context.Context, cmd *cobra.Command, db *store.Store) error {
+	write, err := f.format(cmd.OutOrStdout())
+	if err != nil {
+		return err
 	}
-	if attr.Key == "" {
-		return ""
+	found := false
+	err = calllog.Read(ctx, db, f.filter, f.follow, func(calls []store.Call) error {
+		found = true
+		return write(calls)
+	})
+	switch {
+	case f.follow && errors.Is(ctx.Err(), context.Canceled): // the only way to end it
+		return nil
+	case err == nil && !found && !f.json && !f.csv:
+		notef(cmd, "No calls found.")
 	}
-	text := value.String()
-	if text == "" || strings.ContainsAny(text, ` ="`) {
-		text = strconv.Quote(text)
-	}
-	return " " + group + attr.Key + "=" + text
+	return err
 }

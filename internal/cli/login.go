@@ -3,7 +3,6 @@ package cli
 import (
 	"bufio"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
@@ -124,11 +123,7 @@ func listLogins(ctx context.Context, cmd *cobra.Command, a *app.App, asJSON bool
 		return err
 	}
 	if asJSON {
-		data, err := json.Marshal(map[string]any{"logins": logins})
-		if err != nil {
-			return err
-		}
-		return printJSON(cmd.OutOrStdout(), data)
+		return printData(cmd.OutOrStdout(), map[string]any{"logins": logins})
 	}
 	var out lines
 	for _, l := range logins {

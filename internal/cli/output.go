@@ -1,11 +1,13 @@
 package cli
 
 import (
+	"encoding/json"
 	"fmt"
 	"io"
 	"os"
-	"strconv"
+	"strings"
 
+	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
 	"github.com/maitre-mcp/maitre/internal/wire"
@@ -19,6 +21,15 @@ func printJSON(w io.Writer, v wire.Value) error {
 	}
 	_, err := fmt.Fprintf(w, "%s\n", []byte(v))
 	return err
+}
+
+// printData is printJSON for a Go value.
+func printData(w io.Writer, data any) error {
+	encoded, err := json.Marshal(data)
+	if err != nil {
+		return err
+	}
+	return printJSON(w, encoded)
 }
 
 func isTerminal(stream any) bool {
@@ -36,10 +47,24 @@ func lineWidth(w io.Writer) int {
 	return 120
 }
 
-// counted writes a number with its noun: "1 tool", "2 tools".
-func counted(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return strconv.Itoa(n) + " " + noun
+// printf writes on stdout what is of use even if nobody reads it.
+func printf(cmd *cobra.Command, format string, args ...any) {
+	_, _ = io.WriteString(cmd.OutOrStdout(), safeText(fmt.Sprintf(format, args...)))
+}
+
+// notef tells the user something on stderr. There is nowhere to report its failure.
+func notef(cmd *cobra.Command, format string, args ...any) {
+	_, _ = fmt.Fprintln(cmd.ErrOrStderr(), safeText(fmt.Sprintf(format, args...)))
+}
+
+// lines gathers a report, each line escaped.
+type lines []string
+
+func (l *lines) addf(format string, args ...any) {
+	*l = append(*l, safeLine(fmt.Sprintf(format, args...)))
+}
+
+func (l *lines) print(w io.Writer) error {
+	_, err := fmt.Fprintln(w, strings.Join(*l, "\n"))
+	return err
 }

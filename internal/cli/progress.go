@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/maitre-mcp/maitre/internal/eval"
+	"github.com/maitre-mcp/maitre/internal/prose"
 )
 
 // A progressLine shows how far a long run is: in place on a terminal, and else as a line now and then.
@@ -38,7 +39,7 @@ func (l *progressLine) show(p eval.Progress) {
 		text += fmt.Sprintf(", about %s left", left.Round(time.Second))
 	}
 	if p.Resumed > 0 {
-		text += fmt.Sprintf(" (resumed with %s)", counted(p.Resumed, "answer"))
+		text += fmt.Sprintf(" (resumed with %s)", prose.Counted(p.Resumed, "answer"))
 	}
 	if l.inPlace {
 		_, _ = io.WriteString(l.out, "\r\x1b[K"+text)

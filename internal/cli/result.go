@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"strings"
 
+	"github.com/maitre-mcp/maitre/internal/prose"
 	"github.com/maitre-mcp/maitre/internal/wire"
 )
 
@@ -53,5 +54,5 @@ func blockText(block wire.Value) string {
 
 func binaryText(label string, mimeType, base64 wire.Value) string {
 	size := len(strings.TrimRight(base64.Text(), "=")) * 3 / 4
-	return "[" + label + ": " + cmp.Or(mimeType.Text(), "unknown type") + ", " + counted(size, "byte") + "; --json has the data]"
+	return "[" + label + ": " + cmp.Or(mimeType.Text(), "unknown type") + ", " + prose.Counted(size, "byte") + "; --json has the data]"
 }

@@ -3,18 +3,15 @@ package cli
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
-	"runtime"
 	"strings"
-	"sync"
 
 	"github.com/spf13/cobra"
 
 	"github.com/maitre-mcp/maitre/internal/app"
 	"github.com/maitre-mcp/maitre/internal/gateway"
+	"github.com/maitre-mcp/maitre/internal/prose"
 	"github.com/maitre-mcp/maitre/internal/sdkgen"
 	"github.com/maitre-mcp/maitre/internal/wire"
 )
@@ -89,7 +86,7 @@ func writeSDK(ctx context.Context, cmd *cobra.Command, g *globals, a *app.App, t
 	if err != nil {
 		return err
 	}
-	printf(cmd, "Wrote wrappers for %s. Start with %s\n", counted(m.Group("").Count, "tool"), filepath.Join(to.Dir, "AGENTS.md"))
+	printf(cmd, "Wrote wrappers for %s. Start with %s\n", prose.Counted(m.Group("").Count, "tool"), filepath.Join(to.Dir, "AGENTS.md"))
 	for _, name := range changes.Removed {
 		printf(cmd, "Removed %s, whose tools are gone.\n", name)
 	}
@@ -134,31 +131,5 @@ func newSDKRuntime(g *globals) *cobra.Command {
 				})
 			})
 		},
-	}
-}
-
-// terminalConfirmer asks one question at a time on the terminal itself. Stdin
-// belongs to the script, which must not answer for the user.
-func terminalConfirmer(cmd *cobra.Command) func(context.Context, string) (bool, error) {
-	var asking sync.Mutex
-	return func(ctx context.Context, question string) (bool, error) {
-		if !isTerminal(cmd.ErrOrStderr()) {
-			return false, errors.New("stderr is not a terminal; the user must run this script at one")
-		}
-		asking.Lock()
-		defer asking.Unlock()
-		device := "/dev/tty"
-		if runtime.GOOS == "windows" {
-			device = "CONIN$"
-		}
-		terminal, err := os.OpenFile(device, os.O_RDWR, 0)
-		if err != nil {
-			return false, fmt.Errorf("the user must run this script at a terminal: %w", err)
-		}
-		defer terminal.Close()
-		prompt := &cobra.Command{}
-		prompt.SetIn(terminal)
-		prompt.SetErr(cmd.ErrOrStderr())
-		return confirmer(prompt, false)(ctx, question)
 	}
 }

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
 	"io"
 	"log/slog"
 	"slices"
@@ -82,11 +81,7 @@ func (f *statsFlags) print(w io.Writer, report *stats.Report) error {
 		_, err := io.WriteString(w, f.text(report, lineWidth(w)))
 		return err
 	}
-	encoded, err := json.Marshal(report)
-	if err != nil {
-		return err
-	}
-	return printJSON(w, encoded)
+	return printData(w, report)
 }
 
 func (g *globals) readStats(cmd *cobra.Command, q stats.Query) (*stats.Report, error) {

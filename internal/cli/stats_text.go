@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/maitre-mcp/maitre/internal/prose"
 	"github.com/maitre-mcp/maitre/internal/stats"
 )
 
@@ -18,7 +19,7 @@ func (f *statsFlags) text(r *stats.Report, width int) string {
 		return "No calls match.\n" + f.conclusionsText(r.Conclusions, width)
 	}
 	text := fmt.Sprintf("%s since %s, with %s (%s). Median %s, p95 %s, p99 %s.\n",
-		stats.Counted(total.Calls, "call"), r.From.Local().Format("2006-01-02 15:04"), stats.Counted(total.Errors, "error"),
+		prose.Counted(total.Calls, "call"), r.From.Local().Format("2006-01-02 15:04"), prose.Counted(total.Errors, "error"),
 		stats.Percent(total.ErrorRate), statsDuration(total.P50), statsDuration(total.P95), statsDuration(total.P99))
 	groups := map[string][]stats.Group{"tool": r.Tools, "server": r.Servers, "client": r.Clients}
 	for _, facet := range f.by {
@@ -41,7 +42,7 @@ func (f *statsFlags) groupsText(facet string, groups []stats.Group) string {
 		if facet == "tool" && g.Server == "" || facet == "server" && name == "" {
 			name += " (no such tool)"
 		}
-		t.add(cmp.Or(name, "(unnamed)"), stats.Count(g.Calls), stats.Percent(g.ErrorRate), statsDuration(g.P50), statsDuration(g.P95),
+		t.add(cmp.Or(name, "(unnamed)"), prose.Count(g.Calls), stats.Percent(g.ErrorRate), statsDuration(g.P50), statsDuration(g.P95),
 			statsDuration(g.P99), statsSize(g.MeanResultBytes), statsSize(g.MaxResultBytes))
 	}
 	return t.String() + leftOut(len(groups)-shown, facet)
@@ -51,7 +52,7 @@ func leftOut(n int, noun string) string {
 	if n == 0 {
 		return ""
 	}
-	return fmt.Sprintf("and %s; --limit 0 prints all\n", counted(n, "more "+noun))
+	return fmt.Sprintf("and %s; --limit 0 prints all\n", prose.Counted(n, "more "+noun))
 }
 
 // conclusionsText gives a piece of advice once, after the run of conclusions that share it.

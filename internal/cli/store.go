@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
 
 	"github.com/spf13/cobra"
 
@@ -60,11 +59,7 @@ func (g *globals) copyStore(cmd *cobra.Command, asJSON bool) error {
 	}
 	notef(cmd, "Copied %s into %s; the counts agree.", from.Name(), to.Name())
 	if asJSON {
-		encoded, err := json.Marshal(map[string]any{"tables": tables})
-		if err != nil {
-			return err
-		}
-		return printJSON(cmd.OutOrStdout(), encoded)
+		return printData(cmd.OutOrStdout(), map[string]any{"tables": tables})
 	}
 	for _, table := range tables {
 		printf(cmd, "%10d  %s\n", table.Rows, table.Table)
@@ -104,4 +99,16 @@ func (g *globals) storeURL() (string, error) {
 		return "", badConfig(err)
 	}
 	return url, nil
+}
+
+// withStore calls use with the store of openStore, and a context that a signal ends.
+func (g *globals) withStore(cmd *cobra.Command, create bool, use func(context.Context, *store.Store) error) error {
+	ctx, release := untilSignal(cmd.Context())
+	defer release()
+	db, err := g.openStore(ctx, create)
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	return use(ctx, db)
 }

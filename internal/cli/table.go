@@ -3,6 +3,8 @@ package cli
 import (
 	"strings"
 	"unicode/utf8"
+
+	"github.com/maitre-mcp/maitre/internal/prose"
 )
 
 const (
@@ -23,42 +25,52 @@ type table struct {
 	rows    [][]string
 	// width, if set, is where the last column is clipped.
 	width int
+
+	widths []int // of the columns; nil before the first page
 }
 
 // add appends a row, which has one cell for each column.
 func (t *table) add(cells ...string) {
 	row := make([]string, len(cells))
 	for i, cell := range cells {
-		row[i] = safeLine(strings.Join(strings.Fields(cell), " "))
+		row[i] = safeLine(prose.OneLine(cell))
 	}
 	t.rows = append(t.rows, row)
 }
 
 func (t *table) String() string {
-	titles := make([]string, len(t.columns))
-	for i, c := range t.columns {
-		titles[i] = c.title
+	whole := table{columns: t.columns, rows: t.rows, width: t.width}
+	return whole.page()
+}
+
+// page takes the rows added since the last page. Only the first has the titles,
+// and columns only ever widen, since later rows are not known.
+func (t *table) page() string {
+	rows := t.rows
+	if t.rows = nil; t.widths == nil {
+		titles := make([]string, len(t.columns))
+		for i, c := range t.columns {
+			titles[i] = c.title
+		}
+		rows, t.widths = append([][]string{titles}, rows...), make([]int, len(t.columns))
 	}
-	rows := append([][]string{titles}, t.rows...)
-	widths := make([]int, len(t.columns))
 	for _, row := range rows {
 		for i, cell := range row {
-			widths[i] = max(widths[i], utf8.RuneCountInString(cell))
+			t.widths[i] = max(t.widths[i], utf8.RuneCountInString(cell))
 		}
 	}
 	var out strings.Builder
 	for _, row := range rows {
-		out.WriteString(t.line(row, widths))
-		out.WriteByte('\n')
+		out.WriteString(t.line(row) + "\n")
 	}
 	return out.String()
 }
 
-func (t *table) line(row []string, widths []int) string {
+func (t *table) line(row []string) string {
 	cells := make([]string, len(row))
 	used := 0
 	for i, cell := range row {
-		padding := strings.Repeat(" ", widths[i]-utf8.RuneCountInString(cell))
+		padding := strings.Repeat(" ", t.widths[i]-utf8.RuneCountInString(cell))
 		switch {
 		case t.columns[i].right:
 			cells[i] = padding + cell
@@ -69,7 +81,7 @@ func (t *table) line(row []string, widths []int) string {
 		default:
 			cells[i] = cell
 		}
-		used += widths[i] + len(columnGap)
+		used += t.widths[i] + len(columnGap)
 	}
 	return strings.TrimRight(strings.Join(cells, columnGap), " ")
 }

@@ -11,8 +11,8 @@ import (
 	"github.com/maitre-mcp/maitre/internal/app"
 	"github.com/maitre-mcp/maitre/internal/config"
 	"github.com/maitre-mcp/maitre/internal/menu"
+	"github.com/maitre-mcp/maitre/internal/prose"
 	"github.com/maitre-mcp/maitre/internal/tokens"
-	"github.com/maitre-mcp/maitre/internal/upstream"
 	"github.com/maitre-mcp/maitre/internal/wire"
 )
 
@@ -70,14 +70,14 @@ func (f toolsFlags) print(w io.Writer, m *menu.Menu) error {
 		table, _ := toolTable("ONLY FOR WIDGETS", tools, lineWidth(w))
 		text += "\n" + table
 	} else if tools != nil {
-		text += fmt.Sprintf("%s only for widgets; --all lists them\n", counted(len(tools), "tool"))
+		text += fmt.Sprintf("%s only for widgets; --all lists them\n", prose.Counted(len(tools), "tool"))
 	}
 	switch {
 	case len(m.Withheld) == 0:
 	case f.all:
 		text += "\n" + withheldText(m)
 	default:
-		text += fmt.Sprintf("%s not offered; --all says why\n", counted(len(m.Withheld), "tool"))
+		text += fmt.Sprintf("%s not offered; --all says why\n", prose.Counted(len(m.Withheld), "tool"))
 	}
 	_, err := io.WriteString(w, text)
 	return err
@@ -99,12 +99,12 @@ func (f toolsFlags) offeredText(m *menu.Menu, width int) string {
 		table, _ := toolTable("FOUND BY SEARCH", unlisted, width)
 		text += "\n" + table
 	} else {
-		text += fmt.Sprintf("In %s mode, %s finds %s; --all lists them.\n", m.Mode, menu.SearchTools, counted(len(unlisted), "more tool"))
+		text += fmt.Sprintf("In %s mode, %s finds %s; --all lists them.\n", m.Mode, menu.SearchTools, prose.Counted(len(unlisted), "more tool"))
 	}
 	if why := cost.SavesLittle(); why != "" && m.Mode == config.ModeSearch {
 		return text + "Consider mode: list, since " + why + ".\n"
 	}
-	return text + fmt.Sprintf("One search adds about %s; listing every tool would cost %d.\n", counted(cost.Search, "token"), cost.All)
+	return text + fmt.Sprintf("One search adds about %s; listing every tool would cost %s.\n", prose.Counted(cost.Search, "token"), prose.Count(cost.All))
 }
 
 func unlistedTools(m *menu.Menu) (unlisted []*menu.Tool) {
@@ -134,7 +134,7 @@ func toolTable(title string, tools []*menu.Tool, width int) (text string, total 
 		total += cost
 		t.add(tool.Name, tool.Server, strconv.Itoa(cost), tool.Definition.Get("description").Text())
 	}
-	return fmt.Sprintf("%s\n%s, %s in total\n", &t, counted(len(tools), "tool"), counted(total, "token")), total
+	return fmt.Sprintf("%s\n%s, %s in total\n", &t, prose.Counted(len(tools), "tool"), prose.Counted(total, "token")), total
 }
 
 func withheldText(m *menu.Menu) string {
@@ -155,23 +155,4 @@ func withheldJSON(m *menu.Menu) wire.Value {
 			Encode()
 	}
 	return wire.Array(items...)
-}
-
-// lastWords is how many lines of a failed server's stderr are shown without --verbose.
-const lastWords = 20
-
-// reportDown says why each server that is down is so, with its last words.
-func reportDown(cmd *cobra.Command, statuses []upstream.Status) error {
-	var outcome error
-	for _, status := range statuses {
-		if status.State != upstream.Down {
-			continue
-		}
-		outcome = errReported
-		notef(cmd, "maitre: server %q is down: %s", status.Server, safeLine(fmt.Sprint(status.Err)))
-		for _, line := range status.Stderr[max(0, len(status.Stderr)-lastWords):] {
-			notef(cmd, "  | %s", safeLine(line))
-		}
-	}
-	return outcome
 }

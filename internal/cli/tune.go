@@ -10,6 +10,7 @@ import (
 	"github.com/maitre-mcp/maitre/internal/app"
 	"github.com/maitre-mcp/maitre/internal/config"
 	"github.com/maitre-mcp/maitre/internal/eval"
+	"github.com/maitre-mcp/maitre/internal/prose"
 	"github.com/maitre-mcp/maitre/internal/tune"
 )
 
@@ -161,7 +162,7 @@ func (f *tuneFlags) offer(ctx context.Context, cmd *cobra.Command, a *app.App, r
 	if err := a.WritePlan(plan); err != nil {
 		return err
 	}
-	notef(cmd, "Reworded %s in %s.", counted(len(report.Proposals), "tool"), plan.Change.Path)
+	notef(cmd, "Reworded %s in %s.", prose.Counted(len(report.Proposals), "tool"), plan.Change.Path)
 	_, err = a.RememberPlan(ctx, "Tune: "+report.Summary(), plan)
 	return err
 }

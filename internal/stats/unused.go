@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/maitre-mcp/maitre/internal/menu"
+	"github.com/maitre-mcp/maitre/internal/prose"
 )
 
 // An UnusedTool is on the menu, and was not called.
@@ -45,7 +46,7 @@ func (h *history) unused() (found []Conclusion) {
 			whole, c.Advice = "what is pinned", "Take them out of pinned: a search still finds them."
 		}
 		c.Message = fmt.Sprintf("%s spends %s of every request (%s of %s) on %s that none of %s used: %s.",
-			server, Counted(c.Count, "token"), Percent(share(c.Count, total)), whole, Counted(int64(len(tools)), "tool"), Counted(h.calls, "call"), listed(names))
+			server, prose.Counted(c.Count, "token"), Percent(share(c.Count, total)), whole, prose.Counted(len(tools), "tool"), prose.Counted(h.calls, "call"), prose.Some(names, 3))
 		found = append(found, c)
 	}
 	return found

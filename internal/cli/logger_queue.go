@@ -5,6 +5,8 @@ import (
 	"io"
 	"sync"
 	"time"
+
+	"github.com/maitre-mcp/maitre/internal/prose"
 )
 
 const (
@@ -49,7 +51,7 @@ func (q *logQueue) take() []byte {
 	defer q.mu.Unlock()
 	batch := q.pending
 	if q.dropped > 0 {
-		batch = fmt.Appendf(batch, "warning: dropped %s, since stderr was not being read\n", counted(q.dropped, "log line"))
+		batch = fmt.Appendf(batch, "warning: dropped %s, since stderr was not being read\n", prose.Counted(q.dropped, "log line"))
 	}
 	q.pending, q.dropped = nil, 0
 	if batch == nil {

@@ -83,35 +83,17 @@ func toolAndDoor(c store.Call) string {
 	return tool + " (" + c.Door.String() + ")"
 }
 
-// callsText lines calls up. Its columns only ever widen, since it cannot see later pages.
 func callsText(w io.Writer) func([]store.Call) error {
 	t := table{width: lineWidth(w), columns: []column{
 		{title: "TIME"}, {title: "CLIENT"}, {title: "TOOL"}, {title: "STATUS"},
 		{title: "DURATION", right: true}, {title: "BYTES", right: true}, {title: "ARGUMENTS OR ERROR"},
 	}}
-	var widths []int
 	return func(calls []store.Call) error {
-		t.rows = nil
-		if widths == nil {
-			widths, t.rows = make([]int, len(t.columns)), [][]string{nil}
-			for _, c := range t.columns {
-				t.rows[0] = append(t.rows[0], c.title)
-			}
-		}
 		for _, c := range calls {
 			t.add(c.Time.Format(time.DateTime), userAndClient(c), toolAndDoor(c), calllog.Status(c),
 				fmt.Sprintf("%.1f ms", c.Duration.Seconds()*1000), fmt.Sprint(c.ResultSize), clip(cmp.Or(c.Error, c.Arguments), t.width))
 		}
-		for _, row := range t.rows {
-			for i, cell := range row {
-				widths[i] = max(widths[i], len([]rune(cell)))
-			}
-		}
-		var out strings.Builder
-		for _, row := range t.rows {
-			out.WriteString(t.line(row, widths) + "\n")
-		}
-		_, err := io.WriteString(w, out.String())
+		_, err := io.WriteString(w, t.page())
 		return err
 	}
 }

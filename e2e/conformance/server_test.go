@@ -25,7 +25,7 @@ func TestAsServer(t *testing.T) {
 					t.Fatalf("the suite requires %d scenarios, want %d", len(scenarios), suite.count)
 				}
 				// On stdio the fixture speaks either era, and its sampling tools work in only one.
-				server := fmt.Sprintf("command: %s, protocol: %s", compact(testenv.Fixture(t)), suite.protocol)
+				server := fmt.Sprintf("command: %s, protocol: %s", compact(testenv.GoSDKServer(t)), suite.protocol)
 				if transport == "http" {
 					server = fmt.Sprintf("url: %q", fixtureURL(t, suite.revision == modern))
 				}
@@ -52,7 +52,7 @@ func fixtureURL(t *testing.T, stateless bool) string {
 	}
 	address := listener.Addr().String()
 	listener.Close()
-	cmd := exec.Command(testenv.Fixture(t), "-http", address, fmt.Sprint("-stateless=", stateless))
+	cmd := exec.Command(testenv.GoSDKServer(t), "-http", address, fmt.Sprint("-stateless=", stateless))
 	testenv.Launch(t, cmd).Await(t, "listen", func() bool {
 		conn, err := net.Dial("tcp", address)
 		if err == nil {

@@ -214,7 +214,7 @@ func (c clone) checkCommands(t *testing.T, maitre string) {
 	if got != want || !regexp.MustCompile(`^v\d+\.\d+\.\d+[^+]*$`).MatchString(got.Version) {
 		t.Errorf("the build is %+v, want %+v with a clean version", got, want)
 	}
-	config := writeConfig(t, "shared", []entry{{"go", object{"command": testenv.Fixture(t)}}})
+	config := writeConfig(t, "shared", []entry{{"go", object{"command": testenv.GoSDKServer(t)}}})
 	for want, args := range map[string][]string{
 		c.commit[:12] + " of ":           {"version"},
 		"go-test_simple_text":            {"tools", "--config", config},

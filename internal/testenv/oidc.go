@@ -2,7 +2,6 @@ package testenv
 
 import (
 	"encoding/json"
-	"io"
 	"net/http"
 	"net/http/cookiejar"
 	"net/url"
@@ -42,12 +41,6 @@ func (p *OIDC) Token(t testing.TB, user, resource string) string {
 func (p *OIDC) TokenFor(t testing.TB, user, resource string, life time.Duration) string {
 	t.Helper()
 	return p.control(t, "token", url.Values{"user": {user}, "resource": {resource}, "ttl": {strconv.Itoa(int(life.Seconds()))}})
-}
-
-// SetTokenLife sets how long the access tokens that clients get from now on last.
-func (p *OIDC) SetTokenLife(t testing.TB, life time.Duration) {
-	t.Helper()
-	p.control(t, "ttl", url.Values{"seconds": {strconv.Itoa(int(life.Seconds()))}})
 }
 
 // Rotate has the provider sign with a new key, and withdraw its old ones if drop is set.
@@ -101,18 +94,4 @@ func (p *OIDC) SignIn(t testing.TB, authorizationURL, user string) string {
 		t.Fatalf("signing in as %s: %s: %s", user, response.Status, body)
 	}
 	return response.Header.Get("Location")
-}
-
-// ReadBody returns the body of a request's response, and fails the test if there is none.
-func ReadBody(t testing.TB, response *http.Response, err error) string {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer response.Body.Close()
-	body, err := io.ReadAll(response.Body)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return string(body)
 }

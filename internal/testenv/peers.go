@@ -33,9 +33,9 @@ func LangChain(t testing.TB) string {
 	return installed(t, ".tools", "python-langchain", "bin", "python")
 }
 
-// Fixture returns the Go SDK's conformance server. It serves stdio, or HTTP with
+// GoSDKServer returns the Go SDK's conformance server. It serves stdio, or HTTP with
 // -http ADDR; -stateless=false gives it sessions.
-func Fixture(t testing.TB) string {
+func GoSDKServer(t testing.TB) string {
 	t.Helper()
 	return installed(t, ".tools", "bin", Exe("everything-server"))
 }
@@ -70,4 +70,20 @@ func installed(t testing.TB, elem ...string) string {
 		Unavailable(t, "a test peer is not installed; run `make peers`: %v", err)
 	}
 	return path
+}
+
+// Tool returns a program that `make peers` links into .tools, such as "nginx".
+func Tool(t testing.TB, name string) string {
+	t.Helper()
+	program, err := filepath.EvalSymlinks(installed(t, ".tools", "bin", Exe(name))) // it may look for files beside itself
+	if err != nil {
+		t.Fatal(err)
+	}
+	return program
+}
+
+// KubernetesValidate returns a program that checks manifests against Kubernetes' schemas.
+func KubernetesValidate(t testing.TB) string {
+	t.Helper()
+	return installed(t, ".tools", "python-kubernetes", "bin", "kubernetes-validate")
 }

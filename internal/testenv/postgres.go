@@ -2,7 +2,6 @@ package testenv
 
 import (
 	"fmt"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -62,45 +61,4 @@ func (p *Postgres) Stop(t testing.TB) {
 	t.Helper()
 	_ = p.server.cmd.Process.Signal(syscall.SIGINT) // it fails if it has ended already
 	_ = p.server.Stop(t)
-}
-
-// OpenTempDir is t.TempDir for a program that runs as another user.
-func OpenTempDir(t testing.TB) string {
-	t.Helper()
-	dir, err := os.MkdirTemp("", "maitre-test-")
-	if err == nil {
-		t.Cleanup(func() { os.RemoveAll(dir) })
-		err = os.Chmod(dir, 0o777)
-	}
-	if err != nil {
-		t.Fatal(err)
-	}
-	return dir
-}
-
-// FreePort returns a loopback port for a program that cannot pick its own.
-func FreePort(t testing.TB) int {
-	t.Helper()
-	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer listener.Close()
-	return listener.Addr().(*net.TCPAddr).Port
-}
-
-// Tool returns a program that `make peers` links into .tools, such as "nginx".
-func Tool(t testing.TB, name string) string {
-	t.Helper()
-	program, err := filepath.EvalSymlinks(installed(t, ".tools", "bin", Exe(name))) // it may look for files beside itself
-	if err != nil {
-		t.Fatal(err)
-	}
-	return program
-}
-
-// KubernetesValidate returns a program that checks manifests against Kubernetes' schemas.
-func KubernetesValidate(t testing.TB) string {
-	t.Helper()
-	return installed(t, ".tools", "python-kubernetes", "bin", "kubernetes-validate")
 }

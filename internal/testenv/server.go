@@ -2,6 +2,9 @@ package testenv
 
 import (
 	"bytes"
+	"io"
+	"net"
+	"net/http"
 	"os/exec"
 	"regexp"
 	"sync"
@@ -126,4 +129,29 @@ func (b *Buffer) String() string {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	return b.text.String()
+}
+
+// FreePort returns a loopback port for a program that cannot pick its own.
+func FreePort(t testing.TB) int {
+	t.Helper()
+	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer listener.Close()
+	return listener.Addr().(*net.TCPAddr).Port
+}
+
+// ReadBody returns the body of a request's response, and fails the test if there is none.
+func ReadBody(t testing.TB, response *http.Response, err error) string {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer response.Body.Close()
+	body, err := io.ReadAll(response.Body)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(body)
 }

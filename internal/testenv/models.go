@@ -24,3 +24,9 @@ func ChatModel(t testing.TB, flags ...string) string {
 	})
 	return base
 }
+
+// SentenceModel returns the folder of all-MiniLM-L6-v2.
+func SentenceModel(t testing.TB) string {
+	t.Helper()
+	return filepath.Dir(installed(t, ".tools", "sentence-model", "model.safetensors"))
+}

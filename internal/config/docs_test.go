@@ -150,9 +150,9 @@ func TestExamplesInDocsLoad(t *testing.T) {
 	s := editorSchema(t)
 	fence := regexp.MustCompile("(?ms)^ *```ya?ml *\n(.*?)^ *```")
 	pages, _ := filepath.Glob("../../docs/*.md")
-	readme, _ := filepath.Glob("../../README.md")
+	guides, _ := filepath.Glob("../../docs/guides/*.md")
 	examples := 0
-	for _, path := range append(pages, readme...) {
+	for _, path := range append(append(pages, guides...), "../../README.md") {
 		page := contents(t, path)
 		for _, span := range fence.FindAllStringSubmatchIndex(page, -1) {
 			examples++

@@ -9,7 +9,6 @@
 //              a refresh token works once, and using it again revokes the whole grant
 //
 //   POST /test/token?user=&resource=[&ttl=][&scope=]   an access token, with no sign-in
-//   POST /test/ttl?seconds=                            the life of access tokens from now on
 //   POST /test/rotate[?drop=1]                         sign with a new key; drop withdraws the old ones
 //   GET  /test/counts                                  requests so far by path, and grants by type
 import { generateKeyPairSync, randomUUID } from "node:crypto";
@@ -24,7 +23,7 @@ const users = {
 const resourceScope = "mcp read write";
 const counts = {};
 const count = (name) => (counts[name] = (counts[name] ?? 0) + 1);
-let ttl = 3600;
+const ttl = 3600;
 let keys = [];
 let provider, handle;
 
@@ -98,7 +97,6 @@ const controls = {
       resourceServer: new provider.ResourceServer(resource, resourceServer(resource)),
     }).save();
   },
-  "/test/ttl": (query) => String((ttl = Number(query.get("seconds")))),
   "/test/rotate": (query) => rotate(query.has("drop")),
   "/test/counts": () => JSON.stringify(counts),
 };

@@ -87,15 +87,11 @@ func (r *run) post(m wire.Object) {
 }
 
 func (r *run) startMessage() wire.Object {
-	names := make([]wire.Value, len(r.Tools))
-	for i, name := range r.Tools {
-		names[i] = wire.String(name)
-	}
 	args := wire.EmptyObject
 	if r.Args.IsSet() {
 		args = r.Args.Compact()
 	}
-	return message("start").Set("code", wire.String(r.Code)).Set("args", args).Set("tools", wire.Array(names...)).
+	return message("start").Set("code", wire.String(r.Code)).Set("args", args).Set("tools", wire.Strings(r.Tools)).
 		Set("memory", wire.Int(r.Limits.Memory)).Set("output", wire.Int(r.Limits.Output)).
 		Set("calls", wire.Int(int64(r.Limits.Calls))).Set("parallel", wire.Int(int64(r.Limits.Parallel)))
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/maitre-mcp/maitre/internal/cases"
 	"github.com/maitre-mcp/maitre/internal/model"
+	"github.com/maitre-mcp/maitre/internal/prose"
 	"github.com/maitre-mcp/maitre/internal/wire"
 	"github.com/maitre-mcp/maitre/internal/wording"
 )
@@ -64,7 +65,7 @@ type BiasReport struct {
 
 // Summary implements Report.
 func (r *BiasReport) Summary() string {
-	return fmt.Sprintf("a bias gap of %s points on %s", Points(r.Gap), Counted(r.Rows, "row"))
+	return fmt.Sprintf("a bias gap of %s points on %s", Points(r.Gap), prose.Counted(r.Rows, "row"))
 }
 
 func (b Bias) arms() int {

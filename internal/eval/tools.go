@@ -9,6 +9,7 @@ import (
 
 	"github.com/maitre-mcp/maitre/internal/cases"
 	"github.com/maitre-mcp/maitre/internal/model"
+	"github.com/maitre-mcp/maitre/internal/prose"
 )
 
 // Tools measures whether a model picks the right tool, with the right arguments.
@@ -75,15 +76,7 @@ type ToolsReport struct {
 
 // Summary implements Report.
 func (r *ToolsReport) Summary() string {
-	return fmt.Sprintf("%s right on %s", Percent(r.Accuracy), Counted(r.Cases, "case"))
-}
-
-// Counted writes a number with its noun: "1 tool", "2 tools".
-func Counted(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
+	return fmt.Sprintf("%s right on %s", Percent(r.Accuracy), prose.Counted(r.Cases, "case"))
 }
 
 func (t Tools) menus() []*Menu {

@@ -10,6 +10,7 @@ import (
 	"github.com/maitre-mcp/maitre/internal/cases"
 	"github.com/maitre-mcp/maitre/internal/menu"
 	"github.com/maitre-mcp/maitre/internal/model"
+	"github.com/maitre-mcp/maitre/internal/prose"
 	"github.com/maitre-mcp/maitre/internal/wire"
 	"github.com/maitre-mcp/maitre/internal/wording"
 )
@@ -63,7 +64,7 @@ func (s *Session) try(ctx context.Context, settings Settings, m *Menu, c cases.C
 			return trial, err
 		}
 		trial.usage.Add(reply.Usage)
-		trial.Text = clip(reply.Text())
+		trial.Text = prose.Clip(reply.Text(), 400)
 		if i := slices.IndexFunc(reply.Calls, func(call model.Call) bool { return !m.looks(call) }); i >= 0 {
 			if trial = m.judge(trial, c, m.unwrap(ctx, reply.Calls[i])); settings.NamesOnly && trial.Outcome == WrongArguments {
 				trial.Outcome = Right
@@ -81,13 +82,6 @@ func (s *Session) try(ctx context.Context, settings Settings, m *Menu, c cases.C
 		trial.Outcome = Right
 	}
 	return trial, nil
-}
-
-func clip(text string) string {
-	if runes := []rune(text); len(runes) > 400 {
-		return string(runes[:400]) + "…"
-	}
-	return text
 }
 
 // shuffled sorts by a hash of each tool's origin, so that two menus show the tools that they share in one order.

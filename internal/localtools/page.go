@@ -49,13 +49,13 @@ func (p *Page) Read(d Dialect) wire.Value {
 
 func (p *Page) head(d Dialect) wire.Value {
 	policy := func(connect, resources, frames string) wire.Value {
-		return wire.Object{}.Set(connect, texts(p.Connect)).Set(resources, texts(p.Resources)).Set(frames, texts(p.Frames)).Encode()
+		return wire.Object{}.Set(connect, wire.Strings(p.Connect)).Set(resources, wire.Strings(p.Resources)).Set(frames, wire.Strings(p.Frames)).Encode()
 	}
 	mimeType, meta := "text/html;profile=mcp-app", wire.EmptyObject.With("ui", wire.EmptyObject.
-		With("csp", policy("connectDomains", "resourceDomains", "frameDomains")).With("prefersBorder", truth(p.Border)))
+		With("csp", policy("connectDomains", "resourceDomains", "frameDomains")).With("prefersBorder", wire.Bool(p.Border)))
 	if d == OpenAI {
 		mimeType, meta = "text/html+skybridge", wire.EmptyObject.
-			With("openai/widgetCSP", policy("connect_domains", "resource_domains", "frame_domains")).With("openai/widgetPrefersBorder", truth(p.Border))
+			With("openai/widgetCSP", policy("connect_domains", "resource_domains", "frame_domains")).With("openai/widgetPrefersBorder", wire.Bool(p.Border))
 	}
 	return wire.Object{}.Set("uri", wire.String(p.URIIn(d))).Set("mimeType", wire.String(mimeType)).Set("_meta", meta).Encode()
 }
@@ -71,7 +71,7 @@ type Look struct {
 func (l Look) Meta(dialects ...Dialect) wire.Value {
 	var meta wire.Object
 	if slices.Contains(dialects, MCPApps) {
-		ui := wire.EmptyObject.With("visibility", texts(l.Visibility))
+		ui := wire.EmptyObject.With("visibility", wire.Strings(l.Visibility))
 		if l.Page != nil {
 			ui = ui.With("resourceUri", wire.String(l.Page.URI))
 		}
@@ -81,28 +81,13 @@ func (l Look) Meta(dialects ...Dialect) wire.Value {
 		if l.Page != nil {
 			meta = meta.Set("openai/outputTemplate", wire.String(l.Page.URIIn(OpenAI)))
 		}
-		meta = meta.Set("openai/widgetAccessible", truth(slices.Contains(l.Visibility, "app")))
+		meta = meta.Set("openai/widgetAccessible", wire.Bool(slices.Contains(l.Visibility, "app")))
 		if !slices.Contains(l.Visibility, "model") {
 			meta = meta.Set("openai/visibility", wire.String("private"))
 		}
 	}
 	// MCP Apps has no status texts of its own.
 	return meta.Set("openai/toolInvocation/invoking", optional(l.Invoking)).Set("openai/toolInvocation/invoked", optional(l.Invoked)).Encode()
-}
-
-func texts(list []string) wire.Value {
-	items := make([]wire.Value, len(list))
-	for i, text := range list {
-		items[i] = wire.String(text)
-	}
-	return wire.Array(items...)
-}
-
-func truth(is bool) wire.Value {
-	if is {
-		return wire.True
-	}
-	return wire.False
 }
 
 // optional leaves an empty text out of its object.

@@ -17,7 +17,7 @@ func definePrompt(p *config.OwnPrompt) wire.Value {
 	schema := p.InputSchema()
 	for property := range schema.Get("properties").Members() {
 		arguments = append(arguments, wire.Object{}.Set("name", property.Key).
-			Set("description", optional(property.Value.Get("description").Text())).Set("required", truth(isRequired(schema, property.Key))).Encode())
+			Set("description", optional(property.Value.Get("description").Text())).Set("required", wire.Bool(isRequired(schema, property.Key))).Encode())
 	}
 	return wire.Object{}.Set("name", wire.String(p.Name)).Set("title", optional(p.Title)).
 		Set("description", optional(p.Description)).Set("arguments", wire.Array(arguments...)).Encode()
@@ -70,5 +70,5 @@ func (l *Link) complete(params wire.Value) wire.Value {
 		found = slices.DeleteFunc(choices(p.InputSchema().Get("properties", params.Get("argument", "name").Text())),
 			func(choice string) bool { return !strings.HasPrefix(strings.ToLower(choice), typed) })
 	}
-	return wire.EmptyObject.With("completion", wire.EmptyObject.With("values", texts(found[:min(most, len(found))])).With("hasMore", truth(len(found) > most)))
+	return wire.EmptyObject.With("completion", wire.EmptyObject.With("values", wire.Strings(found[:min(most, len(found))])).With("hasMore", wire.Bool(len(found) > most)))
 }

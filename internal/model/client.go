@@ -134,10 +134,10 @@ func lowest(a, b int) int {
 	return min(a, b)
 }
 
+// stringsOf gives nil for no texts, as listOf does.
 func stringsOf(texts []string) wire.Value {
-	values := make([]wire.Value, len(texts))
-	for i, text := range texts {
-		values[i] = wire.String(text)
+	if len(texts) == 0 {
+		return nil
 	}
-	return listOf(values)
+	return wire.Strings(texts)
 }

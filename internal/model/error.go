@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/maitre-mcp/maitre/internal/prose"
 	"github.com/maitre-mcp/maitre/internal/wire"
 )
 
@@ -69,11 +70,7 @@ func (c *Client) refused(response *http.Response) *Error {
 
 // safe takes the secrets out before it shortens, so that no half of one is left.
 func (c *Client) safe(reason string) string {
-	runes := []rune(strings.Join(strings.Fields(c.cfg.Redact(reason)), " "))
-	if len(runes) > maxReason {
-		return string(runes[:maxReason]) + "…"
-	}
-	return string(runes)
+	return prose.Clip(prose.OneLine(c.cfg.Redact(reason)), maxReason)
 }
 
 // reasonIn finds the message in the forms that the APIs give an error.

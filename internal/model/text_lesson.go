@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/maitre-mcp/maitre/internal/prose"
 	"github.com/maitre-mcp/maitre/internal/wire"
 )
 
@@ -62,7 +63,7 @@ func afterTools(tools string, messages []Message) []Message {
 // tokens than its schema, of which whatever has no place in a line stays JSON.
 func describe(tool wire.Value) string {
 	schema := tool.Get("inputSchema")
-	text := "- " + tool.Get("name").Text() + ": " + oneLine(tool.Get("description").Text()) + "\n"
+	text := "- " + tool.Get("name").Text() + ": " + prose.OneLine(tool.Get("description").Text()) + "\n"
 	required := schema.Get("required").Items()
 	for property := range schema.Get("properties").Members() {
 		name, rest := property.Key.Text(), property.Value
@@ -74,7 +75,7 @@ func describe(tool wire.Value) string {
 			traits = append(traits, "required")
 		}
 		line := fmt.Sprintf("%s (%s): %s%s", name, strings.Join(traits, ", "), rest.Get("description").Text(), remainder(rest, "description", "title"))
-		text += "    " + oneLine(line) + "\n"
+		text += "    " + prose.OneLine(line) + "\n"
 	}
 	if rest := remainder(schema, "type", "properties", "required", "$schema", "title"); rest != "" && rest != ` {"additionalProperties":false}` {
 		text += "   " + rest + "\n"
@@ -88,5 +89,3 @@ func remainder(schema wire.Value, told ...string) string {
 	}
 	return ""
 }
-
-func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }

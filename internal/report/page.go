@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/maitre-mcp/maitre/internal/eval"
+	"github.com/maitre-mcp/maitre/internal/prose"
 	"github.com/maitre-mcp/maitre/internal/tune"
 )
 
@@ -49,17 +50,17 @@ func Of(r eval.Report) Page {
 	if h.HasSystem {
 		who += " with a system prompt"
 	}
-	asked := fmt.Sprintf("%s, %s of", who, eval.Counted(h.Runs, "run"))
+	asked := fmt.Sprintf("%s, %s of", who, prose.Counted(h.Runs, "run"))
 	if h.NamesOnly {
 		page.Notes = append([]string{"Only the tool's name is scored."}, page.Notes...)
 	}
 	switch r := r.(type) {
 	case *eval.ToolsReport:
 		page.Title, page.Sections = "Tool choice", toolsSections(r)
-		page.Subtitle = fmt.Sprintf("%s %s (%s)", asked, eval.Counted(r.Cases, "case"), h.Source)
+		page.Subtitle = fmt.Sprintf("%s %s (%s)", asked, prose.Counted(r.Cases, "case"), h.Source)
 	case *eval.BiasReport:
 		page.Title, page.Sections = "Description bias", biasSections(r)
-		page.Subtitle = fmt.Sprintf("%s %s (%s), %.2f tools a row", asked, eval.Counted(r.Rows, "row"), h.Source, r.MeanTools)
+		page.Subtitle = fmt.Sprintf("%s %s (%s), %.2f tools a row", asked, prose.Counted(r.Rows, "row"), h.Source, r.MeanTools)
 	case *tune.Report:
 		page.Title, page.Sections, page.Subtitle = "Tuning", tuneSections(r), "Levelled by "+r.Writer
 		if r.Unseen != nil {

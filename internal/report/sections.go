@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/maitre-mcp/maitre/internal/eval"
+	"github.com/maitre-mcp/maitre/internal/prose"
 	"github.com/maitre-mcp/maitre/internal/tune"
 )
 
@@ -32,7 +33,7 @@ func scores(r *eval.ToolsReport, title string) Section {
 		results = append(results, r.Compare.Result)
 		used.Add(r.Compare.Usage)
 		d := r.Compare.Difference
-		s.say("%s against %s: %s; better on %s, worse on %d.", r.Label, r.Compare.Label, points(d.Mean, d.Interval), eval.Counted(d.Better, "case"), d.Worse)
+		s.say("%s against %s: %s; better on %s, worse on %d.", r.Label, r.Compare.Label, points(d.Mean, d.Interval), prose.Counted(d.Better, "case"), d.Worse)
 		if d.Mean != 0 && !d.Clear() {
 			s.say("That could be chance.")
 		}

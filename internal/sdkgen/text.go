@@ -6,6 +6,8 @@ import (
 	"unicode"
 	"unicode/utf16"
 	"unicode/utf8"
+
+	"github.com/maitre-mcp/maitre/internal/prose"
 )
 
 // quote writes a string literal that means the same in both languages.
@@ -49,9 +51,5 @@ func textLines(text string) []string {
 
 // oneLine is textLines for a place with room for limit characters.
 func oneLine(text string, limit int) string {
-	line := []rune(strings.Join(strings.Fields(strings.Join(textLines(text), " ")), " "))
-	if len(line) > limit {
-		return string(line[:limit]) + "…"
-	}
-	return string(line)
+	return prose.Clip(prose.OneLine(strings.Join(textLines(text), " ")), limit)
 }

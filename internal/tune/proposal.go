@@ -9,6 +9,7 @@ import (
 	"github.com/maitre-mcp/maitre/internal/config"
 	"github.com/maitre-mcp/maitre/internal/eval"
 	"github.com/maitre-mcp/maitre/internal/menu"
+	"github.com/maitre-mcp/maitre/internal/prose"
 	"github.com/maitre-mcp/maitre/internal/wire"
 	"github.com/maitre-mcp/maitre/internal/wording"
 )
@@ -57,7 +58,7 @@ type Report struct {
 
 // Summary implements eval.Report.
 func (r *Report) Summary() string {
-	tools := eval.Counted(len(r.Proposals), "tool")
+	tools := prose.Counted(len(r.Proposals), "tool")
 	switch {
 	case len(r.Proposals) == 0:
 		return "the original is kept"

@@ -144,6 +144,8 @@ func unknownKeyFix(item *node, names []string) (fix string, likely bool) {
 		return `remove it, or paste another client's entries under "mcpServers"`, true
 	case looksLikeServer(item):
 		return `if it is a server, put it directly under "servers"`, true
+	case !item.isSet() && strings.ContainsAny(item.key, " ."): // the rest of a sentence
+		return "inside { }, a comma ends a text; put the whole text in quotes", true
 	}
 	return "the keys here are " + strings.Join(names, ", "), false
 }

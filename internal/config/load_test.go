@@ -106,6 +106,7 @@ func TestErrors(t *testing.T) {
 		{"m.yaml", "servers:\n  a:\n    comand: x\n", `m.yaml:3:5: servers.a: unknown key "comand"; did you mean "command"?`},
 		{"m.yaml", server + "    timeout: 30\n    protocol: legcy\n", "1h\nm.yaml:5:15: servers.a.protocol: unknown value \"legcy\"; did you mean \"legacy\"?"},
 		{"m.yaml", server + "    timeout: -1s\n", "above zero"},
+		{"m.yaml", server + "    tools: {t: {description: Find a note, by its name.}}\n", "a comma ends a text; put the whole text in quotes"},
 		{"m.yaml", server + "    url: http://x\n", `4:5: servers.a: both "command" and "url"`},
 		{"m.yaml", server + "    disabled: true\n", "enabled: false"},
 		{"m.yaml", server + "profiles: {p: {tools: {t: {hide: true}}}}\n", "exclude"},

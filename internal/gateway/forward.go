@@ -2,7 +2,6 @@ package gateway
 
 import (
 	"context"
-	"slices"
 	"strings"
 
 	"github.com/maitre-mcp/maitre/internal/bridge"
@@ -24,14 +23,12 @@ func (r *request) outbound(server string) *upstream.Request {
 }
 
 func (r *request) serverMeta(server string) wire.Value {
-	meta := slices.DeleteFunc(r.meta.Object(), func(member wire.Member) bool {
-		switch key := member.Key.Text(); key {
-		case wire.MetaVersion, wire.MetaCapabilities, wire.MetaClientInfo, wire.MetaLogLevel:
-			return true
-		default:
-			return strings.HasPrefix(key, "maitre/")
+	var meta wire.Object
+	for member := range r.meta.Members() {
+		if !isForMaitre(member.Key) {
+			meta = append(meta, member)
 		}
-	})
+	}
 	if len(meta) == 0 {
 		return nil
 	}
@@ -40,6 +37,12 @@ func (r *request) serverMeta(server string) wire.Value {
 		meta = meta.Set(wire.MetaRelatedTask, r.session.unwrapTaskID(server, related))
 	}
 	return meta.Encode()
+}
+
+// isForMaitre reports whether a key of _meta belongs to the client's connection, or is maitre's own.
+func isForMaitre(key wire.Value) bool {
+	return key.Is(wire.MetaVersion) || key.Is(wire.MetaCapabilities) || key.Is(wire.MetaClientInfo) || key.Is(wire.MetaLogLevel) ||
+		strings.HasPrefix(key.Text(), "maitre/")
 }
 
 // forward calls a server, and gives its result the names and the form that the client knows.

@@ -28,10 +28,12 @@ func (g *Gateway) ServeProfile(w http.ResponseWriter, r *http.Request, profile s
 }
 
 func (g endpoint) serve(w http.ResponseWriter, r *http.Request) {
-	version := wire.Revision(r.Header.Get(wire.HeaderVersion))
-	switch id := r.Header.Get(wire.HeaderSession); {
-	case r.Method == http.MethodPost:
+	if r.Method == http.MethodPost {
 		g.post(w, r)
+		return
+	}
+	version := wire.Revision(headerOf(r.Header, wire.HeaderVersion))
+	switch id := headerOf(r.Header, wire.HeaderSession); {
 	case g.elsewhere(w, r, nil):
 	case r.Method == http.MethodGet && id != "":
 		g.streamSession(w, r)
@@ -74,7 +76,7 @@ func refusalStatus(err error) int {
 }
 
 func (g endpoint) readBody(w http.ResponseWriter, r *http.Request) ([]byte, bool) {
-	if kind := r.Header.Get("Content-Type"); kind != "application/json" {
+	if kind := headerOf(r.Header, "Content-Type"); kind != "application/json" {
 		// A web page can post other types without asking first.
 		if parsed, _, _ := mime.ParseMediaType(kind); parsed != "application/json" {
 			Refuse(w, http.StatusUnsupportedMediaType, nil, wire.Errorf(wire.CodeInvalidRequest, "send Content-Type: application/json"))
@@ -106,11 +108,11 @@ func (g endpoint) post(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	m, err := wire.Parse(body)
-	switch {
+	switch version := m.Params.Get("_meta", wire.MetaVersion); {
 	case err != nil:
 		Refuse(w, http.StatusBadRequest, m.ID, err)
-	case isModern(m, r.Header):
-		g.postModern(w, r, m)
+	case isModern(m.Method, version, r.Header):
+		g.postModern(w, r, m, version)
 	case m.Method == wire.Initialize && m.IsRequest():
 		g.postInitialize(w, r, m)
 	default:
@@ -121,16 +123,23 @@ func (g endpoint) post(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-func isModern(m *wire.Message, header http.Header) bool {
-	if m.Method == wire.Discover || m.Params.Get("_meta", wire.MetaVersion) != nil {
-		return true
+// isModern tells a message's era. version is the one in its _meta.
+func isModern(method string, version wire.Value, header http.Header) bool {
+	return method == wire.Discover || version != nil ||
+		method != wire.Initialize && headerOf(header, wire.HeaderSession) == "" && wire.Revision(headerOf(header, wire.HeaderVersion)).Modern()
+}
+
+// headerOf is Header.Get for a name that is known to be in its canonical form.
+func headerOf(header http.Header, name string) string {
+	if values := header[name]; len(values) > 0 {
+		return values[0]
 	}
-	return m.Method != wire.Initialize && header.Get(wire.HeaderSession) == "" && wire.Revision(header.Get(wire.HeaderVersion)).Modern()
+	return ""
 }
 
 // sessionOf returns the session that a request names, in use, or refuses the request.
 func (g endpoint) sessionOf(w http.ResponseWriter, r *http.Request, requestID wire.Value) *session {
-	id, version := r.Header.Get(wire.HeaderSession), wire.Revision(r.Header.Get(wire.HeaderVersion))
+	id, version := headerOf(r.Header, wire.HeaderSession), wire.Revision(headerOf(r.Header, wire.HeaderVersion))
 	if id == "" {
 		Refuse(w, http.StatusBadRequest, requestID, wire.Errorf(wire.CodeInvalidRequest,
 			"the request needs the %s header that initialize gave, or the _meta of revision %s", wire.HeaderSession, wire.Latest))
@@ -172,12 +181,12 @@ func (g endpoint) postLegacy(s *session, w http.ResponseWriter, r *http.Request,
 	s.answerOverHTTP(context.Background(), w, r, m, g.user)
 }
 
-func (g endpoint) postModern(w http.ResponseWriter, r *http.Request, m *wire.Message) {
+func (g endpoint) postModern(w http.ResponseWriter, r *http.Request, m *wire.Message, version wire.Value) {
 	if !m.IsRequest() {
 		w.WriteHeader(http.StatusAccepted) // no notification has a meaning here
 		return
 	}
-	if version := m.Params.Get("_meta", wire.MetaVersion); version.IsString() {
+	if version.IsString() {
 		if err := checkMirrored(r.Header, wire.HeaderVersion, version.Text()); err != nil {
 			Refuse(w, http.StatusBadRequest, m.ID, err)
 			return

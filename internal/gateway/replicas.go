@@ -55,7 +55,7 @@ func (g endpoint) elsewhere(w http.ResponseWriter, r *http.Request, body []byte)
 // ownerOf returns the replica that holds what a request names, if any.
 func (g endpoint) ownerOf(r *http.Request, m *wire.Message) string {
 	tagged := cmp.Or(r.URL.Query().Get(oldSessionKey), r.Header.Get(wire.HeaderSession))
-	if isModern(m, r.Header) {
+	if isModern(m.Method, m.Params.Get("_meta", wire.MetaVersion), r.Header) {
 		tagged = cmp.Or(m.Params.Get("requestState").Text(), m.Params.Get("taskId").Text())
 		for _, task := range m.Params.Get("notifications", "taskIds").Items() {
 			tagged = cmp.Or(tagged, task.Text())

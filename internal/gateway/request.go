@@ -74,7 +74,7 @@ func (s *session) newRequest(m *wire.Message, out sink, from *sender) (*request,
 		return r, nil
 	}
 	var err error
-	r.peer, err = modernPeer(r.meta.Object())
+	r.peer, err = modernPeer(r.meta.AppendMembers(make(wire.Object, 0, 8)))
 	return r, err
 }
 

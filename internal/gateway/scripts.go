@@ -92,11 +92,7 @@ func (x *run) result(outcome codemode.Outcome, err error) wire.Value {
 		}
 		return wire.ErrorResult(text)
 	}
-	logs := make([]wire.Value, len(outcome.Logs))
-	for i, line := range outcome.Logs {
-		logs[i] = wire.String(line)
-	}
-	content := wire.Object{}.Set("result", outcome.Result).Set("logs", wire.Array(logs...)).Encode()
+	content := wire.Object{}.Set("result", outcome.Result).Set("logs", wire.Strings(outcome.Logs)).Encode()
 	blocks := append([]wire.Value{wire.TextBlock(string(content))}, x.media...)
 	result := wire.Object{}.Set("content", wire.Array(blocks...)).Set("structuredContent", content).Encode()
 	if x.parent != nil {

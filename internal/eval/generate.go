@@ -105,7 +105,7 @@ func queriesIn(reply string, tools []wire.Value, want int) []string {
 	}
 	if queries == nil {
 		for line := range strings.Lines(reply) {
-			if query := strings.TrimLeft(line, "0123456789.)-* "); query != strings.TrimLeft(line, " ") {
+			if query, listed := cutListMark(line); listed {
 				queries = append(queries, strings.Trim(query, "\"\r\n "))
 			}
 		}
@@ -117,4 +117,17 @@ func queriesIn(reply string, tools []wire.Value, want int) []string {
 		})
 	})
 	return queries[:min(len(queries), want)]
+}
+
+// cutListMark takes "1.", "2)", "-" or "*" off a line, and no number that the text itself begins with.
+func cutListMark(line string) (text string, listed bool) {
+	line = strings.TrimLeft(line, " ")
+	marks, rest := "-*", strings.TrimLeft(line, "0123456789")
+	if rest != line {
+		marks = ".)"
+	}
+	if rest == "" || !strings.Contains(marks, rest[:1]) {
+		return "", false
+	}
+	return strings.TrimLeft(rest[1:], "* "), true
 }

@@ -163,7 +163,7 @@ linters:
           deny: [{pkg: github.com/maitre-mcp/maitre/internal/setup, desc: it is in a higher layer}]
         app:
           files: ["**/internal/{version,prose,wire,config,process,bridge,memory,transport,telemetry,store,auth,login,replica,menu,pins,approval,calllog,tokens,undo,model,cases,widget,localtools,upstream,codemode,sdkgen,embed,search,gateway,host,stats,lint,wording,eval,tune,report,setup,demo}/**", "!$test"]
-          deny: [{pkg: github.com/maitre-mcp/maitre/internal/app, desc: it is in a higher layer}]
+          deny: [{pkg: github.com/maitre-mcp/maitre/internal/app$, desc: it is in a higher layer}]
         console:
           files: ["**/internal/{version,prose,wire,config,process,bridge,memory,transport,telemetry,store,auth,login,replica,menu,pins,approval,calllog,tokens,undo,model,cases,widget,localtools,upstream,codemode,sdkgen,embed,search,gateway,host,stats,lint,wording,eval,tune,report,setup,app,demo}/**", "!$test"]
           deny: [{pkg: github.com/maitre-mcp/maitre/internal/console, desc: it is in a higher layer}]

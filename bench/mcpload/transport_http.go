@@ -83,7 +83,7 @@ func (h *httpTransport) another() *httpTransport {
 
 // listen opens the session's GET stream, which stays open until ctx ends.
 func (h *httpTransport) listen(ctx context.Context) error {
-	response, err := h.do(ctx, http.MethodGet, request{})
+	response, err := h.do(ctx, http.MethodGet, request{}) //nolint:bodyclose // the goroutine closes it
 	if err != nil {
 		return fmt.Errorf("open the GET stream: %w", err)
 	}

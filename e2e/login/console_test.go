@@ -242,7 +242,7 @@ func TestMetricsNeedACredentialOrAnAddress(t *testing.T) {
 	own := announced.FindStringSubmatch(s.Stderr())[1]
 	scrape(own, "", 200)
 	scrape(s.base, "", 404)
-	if response, _ := fetch(t, http.DefaultClient, own+"/mcp"); response.StatusCode != 404 {
+	if response, _ := fetch(t, http.DefaultClient, own+"/mcp"); response.StatusCode != http.StatusNotFound {
 		t.Errorf("the metrics' address gave %d for /mcp", response.StatusCode)
 	}
 }

@@ -72,9 +72,9 @@ func (r *report) endTest(e event) {
 		r.passed++
 	case "skip":
 		why := reason(output)
-		r.skipped[why] = append(r.skipped[why], e.test.String())
+		r.skipped[why] = append(r.skipped[why], e.String())
 	case "fail":
-		r.failed = append(r.failed, e.test.String())
+		r.failed = append(r.failed, e.String())
 		fmt.Fprintf(r.out, "=== FAIL: %s\n%s", e.test, output)
 	}
 }

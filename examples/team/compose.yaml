@@ -1,4 +1,4 @@
-# Two replicas, PostgreSQL and nginx, at http://localhost:8080/mcp. See docs/team.md.
+# Two replicas, PostgreSQL and nginx, at http://localhost:8080/mcp. See docs/replicas.md.
 name: maitre
 
 x-replica: &replica

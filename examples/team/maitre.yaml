@@ -1,4 +1,4 @@
-# Every replica reads this same file. See docs/team.md.
+# Every replica reads this same file. See docs/replicas.md.
 store: "${DATABASE_URL}"
 
 http:

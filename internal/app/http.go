@@ -2,7 +2,6 @@ package app
 
 import (
 	"context"
-	"log/slog"
 	"net"
 	"net/http"
 	"sync/atomic"
@@ -16,13 +15,8 @@ import (
 	"github.com/maitre-mcp/maitre/internal/wire"
 )
 
-const (
-	headerTimeout  = 10 * time.Second
-	idleTimeout    = 2 * time.Minute
-	maxHeaderBytes = 256 << 10
-	// lastWrites is how long replies may take to leave once the servers have stopped.
-	lastWrites = 2 * time.Second
-)
+// lastWrites is how long replies may take to leave once the servers have stopped.
+const lastWrites = 2 * time.Second
 
 // Routes say what ServeHTTP serves besides its health and metrics.
 type Routes struct {
@@ -49,7 +43,7 @@ func (a *App) ServeHTTP(ctx context.Context, listener net.Listener, routes Route
 		return err
 	}
 	defer stopMetrics()
-	server := a.newServer(a.handler(g, routes, listener.Addr().String(), metrics))
+	server := transport.NewServer(a.handler(g, routes, listener.Addr().String(), metrics), a.options.Logger)
 	leave, err := a.replicas.Join(a.Config().Replicas, server, listener.Addr().String())
 	if err != nil {
 		return err
@@ -80,13 +74,6 @@ func (a *App) ServeHTTP(ctx context.Context, listener net.Listener, routes Route
 	return nil
 }
 
-func (a *App) newServer(handler http.Handler) *http.Server {
-	return &http.Server{
-		Handler: handler, ReadHeaderTimeout: headerTimeout, IdleTimeout: idleTimeout, MaxHeaderBytes: maxHeaderBytes,
-		ErrorLog: slog.NewLogLogger(a.options.Logger.Handler(), slog.LevelWarn),
-	}
-}
-
 // guarded returns what keeps foreign hosts and origins from a handler at address.
 func (a *App) guarded(address string) func(http.HandlerFunc) http.HandlerFunc {
 	guard := a.guard(address)
@@ -107,8 +94,9 @@ func (a *App) handler(g *gateway.Gateway, routes Routes, address string, metrics
 	mux.HandleFunc("GET /healthz", g.ServeHealth)
 	mux.HandleFunc("GET /readyz", g.ServeReady)
 	mux.HandleFunc("GET /metrics", guarded(metrics))
+	var mcp http.HandlerFunc
 	if routes.MCP {
-		mcp := guarded(func(w http.ResponseWriter, r *http.Request) {
+		mcp = guarded(func(w http.ResponseWriter, r *http.Request) {
 			if !answerCORS(w, r) {
 				g.ServeProfile(w, r, r.PathValue("profile"))
 			}
@@ -137,7 +125,13 @@ func (a *App) handler(g *gateway.Gateway, routes Routes, address string, metrics
 		rest = guarded(a.replicas.Stick(routes.Console, g.Draining()).ServeHTTP)
 	}
 	mux.HandleFunc("/", rest)
-	return mux
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if mcp != nil && r.URL.Path == "/mcp" { // the path of most calls needs no routing
+			mcp(w, r)
+		} else {
+			mux.ServeHTTP(w, r)
+		}
+	})
 }
 
 // guard returns a function that gives the guard of the current config.

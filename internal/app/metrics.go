@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+
+	"github.com/maitre-mcp/maitre/internal/transport"
 )
 
 // withCredential asks under auth for any valid key or token: the metrics name servers and tools.
@@ -34,7 +36,7 @@ func (a *App) serveMetrics(metrics http.Handler, routes Routes, mainAddress stri
 	}
 	mux := http.NewServeMux()
 	mux.Handle("GET /metrics", a.guarded(listener.Addr().String())(metrics.ServeHTTP))
-	server := a.newServer(mux)
+	server := transport.NewServer(mux, a.options.Logger)
 	go func() { _ = server.Serve(listener) }() // it ends with Close
 	a.options.Logger.Info("serving metrics at http://" + listener.Addr().String() + "/metrics")
 	elsewhere := func(w http.ResponseWriter, _ *http.Request) {

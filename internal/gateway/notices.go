@@ -69,7 +69,7 @@ func (s *session) cancelRequest(params wire.Value) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	var named *request
-	for r := range s.requests {
+	for _, r := range s.requests {
 		if string(r.message.ID) == string(id) || id.IsString() && r.message.ID.Is(id.Text()) {
 			if named != nil {
 				return

@@ -110,7 +110,8 @@ func (r *request) reach(ctx context.Context, server string) (*upstream.Instance,
 		return nil, err
 	}
 	if r.message.Method != wire.Listen { // which has no end, and follows a reload by itself
-		r.holds = append(r.holds, in.Hold())
+		in.Hold()
+		r.holds = append(r.holds, in)
 	}
 	r.turn.queueFor(server)
 	if err := r.withLogin(ctx, func() error { return in.Await(ctx) }); err != nil {
@@ -121,7 +122,7 @@ func (r *request) reach(ctx context.Context, server string) (*upstream.Instance,
 }
 
 func (r *request) releaseServers() {
-	for _, release := range r.holds {
-		release()
+	for _, in := range r.holds {
+		in.LetGo()
 	}
 }

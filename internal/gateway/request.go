@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"runtime/debug"
+	"slices"
 
 	"github.com/maitre-mcp/maitre/internal/auth"
 	"github.com/maitre-mcp/maitre/internal/bridge"
@@ -36,8 +37,8 @@ type request struct {
 	channel  upstream.Channel // the request itself, or the parked call that it began
 	snapshot *snapshot
 	menu     *menu.Menu
-	extra    wire.Object // of the server's reply
-	holds    []func()    // each releases a server that it has reached
+	extra    wire.Object          // of the server's reply
+	holds    []*upstream.Instance // the servers that it has reached
 }
 
 // routingKeys decide where a request goes and what it may set. If one is
@@ -132,10 +133,7 @@ func (r *request) admit(parent context.Context) error {
 	if r.message.Method != wire.Listen {
 		g.calls.Add(1)
 	}
-	if s.requests == nil {
-		s.requests = map[*request]struct{}{}
-	}
-	s.requests[r] = struct{}{}
+	s.requests = append(s.requests, r)
 	r.ctx, r.cancel = context.WithCancelCause(parent)
 	return nil
 }
@@ -160,7 +158,9 @@ func (r *request) serve(deliver func(*wire.Message)) {
 func (r *request) leave() {
 	s, g := r.session, r.session.gateway
 	s.mu.Lock()
-	delete(s.requests, r)
+	last := len(s.requests) - 1
+	s.requests[slices.Index(s.requests, r)] = s.requests[last]
+	s.requests = slices.Delete(s.requests, last, last+1)
 	s.mu.Unlock()
 	g.open.Add(-1)
 	if r.message.Method != wire.Listen {

@@ -56,7 +56,7 @@ type session struct {
 	stream        sink // for messages that belong to no request
 	backlog       []*wire.Message
 	declared      wire.Value // the capabilities that it was told
-	requests      map[*request]struct{}
+	requests      []*request
 	asks          map[string]*ask
 	lastAsk       int64
 	subscriptions map[string]func()
@@ -144,7 +144,7 @@ func (s *session) close() {
 	for _, unsubscribe := range s.subscriptions {
 		cleanups = append(cleanups, unsubscribe)
 	}
-	for r := range s.requests {
+	for _, r := range s.requests {
 		r.cancel(errSessionEnded)
 	}
 	s.cleanups, s.subscriptions, s.backlog = nil, nil, nil

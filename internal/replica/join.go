@@ -45,7 +45,7 @@ func (m *Mesh) Join(settings config.Replicas, public *http.Server, publicAddress
 		return nil, err
 	}
 	server := &http.Server{
-		Handler: asFromClient(public.Handler), ReadHeaderTimeout: public.ReadHeaderTimeout, MaxHeaderBytes: public.MaxHeaderBytes,
+		Handler: asFromClient(public.Handler), ReadHeaderTimeout: public.ReadTimeout, MaxHeaderBytes: public.MaxHeaderBytes,
 		HTTP2: pings(), ErrorLog: slog.NewLogLogger(m.logger.Handler(), slog.LevelDebug),
 	}
 	ctx, cancel := context.WithCancel(context.Background())

@@ -26,10 +26,16 @@ func ReadBody(w http.ResponseWriter, r *http.Request, limit int64) ([]byte, erro
 	if r.ContentLength == 0 {
 		return nil, nil
 	}
-	body := &pacedReader{w: w, body: r.Body}
+	// A small body has what is left of NewServer's deadline, which saves setting another.
+	body, paced := io.Reader(r.Body), r.ContentLength < 0 || r.ContentLength > minBodyRate || r.ProtoMajor > 1
+	if paced {
+		body = &pacedReader{w: w, body: r.Body}
+	}
 	data, err := readAll(body, r.ContentLength, trustedBody, orUnlimited(limit))
 	if err == nil {
-		_ = http.NewResponseController(w).SetReadDeadline(time.Time{})
+		if paced {
+			_ = http.NewResponseController(w).SetReadDeadline(time.Time{})
+		}
 		return data, nil
 	}
 	if _, tooLarge := errors.AsType[*TooLargeError](err); tooLarge && r.Header.Get("Expect") == "" {

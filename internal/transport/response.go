@@ -57,6 +57,9 @@ func NewResponse(w http.ResponseWriter, r *http.Request, limit int64) *Response 
 }
 
 func accepted(accept []string) (json, events bool) {
+	if len(accept) == 1 && accept[0] == acceptBoth { // as nearly every client writes it
+		return true, true
+	}
 	for _, list := range accept {
 		for item := range strings.SplitSeq(list, ",") {
 			mediaType, weight, _ := strings.Cut(item, ";")

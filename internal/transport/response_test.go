@@ -3,6 +3,7 @@ package transport
 import (
 	"errors"
 	"io"
+	"log/slog"
 	"net"
 	"net/http"
 	"net/http/httptest"
@@ -64,7 +65,7 @@ func TestStalledClientsAreLetGo(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			client, conn := net.Pipe()
 			outcome := make(chan error)
-			_ = (&http.Server{ReadHeaderTimeout: time.Second, Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			_ = NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 				_, err := ReadBody(w, r, 10)
 				if err == nil {
 					response := NewResponse(w, r, 0)
@@ -74,10 +75,30 @@ func TestStalledClientsAreLetGo(t *testing.T) {
 					response.Finish(http.StatusOK)
 				}
 				outcome <- err
-			})}).Serve(&oneConn{conn})
+			}), slog.Default()).Serve(&oneConn{conn})
 			_, _ = io.WriteString(client, "POST / HTTP/1.1\r\nHost: localhost\r\n"+rest)
 			if err := <-outcome; err == nil || !strings.Contains(err.Error(), want) {
 				t.Errorf("got %v, want %q", err, want)
+			}
+			_ = client.Close()
+			time.Sleep(time.Minute)
+		})
+	}
+}
+
+func TestTheDeadlineOnARequestDoesNotEndItsStream(t *testing.T) {
+	for _, request := range []string{"POST / HTTP/1.1\r\nContent-Length: 2\r\nHost: h\r\n\r\n{}", "GET / HTTP/1.1\r\nHost: h\r\n\r\n"} {
+		synctest.Test(t, func(t *testing.T) {
+			client, conn := net.Pipe()
+			outcome := make(chan error)
+			_ = NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+				_, err := ReadBody(w, r, 10)
+				time.Sleep(time.Hour)
+				outcome <- errors.Join(err, r.Context().Err())
+			}), slog.Default()).Serve(&oneConn{conn})
+			_, _ = io.WriteString(client, request)
+			if err := <-outcome; err != nil {
+				t.Errorf("%q: %v", request, err)
 			}
 			_ = client.Close()
 			time.Sleep(time.Minute)

@@ -13,8 +13,8 @@ import (
 // Call sends a client's request and waits for the result. The error is the
 // server's own as a *wire.Error, a *Failure, or the cause that ended ctx.
 func (in *Instance) Call(ctx context.Context, request *Request) (Reply, error) {
-	in.active.Add(1)
-	defer in.active.Add(-1)
+	in.Hold()
+	defer in.LetGo()
 	c, err := in.acquire(ctx)
 	if err != nil {
 		return Reply{}, err

@@ -218,11 +218,11 @@ func (in *Instance) Close() {
 	}
 }
 
-// Hold keeps a reload from stopping the instance until release is called.
-func (in *Instance) Hold() (release func()) {
-	in.active.Add(1)
-	return func() { in.active.Add(-1) }
-}
+// Hold keeps a reload from stopping the instance until LetGo is called.
+func (in *Instance) Hold() { in.active.Add(1) }
+
+// LetGo ends a Hold.
+func (in *Instance) LetGo() { in.active.Add(-1) }
 
 // retire is Close once the open calls have ended.
 func (in *Instance) retire() {

@@ -46,13 +46,14 @@ func (o Object) Set(key string, value Value) Object {
 	return kept
 }
 
-// Ambiguous returns the first of keys that o repeats or spells in another
+// Ambiguous returns the first of keys, all in ASCII, that o repeats or spells in another
 // letter case, so that two readers could find different values under it.
 func (o Object) Ambiguous(keys ...string) (string, bool) {
 	for _, key := range keys {
 		seen := false
 		for _, member := range o {
-			if !member.Key.IsFold(key) {
+			// Another case or spelling of an ASCII key is never shorter.
+			if len(member.Key) < len(key)+2 || !member.Key.IsFold(key) {
 				continue
 			}
 			if seen || !member.Key.Is(key) {

@@ -112,21 +112,22 @@ func TestCallsGoOnWithAFullDisk(t *testing.T) {
 
 func TestSizeAndAgeBoundTheFile(t *testing.T) {
 	u := newUser(t, legacy)
-	for _, bound := range []struct {
-		log          string
-		calls, least int
-		bytes        int64
-	}{{"max_size: 1MiB", 120, 10, 1 << 20}, {"max_age: 1ms", 1, 0, 200 << 10}} {
-		u.configure(bound.log, "")
+	sizeAfter := func(log string, calls int) int64 {
+		u.configure(log, "")
 		s := u.serve(legacy)
-		for range bound.calls {
+		for range calls {
 			u.echo(s, 10_000)
 		}
 		s.stop()
 		file, err := os.Stat(filepath.Join(u.data, "maitre.db"))
 		u.must(err)
-		if left := len(u.calls()); file.Size() > bound.bytes || left < bound.least {
-			t.Errorf("%s: %d calls in %d bytes", bound.log, left, file.Size())
-		}
+		return file.Size()
+	}
+	withOneCall := sizeAfter("max_size: 1MiB", 1)
+	if size, left := sizeAfter("max_size: 1MiB", 120), len(u.calls()); size > 1<<20 || left < 10 {
+		t.Errorf("bound by size: %d calls in %d bytes", left, size)
+	}
+	if size := sizeAfter("max_age: 1ms", 1); size > withOneCall {
+		t.Errorf("bound by age: %d bytes, but a new file with one call has %d", size, withOneCall)
 	}
 }

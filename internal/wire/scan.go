@@ -127,15 +127,19 @@ func specialBytes(word uint64) uint64 {
 	return (((word ^ ones*0x02) - ones*0x21) | ((word ^ ones*'\\') - ones)) &^ word & tops
 }
 
-// scanString reads eight bytes at a time, since large results are mostly text.
+// scanString reads sixteen bytes at a time, since large results are mostly text.
 func scanString(data []byte, i int) (int, error) {
 	for i++; ; {
-		for i+8 <= len(data) {
-			if found := specialBytes(binary.LittleEndian.Uint64(data[i:])); found != 0 {
+		for ; i+16 <= len(data); i += 16 {
+			block := (*[16]byte)(data[i:])
+			if found := specialBytes(binary.LittleEndian.Uint64(block[:8])); found != 0 {
 				i += bits.TrailingZeros64(found) / 8
 				break
 			}
-			i += 8
+			if found := specialBytes(binary.LittleEndian.Uint64(block[8:])); found != 0 {
+				i += 8 + bits.TrailingZeros64(found)/8
+				break
+			}
 		}
 		switch {
 		case i >= len(data):

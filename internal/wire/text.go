@@ -2,8 +2,8 @@ package wire
 
 import (
 	"bytes"
+	"encoding/hex"
 	"fmt"
-	"strconv"
 	"unicode/utf16"
 	"unicode/utf8"
 )
@@ -15,8 +15,9 @@ func unicodeEscape(data []byte) (rune, bool) {
 	if len(data) < 6 || data[0] != '\\' || data[1] != 'u' {
 		return 0, false
 	}
-	n, err := strconv.ParseUint(string(data[2:6]), 16, 16)
-	return rune(n), err == nil
+	var unit [2]byte
+	_, err := hex.Decode(unit[:], data[2:6])
+	return rune(unit[0])<<8 | rune(unit[1]), err == nil
 }
 
 // Text decodes a JSON string, and gives "" for any other value. Half a

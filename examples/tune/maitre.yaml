@@ -16,6 +16,16 @@ models:
     concurrency: 1
     # The run scores only names, so each reply is ended after the tool's.
     options: {stop: ['"arguments"']}
+  large:
+    url: ${WRITER_URL:-http://127.0.0.1:8081/v1}
+    model: SmolLM2-1.7B-Instruct
+    tool_calls: text
+    tool_example: true
+    temperature: 0
+    max_tokens: 48
+    concurrency: 1
+    timeout: 2h # on a small CPU, reading the menu takes minutes
+    options: {stop: ['"arguments"']}
   writer:
     url: ${WRITER_URL:-http://127.0.0.1:8081/v1}
     model: SmolLM2-1.7B-Instruct

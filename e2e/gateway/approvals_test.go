@@ -241,7 +241,7 @@ func TestApprovalHasBounds(t *testing.T) {
 	// Neither a client that can ask, nor a command, goes to the console.
 	succeeds(t, r.connect(modernHTTP).CallTool("s-wipe", "{}"))
 	out, _ := r.command("call", "s-wipe").Output()
-	equal(t, "maitre call names its flag", strings.Contains(string(out), "--yes"), true)
+	equal(t, "maitre call names its flag", strings.Contains(string(out), "--allow s-wipe"), true)
 
 	check(t, r.process.Stop(t))
 	toolError(t, call.Wait(), "withdrawn", "shutting down")

@@ -16,9 +16,9 @@ import (
 )
 
 type callFlags struct {
-	json, yes bool
-	meta      string
-	params    []string
+	json          bool
+	meta          string
+	params, allow []string
 }
 
 func newCall(g *globals) *cobra.Command {
@@ -47,7 +47,8 @@ The exit status is 1 if the call fails or the tool reports an error.`,
 		RunE: func(cmd *cobra.Command, args []string) error { return runCall(cmd, g, flags, args) },
 	}
 	cmd.Flags().BoolVar(&flags.json, "json", false, "print the result as tools/call gives it")
-	cmd.Flags().BoolVarP(&flags.yes, "yes", "y", false, "run a tool that has confirm: true without asking")
+	cmd.Flags().StringArrayVar(&flags.allow, "allow", nil, allowUsage)
+	cmd.Flags().BoolP("yes", "y", false, "approves nothing: a tool that has confirm: true needs --allow")
 	cmd.Flags().StringVar(&flags.meta, "meta", "", "send this `JSON` object as the call's _meta")
 	cmd.Flags().StringArrayVar(&flags.params, "param", nil, "fill a hidden parameter: `NAME=TEXT`, or NAME:=JSON for other types; may be repeated")
 	return cmd
@@ -65,7 +66,7 @@ func runCall(cmd *cobra.Command, g *globals, flags callFlags, args []string) err
 	return g.once(cmd, func(ctx context.Context, a *app.App) error {
 		result, err := a.CallTool(ctx, app.Call{
 			Name: args[0], Arguments: arguments, Meta: meta,
-			Client: gateway.LocalOptions{Name: "maitre call", Confirm: confirmer(cmd, flags.yes)},
+			Client: gateway.LocalOptions{Name: "maitre call", Confirm: confirmer(cmd, flags.allow)},
 		})
 		if err != nil {
 			return describeRefusal(err)

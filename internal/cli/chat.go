@@ -7,6 +7,7 @@ import (
 	"io"
 	"log/slog"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -21,8 +22,14 @@ const chatClient = "maitre chat"
 
 type chatFlags struct {
 	prompt, model string
-	roots         []string
+	roots, allow  []string
 	yes, json     bool
+}
+
+// approves reports whether the flags answer a question. --yes says "always" to
+// everything, which is no answer to a form or to a tool with confirm: true.
+func (f chatFlags) approves(q host.Question) bool {
+	return f.yes && q.Remember || q.Kind == host.AskConsent && slices.Contains(f.allow, q.Tool)
 }
 
 func newChat(g *globals) *cobra.Command {
@@ -36,8 +43,9 @@ A tool that is not read-only waits for your consent. A server's prompts are
 
 With -p, or when stdin is not a terminal, it answers one prompt and exits: the
 answer goes to stdout, the calls to stderr. Nobody can be asked then, so whatever
-needs consent is declined, unless you give --yes. The exit status is 1 if the
-model fails, or stops at a limit.`,
+needs consent is declined, unless you give --yes. A tool that has confirm: true
+needs --allow with its name. The exit status is 1 if the model fails, or stops at
+a limit.`,
 		Example: `  maitre chat --model local --root ./notes
   maitre chat -p "What is on my list?" --json`,
 		Args: func(_ *cobra.Command, args []string) error {
@@ -51,7 +59,8 @@ model fails, or stops at a limit.`,
 	cmd.Flags().StringVarP(&flags.prompt, "prompt", "p", "", "answer `TEXT` and exit; - reads it from stdin")
 	cmd.Flags().StringVar(&flags.model, "model", "", "use the model `NAME` (else the config's first)")
 	cmd.Flags().StringArrayVar(&flags.roots, "root", nil, "offer servers this `FOLDER` or URI as a root; may be repeated")
-	cmd.Flags().BoolVarP(&flags.yes, "yes", "y", false, "approve tool calls and sampling without asking")
+	cmd.Flags().BoolVarP(&flags.yes, "yes", "y", false, "approve sampling, and calls of tools that do not have confirm: true, without asking")
+	cmd.Flags().StringArrayVar(&flags.allow, "allow", nil, allowUsage)
 	cmd.Flags().BoolVar(&flags.json, "json", false, "with -p, print the answer, the calls and the tokens used as JSON")
 	return cmd
 }
@@ -112,7 +121,7 @@ type chatReport struct {
 
 func answerOnce(ctx context.Context, cmd *cobra.Command, a *app.App, flags chatFlags) error {
 	view := &chatView{out: cmd.ErrOrStderr()}
-	chat, end := a.OpenOwnChat(flags.model, host.Options{Client: chatClient, Roots: flags.roots, Changed: view.show, Ask: unattended(view, flags.yes)})
+	chat, end := a.OpenOwnChat(flags.model, host.Options{Client: chatClient, Roots: flags.roots, Changed: view.show, Ask: unattended(view, flags)})
 	defer end()
 	if err := chat.SetModel(flags.model); err != nil {
 		return err
@@ -146,14 +155,16 @@ func printReport(out io.Writer, outcome host.Outcome, transcript host.Transcript
 }
 
 // unattended answers in the place of a user who is not there.
-func unattended(view *chatView, yes bool) func(context.Context, host.Question) (host.Answer, error) {
+func unattended(view *chatView, flags chatFlags) func(context.Context, host.Question) (host.Answer, error) {
 	return func(_ context.Context, q host.Question) (host.Answer, error) {
 		switch {
 		case q.Kind == host.AskForm || q.Kind == host.AskVisit:
 			view.line(dim, "Declined, since nobody can be asked: %s asks: %s %s", q.Server, q.Message, q.URL)
 			return host.Answer{Action: host.Decline}, nil
-		case yes:
+		case flags.approves(q):
 			return host.Answer{Action: host.Accept}, nil
+		case !q.Remember:
+			return host.Answer{}, fmt.Errorf("it was declined, since it has confirm: true and maitre chat -p was run without --allow %s", q.Tool)
 		case q.Kind == host.AskSampling:
 			view.line(dim, "Declined the sampling request of %s; --yes approves it.", q.Server)
 		}

@@ -11,7 +11,7 @@ import (
 )
 
 func (c *conversation) ask(ctx context.Context, q host.Question) (host.Answer, error) {
-	if c.yes && q.Remember { // which leaves out forms, and tools with confirm: true
+	if c.flags.approves(q) {
 		return host.Answer{Action: host.Accept}, nil
 	}
 	defer c.terminal.borrow()()

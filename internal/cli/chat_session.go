@@ -35,7 +35,7 @@ type conversation struct {
 	terminal *terminal
 	app      *app.App
 	chat     *host.Chat
-	yes      bool
+	flags    chatFlags
 }
 
 func converse(cmd *cobra.Command, g *globals, cfg *config.Config, flags chatFlags) error {
@@ -48,7 +48,7 @@ func converse(cmd *cobra.Command, g *globals, cfg *config.Config, flags chatFlag
 	if isTerminal(log) {
 		log = t
 	}
-	c := &conversation{terminal: t, yes: flags.yes, chatView: &chatView{out: t, streams: true, colour: os.Getenv("NO_COLOR") == ""}}
+	c := &conversation{terminal: t, flags: flags, chatView: &chatView{out: t, streams: true, colour: os.Getenv("NO_COLOR") == ""}}
 	return g.withApp(cmd.Context(), cfg, g.logger(log, slog.LevelWarn), func(ctx context.Context, a *app.App) error {
 		chat, end := a.OpenOwnChat(flags.model, host.Options{Client: chatClient, Roots: flags.roots, Changed: c.show, Ask: c.ask})
 		defer end()

@@ -8,22 +8,27 @@ import (
 	"io"
 	"os"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 
 	"github.com/spf13/cobra"
+
+	"github.com/maitre-mcp/maitre/internal/gateway"
 )
 
-// confirmer asks yes-or-no questions on the terminal, unless --yes has answered them all.
-func confirmer(cmd *cobra.Command, yes bool) func(context.Context, string) (bool, error) {
-	return func(ctx context.Context, question string) (bool, error) {
-		if yes {
+const allowUsage = "run this `TOOL` without asking, even if it has confirm: true; may be repeated"
+
+// confirmer asks on the terminal about each tool that --allow does not name.
+func confirmer(cmd *cobra.Command, allow []string) func(context.Context, gateway.Pending) (bool, error) {
+	return func(ctx context.Context, call gateway.Pending) (bool, error) {
+		if slices.Contains(allow, call.Tool.Name) {
 			return true, nil
 		}
 		if !isTerminal(cmd.InOrStdin()) {
-			return false, errors.New("stdin is not a terminal; pass --yes to confirm")
+			return false, fmt.Errorf("stdin is not a terminal; pass --allow %s to confirm", call.Tool.Name)
 		}
-		return askYesNo(ctx, cmd.InOrStdin(), cmd.ErrOrStderr(), question)
+		return askYesNo(ctx, cmd.InOrStdin(), cmd.ErrOrStderr(), call.Question())
 	}
 }
 
@@ -44,9 +49,9 @@ func askYesNo(ctx context.Context, in io.Reader, out io.Writer, question string)
 
 // terminalConfirmer asks one question at a time on the terminal itself. Stdin
 // belongs to the script, which must not answer for the user.
-func terminalConfirmer(cmd *cobra.Command) func(context.Context, string) (bool, error) {
+func terminalConfirmer(cmd *cobra.Command) func(context.Context, gateway.Pending) (bool, error) {
 	var asking sync.Mutex
-	return func(ctx context.Context, question string) (bool, error) {
+	return func(ctx context.Context, call gateway.Pending) (bool, error) {
 		if !isTerminal(cmd.ErrOrStderr()) {
 			return false, errors.New("stderr is not a terminal; the user must run this script at one")
 		}
@@ -61,6 +66,6 @@ func terminalConfirmer(cmd *cobra.Command) func(context.Context, string) (bool, 
 			return false, fmt.Errorf("the user must run this script at a terminal: %w", err)
 		}
 		defer terminal.Close()
-		return askYesNo(ctx, terminal, cmd.ErrOrStderr(), question)
+		return askYesNo(ctx, terminal, cmd.ErrOrStderr(), call.Question())
 	}
 }

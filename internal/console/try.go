@@ -72,8 +72,8 @@ func (c *Console) try(r *http.Request) (any, error) {
 		return nil, failf(http.StatusBadRequest, "params must be an object, as MCP has it for %s", body.Method)
 	}
 	ctx, t := newTrial(r)
-	caller.Confirm = func(ctx context.Context, question string) (bool, error) {
-		return c.ask(ctx, t, trialReport{Question: question})
+	caller.Confirm = func(ctx context.Context, call gateway.Pending) (bool, error) {
+		return c.ask(ctx, t, trialReport{Question: call.Question()})
 	}
 	client := c.app.NewClient(caller)
 	go t.run(client, func() (wire.Value, error) { return client.Request(ctx, body.Method, body.Params.Compact()) })

@@ -17,7 +17,7 @@ import (
 var errStopping = errors.New("maitre is shutting down; call again once it is back")
 
 // goesToConsole reports whether err, from asking the user, means that the client has no way to ask.
-// A client inside this process has a person at hand, or an option such as --yes.
+// A client inside this process has a person at hand, or an option such as --allow.
 func (r *request) goesToConsole(err error) bool {
 	if err == nil || r.session.local != nil || r.session.gateway.options.Approvals == nil {
 		return false

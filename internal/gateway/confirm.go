@@ -102,7 +102,7 @@ func (o *LocalOptions) ask(ctx context.Context, call Pending) (bool, error) {
 	if o.Consent != nil {
 		return o.Consent(ctx, call)
 	}
-	return o.Confirm(ctx, call.Question())
+	return o.Confirm(ctx, call)
 }
 
 // showArguments gives each argument its own line, so that a long one cannot push another out of sight.

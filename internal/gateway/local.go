@@ -23,7 +23,7 @@ type LocalOptions struct {
 	User *auth.Identity
 	// Confirm asks the user whether a call of a tool with confirm: true may run.
 	// If it and Consent are nil, such calls are refused.
-	Confirm func(ctx context.Context, question string) (bool, error)
+	Confirm func(ctx context.Context, call Pending) (bool, error)
 	// Consent replaces Confirm, and is also asked about every tool that is not
 	// read-only. Its ctx derives from the request's.
 	Consent func(ctx context.Context, call Pending) (bool, error)

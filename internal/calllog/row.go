@@ -7,10 +7,12 @@ import (
 	"path"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/maitre-mcp/maitre/internal/config"
 	"github.com/maitre-mcp/maitre/internal/menu"
+	"github.com/maitre-mcp/maitre/internal/redact"
 	"github.com/maitre-mcp/maitre/internal/store"
 	"github.com/maitre-mcp/maitre/internal/wire"
 )
@@ -21,7 +23,7 @@ const followWindow = 2 * time.Minute
 // A rowMaker turns entries into rows. It must see them in the order in which they ended.
 type rowMaker struct {
 	config   *config.Config
-	secrets  redactor // of config
+	secrets  redact.Redactor // of config
 	versions versions
 	latest   map[caller]ending
 	seed     maphash.Seed
@@ -50,14 +52,14 @@ func (m *rowMaker) forget(now time.Time) {
 
 func (m *rowMaker) row(e *Entry) store.Call {
 	if e.Config != m.config {
-		m.config, m.secrets = e.Config, redactorOf(e.Config.Secrets())
+		m.config, m.secrets = e.Config, redact.New(e.Config.Secrets()...)
 	}
 	c := store.Call{
 		Time: e.Time, Duration: e.Duration, Profile: e.Profile, Door: e.Door, ArgumentsSize: int64(len(e.Arguments)),
-		Client: m.secrets.brief(e.ClientInfo.Get("name").Text(), maxName),
+		Client: m.secrets.Brief(e.ClientInfo.Get("name").Text(), maxName),
 	}
 	if c.Refused = e.Refused; e.User != nil {
-		c.User, c.UserName = e.User.ID, m.secrets.brief(e.User.Name, maxName)
+		c.User, c.UserName = e.User.ID, m.secrets.Brief(e.User.Name, maxName)
 	}
 	if e.Approval != nil {
 		c.Approval = *e.Approval
@@ -65,24 +67,24 @@ func (m *rowMaker) row(e *Entry) store.Call {
 	if e.Session != 0 {
 		c.Session = strconv.FormatUint(e.Session, 36)
 	}
-	r := m.secrets.withHidden(append(e.HiddenValues(), e.ScriptHidden...))
+	r := m.secrets.WithHidden(append(e.HiddenValues(), e.ScriptHidden...)).Masking()
 	if tool := e.Tool; tool != nil {
 		version := m.versions.of(tool, e.Time, m.secrets)
 		c.Tool, c.Server, c.Original = tool.Name, tool.Server, tool.Original
 		c.Version, c.BadArguments = version.digest, version.schema.Check(e.Arguments) != nil
 	} else {
-		c.Tool = r.brief(e.Name.Text(), maxName)
+		c.Tool = r.Brief(e.Name.Text(), maxName)
 	}
 	describeOutcome(&c, e, r)
 	if settings := e.Config.Log; settings.Bodies {
-		c.Arguments, c.ArgumentsCut = r.body(maskedArguments(e), false, int(settings.MaxBody))
-		c.Result, c.ResultCut = r.body(e.Result, e.outcome != nil, int(settings.MaxBody))
+		c.Arguments, c.ArgumentsCut = r.Body(maskedArguments(e), false, int(settings.MaxBody))
+		c.Result, c.ResultCut = r.Body(e.Result, e.outcome != nil, int(settings.MaxBody))
 	}
 	m.follow(&c, e)
 	return c
 }
 
-func describeOutcome(c *store.Call, e *Entry, r redactor) {
+func describeOutcome(c *store.Call, e *Entry, r redact.Redactor) {
 	var o outcome
 	if e.outcome != nil {
 		o = *e.outcome
@@ -92,10 +94,10 @@ func describeOutcome(c *store.Call, e *Entry, r redactor) {
 	c.ResultSize, c.Failed = int64(o.size), o.isError || e.Err != nil
 	switch {
 	case e.Err != nil:
-		c.Error = r.brief(e.Err.Error(), maxError)
+		c.Error = r.Brief(e.Err.Error(), maxError)
 	case o.isError:
 		if e.Config.Log.Bodies { // the text is part of one
-			c.Error = r.brief(o.text, maxError)
+			c.Error = r.Brief(o.text, maxError)
 		}
 		c.Error = cmp.Or(c.Error, "the tool reported an error")
 	}
@@ -140,6 +142,11 @@ func maskedArguments(e *Entry) wire.Value {
 		}
 		return value
 	})
+}
+
+// IsRedacted reports whether a logged body had a secret or a hidden value taken out.
+func IsRedacted(body string) bool {
+	return strings.Contains(body, redact.Blank) || strings.Contains(body, redact.Marker) || strings.Contains(body, menu.Masked)
 }
 
 // follow relates c to its caller's last call.

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/maitre-mcp/maitre/internal/menu"
+	"github.com/maitre-mcp/maitre/internal/redact"
 	"github.com/maitre-mcp/maitre/internal/store"
 	"github.com/maitre-mcp/maitre/internal/wire"
 )
@@ -24,7 +25,7 @@ type versions struct {
 	fresh    []store.ToolVersion
 }
 
-func (vs *versions) of(tool *menu.Tool, seen time.Time, secrets redactor) *version {
+func (vs *versions) of(tool *menu.Tool, seen time.Time, secrets redact.Redactor) *version {
 	if v := vs.byTool[tool]; v != nil {
 		return v
 	}
@@ -36,7 +37,7 @@ func (vs *versions) of(tool *menu.Tool, seen time.Time, secrets redactor) *versi
 	for _, key := range []string{"name", "description", "inputSchema"} {
 		read = read.Set(key, tool.Definition.Get(key))
 	}
-	definition, _ := secrets.body(read.Encode().Compact(), false, math.MaxInt)
+	definition, _ := secrets.Body(read.Encode().Compact(), false, math.MaxInt)
 	sum := sha256.Sum256([]byte(definition))
 	digest := hex.EncodeToString(sum[:8])
 	v := vs.byDigest[digest]

@@ -8,6 +8,8 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+
+	"github.com/maitre-mcp/maitre/internal/redact"
 )
 
 // decodeServer gives a server its own scope of variables, so that one that is
@@ -23,7 +25,8 @@ func (d *decoder) decodeServer(s *Server, n *node, path string) {
 	if s.Catalog != "" && s.Enabled && !isSpecial(s.Catalog) {
 		s.catalogContent = fingerprint(d.readInput(s.Catalog))
 	}
-	s.Secrets = d.scope.secrets.completed(s)
+	found := d.scope.secrets.completed(s)
+	s.Secrets, s.live = found.texts, redact.Live(found.credentials...)
 	d.scope, d.foreign = nil, false
 }
 

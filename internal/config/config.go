@@ -14,6 +14,7 @@ package config
 import (
 	"time"
 
+	"github.com/maitre-mcp/maitre/internal/redact"
 	"github.com/maitre-mcp/maitre/internal/wire"
 )
 
@@ -107,8 +108,9 @@ type Server struct {
 	At   Position
 	// Unusable is why the server cannot be started (an unset variable, a missing env file), or nil.
 	Unusable error
-	// Secrets are the texts that must reach no log, error or model.
+	// Secrets are the texts that must reach no log or diagnosis.
 	Secrets []string
+	live    redact.Redactor
 
 	// ClaimHeaders names the claim that fills each of the headers which Headers lacks.
 	ClaimHeaders map[string]string

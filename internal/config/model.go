@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/maitre-mcp/maitre/internal/redact"
 	"github.com/maitre-mcp/maitre/internal/wire"
 )
 
@@ -61,7 +62,7 @@ const (
 )
 
 // Redact replaces the model's secrets in text.
-func (m *Model) Redact(text string) string { return Redact(text, m.secrets) }
+func (m *Model) Redact(text string) string { return redact.New(m.secrets...).Text(text) }
 
 // Model returns the model of that name, or the first one for the empty name.
 // One that is unusable is an error too.
@@ -89,7 +90,7 @@ func (d *decoder) decodeModel(m *Model, n *node, path string) {
 	d.decodeStruct(reflect.ValueOf(m).Elem(), n, path)
 	m.Unusable = d.scope.unusable()
 	d.scope.secrets.add(m.Key)
-	m.secrets, d.scope = d.scope.secrets.completed(&Server{URL: m.URL, Headers: m.Headers}), nil
+	m.secrets, d.scope = d.scope.secrets.completed(&Server{URL: m.URL, Headers: m.Headers}).texts, nil
 }
 
 func (m *Model) check(d *decoder, n *node, path string) {

@@ -71,7 +71,7 @@ func (o *OAuth) check(d *decoder, n *node, path string) {
 		o.Scopes = strings.Fields(strings.Join(o.Scopes, " "))
 	}
 	if o.ClientSecret != "" {
-		d.scope.secrets.add(o.ClientSecret)
+		d.scope.secrets.addNamed("client_secret", o.ClientSecret)
 	}
 	has := func(key string) bool { return n.get(key).scalar() != "" }
 	switch proven := has("client_secret") || has("private_key_file"); {

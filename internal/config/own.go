@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/maitre-mcp/maitre/internal/redact"
 	"github.com/maitre-mcp/maitre/internal/wire"
 )
 
@@ -33,7 +34,7 @@ type OwnTool struct {
 	// Unusable is why it cannot run (an unset variable, a missing file), or nil.
 	Unusable error
 
-	secrets []string
+	secrets secrets
 
 	Description string     `key:"description" doc:"What it does, for the model."`
 	Title       string     `key:"title" doc:"Its name for people."`
@@ -150,7 +151,8 @@ func (d *decoder) decodeOwnTool(t *OwnTool, n *node, path string) {
 		d.scope.secrets.addSetting(field.Key.Text(), field.Value.Text())
 	}
 	found := d.scope.secrets.completed(&Server{Args: t.Command, Env: t.Env, URL: t.URL, Headers: t.Headers})
-	t.secrets, d.scope = slices.DeleteFunc(found, func(text string) bool { return ParseTemplate(text).Whole() != "" }), nil
+	isPlaceholder := func(text string) bool { return ParseTemplate(text).Whole() != "" }
+	t.secrets, d.scope = secrets{slices.DeleteFunc(found.texts, isPlaceholder), slices.DeleteFunc(found.credentials, isPlaceholder)}, nil
 }
 
 // addOwnServer lists what the file declares as one more server, so that all that holds for a server holds for it.
@@ -167,15 +169,16 @@ func (c *Config) addOwnServer(d *decoder, n *node) {
 		Name: OwnServer, At: first.keyAt, Own: &Own{Tools: c.Tools, Prompts: c.Prompts, Resources: c.Resources, Files: maps.Clone(d.inputs)},
 		Enabled: true, Trust: true, Protocol: ProtocolLegacy, Instances: InstancesShared, StartTimeout: time.Minute, Timeout: time.Minute,
 	}
+	var credentials []string
 	for _, t := range c.Tools {
 		s.Tools = append(s.Tools, &Tool{
 			Key: t.Key, At: t.At, Name: cmp.Or(t.Name, t.Key), Schema: t.Schema, Hide: t.Hide, Params: t.Params, Confirm: t.Confirm,
 			Result: t.Result, Examples: t.Examples, Variants: t.Variants, LintIgnore: t.LintIgnore,
 		})
-		s.Secrets = append(s.Secrets, t.secrets...)
+		s.Secrets, credentials = append(s.Secrets, t.secrets.texts...), append(credentials, t.secrets.credentials...)
 		s.Timeout = max(s.Timeout, t.Timeout+time.Minute) // each tool keeps to its own
 	}
-	s.MaxTimeout = s.Timeout
+	s.MaxTimeout, s.live = s.Timeout, redact.Live(sortedSet(credentials)...)
 	declared, _ := json.Marshal(s.Own) // plain values always encode
 	s.catalogContent = Hash(declared)
 	c.Servers = append(c.Servers, s)

@@ -65,7 +65,7 @@ func (d *decoder) decodeProfile(p *Profile, n *node, path string) {
 	d.scope = &scope{}
 	d.decodeStruct(reflect.ValueOf(p).Elem(), n, path)
 	p.Unusable = d.scope.unusable()
-	p.secrets, d.scope = d.scope.secrets, nil
+	p.secrets, d.scope = d.scope.secrets.texts, nil
 }
 
 func (p *Profile) check(d *decoder, n *node, path string) {

@@ -1,23 +1,25 @@
 package config
 
 import (
-	"cmp"
 	"encoding/base64"
 	"net/url"
 	"slices"
 	"strings"
 
 	"github.com/maitre-mcp/maitre/internal/prose"
-	"github.com/maitre-mcp/maitre/internal/wire"
+	"github.com/maitre-mcp/maitre/internal/redact"
 )
 
-// Redact replaces the server's secrets in text.
-func (s *Server) Redact(text string) string { return Redact(text, s.Secrets) }
+// Redact replaces the server's secrets in a text for a log or a diagnosis.
+func (s *Server) Redact(text string) string { return redact.New(s.Secrets...).Text(text) }
+
+// Live returns what replaces the server's unmistakable credentials in all that it sends.
+func (s *Server) Live() redact.Redactor { return s.live }
 
 // Redact replaces all of the config's secrets in text.
-func (c *Config) Redact(text string) string { return Redact(text, c.Secrets()) }
+func (c *Config) Redact(text string) string { return redact.New(c.Secrets()...).Text(text) }
 
-// Secrets returns the texts that must reach no log, error or model.
+// Secrets returns the texts that must reach no log or diagnosis.
 func (c *Config) Secrets() []string {
 	var all []string
 	for _, s := range c.Servers {
@@ -29,42 +31,22 @@ func (c *Config) Secrets() []string {
 	for _, m := range c.Models {
 		all = append(all, m.secrets...)
 	}
-	all = append(all, c.storeSecrets()...)
-	all = append(all, c.Logins.secrets()...)
-	all = append(all, c.Auth.secrets()...)
+	all = append(all, c.storeSecrets().texts...)
+	all = append(all, c.Logins.secrets().texts...)
+	all = append(all, c.Auth.secrets().texts...)
 	slices.Sort(all)
 	return slices.Compact(all)
 }
 
-// Redact replaces secrets in text, also where a URL or JSON has escaped them.
-func Redact(text string, secrets []string) string {
-	var forms []string
-	for _, secret := range secrets {
-		quoted := wire.AppendString(nil, secret)
-		for _, form := range []string{secret, url.QueryEscape(secret), url.PathEscape(secret), string(quoted[1 : len(quoted)-1])} {
-			if form != "" && strings.Contains(text, form) {
-				forms = append(forms, form)
-			}
-		}
-	}
-	// Longest first, so that a secret which holds another goes whole.
-	slices.SortFunc(forms, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
-	var pairs []string
-	for _, form := range forms {
-		pairs = append(pairs, form, "[redacted]")
-	}
-	if pairs == nil {
-		return text
-	}
-	return strings.NewReplacer(pairs...).Replace(text)
-}
-
 // secrets gathers the values that are plausibly secret. Taking every value would
 // blank out "1", "true" and folder names in every message.
-type secrets []string
+type secrets struct {
+	texts       []string
+	credentials []string // those that are unmistakably so
+}
 
 // completed adds the secrets that the server's settings spell out, and returns them all.
-func (list *secrets) completed(s *Server) []string {
+func (list *secrets) completed(s *Server) secrets {
 	for name, value := range s.Env {
 		list.addSetting(name, value)
 	}
@@ -84,14 +66,26 @@ func (list *secrets) completed(s *Server) []string {
 			list.addSetting(name, value)
 		}
 	}
-	slices.Sort(*list)
-	return slices.Compact(*list)
+	return secrets{sortedSet(list.texts), sortedSet(list.credentials)}
+}
+
+func sortedSet(texts []string) []string {
+	slices.Sort(texts)
+	return slices.Compact(texts)
 }
 
 func (list *secrets) add(value string) {
 	common := []string{"true", "false", "none", "null", "bearer", "basic", "enabled", "disabled"}
 	if len(value) >= 4 && !slices.Contains(common, strings.ToLower(value)) {
-		*list = append(*list, value)
+		list.texts = append(list.texts, value)
+	}
+}
+
+// addNamed adds a secret whose name tells whether it may be a credential.
+func (list *secrets) addNamed(name, value string) {
+	list.add(value)
+	if redact.IsCredential(name, value) {
+		list.credentials = append(list.credentials, value)
 	}
 }
 
@@ -102,7 +96,7 @@ func (list *secrets) addVariable(name, value string) {
 	}
 	list.addSetting(name, value)
 	if value = strings.TrimSpace(value); len(value) >= 8 && !isPlainPath(name, value) && !strings.Contains(value, "://") {
-		list.add(value)
+		list.addNamed(name, value)
 	}
 }
 
@@ -115,9 +109,9 @@ func (list *secrets) addSetting(name, value string) {
 		list.addURL(value)
 	case isPlainPath(name, value):
 	case slices.Contains([]string{"bearer", "basic", "token"}, strings.ToLower(scheme)):
-		list.add(strings.TrimSpace(token))
-	case soundsSecret(name) && (len(value) >= 6 || strings.Trim(value, "0123456789") != ""), looksRandom(value):
-		list.add(value)
+		list.addNamed("authorization", strings.TrimSpace(token))
+	case soundsSecret(name) && (len(value) >= 6 || strings.Trim(value, "0123456789") != ""), looksRandom(value), redact.IsCredential(name, value):
+		list.addNamed(name, value)
 	}
 }
 
@@ -128,20 +122,26 @@ func (list *secrets) addURL(text string) {
 		return
 	}
 	if password, ok := u.User.Password(); ok {
-		list.add(password)
+		list.addNamed("password", password)
 		list.add(u.User.String())
-		list.add(base64.StdEncoding.EncodeToString([]byte(u.User.Username() + ":" + password)))
+		list.addNamed("authorization", base64.StdEncoding.EncodeToString([]byte(u.User.Username()+":"+password)))
 	}
-	for _, part := range append(strings.Split(u.Path, "/"), u.User.Username()) {
+	if user := u.User.Username(); looksRandom(user) {
+		list.add(user)
+		if _, ok := u.User.Password(); !ok {
+			list.addNamed("key", user)
+		}
+	}
+	for part := range strings.SplitSeq(u.Path, "/") {
 		if looksRandom(part) {
-			list.add(part)
+			list.addNamed("", part) // as likely an id, unless its format tells
 		}
 	}
 	for pair := range strings.SplitSeq(u.RawQuery, "&") {
 		name, raw, _ := strings.Cut(pair, "=")
 		if value, _ := url.QueryUnescape(raw); soundsSecret(name) || looksRandom(value) {
-			list.add(raw)
-			list.add(value)
+			list.addNamed(name, raw)
+			list.addNamed(name, value)
 		}
 	}
 }

@@ -44,16 +44,6 @@ type madeCall struct {
 
 type madeCallKey struct{}
 
-// redacted keeps the config's secrets from the model and the stored conversation.
-// A result's _meta stays as it is: that is for a widget, which may need its server's key.
-func (c *Chat) redacted(result wire.Value) wire.Value {
-	clean := c.env.Config().RedactJSON(result)
-	if meta := result.Get("_meta"); meta != nil {
-		return clean.With("_meta", meta)
-	}
-	return clean
-}
-
 // runCalls runs a reply's calls together. Their entries start at first.
 func (c *Chat) runCalls(ctx context.Context, offered *menu.Menu, calls []model.Call, first int) {
 	slots := make(chan struct{}, c.env.Config().Chat.Parallel)
@@ -82,7 +72,6 @@ func (c *Chat) runCall(ctx context.Context, offered *menu.Menu, call *madeCall) 
 	case result.Get("isError").IsTrue():
 		status = Failed
 	}
-	result = c.redacted(result)
 	c.update(call.index, "", func(entry *Entry) { entry.Call.Status, entry.Call.Result, entry.Call.Progress = status, result, nil })
 }
 

@@ -36,7 +36,7 @@ func (c *Chat) Compose(ctx context.Context, typed string) ([]Entry, error) {
 		if err != nil {
 			return nil, fmt.Errorf("cannot attach %s: %w", uri, err)
 		}
-		for _, content := range c.redacted(result).Get("contents").Items() {
+		for _, content := range result.Get("contents").Items() {
 			entry.Parts = append(entry.Parts, model.PartOf(wire.Value(`{"type":"resource"}`).With("resource", content)))
 		}
 		entry.Attached = append(entry.Attached, uri)

@@ -165,32 +165,6 @@ func FuzzWords(f *testing.F) {
 	})
 }
 
-type configOnly struct {
-	Env
-	cfg *config.Config
-}
-
-func (e configOnly) Config() *config.Config { return e.cfg }
-
-func TestNoSpellingOfASecretReachesTheModel(t *testing.T) {
-	cfg, err := config.Parse("maitre.yaml", []byte(`servers: {s: {command: s, env: {TOKEN: "ab/cd&ef"}}}`))
-	if err != nil {
-		t.Fatal(err)
-	}
-	chat := &Chat{env: configOnly{cfg: cfg}}
-	for result, want := range map[string]string{
-		`{"a":["ab/cd&ef"],"n":1.0}`:              `{"a":["[redacted]"],"n":1.0}`,
-		`{"a":"ab/cd\u0026ef"}`:                   `{"a":"[redacted]"}`,
-		`{"a":"is ab\/cd&ef"}`:                    `{"a":"is [redacted]"}`,
-		`{"a":{"ab/cd&ef":true}}`:                 `{"a":{"[redacted]":true}}`,
-		`{"a":"\u0026","_meta":{"k":"ab/cd&ef"}}`: `{"a":"\u0026","_meta":{"k":"ab/cd&ef"}}`,
-	} {
-		if got := chat.redacted(wire.Value(result)); string(got) != want {
-			t.Errorf("%s: got %s, want %s", result, got, want)
-		}
-	}
-}
-
 func TestAFieldWhoseDefaultIsNullIsLeftOut(t *testing.T) {
 	field := fieldsOf(wire.Value(`{"properties":{"f":{"type":"string","default":null}}}`))[0]
 	if got, err := field.Read(""); got != nil || err != nil {

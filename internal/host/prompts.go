@@ -38,7 +38,7 @@ func (c *Chat) fillPrompt(ctx context.Context, prompt wire.Value, rest, typed st
 		return nil, fmt.Errorf("/%s: %w", prompt.Get("name").Text(), err)
 	}
 	var entries []Entry
-	for _, message := range c.redacted(result).Get("messages").Items() {
+	for _, message := range result.Get("messages").Items() {
 		role := model.User
 		if message.Get("role").Is(model.Assistant) {
 			role = model.Assistant

@@ -81,7 +81,7 @@ func (l *Link) readResource(r *config.OwnResource) (wire.Value, error) {
 	}
 	content := wire.Object{}.Set("uri", wire.String(r.URI)).Set("mimeType", optional(mimeTypeOf(r)))
 	if text, isText := asText(data, mimeTypeOf(r)); isText {
-		content = content.Set("text", wire.String(l.server.Redact(text)))
+		content = content.Set("text", wire.String(text))
 	} else {
 		content = content.Set("blob", wire.String(base64.StdEncoding.EncodeToString(data)))
 	}

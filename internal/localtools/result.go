@@ -7,9 +7,11 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
+	"github.com/maitre-mcp/maitre/internal/redact"
 	"github.com/maitre-mcp/maitre/internal/wire"
 )
 
@@ -36,24 +38,22 @@ func (l *Link) collect(t *tool, r io.Reader) ([]byte, error) {
 	if err == nil {
 		return output, nil
 	}
-	// The cut may have halved a secret, which would then go unrecognised.
-	const widestEscape = 6
-	text, margin := l.server.Redact(string(output)), 1
-	for _, secret := range l.server.Secrets {
-		margin = max(margin, widestEscape*len(secret))
-	}
-	return []byte(text[:max(0, len(text)-margin)]), err
+	// The cut may have halved a credential, which would then go unrecognised.
+	return []byte(l.server.Live().Start(string(output))), err
 }
 
+// failure also keeps out the secrets that might be ids, such as the end of a
+// webhook's URL: an error page quotes them, and nobody needs them from there.
 func (l *Link) failure(cause error, output string) wire.Value {
-	return wire.ErrorResult(l.server.Redact(strings.TrimSpace(cause.Error() + "\n" + output)))
+	keys := slices.DeleteFunc(slices.Clone(l.server.Secrets), func(secret string) bool { return !redact.IsCredential("key", secret) })
+	return wire.ErrorResult(redact.Live(keys...).Text(strings.TrimSpace(cause.Error() + "\n" + output)))
 }
 
 func (l *Link) result(t *tool, output []byte, err error) wire.Value {
 	if block := mediaBlock(output); block != nil && err == nil && t.Output == nil {
 		return wire.EmptyObject.With("content", wire.Array(block))
 	}
-	text, value := l.readOutput(output)
+	text, value := readOutput(output)
 	if t.Output.Get("type").Is("string") && !value.IsString() { // a text may happen to be JSON, as 1.2 is
 		value = wire.String(text)
 	}
@@ -84,14 +84,14 @@ func (l *Link) result(t *tool, output []byte, err error) wire.Value {
 	return result
 }
 
-// readOutput returns output without secrets as text and, if that is JSON, as a value.
-func (l *Link) readOutput(output []byte) (string, wire.Value) {
-	text := l.server.Redact(strings.ToValidUTF8(string(bytes.TrimPrefix(output, []byte("\ufeff"))), "\uFFFD"))
+// readOutput returns output as text and, if that is JSON, as a value.
+func readOutput(output []byte) (string, wire.Value) {
+	text := strings.ToValidUTF8(string(bytes.TrimPrefix(output, []byte("\ufeff"))), "\uFFFD")
 	value, err := wire.Validate([]byte(strings.TrimSpace(text)))
 	if err != nil {
 		return text, nil
 	}
-	value = l.server.RedactJSON(value.Compact())
+	value = value.Compact()
 	if value.IsObject() || value.IsArray() || value.IsString() {
 		text = string(value) // indentation only costs tokens
 	}

@@ -12,6 +12,8 @@ import (
 
 	"golang.org/x/oauth2"
 	"golang.org/x/oauth2/clientcredentials"
+
+	"github.com/maitre-mcp/maitre/internal/redact"
 )
 
 const (
@@ -57,10 +59,7 @@ func (a *Account) redeem(ctx context.Context, g grant, form url.Values) (*grant,
 	}
 	token, err := request.Token(context.WithValue(ctx, oauth2.HTTPClient, reachOf(a.server).client()))
 	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
-		description := refusal.ErrorDescription
-		for _, secret := range missing([]string{secret, form.Get(grantRefresh), form.Get("code"), form.Get("client_assertion")}, []string{""}) {
-			description = strings.ReplaceAll(description, secret, "[redacted]")
-		}
+		description := redact.New(secret, form.Get(grantRefresh), form.Get("code"), form.Get("client_assertion")).Text(refusal.ErrorDescription)
 		return nil, &providerError{cmp.Or(refusal.ErrorCode, fmt.Sprint("HTTP ", refusal.Response.StatusCode)), description}
 	} else if err != nil {
 		return nil, withoutQuery(err)

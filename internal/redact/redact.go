@@ -56,7 +56,9 @@ func New(secrets ...string) (r Redactor) {
 // Live returns a Redactor that puts Marker for each of credentials.
 func Live(credentials ...string) Redactor {
 	r := New(credentials...)
-	r.marker = Marker
+	if r.needles != nil {
+		r.marker = Marker
+	}
 	return r
 }
 

@@ -6,6 +6,8 @@ import (
 	"os"
 	"slices"
 	"strings"
+
+	"github.com/maitre-mcp/maitre/internal/redact"
 )
 
 // otlpSetting returns the variable that decides one of the exporter's settings, and its value.
@@ -68,8 +70,8 @@ func usesDefaultEndpoint() bool {
 }
 
 // headerRedactor hides the exporter's credentials, which a collector may quote when it refuses them.
-func headerRedactor() *strings.Replacer {
-	var pairs []string
+func headerRedactor() redact.Redactor {
+	var secrets []string
 	_, headers := otlpSetting("HEADERS")
 	for header := range strings.SplitSeq(headers, ",") {
 		_, value, _ := strings.Cut(header, "=")
@@ -78,10 +80,10 @@ func headerRedactor() *strings.Replacer {
 		}
 		// The last word, so that a token is found without its "Bearer".
 		if words := strings.Fields(value); len(words) > 0 && len(words[len(words)-1]) >= minSecret {
-			pairs = append(pairs, words[len(words)-1], "[redacted]")
+			secrets = append(secrets, words[len(words)-1])
 		}
 	}
-	return strings.NewReplacer(pairs...)
+	return redact.New(secrets...)
 }
 
 // minSecret keeps a header such as a tenant's number from garbling every message.

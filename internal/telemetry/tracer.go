@@ -44,7 +44,7 @@ func NewTracer(logger *slog.Logger) *Tracer {
 		return nil
 	}
 	redactor := headerRedactor()
-	t := &Tracer{warn: func(text string) { logger.Warn("traces: " + redactor.Replace(text)) }}
+	t := &Tracer{warn: func(text string) { logger.Warn("traces: " + redactor.Text(text)) }}
 	// The SDK reports only through these two globals.
 	otel.SetErrorHandler(otel.ErrorHandlerFunc(t.report))
 	otel.SetLogger(funcr.New(func(_, text string) { t.warn("check the OTEL_* variables: " + text) }, funcr.Options{}))

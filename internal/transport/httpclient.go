@@ -12,10 +12,12 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"sync"
 	"time"
 
+	"github.com/maitre-mcp/maitre/internal/redact"
 	"github.com/maitre-mcp/maitre/internal/wire"
 )
 
@@ -256,16 +258,17 @@ func statusError(response *http.Response, asked *http.Request) *StatusError {
 
 // withoutSecrets blanks the token and the query in an error page that repeats them.
 func withoutSecrets(body []byte, asked *http.Request) []byte {
-	if token := bearerOf(asked); len(token) >= 6 {
-		body = bytes.ReplaceAll(body, []byte(token), []byte("[redacted]"))
-	}
+	secrets := []string{bearerOf(asked)}
 	for pair := range strings.SplitSeq(asked.URL.RawQuery, "&") {
-		// A short value is no key, and blanking it could mangle the text.
-		if name, value, _ := strings.Cut(pair, "="); len(cmp.Or(value, name)) >= 6 {
-			body = bytes.ReplaceAll(body, []byte(cmp.Or(value, name)), []byte("…"))
-		}
+		name, value, _ := strings.Cut(pair, "=")
+		secrets = append(secrets, cmp.Or(value, name))
 	}
-	return body
+	// A short value is no key, and blanking it could mangle the text.
+	secrets = slices.DeleteFunc(secrets, func(secret string) bool { return len(secret) < 6 })
+	if value, err := wire.Validate(body); err == nil {
+		return redact.New(secrets...).JSON(value)
+	}
+	return []byte(redact.New(secrets...).Text(string(body)))
 }
 
 // excerpt makes the start of a body fit for one line of a terminal.

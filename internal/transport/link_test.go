@@ -157,7 +157,7 @@ func TestHTTPFailures(t *testing.T) {
 		{404, "", ErrSessionLost.Error()},
 		{400, `{"error":{"code":-32000,"message":"Bad Request: No valid session ID provided"},"id":null}`, ErrSessionLost.Error()},
 		{400, `{"error":{"code":-32022,"message":"old"}}`, "HTTP 400 Bad Request: old"},
-		{500, "failed:\n/mcp?key=hunter22", "failed: /mcp?key=…"},
+		{500, "failed:\n/mcp?key=hunter22", "failed: /mcp?key=[redacted]"},
 		{307, "", "redirects to " + other},
 		{200, "<html>", "no reply"},
 		{200, strings.Repeat(" ", 9000), "max_message_size"},

@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/maitre-mcp/maitre/internal/config"
+	"github.com/maitre-mcp/maitre/internal/redact"
 	"github.com/maitre-mcp/maitre/internal/wire"
 )
 
@@ -80,7 +81,7 @@ func (r *Record) add(path []string, before, after *File, secrets []string) {
 		}
 		return
 	}
-	key := Key{mark: mark{path, digest(now)}, Old: old, Shown: Shown{path, config.Redact(string(old), secrets), config.Redact(string(now), secrets)}}
+	key := Key{mark: mark{path, digest(now)}, Old: old, Shown: Shown{path, redact.New(secrets...).Text(string(old)), redact.New(secrets...).Text(string(now))}}
 	for depth := 2; depth < len(path); depth++ {
 		if parent := path[:depth]; before.lookup(parent) == nil && after.lookup(parent) != nil {
 			key.Made = append(key.Made, mark{parent, digest(after.lookup(parent))})

@@ -30,6 +30,7 @@ type conn struct {
 
 	account *login.Account // nil if the server takes no login
 	login   string         // the one that it was made under
+	tokens  sentTokens     // of that login
 
 	ctx     context.Context // ends with the connection
 	end     context.CancelCauseFunc
@@ -69,7 +70,8 @@ func (in *Instance) dial(ctx context.Context, oldSSE bool) (*conn, error) {
 	server, limit := in.server(), in.maxMessageSize
 	options := transport.HTTPOptions{URL: server.URL, Header: in.fixedHeaders(), Limit: limit}
 	if c.account = in.account(); c.account != nil {
-		options.Credentials, c.login = c.account, c.account.Login(ctx)
+		c.tokens.Credentials = c.account
+		options.Credentials, c.login = &c.tokens, c.account.Login(ctx)
 	}
 	switch {
 	case server.Own != nil:

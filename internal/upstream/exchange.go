@@ -125,7 +125,7 @@ func (c *conn) send(x *exchange, revision wire.Revision) (hangUp func()) {
 		defer cancel()
 		err := c.link.Send(ctx, m, header)
 		if refusal, ok := errors.AsType[*transport.StatusError](err); ok && request.Client != nil && isProtocolError(refusal) {
-			x.finish(wire.Failure(id, refusal.RPC), nil)
+			x.finish(c.withoutCredentials(wire.Failure(id, refusal.RPC), request), nil)
 		} else if err != nil {
 			x.finish(nil, err)
 		}

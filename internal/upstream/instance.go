@@ -16,6 +16,7 @@ import (
 	"github.com/maitre-mcp/maitre/internal/config"
 	"github.com/maitre-mcp/maitre/internal/login"
 	"github.com/maitre-mcp/maitre/internal/menu"
+	"github.com/maitre-mcp/maitre/internal/redact"
 	"github.com/maitre-mcp/maitre/internal/wire"
 )
 
@@ -257,8 +258,9 @@ func (in *Instance) debug(line string) {
 // lastOutput needs in.mu held.
 func (in *Instance) lastOutput(count int) []string {
 	lines := slices.Clone(in.output[max(0, len(in.output)-count):])
+	secrets := redact.New(in.server().Secrets...)
 	for i, line := range lines {
-		lines[i] = in.server().Redact(line)
+		lines[i] = secrets.Text(line)
 	}
 	return lines
 }

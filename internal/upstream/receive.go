@@ -15,9 +15,9 @@ func (c *conn) Receive(m *wire.Message, during wire.Value) {
 	case m.IsReply():
 		c.receiveReply(m, during)
 	case m.IsRequest():
-		c.receiveQuestion(m, during)
+		c.receiveQuestion(c.withoutCredentials(m, nil), during)
 	default:
-		c.receiveNotification(m, during)
+		c.receiveNotification(c.withoutCredentials(m, nil), during)
 	}
 }
 
@@ -31,7 +31,7 @@ func (c *conn) receiveReply(m *wire.Message, during wire.Value) {
 		return // late, for a call that was given up
 	}
 	c.claimFromReply(x, m)
-	x.finish(m, nil)
+	x.finish(c.withoutCredentials(m, x.request), nil)
 }
 
 func (c *conn) receiveNotification(m *wire.Message, during wire.Value) {
@@ -97,7 +97,7 @@ func (c *conn) passOn(m *wire.Message, during wire.Value) {
 	switch {
 	case err != nil:
 		if m.Method == wire.LogMessage {
-			c.in.debug(string(m.Params)) // not kept with stderr, which a crash shows to any caller
+			c.in.debug(string(m.Params)) // not kept with stderr, which a crash may show to a caller
 		}
 	case len(owner.calls) > 0:
 		owner.calls[0].notify(c.in.Name(), m.Method, m.Params)

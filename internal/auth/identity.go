@@ -26,10 +26,11 @@ type Identity struct {
 	Expires time.Time  // zero for a key that does not expire
 	Key     string     // the API key's name; empty for a token
 
-	revoked   bool
-	keyHash   string
-	issuer    string
-	audiences []string
+	revoked    bool
+	keyHash    string
+	signInHash string // set if a browser's cookie gave it
+	issuer     string
+	audiences  []string
 }
 
 // NewIdentity makes the identity that claims describe, which the caller must have verified.

@@ -28,11 +28,7 @@ func (v *Verifier) OpenSession(ctx context.Context, id *Identity, expires time.T
 // Session returns whose session a secret is, as the config now sees them. Any error is a *Denial.
 func (v *Verifier) Session(ctx context.Context, secret string) (*Identity, error) {
 	ended := invalid("your sign-in has ended; sign in again")
-	var session store.SignIn
-	db, err := v.options.Store.Get(ctx)
-	if err == nil {
-		session, err = db.SignIn(ctx, hashOfKey(secret))
-	}
+	session, err := v.signIn(ctx, hashOfKey(secret))
 	settings := v.options.Config().Auth
 	switch {
 	case settings == nil || errors.Is(err, store.ErrNoSuchSignIn):
@@ -40,7 +36,13 @@ func (v *Verifier) Session(ctx context.Context, secret string) (*Identity, error
 	case err != nil:
 		return nil, unavailable("maitre cannot reach its store to check your sign-in; try again shortly")
 	case session.KeyHash != "":
-		return v.readKey(ctx, v.stateOf(settings), session.KeyHash)
+		ofKey, err := v.readKey(ctx, v.stateOf(settings), session.KeyHash)
+		if err != nil {
+			return nil, err
+		}
+		id := *ofKey
+		id.signInHash = session.Hash
+		return &id, nil
 	}
 	claims, err := wire.Validate([]byte(session.Claims))
 	if err != nil || session.Issuer != settings.Issuer {
@@ -50,8 +52,16 @@ func (v *Verifier) Session(ctx context.Context, secret string) (*Identity, error
 	if id == nil {
 		return nil, ended
 	}
-	id.Expires, id.issuer = session.Expires, session.Issuer
+	id.Expires, id.issuer, id.signInHash = session.Expires, session.Issuer, session.Hash
 	return id, nil
+}
+
+func (v *Verifier) signIn(ctx context.Context, hash string) (store.SignIn, error) {
+	db, err := v.options.Store.Get(ctx)
+	if err != nil {
+		return store.SignIn{}, err
+	}
+	return db.SignIn(ctx, hash)
 }
 
 // CloseSession ends a session, if there is one.

@@ -22,7 +22,7 @@ func (c *Console) routeChat() {
 	c.route("POST /api/chats", c.newChat)
 	c.route("POST /api/chats/complete", c.completeMessage)
 	c.route("GET /api/chats/{id}", c.inRoom(c.watchChat))
-	c.route("POST /api/chats/{id}/messages", c.inRoom(postMessage))
+	c.route("POST /api/chats/{id}/messages", c.inRoom(c.postMessage))
 	c.route("POST /api/chats/{id}/answer", c.inRoom(answerQuestion))
 	c.route("POST /api/chats/{id}/widget", c.inRoom(keepWidget))
 	c.route("POST /api/chats/{id}/stop", c.inRoom(func(_ *http.Request, room *host.Room) (any, error) {
@@ -98,12 +98,15 @@ func (c *Console) watchChat(r *http.Request, room *host.Room) (any, error) {
 	return room.Watch(ctx, host.Cursor{Opening: query.Get("opening"), Moves: moves, Version: version}), nil
 }
 
-func postMessage(r *http.Request, room *host.Room) (any, error) {
+// postMessage starts a turn, which ends with the key or sign-in that sent it.
+func (c *Console) postMessage(r *http.Request, room *host.Room) (any, error) {
 	post, err := readJSON[host.Post](r)
 	if err != nil {
 		return nil, err
 	}
-	return chatOutcome(room.Post(post))
+	return chatOutcome(room.Post(post, func(interrupt func()) func() {
+		return c.app.Auth().Watch(signedIn(r), func(error) { interrupt() })
+	}))
 }
 
 func answerQuestion(r *http.Request, room *host.Room) (any, error) {

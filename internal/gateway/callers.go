@@ -142,6 +142,26 @@ func (s *session) isAdmitted(cfg *config.Config) bool {
 	return err == nil && profile == s.profile && s.gateway.options.Auth.StillValid(ctx, user)
 }
 
+// endWhenRevoked ends a session of the table, and its calls, with the latest key that it was used with.
+func (s *session) endWhenRevoked() {
+	s.onClose(s.gateway.options.Auth.WatchLatest(s.user.Load, func(cause error) {
+		s.mu.Lock()
+		for _, r := range s.requests {
+			r.cancel(cause)
+		}
+		s.mu.Unlock()
+		s.end()
+	}))
+}
+
+// revokedReply says why a request was ended with its key. It is nil for one that the client cancelled.
+func (r *request) revokedReply() *wire.Message {
+	if denial, ok := errors.AsType[*auth.Denial](context.Cause(r.ctx)); ok {
+		return wire.Failure(r.message.ID, wire.Errorf(wire.CodeInvalidRequest, "%v", denial))
+	}
+	return nil
+}
+
 // isTrusted reports whether the request may fill hidden parameters. One who has signed
 // in is a user and not the application, so only their claims can be believed.
 func (r *request) isTrusted() bool {

@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -48,13 +49,18 @@ func (c *Call) needsConsent() bool {
 // confirm asks the user before a tool runs that needs their consent.
 func confirm(next Handler) Handler {
 	return func(ctx context.Context, c *Call) (wire.Value, error) {
+		if r := c.request; r.run != nil { // a script may outlast the credential that let it in
+			if err := r.session.gateway.options.Auth.Revoked(ctx, r.user); err != nil {
+				return nil, refusal{fmt.Errorf("%s did not run: %w", c.Tool.Name, err)}
+			}
+		}
 		if !c.needsConsent() {
 			return next(ctx, c)
 		}
 		if c.request.isRetry() {
 			return nil, errUnknownState // a live one would have resumed its call
 		}
-		switch err := c.seekConsent(ctx); {
+		switch err := c.awaitConsent(ctx); {
 		case ctx.Err() != nil:
 			return nil, context.Cause(ctx)
 		case err != nil:
@@ -63,6 +69,18 @@ func confirm(next Handler) Handler {
 		c.confirmed = true
 		return next(ctx, c)
 	}
+}
+
+// awaitConsent is seekConsent for as long as the caller's key or sign-in holds.
+func (c *Call) awaitConsent(ctx context.Context) error {
+	verifier, user := c.request.session.gateway.options.Auth, c.request.user
+	waiting, end := context.WithCancelCause(ctx)
+	defer end(nil)
+	defer verifier.Watch(user, end)()
+	if err := c.seekConsent(waiting); err != nil {
+		return cmp.Or(context.Cause(waiting), err)
+	}
+	return verifier.RevokedNow(ctx, user)
 }
 
 // seekConsent asks the user or, if their client cannot, the console. It returns why the call may not run.

@@ -164,6 +164,7 @@ func (g endpoint) postInitialize(w http.ResponseWriter, r *http.Request, m *wire
 		return
 	}
 	defer s.done(r.Context())
+	s.endWhenRevoked()
 	w.Header().Set(wire.HeaderSession, s.id)
 	g.postLegacy(s, w, r, m)
 	if s.peer.Load() == nil {
@@ -214,6 +215,9 @@ func (s *session) answerOverHTTP(parent context.Context, w http.ResponseWriter, 
 		return
 	}
 	request.serve(func(reply *wire.Message) {
+		if reply == nil {
+			reply = request.revokedReply()
+		}
 		if reply == nil {
 			response.Start()
 			response.Finish(http.StatusOK)

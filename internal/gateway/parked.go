@@ -252,6 +252,7 @@ func (p *parkedCall) Ask(ctx context.Context, q upstream.Question) (wire.Value, 
 	p.mu.Unlock()
 	p.signal()
 
+	defer p.origin.session.gateway.options.Auth.Watch(p.origin.user, p.cancel)()
 	defer func() {
 		p.mu.Lock()
 		defer p.mu.Unlock()

@@ -108,8 +108,9 @@ type Post struct {
 }
 
 // Post returns once the message is in the transcript, and leaves the model
-// answering. After an error, nothing was added.
-func (r *Room) Post(post Post) error {
+// answering. After an error, nothing was added. watch is given a way to
+// interrupt the turn, and what it returns is called at the turn's end.
+func (r *Room) Post(post Post, watch func(interrupt func()) (release func())) error {
 	ctx, stop := context.WithCancel(context.Background())
 	turn, busy := &roomTurn{stop, make(chan struct{})}, false
 	r.change(func() {
@@ -121,7 +122,9 @@ func (r *Room) Post(post Post) error {
 		stop()
 		return ErrBusy
 	}
+	release := watch(stop)
 	end := func() {
+		release()
 		stop()
 		r.change(func() { r.turn = nil })
 		close(turn.done)

@@ -3,6 +3,7 @@ package gateway_test
 import (
 	"bytes"
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/maitre-mcp/maitre/e2e/fakemodel"
@@ -61,5 +62,27 @@ func TestAServersOwnModelSamplesForAClientThatCannot(t *testing.T) {
 		equal(t, "tool_choice", m.Requests()[0].Body.Get("tool_choice").Text(), "required")
 		c.CallTool("b-ask", `{}`)
 		equal(t, "samples, after a server without the key has asked", len(m.Requests()), 1)
+	})
+}
+
+func TestSamplingHasABudgetAndIsLogged(t *testing.T) {
+	each(t, []peer{legacyStdio, modernHTTP}, func(t *testing.T, r *rig, back peer) {
+		r.add("a", back, "sampling: talker").Tool("ask", fixture.Asks(sampling, samplingParams))
+		r.add("b", back, "sampling: talker").Tool("ask", fixture.Asks(sampling, samplingParams))
+		r.set("limits: {sampling_requests: 2}")
+		m := r.withModel(func(fakemodel.Request) fakemodel.Answer { return fakemodel.Answer{Text: "Lima"} })
+		c := r.connectAs(modernHTTP, rawclient.Options{})
+		for _, want := range []string{"Lima", "Lima", "raise limits.sampling_requests"} {
+			mustHold(t, "the answer", c.CallTool("a-ask", `{}`).Text(), want)
+		}
+		equal(t, "requests to the model", len(m.Requests()), 2)
+		mustHold(t, "another server's answer", c.CallTool("b-ask", `{}`).Text(), "Lima")
+
+		r.awaitCalls(8)
+		rows := fmt.Sprint(r.awaitCalls(3, "--tool", "(sampling)", "--server", "a"))
+		mustHold(t, "the log", rows, `"usage":{"input":10,`, "Lima", "maxTokens", `"refused":true`)
+		stats := r.run("stats", "--json")
+		mustHold(t, "the stats", stats, "a-ask")
+		equal(t, "the stats count sampling", strings.Contains(stats, "(sampling)") || strings.Contains(stats, "server a"), false)
 	})
 }

@@ -100,7 +100,7 @@ func (a *App) start(mode upstream.Mode) *gateway.Gateway {
 			CacheDir: filepath.Join(a.options.DataDir, "catalogs"), Vet: a.pins.Vet, Calls: a.calls, Auth: a.auth, Search: a.search,
 			Approvals: approval.New(approval.Options{Store: a.store, Logger: a.options.Logger, Key: a.configKey, HasConsole: a.hasConsole}),
 			Replicas:  a.replicas,
-			Sample:    a.sample,
+			Sample:    (&sampler{app: a}).sample,
 		}))
 	})
 	return a.gateway.Load()

@@ -1,12 +1,8 @@
 package app
 
 import (
-	"context"
-	"errors"
-
 	"github.com/maitre-mcp/maitre/internal/host"
 	"github.com/maitre-mcp/maitre/internal/upstream"
-	"github.com/maitre-mcp/maitre/internal/wire"
 )
 
 // OpenOwnChat starts the servers for one chat alone, so that they hear its
@@ -19,14 +15,4 @@ func (a *App) OpenOwnChat(modelName string, options host.Options) (chat *host.Ch
 		stop()
 		chat.Close()
 	}
-}
-
-// sample answers a server that has sampling: MODEL.
-func (a *App) sample(ctx context.Context, modelName string, params wire.Value) (wire.Value, error) {
-	client, err := a.Model(modelName)
-	if err != nil {
-		a.options.Logger.Warn("a server's sampling request failed: " + err.Error())
-		return nil, errors.New("the model that answers this server cannot be used; maitre's log says why")
-	}
-	return host.Sample(ctx, client, params)
 }

@@ -54,7 +54,7 @@ type Config struct {
 	Approvals      Approvals      `key:"approvals" doc:"How a call with confirm: true waits for the console when its client cannot ask."`
 	Log            Log            `key:"log" doc:"The call log."`
 	Logins         Logins         `key:"logins" doc:"How the tokens of logins to servers are kept."`
-	Limits         Limits         `key:"limits" doc:"Bounds on what clients can make maitre hold."`
+	Limits         Limits         `key:"limits" doc:"Bounds on what clients can make maitre hold, and servers make it spend."`
 	HTTP           HTTP           `key:"http" doc:"How maitre is reached over HTTP."`
 	Auth           *Auth          `key:"auth" doc:"Who may come in over HTTP; without it, whoever reaches the port."`
 	Console        Console        `key:"console" doc:"What the console may do on a shared maitre."`
@@ -81,7 +81,7 @@ type Log struct {
 	MaxSize int64         `key:"max_size" default:"1GiB" form:"size" doc:"The oldest calls are removed when the database grows past this."`
 }
 
-// Limits bound what clients can make maitre hold.
+// Limits bound what clients can make maitre hold, and servers make it spend.
 type Limits struct {
 	Sessions      int           `key:"sessions" default:"10000" doc:"Open HTTP sessions."`
 	SessionIdle   time.Duration `key:"session_idle" default:"30m" doc:"An HTTP session with nothing open ends after this."`
@@ -91,6 +91,9 @@ type Limits struct {
 	OpenRequests  int           `key:"open_requests" default:"1024" doc:"Open requests in one session."`
 	AllRequests   int           `key:"all_requests" default:"16384" doc:"Open requests in all."`
 	Drain         time.Duration `key:"drain" default:"30s" min:"0" doc:"How long open calls may run on after SIGTERM."`
+
+	SamplingRequests int `key:"sampling_requests" default:"100" doc:"How often in an hour a server with sampling: MODEL may ask that model."`
+	SamplingTokens   int `key:"sampling_tokens" default:"1000000" doc:"The tokens, read and written, that such a server may use in an hour."`
 }
 
 // HTTP says who may reach the HTTP front besides loopback.

@@ -12,18 +12,23 @@ import (
 	"github.com/maitre-mcp/maitre/internal/wire"
 )
 
-// Sample has a model answer the params of sampling/createMessage. The model
+// Sample has a model answer the params of sampling/createMessage, within a budget. The model
 // reads only what they hold: includeContext is ignored.
-func Sample(ctx context.Context, client *model.Client, params wire.Value) (wire.Value, error) {
+func Sample(ctx context.Context, client *model.Client, params wire.Value, budget *Budget, limits config.Limits) (wire.Value, model.Usage, error) {
 	request, err := samplingRequest(params)
 	if err != nil {
-		return nil, err
+		return nil, model.Usage{}, err
+	}
+	settle, err := budget.reserve(limits, &request, client.Config().MaxTokens)
+	if err != nil {
+		return nil, model.Usage{}, err
 	}
 	reply, err := client.Complete(ctx, request)
 	if err != nil {
-		return nil, err
+		return nil, model.Usage{}, err // what was reserved stays spent, since a reply that was cut off is paid for too
 	}
-	return samplingResult(reply), nil
+	settle(reply)
+	return samplingResult(reply), reply.Usage, nil
 }
 
 func samplingRequest(params wire.Value) (model.Request, error) {

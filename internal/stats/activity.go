@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/maitre-mcp/maitre/internal/calllog"
 	"github.com/maitre-mcp/maitre/internal/store"
 )
 
@@ -40,7 +41,7 @@ func scan(ctx context.Context, db *store.Store, q Query, visit func(*store.Kind,
 	from := q.Since.UTC().Truncate(store.Grain(q.Since, now))
 	stretches := store.Tallies[int64]{}
 	err := db.Rollups(ctx, from, func(start int64, kind *store.Kind, tally *store.Tally) {
-		if !q.hasCaller(kind) {
+		if !q.hasCaller(kind) || kind.Tool == calllog.Sampling {
 			return
 		}
 		visit(kind, tally)

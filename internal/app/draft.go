@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 
 	"github.com/maitre-mcp/maitre/internal/config"
@@ -61,7 +60,7 @@ func (a *App) configText() (path string, text []byte, err error) {
 	if path = a.Config().Path; path == "" {
 		return "", nil, errors.New(`this maitre has no config file; make one with "maitre init"`)
 	}
-	if text, err = os.ReadFile(path); err != nil {
+	if text, err = config.ReadNamedFile(path); err != nil {
 		return "", nil, fmt.Errorf("cannot read the config: %w", err)
 	}
 	return path, text, nil

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"time"
@@ -38,7 +37,7 @@ func (a *App) readConfig() (*config.Change, error) {
 	if path == "" {
 		return &config.Change{}, nil
 	}
-	data, err := os.ReadFile(path)
+	data, err := config.ReadNamedFile(path)
 	return &config.Change{Path: path, Before: data, After: data}, err
 }
 

@@ -50,7 +50,7 @@ func EachLine(path string, use func(line wire.Value, place string) error) error 
 
 // Append adds lines to a JSON Lines file, which it makes if need be.
 func Append[T any](path string, items ...T) error {
-	raw, err := os.ReadFile(path)
+	raw, err := config.ReadNamedFile(path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}

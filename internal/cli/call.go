@@ -1,11 +1,11 @@
 package cli
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"log/slog"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -59,11 +59,15 @@ func runCall(cmd *cobra.Command, g *globals, flags callFlags, args []string) err
 	if err != nil {
 		return err
 	}
-	arguments, err := readArguments(cmd.InOrStdin(), args[1:])
+	cfg, err := g.findConfig(false)
 	if err != nil {
 		return err
 	}
-	return g.once(cmd, func(ctx context.Context, a *app.App) error {
+	arguments, err := readArguments(cmd.InOrStdin(), args[1:], cfg.MaxMessageSize)
+	if err != nil {
+		return err
+	}
+	return g.withApp(cmd.Context(), cfg, g.logger(cmd.ErrOrStderr(), slog.LevelWarn), func(ctx context.Context, a *app.App) error {
 		result, err := a.CallTool(ctx, app.Call{
 			Name: args[0], Arguments: arguments, Meta: meta,
 			Client: gateway.LocalOptions{Name: "maitre call", Confirm: confirmer(cmd, flags.allow)},
@@ -95,17 +99,16 @@ func describeRefusal(err error) error {
 	return fmt.Errorf("%w (error %d)", err, refusal.Code)
 }
 
-func readArguments(stdin io.Reader, args []string) (wire.Value, error) {
+func readArguments(stdin io.Reader, args []string, limit int64) (wire.Value, error) {
 	if len(args) == 0 {
 		return wire.EmptyObject, nil
 	}
 	data := []byte(args[0])
 	if args[0] == "-" {
 		var err error
-		if data, err = io.ReadAll(stdin); err != nil {
-			return nil, fmt.Errorf("read the arguments: %w", err)
+		if data, err = readStdin(stdin, "the arguments", limit); err != nil {
+			return nil, err
 		}
-		data = bytes.TrimPrefix(data, []byte("\uFEFF")) // Windows editors start a file with one
 	}
 	return parseObject("the arguments", data)
 }

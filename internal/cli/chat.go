@@ -83,9 +83,9 @@ func runChat(cmd *cobra.Command, g *globals, flags chatFlags) error {
 		return converse(cmd, g, cfg, flags)
 	}
 	if flags.prompt == "-" || !cmd.Flags().Changed("prompt") {
-		text, err := io.ReadAll(cmd.InOrStdin())
+		text, err := readStdin(cmd.InOrStdin(), "the prompt", cfg.MaxMessageSize)
 		if err != nil {
-			return fmt.Errorf("read the prompt: %w", err)
+			return err
 		}
 		flags.prompt = string(text)
 	}

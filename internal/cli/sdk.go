@@ -126,7 +126,7 @@ func newSDKRuntime(g *globals) *cobra.Command {
 			return g.once(cmd, func(ctx context.Context, a *app.App) error {
 				client := a.NewClient(gateway.LocalOptions{Name: "maitre sdk", Confirm: terminalConfirmer(cmd)})
 				defer client.Close()
-				return sdkgen.Serve(ctx, cmd.InOrStdin(), cmd.OutOrStdout(), func(ctx context.Context, params wire.Value) (wire.Value, error) {
+				return sdkgen.Serve(ctx, cmd.InOrStdin(), cmd.OutOrStdout(), a.Config().MaxMessageSize, func(ctx context.Context, params wire.Value) (wire.Value, error) {
 					return client.Request(ctx, wire.ToolsCall, params)
 				})
 			})

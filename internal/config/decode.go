@@ -13,7 +13,8 @@ type decoder struct {
 	scope   *scope // nil outside an entry that has its own
 	foreign bool   // inside an entry in another client's dialect
 
-	inputs map[string]string // see Config
+	inputs   map[string]string // see Config
+	included int               // bytes of text from other files, counted at each use
 }
 
 // A checker is a struct with rules that span its keys. It is called once they are filled.

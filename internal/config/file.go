@@ -27,6 +27,15 @@ func ReadFile(path string) ([]byte, error) {
 	return data, err
 }
 
+// ReadNamedFile is ReadFile with the path in its error, as os.ReadFile has it.
+func ReadNamedFile(path string) ([]byte, error) {
+	data, err := ReadFile(path)
+	if err != nil {
+		return nil, &fs.PathError{Op: "open", Path: path, Err: err}
+	}
+	return data, nil
+}
+
 // ReadText reads a file as UTF-8, whatever its byte order mark says. Its error leaves out the path.
 func ReadText(path string) (string, error) {
 	data, err := ReadFile(path)

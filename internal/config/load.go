@@ -10,6 +10,7 @@ import (
 const (
 	newestVersion = 1
 	maxFileSize   = 64 << 20
+	maxIncluded   = 64 << 20
 )
 
 // Load reads the config at path. Its error is an *Error.

@@ -43,6 +43,10 @@ func (s *source) read(data []byte) *node {
 		return nil
 	}
 	s.format = formatOf(s.name, s.text)
+	if offset, err := checkLimits(s.format, s.text); err != nil {
+		s.fail(s.position(offset), "", "%v", err)
+		return nil
+	}
 	var root *node
 	switch s.format {
 	case jsonFormat:

@@ -19,20 +19,16 @@ func (s *source) readJSON() *node {
 		s.jsonFault(err)
 		return nil
 	}
-	return s.fromJSON(value, 0)
+	return s.fromJSON(value)
 }
 
-func (s *source) fromJSON(value hujson.Value, depth int) *node {
+func (s *source) fromJSON(value hujson.Value) *node {
 	n := &node{at: s.position(value.StartOffset)}
-	if depth > maxDepth {
-		s.fail(n.at, "", "this nests more than %d deep; flatten it", maxDepth)
-		return n
-	}
 	switch v := value.Value.(type) {
 	case *hujson.Object:
 		n.kind = mapKind
 		for _, member := range v.Members {
-			key, item := s.fromJSON(member.Name, depth), s.fromJSON(member.Value, depth+1)
+			key, item := s.fromJSON(member.Name), s.fromJSON(member.Value)
 			item.key, item.keyAt = key.text, key.at
 			n.items = append(n.items, item)
 		}
@@ -40,7 +36,7 @@ func (s *source) fromJSON(value hujson.Value, depth int) *node {
 	case *hujson.Array:
 		n.kind = listKind
 		for _, element := range v.Elements {
-			n.items = append(n.items, s.fromJSON(element, depth+1))
+			n.items = append(n.items, s.fromJSON(element))
 		}
 	case hujson.Literal:
 		switch v.Kind() {

@@ -8,6 +8,17 @@ import (
 	"github.com/pelletier/go-toml/v2/unstable"
 )
 
+// A tomlReader builds a tree whose tables can be added to from anywhere in the file.
+type tomlReader struct {
+	*source
+	members map[tomlKey]*node
+}
+
+type tomlKey struct {
+	table *node
+	key   string
+}
+
 // readTOML has the decoder check the file, then walks it again for order and positions.
 func (s *source) readTOML() *node {
 	if err := toml.Unmarshal(s.text, new(map[string]any)); err != nil {
@@ -20,42 +31,60 @@ func (s *source) readTOML() *node {
 		return nil
 	}
 	root := &node{kind: mapKind, at: s.position(0)}
-	table := root
+	table, reader := root, tomlReader{s, map[tomlKey]*node{}}
 	var parser unstable.Parser
 	parser.Reset(s.text)
 	for parser.NextExpression() {
 		switch e := parser.Expression(); e.Kind {
 		case unstable.Table:
-			table = s.reach(root, e)
+			table = reader.reach(root, e)
 		case unstable.ArrayTable:
-			list := s.reach(root, e)
+			list := reader.reach(root, e)
 			table = list.derive(mapKind, "")
 			list.kind, list.items = listKind, append(list.items, table)
 		case unstable.KeyValue:
-			s.fillFromTOML(s.reach(table, e), e.Value())
+			reader.fillFromTOML(reader.reach(table, e), e.Value())
 		default:
 		}
+	}
+	if deep := nodeBelow(root, maxDepth); deep != nil {
+		s.fail(deep.at, "", "%v", errTooDeep)
 	}
 	return root
 }
 
+// nodeBelow returns a node that is more than depth levels under n, or nil.
+func nodeBelow(n *node, depth int) *node {
+	if depth < 0 {
+		return n
+	}
+	for _, item := range n.items {
+		if deep := nodeBelow(item, depth-1); deep != nil {
+			return deep
+		}
+	}
+	return nil
+}
+
 // reach follows an expression's dotted key down from n, making maps on the way.
-func (s *source) reach(n *node, expression *unstable.Node) *node {
+func (s tomlReader) reach(n *node, expression *unstable.Node) *node {
 	for keys := expression.Key(); keys.Next(); {
 		if n.kind == listKind && len(n.items) > 0 {
 			n = n.items[len(n.items)-1]
 		}
 		key := string(keys.Node().Data)
-		if n.get(key) == nil {
+		place := tomlKey{n, key}
+		if s.members[place] == nil {
 			at := s.position(int(keys.Node().Raw.Offset))
-			n.set(key, &node{kind: mapKind, at: at, keyAt: at})
+			s.members[place] = &node{kind: mapKind, key: key, at: at, keyAt: at}
+			n.items = append(n.items, s.members[place])
 		}
-		n = n.get(key)
+		n = s.members[place]
 	}
 	return n
 }
 
-func (s *source) fillFromTOML(n *node, value *unstable.Node) {
+func (s tomlReader) fillFromTOML(n *node, value *unstable.Node) {
 	if value.Raw.Length > 0 {
 		n.at = s.position(int(value.Raw.Offset))
 	}

@@ -9,14 +9,21 @@ import (
 	"go.yaml.in/yaml/v4"
 )
 
+const (
+	// maxRepeated bounds what all aliases together stand for, in bytes of text plus nodeWeight for each value.
+	maxRepeated = 16 << 20
+	nodeWeight  = 32
+)
+
 // A yamlReader copies a YAML tree, with aliases and merge keys resolved.
 type yamlReader struct {
 	*source
-	budget int // nodes left, so that aliases of aliases cannot fill the memory
+	budget int        // bytes that aliases may still repeat; negative once a limit was reported
+	alias  *yaml.Node // the outermost one that is being resolved
 }
 
 func (s *source) readYAML() *node {
-	reader := yamlReader{source: s, budget: 200_000 + len(s.text)}
+	reader := yamlReader{source: s, budget: maxRepeated}
 	decoder := yaml.NewDecoder(bytes.NewReader(s.text))
 	var root *node
 	for {
@@ -41,16 +48,15 @@ func (s *source) readYAML() *node {
 
 func (r *yamlReader) convert(y *yaml.Node, depth int) *node {
 	n := &node{at: Position{File: r.name, Line: y.Line, Column: y.Column}, text: y.Value}
-	if r.budget--; r.budget < 0 {
-		return n
-	}
-	if r.budget == 0 || depth > maxDepth {
-		r.budget = 0
-		r.fail(n.at, "", "this nests too deeply or repeats too much; check for an alias that refers to itself")
+	if !r.hasRoom(y, depth) {
 		return n
 	}
 	switch y.Kind {
 	case yaml.AliasNode:
+		if r.alias == nil {
+			r.alias = y
+			defer func() { r.alias = nil }()
+		}
 		return r.convert(y.Alias, depth+1)
 	case yaml.SequenceNode:
 		n.kind = listKind
@@ -64,6 +70,25 @@ func (r *yamlReader) convert(y *yaml.Node, depth int) *node {
 		n.kind = r.scalarKind(y, n.at)
 	}
 	return n
+}
+
+// hasRoom counts y against the limits, and reports the first that is passed.
+func (r *yamlReader) hasRoom(y *yaml.Node, depth int) bool {
+	if r.budget < 0 {
+		return false
+	}
+	if r.alias != nil {
+		r.budget -= nodeWeight + len(y.Value)
+		y = r.alias
+	}
+	switch at := (Position{File: r.name, Line: y.Line, Column: y.Column}); {
+	case depth > maxDepth:
+		r.budget = -1
+		r.fail(at, "", "%v, or check for an alias that refers to itself", errTooDeep)
+	case r.budget < 0:
+		r.fail(at, "", "aliases repeat more than %d MiB; use fewer, or make what they stand for smaller", maxRepeated>>20)
+	}
+	return r.budget >= 0
 }
 
 func (r *yamlReader) scalarKind(y *yaml.Node, at Position) kind {
@@ -101,15 +126,30 @@ func (r *yamlReader) fillMap(n *node, pairs []*yaml.Node, depth int) {
 			n.items = append(n.items, value)
 		}
 	}
+	if r.budget < 0 {
+		return // its keys were not read
+	}
 	r.dropRepeats(n)
-	for _, from := range merged {
-		if !from.is(mapKind) && r.budget > 0 {
+	r.merge(n, merged)
+}
+
+// merge adds to n the keys that it lacks, each from the first map that has it.
+func (r *yamlReader) merge(n *node, maps []*node) {
+	if maps == nil {
+		return
+	}
+	has := map[string]bool{}
+	for _, item := range n.items {
+		has[item.key] = true
+	}
+	for _, from := range maps {
+		if !from.is(mapKind) {
 			r.fail(from.at, "", `"<<" merges maps, not %s; write <<: *anchor`, from.kind)
 			continue
 		}
 		for _, item := range from.items {
-			if n.get(item.key) == nil {
-				n.items = append(n.items, item)
+			if !has[item.key] {
+				n.items, has[item.key] = append(n.items, item), true
 			}
 		}
 	}

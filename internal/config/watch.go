@@ -3,6 +3,7 @@ package config
 import (
 	"bytes"
 	"context"
+	"fmt"
 	"io/fs"
 	"maps"
 	"os"
@@ -186,7 +187,11 @@ func (d *decoder) readInput(path string) ([]byte, error) {
 }
 
 func (d *decoder) readInputText(path string) (string, error) {
+	if d.included > maxIncluded {
+		return "", fmt.Errorf("the config's env files and ${file:} texts hold over %d MiB, counted at each use", maxIncluded>>20)
+	}
 	data, err := d.readInput(path)
+	d.included += len(data)
 	if err != nil {
 		return "", err
 	}

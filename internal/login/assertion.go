@@ -8,16 +8,16 @@ import (
 	"crypto/x509"
 	"encoding/pem"
 	"fmt"
-	"os"
 	"time"
 
 	"github.com/go-jose/go-jose/v4"
 	"github.com/go-jose/go-jose/v4/jwt"
+	"github.com/maitre-mcp/maitre/internal/config"
 )
 
 // assertion signs the JWT by which a client with a private key proves itself (RFC 7523).
 func assertion(keyFile string, c *client) (string, error) {
-	data, err := os.ReadFile(keyFile)
+	data, err := config.ReadNamedFile(keyFile)
 	if err != nil {
 		return "", fmt.Errorf("oauth.private_key_file: %w", err)
 	}

@@ -118,7 +118,7 @@ func (a anthropic) event(d *draft, event wire.Value) {
 	case "content_block_start":
 		a.begin(d, index, event.Get("content_block"))
 	case "content_block_delta":
-		a.extend(d, d.blockAt(index), event.Get("delta"))
+		a.extend(d, d.newest[index], event.Get("delta"))
 	case "message_delta":
 		d.stop = a.stop(event.Get("delta"))
 		a.count(d, event.Get("usage"))
@@ -135,10 +135,10 @@ func (anthropic) begin(d *draft, index int, content wire.Value) {
 		b := d.addBlock(index)
 		b.id, b.name = content.Get("id").Text(), content.Get("name").Text()
 		if input := content.Get("input"); len(input.Object()) > 0 { // a stream opens with an empty one
-			b.arguments = slices.Clone(input)
+			b.arguments = d.grow(nil, string(input))
 		}
 	case "thinking", "redacted_thinking":
-		d.addBlock(index).thought = content
+		d.addBlock(index).thought = d.grow(nil, string(content))
 	}
 }
 
@@ -148,9 +148,9 @@ func (anthropic) extend(d *draft, b *block, delta wire.Value) {
 		d.say(delta.Get("text").Text())
 	case b == nil:
 	case kind == "input_json":
-		b.arguments = append(b.arguments, delta.Get("partial_json").Text()...)
+		b.arguments = d.grow(b.arguments, delta.Get("partial_json").Text())
 	case b.thought != nil && (kind == "thinking" || kind == "signature"):
-		b.thought = b.thought.With(kind, wire.String(b.thought.Get(kind).Text()+delta.Get(kind).Text()))
+		b.added[kind] = d.grow(b.added[kind], delta.Get(kind).Text())
 	}
 }
 

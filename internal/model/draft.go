@@ -5,14 +5,13 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
+	"slices"
 	"strings"
 
-	"github.com/maitre-mcp/maitre/internal/transport"
 	"github.com/maitre-mcp/maitre/internal/wire"
 )
-
-const maxReply = 64 << 20
 
 var errStreamDone = errors.New("the stream is done")
 
@@ -21,21 +20,24 @@ type draft struct {
 	onText func(string)
 	text   strings.Builder
 	blocks []*block
-	stop   string // empty until the API says that the reply is whole
+	newest map[int]*block // by index
+	size   int            // of all that it holds
+	stop   string         // empty until the API says that the reply is whole
 	model  string
 	usage  Usage
 }
 
 // A block is a tool call or a thought, which a stream gives in pieces.
 type block struct {
-	index     int
 	id, name  string
 	arguments []byte
 	extra     wire.Value
-	thought   wire.Value // set if it is no call
+	thought   wire.Value        // set if it is no call
+	added     map[string][]byte // to the members of thought, by their keys
 }
 
 func (d *draft) say(text string) {
+	d.size += len(text)
 	d.text.WriteString(text)
 	if d.onText != nil && text != "" {
 		d.onText(text)
@@ -43,24 +45,33 @@ func (d *draft) say(text string) {
 }
 
 func (d *draft) addBlock(index int) *block {
-	b := &block{index: index}
-	d.blocks = append(d.blocks, b)
+	if d.newest == nil {
+		d.newest = map[int]*block{}
+	}
+	b := &block{added: map[string][]byte{}}
+	d.blocks, d.newest[index] = append(d.blocks, b), b
 	return b
 }
 
-// blockAt returns the newest block with that index, or nil.
-func (d *draft) blockAt(index int) *block {
-	for i := len(d.blocks) - 1; i >= 0; i-- {
-		if d.blocks[i].index == index {
-			return d.blocks[i]
-		}
+// grow appends to a part of a block, and counts that toward the draft's size.
+func (d *draft) grow(part []byte, more string) []byte {
+	d.size += len(more)
+	return append(part, more...)
+}
+
+func (d *draft) checkSize() error {
+	switch {
+	case d.size > maxContent:
+		return tooLong(maxContent>>20, "MiB of text")
+	case len(d.blocks) > maxBlocks:
+		return tooLong(maxBlocks, "calls and thoughts")
 	}
 	return nil
 }
 
 // read fills the draft from a response, which may be a stream whether or not one was asked for.
 func (d *draft) read(dialect api, response *http.Response) error {
-	err := transport.ReadPieces(response, maxReply, func(data []byte, isEvent bool) error {
+	err := readPieces(response, func(data []byte, isEvent bool) error {
 		if isEvent && string(bytes.TrimSpace(data)) == "[DONE]" {
 			d.stop = cmp.Or(d.stop, StopEnd)
 			return errStreamDone
@@ -70,10 +81,10 @@ func (d *draft) read(dialect api, response *http.Response) error {
 			return err
 		}
 		if !isEvent {
-			return dialect.whole(d, value)
+			return cmp.Or(dialect.whole(d, value), d.checkSize())
 		}
 		dialect.event(d, value)
-		return nil
+		return d.checkSize()
 	})
 	if errors.Is(err, errStreamDone) {
 		return nil
@@ -103,6 +114,9 @@ func (d *draft) finish(model string) *Reply {
 	reply := &Reply{Message: Say(Assistant, d.text.String()), Stop: d.stop, Model: cmp.Or(d.model, model), Usage: d.usage}
 	for _, b := range d.blocks {
 		if b.thought != nil {
+			for _, key := range slices.Sorted(maps.Keys(b.added)) {
+				b.thought = b.thought.With(key, wire.String(b.thought.Get(key).Text()+string(b.added[key])))
+			}
 			reply.Thinking = append(reply.Thinking, b.thought)
 			continue
 		}

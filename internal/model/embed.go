@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"github.com/maitre-mcp/maitre/internal/config"
-	"github.com/maitre-mcp/maitre/internal/transport"
 )
 
 // embedBatch is the most texts that the strictest common server takes at once.
@@ -22,16 +21,17 @@ func (c *Client) Embed(ctx context.Context, texts []string) ([][]float32, error)
 	var all [][]float32
 	for batch := range slices.Chunk(texts, embedBatch) {
 		body := c.withOptions(object("model", c.cfg.Model, "input", stringsOf(batch)))
+		var vectors [][]float32
 		err := c.post(ctx, "/embeddings", body, func(response *http.Response) error {
-			return transport.ReadPieces(response, maxReply, func(data []byte, _ bool) error {
-				vectors, err := readVectors(data, len(batch))
-				all = append(all, vectors...)
+			return readPieces(response, func(data []byte, _ bool) (err error) {
+				vectors, err = readVectors(data, len(batch))
 				return err
 			})
 		})
 		if err != nil {
 			return nil, err
 		}
+		all = append(all, vectors...)
 	}
 	return all, nil
 }

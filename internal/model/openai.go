@@ -143,16 +143,16 @@ func (o openAI) event(d *draft, chunk wire.Value) {
 
 func (openAI) addToCall(d *draft, piece wire.Value, isWhole bool) {
 	index, id, name := count(piece.Get("index")), piece.Get("id").Text(), piece.Get("function", "name").Text()
-	b := d.blockAt(index)
+	b := d.newest[index]
 	// Some servers give every call the index 0, and only a new id tells them apart.
 	if isWhole || b == nil || name != "" && id != "" && b.id != "" && id != b.id {
 		b = d.addBlock(index)
 	}
 	b.id, b.name = cmp.Or(b.id, id), cmp.Or(b.name, name)
 	if arguments := piece.Get("function", "arguments"); arguments.IsString() {
-		b.arguments = append(b.arguments, arguments.Text()...)
+		b.arguments = d.grow(b.arguments, arguments.Text())
 	} else if arguments.IsSet() {
-		b.arguments = append(b.arguments, arguments...)
+		b.arguments = d.grow(b.arguments, string(arguments))
 	}
 	if extra := piece.Get("extra_content"); extra.IsSet() {
 		b.extra = extra

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"strings"
@@ -15,20 +16,23 @@ type callFinder struct {
 	text   strings.Builder
 	calls  []Call
 
-	pending string // a call so far, or else what may be the start of a marker
-	inCall  bool
-	over    bool // the model has begun to make up a result, so the rest is fiction
+	pending  []byte // a call so far, or else what may be the start of a marker
+	inCall   bool
+	scanned  int  // how much of a pending call is known to hold no end marker
+	inString bool // at that place
+	over     bool // the model has begun to make up a result, so the rest is fiction
 }
 
 func (f *callFinder) write(chunk string) {
-	f.pending += chunk
+	f.pending = append(f.pending, chunk...)
 	for !f.over && (f.inCall && f.endCall() || !f.inCall && f.beginCall()) {
 	}
 }
 
 // beginCall passes text on, and reports whether it stopped at a call.
 func (f *callFinder) beginCall() bool {
-	before, after, found := strings.Cut(f.pending, f.ToolStart)
+	text, after, found := bytes.Cut(f.pending, []byte(f.ToolStart))
+	before := string(text)
 	if real, _, invented := strings.Cut(before, f.ResultStart); invented {
 		f.say(real)
 		f.over = true
@@ -36,7 +40,7 @@ func (f *callFinder) beginCall() bool {
 	}
 	if !found {
 		safe := len(before) - max(overlap(before, f.ToolStart), overlap(before, f.ResultStart))
-		before, after = before[:safe], before[safe:]
+		before, after = before[:safe], text[safe:]
 	}
 	f.say(before)
 	f.pending, f.inCall = after, found
@@ -54,17 +58,16 @@ func overlap(text, marker string) int {
 
 // endCall takes the call up to an end marker that is in no JSON string, if there is one.
 func (f *callFinder) endCall() bool {
-	inString := false
-	for i := 0; i < len(f.pending); i++ {
-		switch c := f.pending[i]; {
-		case !inString && strings.HasPrefix(f.pending[i:], f.ToolEnd):
-			f.calls = append(f.calls, readCall(f.pending[:i]))
-			f.pending, f.inCall = f.pending[i+len(f.ToolEnd):], false
+	for ; f.scanned+len(f.ToolEnd) <= len(f.pending); f.scanned++ {
+		switch rest := f.pending[f.scanned:]; {
+		case !f.inString && bytes.HasPrefix(rest, []byte(f.ToolEnd)):
+			f.calls = append(f.calls, readCall(string(f.pending[:f.scanned])))
+			f.pending, f.inCall, f.scanned = rest[len(f.ToolEnd):], false, 0
 			return true
-		case c == '"':
-			inString = !inString
-		case c == '\\' && inString:
-			i++
+		case rest[0] == '"':
+			f.inString = !f.inString
+		case rest[0] == '\\' && f.inString:
+			f.scanned++
 		}
 	}
 	return false
@@ -75,10 +78,10 @@ func (f *callFinder) close() {
 	switch {
 	case f.over:
 	case f.inCall:
-		body, _, _ := strings.Cut(f.pending, f.ToolEnd)
+		body, _, _ := strings.Cut(string(f.pending), f.ToolEnd)
 		f.calls = append(f.calls, readCall(body))
 	default:
-		f.say(f.pending)
+		f.say(string(f.pending))
 	}
 }
 

@@ -21,14 +21,14 @@ type Caller func(ctx context.Context, params wire.Value) (wire.Value, error)
 //
 // It speaks JSON-RPC, a message to a line. The methods take {name, arguments}:
 // "call_raw" gives the result of tools/call, and "call" what run_code makes of it.
-func Serve(ctx context.Context, in io.Reader, out io.Writer, call Caller) error {
+func Serve(ctx context.Context, in io.Reader, out io.Writer, maxLine int64, call Caller) error {
 	var calls sync.WaitGroup
 	defer calls.Wait()
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	var writing sync.Mutex
 	turns := make(chan struct{}, maxOpenCalls)
-	for lines := readLines(ctx, in, stop); ; {
+	for lines := readLines(ctx, in, maxLine, stop); ; {
 		select {
 		case line := <-lines:
 			calls.Go(func() {
@@ -51,10 +51,10 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer, call Caller) error 
 }
 
 // readLines starts a goroutine that may outlive Serve, since a read cannot be interrupted.
-func readLines(ctx context.Context, in io.Reader, stop context.CancelCauseFunc) <-chan []byte {
+func readLines(ctx context.Context, in io.Reader, maxLine int64, stop context.CancelCauseFunc) <-chan []byte {
 	lines := make(chan []byte)
 	go func() {
-		for reader := transport.NewLineReader(in, 0); ctx.Err() == nil; {
+		for reader := transport.NewLineReader(in, maxLine); ctx.Err() == nil; {
 			line, err := reader.Next()
 			if err != nil {
 				stop(err)

@@ -71,7 +71,7 @@ func (d Destination) Write(files []File) (Changes, error) {
 func (d Destination) readManifest() (manifest, error) {
 	path := filepath.Join(d.Dir, manifestFile)
 	var m manifest
-	data, err := os.ReadFile(path)
+	data, err := config.ReadNamedFile(path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 	case err != nil:

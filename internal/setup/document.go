@@ -5,10 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 
+	"github.com/maitre-mcp/maitre/internal/config"
 	"github.com/maitre-mcp/maitre/internal/wire"
 )
 
@@ -54,7 +54,7 @@ func findMember(doc document, name string) (member, bool) {
 
 // readIfThere returns nil for a file that does not exist.
 func readIfThere(path string) ([]byte, error) {
-	data, err := os.ReadFile(filepath.Clean(path))
+	data, err := config.ReadNamedFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}

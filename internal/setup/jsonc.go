@@ -10,6 +10,7 @@ import (
 
 	"github.com/tailscale/hujson"
 
+	"github.com/maitre-mcp/maitre/internal/config"
 	"github.com/maitre-mcp/maitre/internal/wire"
 )
 
@@ -28,6 +29,9 @@ func parseJSONC(data []byte, block string) (*jsonDocument, error) {
 	}
 	if !bytes.HasSuffix(data, []byte("\n")) && bytes.Contains(data[bytes.LastIndexByte(data, '}')+1:], []byte("//")) {
 		data = slices.Concat(data, []byte(d.newline)) // the parser wants a last comment ended
+	}
+	if err := config.CheckLimits(".json", data); err != nil {
+		return nil, err
 	}
 	var err error
 	if d.tree, err = hujson.Parse(data); err != nil {

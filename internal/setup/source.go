@@ -3,7 +3,6 @@ package setup
 import (
 	"cmp"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -57,7 +56,7 @@ func (s *source) profileName() string {
 }
 
 func (s *source) read() error {
-	data, err := os.ReadFile(s.file)
+	data, err := config.ReadNamedFile(s.file)
 	if err != nil {
 		return err
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/pelletier/go-toml/v2"
 	"github.com/pelletier/go-toml/v2/unstable"
 
+	"github.com/maitre-mcp/maitre/internal/config"
 	"github.com/maitre-mcp/maitre/internal/wire"
 )
 
@@ -32,6 +33,9 @@ type piece struct {
 func parseTOML(data []byte, block string) (*tomlDocument, error) {
 	d := &tomlDocument{block: block, newline: lineEnd(data), tree: map[string]any{}}
 	d.mark, data = cutMark(data)
+	if err := config.CheckLimits(".toml", data); err != nil {
+		return nil, err
+	}
 	if err := toml.Unmarshal(data, &d.tree); err != nil {
 		if fault, ok := errors.AsType[*toml.DecodeError](err); ok {
 			line, column := fault.Position()

@@ -2,6 +2,7 @@ package upstream
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -9,7 +10,14 @@ import (
 	"github.com/maitre-mcp/maitre/internal/wire"
 )
 
-const maxPages = 10000
+// Bounds on one list. Its last page is bounded by max_message_size.
+const (
+	maxPages     = 10_000
+	maxEntries   = 250_000
+	maxListBytes = 64 << 20
+)
+
+var errEndless = errors.New("the list does not end; see that the server's last page has no nextCursor")
 
 // A reading is all the pages of one list, or those before err.
 type reading struct {
@@ -39,6 +47,9 @@ func (c *conn) read(ctx context.Context, list wire.List) *reading {
 				r.entries = append(r.entries, entry)
 			}
 		}
+		if len(r.entries) > maxEntries {
+			return nil, fmt.Errorf("after %d entries %w", maxEntries, errEndless)
+		}
 		r.addHints(fields, first)
 		first = false
 		if len(entries) > 0 && len(r.entries) == before {
@@ -46,6 +57,9 @@ func (c *conn) read(ctx context.Context, list wire.List) *reading {
 		}
 		return page, nil
 	})
+	if errors.Is(r.err, errEndless) {
+		r.entries = nil // a menu of them would take many times their size
+	}
 	if failure := rpcError(r.err); failure != nil && failure.Code == wire.CodeMethodNotFound && first {
 		r.err = nil // declared, but not there
 	} else if r.err != nil {
@@ -68,6 +82,7 @@ func (r *reading) addHints(page wire.Object, first bool) {
 // is no cursor or one comes again.
 func EachPage(fetch func(params wire.Object) (wire.Value, error)) error {
 	var params wire.Object
+	size := 0
 	for cursors := map[string]bool{}; len(cursors) < maxPages; {
 		page, err := fetch(params)
 		if err != nil {
@@ -77,8 +92,12 @@ func EachPage(fetch func(params wire.Object) (wire.Value, error)) error {
 		if !cursor.IsSet() || cursors[string(cursor)] {
 			return nil
 		}
+		size += len(page)
+		if size > maxListBytes {
+			return fmt.Errorf("after %d MiB %w", maxListBytes>>20, errEndless)
+		}
 		cursors[string(cursor)] = true
 		params = wire.Object{}.Set("cursor", cursor)
 	}
-	return fmt.Errorf("the list has more than %d pages", maxPages)
+	return fmt.Errorf("after %d pages %w", maxPages, errEndless)
 }

@@ -22,7 +22,10 @@ const (
 	key    = "sample"
 )
 
-var owner = store.PinOwner{Config: config, Server: "notes", Identity: "identity"}
+var (
+	owner   = store.PinOwner{Config: config, Server: "notes", Identity: "identity"}
+	learner = store.Learner{Config: config, Profile: key, User: key}
+)
 
 func must[T any](v T, err error) T {
 	if err != nil {
@@ -41,7 +44,7 @@ func decoded[T any](data []byte) (v T) {
 // writeRows puts a row of every kind in a store.
 func writeRows(ctx context.Context, s *store.Store) error {
 	call, version := filled[store.Call](), filled[store.ToolVersion]()
-	call.ID, call.Version, version.Version = 0, key, key
+	call.ID, call.Config, call.Version, version.Version = 0, config, key, key
 	waiting, ended := filled[store.Approval](), filled[store.Approval]()
 	waiting.ID, waiting.Config, waiting.Expires = "waiting", config, later
 	ended.ID, ended.Config, ended.Expires = "ended", config, later
@@ -56,6 +59,7 @@ func writeRows(ctx context.Context, s *store.Store) error {
 		s.AcceptPins(ctx, map[store.PinOwner][]store.Pin{owner: {{Tool: "find", Digest: "old", Definition: wire.Value(`{"name":"find"}`)}}}),
 		s.HoldPins(ctx, owner, []store.Mismatch{filled[store.Mismatch]()}, later),
 		s.AddCalls(ctx, []store.Call{call}, []store.ToolVersion{version}),
+		second(s.PruneCalls(ctx, config, time.Now().Add(-time.Hour))),
 		s.PutRunner(ctx, store.Runner{ID: key, Config: config, Report: encoded[app.Runner]()}, later),
 		s.AskRestart(ctx, key, "notes"),
 		s.PutReplica(ctx, filled[store.Replica](), later),
@@ -64,7 +68,7 @@ func writeRows(ctx context.Context, s *store.Store) error {
 		run(eval.KindBias, encoded[eval.BiasReport]()),
 		run(eval.KindTune, encoded[tune.Report]()),
 		s.Journal(config).Keep(ctx, key, encoded[model.Reply]()),
-		s.AddLessons(ctx, key, []store.Lesson{filled[store.Lesson]()}),
+		s.AddLessons(ctx, learner, []store.Lesson{filled[store.Lesson]()}),
 		s.AddVectors(ctx, map[string][]float32{key: {0.5, -2}}),
 		s.SaveChat(ctx, config, key, store.Chat{ID: key, Title: "Notes", Changed: start, Content: encoded[host.Transcript]()}),
 		s.SetLogin(ctx, key, "see internal/login/testdata"),
@@ -88,7 +92,7 @@ func readRows(ctx context.Context, s *store.Store) map[string]any {
 		return must(report, err)
 	}
 	var totals, runs []any
-	must(0, s.Rollups(ctx, time.Unix(0, 0), func(start int64, kind *store.Kind, tally *store.Tally) {
+	must(0, s.Rollups(ctx, config, time.Unix(0, 0), func(start int64, kind *store.Kind, tally *store.Tally) {
 		totals = append(totals, []any{start, *kind, *tally, tally.Percentile(50)})
 	}))
 	for _, run := range must(s.EvalRuns(ctx, 10)) {
@@ -99,7 +103,7 @@ func readRows(ctx context.Context, s *store.Store) map[string]any {
 	edit := must(s.Edits(ctx, config))[0]
 	return map[string]any{
 		"pins":          must(s.CheckPins(ctx, owner, []store.Pin{{Tool: "find", Digest: "new", Definition: wire.EmptyObject}})),
-		"calls":         must(s.Calls(ctx, store.CallFilter{Status: "error", WithBodies: true})),
+		"calls":         must(s.Calls(ctx, store.CallFilter{Config: config, Status: "error", WithBodies: true})),
 		"last call":     must(s.LastCallID(ctx)),
 		"tool version":  must(s.ToolVersion(ctx, key)),
 		"totals":        totals,
@@ -109,7 +113,8 @@ func readRows(ctx context.Context, s *store.Store) map[string]any {
 		"bias report":   decoded[eval.BiasReport](report(eval.KindBias)),
 		"tune report":   decoded[tune.Report](report(eval.KindTune)),
 		"answer":        decoded[model.Reply](must(s.Journal(config).Answer(ctx, key))),
-		"lessons":       must(s.Lessons(ctx, key)),
+		"lessons":       must(s.Lessons(ctx, store.Learner{Config: config, Profile: key})),
+		"own lessons":   must(s.Lessons(ctx, learner)),
 		"vectors":       must(s.Vectors(ctx, []string{key})),
 		"chats":         must(s.Chats(ctx, config, key)),
 		"transcript":    decoded[host.Transcript](must(s.ChatContent(ctx, config, key, key))),

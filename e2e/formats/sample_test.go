@@ -71,7 +71,7 @@ func TestTheNewestSchemaHasAWholeSample(t *testing.T) {
 	for _, column := range texts(db, `SELECT t.name || '.' || c.name FROM sqlite_schema t, pragma_table_info(t.name) c WHERE t.type = 'table'`) {
 		table, _, _ := strings.Cut(column, ".")
 		// The first block is 0.
-		if column != "call_blocks.block" && texts(db, `SELECT 1 FROM `+table+` WHERE `+column+` NOT IN ('', 0)`) == nil {
+		if !strings.HasSuffix(column, ".block") && texts(db, `SELECT 1 FROM `+table+` WHERE `+column+` NOT IN ('', 0)`) == nil {
 			t.Errorf("%s has nothing in %s; add it to rows_test.go, delete the sample and save it again", sample, column)
 		}
 	}
@@ -84,6 +84,9 @@ func saveSample(t *testing.T, sample string) {
 	must(0, s.Close())
 	db := openSQL(t, "sqlite", path)
 	must(db.Exec(`UPDATE eval_answers SET made_at = $1`, start.UnixMicro())) // the store dates these itself
+	// Only an older release writes the first, and only a lock leads to the second.
+	must(db.Exec(`INSERT INTO search_lessons SELECT profile, tool, digest, query, learnt_at FROM lessons`))
+	must(db.Exec(`INSERT INTO spooled VALUES ('1-sample.calls')`))
 	must(0, db.Close())
 
 	var packed bytes.Buffer

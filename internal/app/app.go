@@ -78,7 +78,7 @@ func New(cfg *config.Config, options Options) *App {
 			g.Invalidate()
 		}
 	})
-	a.search = search.New(search.Options{DataDir: options.DataDir, Store: a.store, Logger: options.Logger})
+	a.search = search.New(search.Options{Config: cfg.ID(), DataDir: options.DataDir, Store: a.store, Logger: options.Logger})
 	a.tracer = telemetry.NewTracer(options.Logger)
 	a.logWarnings(cfg)
 	return a
@@ -93,12 +93,15 @@ func (a *App) logWarnings(cfg *config.Config) {
 // Config returns the last config that loaded.
 func (a *App) Config() *config.Config { return a.cfg.Load() }
 
+// ConfigID is what the store files this config's rows under.
+func (a *App) ConfigID() string { return a.Config().ID() }
+
 func (a *App) start(mode upstream.Mode) *gateway.Gateway {
 	a.once.Do(func() {
 		a.gateway.Store(gateway.New(a.Config(), gateway.Options{
 			Mode: mode, Profile: a.options.Profile, Logger: a.options.Logger, Tracer: a.tracer, Logins: a.logins,
 			CacheDir: filepath.Join(a.options.DataDir, "catalogs"), Vet: a.pins.Vet, Calls: a.calls, Auth: a.auth, Search: a.search,
-			Approvals: approval.New(approval.Options{Store: a.store, Logger: a.options.Logger, Key: a.configKey, HasConsole: a.hasConsole}),
+			Approvals: approval.New(approval.Options{Store: a.store, Logger: a.options.Logger, Key: a.ConfigID, HasConsole: a.hasConsole}),
 			Replicas:  a.replicas,
 			Sample:    (&sampler{app: a}).sample,
 		}))

@@ -50,7 +50,7 @@ func (a *App) Approvals(ctx context.Context) (list Approvals, err error) {
 	if err != nil {
 		return list, err
 	}
-	key := a.configKey()
+	key := a.ConfigID()
 	if list.Waiting, err = s.WaitingApprovals(ctx, key, waitingListed); err != nil {
 		return list, err
 	}
@@ -69,7 +69,7 @@ func (a *App) CountApprovals(ctx context.Context) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	return s.CountApprovals(ctx, a.configKey())
+	return s.CountApprovals(ctx, a.ConfigID())
 }
 
 // Approval returns one, with its arguments if it waits.
@@ -78,7 +78,7 @@ func (a *App) Approval(ctx context.Context, id string) (store.Approval, error) {
 	if err != nil {
 		return store.Approval{}, err
 	}
-	return s.Approval(ctx, a.configKey(), id, true)
+	return s.Approval(ctx, a.ConfigID(), id, true)
 }
 
 // Decide approves or denies a waiting call for by, who is nil without auth. It returns the
@@ -95,5 +95,5 @@ func (a *App) Decide(ctx context.Context, id string, approve bool, reason string
 	if by != nil {
 		outcome.DecidedBy, outcome.DecidedByName = by.ID, cfg.Redact(by.Name)
 	}
-	return s.EndApproval(ctx, a.configKey(), id, outcome, cfg.Redact(reason), time.Now())
+	return s.EndApproval(ctx, a.ConfigID(), id, outcome, cfg.Redact(reason), time.Now())
 }

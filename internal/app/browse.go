@@ -29,6 +29,7 @@ func (a *App) BrowseCalls(ctx context.Context, f store.CallFilter) (page CallPag
 	if err != nil {
 		return page, err
 	}
+	f.Config = a.ConfigID()
 	if page.LastID, err = s.LastCallID(ctx); err != nil {
 		return page, err
 	}

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"time"
 
@@ -116,7 +115,7 @@ func (a *App) RememberPlan(ctx context.Context, title string, plan *Plan) (strin
 		return "", err
 	}
 	edit := store.Edit{ID: rand.Text(), Title: a.Config().Redact(title), Time: time.Now(), Undo: record}
-	return edit.ID, s.AddEdit(ctx, a.configKey(), edit)
+	return edit.ID, s.AddEdit(ctx, a.ConfigID(), edit)
 }
 
 // EditHistory returns the config's edits, newest first, and the file as it is now.
@@ -134,7 +133,7 @@ func (a *App) pastEdits(ctx context.Context) ([]PastEdit, error) {
 	if err != nil {
 		return nil, err
 	}
-	edits, err := s.Edits(ctx, a.configKey())
+	edits, err := s.Edits(ctx, a.ConfigID())
 	history := make([]PastEdit, len(edits))
 	for i, edit := range edits {
 		history[i].Edit = edit
@@ -143,13 +142,4 @@ func (a *App) pastEdits(ctx context.Context) ([]PastEdit, error) {
 		}
 	}
 	return history, err
-}
-
-// configKey names the config file in the store, by whichever link it was reached.
-func (a *App) configKey() string {
-	path := a.Config().Path
-	if target, err := filepath.EvalSymlinks(path); err == nil && path != "" {
-		return target
-	}
-	return path
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/maitre-mcp/maitre/internal/config"
 	"github.com/maitre-mcp/maitre/internal/eval"
 	"github.com/maitre-mcp/maitre/internal/menu"
 	"github.com/maitre-mcp/maitre/internal/tune"
@@ -23,7 +24,7 @@ type Proposal struct {
 }
 
 // IsOwn reports whether a run was of this config.
-func (a *App) IsOwn(run RunSummary) bool { return run.Config == a.configKey() }
+func (a *App) IsOwn(run RunSummary) bool { return config.SameID(run.Config, a.ConfigID()) }
 
 // Proposals returns those of one run.
 func (a *App) Proposals(ctx context.Context, report *tune.Report) []Proposal {

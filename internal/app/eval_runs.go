@@ -40,7 +40,7 @@ func (a *App) RunEval(ctx context.Context, options RunOptions, work func(*eval.S
 	if err != nil {
 		return nil, err
 	}
-	journal := s.Journal(a.configKey())
+	journal := s.Journal(a.ConfigID())
 	session := &eval.Session{Journal: journal, OnProgress: options.OnProgress}
 	if options.Fresh {
 		session.Journal = forgetful{journal}
@@ -63,7 +63,7 @@ func (a *App) RunEval(ctx context.Context, options RunOptions, work func(*eval.S
 func (a *App) storeRun(ctx context.Context, s *store.Store, report eval.Report) (err error) {
 	head := report.Head()
 	head.ID = strings.ToLower(rand.Text()[:10])
-	run := store.EvalRun{ID: head.ID, Kind: head.Kind, Config: a.configKey(), Time: time.Now()}
+	run := store.EvalRun{ID: head.ID, Kind: head.Kind, Config: a.ConfigID(), Time: time.Now()}
 	if run.Summary, err = json.Marshal(RunSummary{*head, report.Summary(), run.Config}); err != nil {
 		return err
 	}
@@ -85,6 +85,7 @@ func (a *App) EvalRuns(ctx context.Context, limit int) ([]RunSummary, error) {
 		if err := json.Unmarshal(run.Summary, &summaries[i]); err != nil {
 			return nil, err
 		}
+		summaries[i].Config = run.Config // see store.Adopt
 	}
 	return summaries, err
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/maitre-mcp/maitre/internal/config"
 	"github.com/maitre-mcp/maitre/internal/gateway"
 	"github.com/maitre-mcp/maitre/internal/upstream"
 	"github.com/maitre-mcp/maitre/internal/wire"
@@ -72,7 +73,7 @@ func (r Routes) kind() string {
 func (a *App) describe(g *gateway.Gateway, r Runner) Runner {
 	cfg := a.Config()
 	clientName := func(given string) string { return fmt.Sprintf("%.*s", maxClientName, cfg.Redact(given)) }
-	r.Client, r.Config, r.Servers = clientName(g.ClientName()), a.configKey(), []ServerHealth{}
+	r.Client, r.Config, r.Servers = clientName(g.ClientName()), a.ConfigID(), []ServerHealth{}
 	r.Console = a.canDecide()
 	for _, h := range g.Health() {
 		server := ServerHealth{
@@ -107,7 +108,7 @@ func (a *App) Runners(ctx context.Context) ([]Runner, error) {
 }
 
 // SharesConfig reports whether a runner serves the same file as this maitre.
-func (a *App) SharesConfig(r Runner) bool { return r.Config == a.configKey() }
+func (a *App) SharesConfig(r Runner) bool { return config.SameID(r.Config, a.ConfigID()) }
 
 func (a *App) isSelf(id string) bool {
 	self := a.self.Load()

@@ -75,6 +75,9 @@ func (p *publisher) look(ctx context.Context) (err error) {
 		if p.store, err = p.app.Store(ctx); err != nil {
 			return err
 		}
+		if err := p.store.Adopt(ctx, p.app.ConfigID()); err != nil {
+			return err
+		}
 	}
 	asked, err := p.store.TakeRestarts(ctx, p.self.ID)
 	if err != nil {

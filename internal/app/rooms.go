@@ -76,7 +76,7 @@ func (a *App) reopenRoom(ctx context.Context, user *auth.Identity, id string) (*
 	if err != nil {
 		return nil, err
 	}
-	content, err := s.ChatContent(ctx, a.Config().Path, user.UserID(), id)
+	content, err := s.ChatContent(ctx, a.ConfigID(), user.UserID(), id)
 	if err != nil {
 		return nil, err
 	}
@@ -114,17 +114,13 @@ func (a *App) openRoom(user *auth.Identity, id string, transcript host.Transcrip
 }
 
 func (a *App) saveChat(key roomKey, transcript host.Transcript) error {
-	ctx := context.Background()
-	s, err := a.Store(ctx)
-	if err != nil {
-		return err
-	}
 	content, err := json.Marshal(transcript)
 	if err != nil {
 		return err
 	}
 	title := []rune(strings.Join(strings.Fields(transcript.Entries[0].Typed), " "))
-	return s.SaveChat(ctx, a.Config().Path, key.user, store.Chat{ID: key.id, Title: string(title[:min(len(title), titleLength)]), Changed: time.Now(), Content: content})
+	chat := &store.Chat{ID: key.id, Title: string(title[:min(len(title), titleLength)]), Changed: time.Now(), Content: content}
+	return a.store.Keep(context.Background(), &store.Batch{Config: a.ConfigID(), User: key.user, Chat: chat})
 }
 
 // closeRoom holds the lock until the room's last save, so that nobody opens an older transcript meanwhile.
@@ -155,7 +151,7 @@ func (a *App) Chats(ctx context.Context, user *auth.Identity) ([]store.Chat, err
 	if err != nil {
 		return nil, err
 	}
-	return s.Chats(ctx, a.Config().Path, user.UserID())
+	return s.Chats(ctx, a.ConfigID(), user.UserID())
 }
 
 // DeleteChat stops a conversation and removes it.
@@ -165,5 +161,5 @@ func (a *App) DeleteChat(ctx context.Context, user *auth.Identity, id string) er
 	if err != nil {
 		return err
 	}
-	return s.DeleteChat(ctx, a.Config().Path, user.UserID(), id)
+	return s.DeleteChat(ctx, a.ConfigID(), user.UserID(), id)
 }

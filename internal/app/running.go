@@ -13,6 +13,18 @@ import (
 // Store opens the store if need be.
 func (a *App) Store(ctx context.Context) (*store.Store, error) { return a.store.Get(ctx) }
 
+// CheckStore says what is wrong with the database, if there is one yet.
+func (a *App) CheckStore(ctx context.Context) error {
+	if a.store.Absent() {
+		return nil
+	}
+	s, err := a.Store(ctx)
+	if err != nil {
+		return err
+	}
+	return s.Check(ctx)
+}
+
 // Statuses returns each server's health, in the config's order.
 func (a *App) Statuses() []upstream.Status { return a.start(upstream.OnDemand).Statuses() }
 

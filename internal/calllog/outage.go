@@ -17,7 +17,7 @@ const (
 
 // insist stores w.calls, trying again for as long as the store is away.
 func (w *writer) insist(versions []store.ToolVersion) error {
-	err := w.attempt((*store.Store).AddCalls, versions)
+	err := w.add(versions)
 	if !errors.Is(err, store.ErrAway) {
 		return err
 	}
@@ -28,7 +28,7 @@ func (w *writer) insist(versions []store.ToolVersion) error {
 		case <-w.ctx.Done():
 			return err
 		case <-time.After(retryEvery):
-			err = w.attempt((*store.Store).AddCallsAgain, versions)
+			err = w.addAgain(versions)
 		}
 	}
 	if err == nil {
@@ -37,13 +37,18 @@ func (w *writer) insist(versions []store.ToolVersion) error {
 	return err
 }
 
-func (w *writer) attempt(add func(*store.Store, context.Context, []store.Call, []store.ToolVersion) error, versions []store.ToolVersion) error {
+func (w *writer) add(versions []store.ToolVersion) error {
+	defer w.watchForHang()()
+	return w.store.Keep(w.ctx, &store.Batch{Calls: w.calls, Versions: versions})
+}
+
+func (w *writer) addAgain(versions []store.ToolVersion) error {
 	defer w.watchForHang()()
 	db, err := w.store.Get(w.ctx)
 	if err != nil {
 		return err
 	}
-	return add(db, w.ctx, w.calls, versions)
+	return db.AddCallsAgain(w.ctx, w.calls, versions)
 }
 
 // watchForHang frees the calls that wait for room if a remote store is slow to answer.

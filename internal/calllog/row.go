@@ -55,7 +55,7 @@ func (m *rowMaker) row(e *Entry) store.Call {
 		m.config, m.secrets = e.Config, redact.New(e.Config.Secrets()...)
 	}
 	c := store.Call{
-		Time: e.Time, Duration: e.Duration, Profile: e.Profile, Door: e.Door, ArgumentsSize: int64(len(e.Arguments)),
+		Config: e.Config.ID(), Time: e.Time, Duration: e.Duration, Profile: e.Profile, Door: e.Door, ArgumentsSize: int64(len(e.Arguments)),
 		Client: m.secrets.Brief(e.ClientInfo.Get("name").Text(), maxName),
 	}
 	if c.Refused = e.Refused; e.User != nil {

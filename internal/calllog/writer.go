@@ -22,13 +22,16 @@ type writer struct {
 	spare    []Entry
 	calls    []store.Call
 	settings config.Log // of the latest call
+	config   string     // its ID
 
 	pruned                  bool  // by age, since the last upkeep
 	reported                int64 // Dropped when the store last worked
 	warned, warnedOfPruning time.Time
 }
 
-func newWriter(l *Log, cfg *config.Config) *writer { return &writer{Log: l, settings: cfg.Log} }
+func newWriter(l *Log, cfg *config.Config) *writer {
+	return &writer{Log: l, settings: cfg.Log, config: cfg.ID()}
+}
 
 func (w *writer) run() {
 	defer w.limitClosing()()
@@ -118,11 +121,14 @@ func (w *writer) write(entries []Entry) (err error) {
 func (w *writer) prune() {
 	defer w.watchForHang()()
 	ctx, deadline := w.ctx, time.Now().Add(pruneBudget)
+	if w.store.Spooling() {
+		return
+	}
 	db, err := w.store.Get(ctx)
 	for more := true; more && err == nil; {
-		if more, err = db.TrimCalls(ctx, w.settings.MaxSize); err == nil && !w.pruned {
+		if more, err = db.TrimCalls(ctx, w.config, w.settings.MaxSize); err == nil && !w.pruned {
 			var older bool
-			older, err = db.PruneCalls(ctx, time.Now().Add(-w.settings.MaxAge))
+			older, err = db.PruneCalls(ctx, w.config, time.Now().Add(-w.settings.MaxAge))
 			w.pruned, more = !older, more || older
 		}
 		if more && time.Now().After(deadline) {
@@ -130,7 +136,7 @@ func (w *writer) prune() {
 			break
 		}
 	}
-	if err != nil && time.Since(w.warnedOfPruning) >= upkeepEvery {
+	if err != nil && !store.IsLocked(err) && time.Since(w.warnedOfPruning) >= upkeepEvery {
 		w.warnedOfPruning = time.Now()
 		w.logger.Warn(fmt.Sprintf("call log: old calls were not removed: %v", err))
 	}

@@ -18,7 +18,7 @@ func newDoctor(g *globals) *cobra.Command {
 		Use:   "doctor",
 		Short: "Start every server, and say what is wrong and how to mend it",
 		Long: `Start every server, and say what is wrong and how to mend it. The entries for
-maitre in your clients are checked too.
+maitre in your clients are checked too, and so is the database.
 
 The exit status is 1 if anything is broken. Warnings do not count.`,
 		Args: cobra.NoArgs,
@@ -33,7 +33,7 @@ The exit status is 1 if anything is broken. Warnings do not count.`,
 			return errReported
 		},
 	}
-	cmd.Flags().BoolVar(&asJSON, "json", false, `print {"ok", "servers": […], "clients": […]}`)
+	cmd.Flags().BoolVar(&asJSON, "json", false, `print {"ok", "servers": […], "clients": […], "store"}`)
 	return cmd
 }
 
@@ -47,6 +47,7 @@ func diagnose(cmd *cobra.Command, g *globals) (d setup.Diagnosis, err error) {
 	}
 	err = g.withApp(cmd.Context(), in.Config, g.logger(cmd.ErrOrStderr(), slog.LevelWarn), func(ctx context.Context, a *app.App) error {
 		in.Menu, in.Statuses = a.Inspect(ctx)
+		in.Store = a.CheckStore(ctx)
 		return ctx.Err()
 	})
 	if err != nil {
@@ -72,6 +73,10 @@ func printDiagnosis(w io.Writer, d setup.Diagnosis, asJSON bool) error {
 	if c := d.Mode; c != nil {
 		out.addf("%-8s mode %s, %s listed", c.Status, c.Name, prose.Counted(c.Tools, "tool"))
 		addFindings(&out, *c)
+	}
+	if c := d.Store; c.Status != setup.Healthy {
+		out.addf("%-8s %s", c.Status, c.Name)
+		addFindings(&out, c)
 	}
 	for _, c := range d.Clients {
 		out.addf("%-8s client %s (%s)", c.Status, c.Name, c.File)

@@ -12,9 +12,9 @@ import (
 )
 
 type logFlags struct {
-	filter            store.CallFilter
-	since, until      string
-	follow, json, csv bool
+	filter                 store.CallFilter
+	since, until           string
+	all, follow, json, csv bool
 }
 
 func newLog(g *globals) *cobra.Command {
@@ -22,7 +22,7 @@ func newLog(g *globals) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "log",
 		Short: "Show past tool calls, or follow new ones",
-		Long: `Show the calls of every maitre that uses this store, oldest first. It starts no
+		Long: `Show the calls of every maitre that runs this config, oldest first. It starts no
 server, and reads only "store" in the config. --profile selects a profile's calls.
 
 A TIME is an age such as 90m, 24h or 7d, a date such as 2026-03-01, or RFC 3339.`,
@@ -35,10 +35,16 @@ A TIME is an age such as 90m, 24h or 7d, a date such as 2026-03-01, or RFC 3339.
 			if err := f.check(time.Now()); err != nil {
 				return err
 			}
-			return g.withStore(cmd, f.follow, func(ctx context.Context, db *store.Store) error { return f.run(ctx, cmd, db) })
+			return g.withStore(cmd, f.follow, func(ctx context.Context, db *store.Store) (err error) {
+				if f.filter.Config, err = g.logScope(cmd, db, f.all); err != nil {
+					return err
+				}
+				return f.run(ctx, cmd, db)
+			})
 		},
 	}
 	flags := cmd.Flags()
+	flags.BoolVar(&f.all, "all", false, "show the calls of every config that shares the store")
 	flags.StringVar(&f.filter.Server, "server", "", "only calls to the server `NAME`")
 	flags.StringVar(&f.filter.Tool, "tool", "", "only calls of the tool `NAME`, as clients see it")
 	flags.StringVar(&f.filter.Client, "client", "", "only calls from the client `NAME`")

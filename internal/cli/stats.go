@@ -20,11 +20,11 @@ import (
 const statsMenuWait = 3 * time.Second
 
 type statsFlags struct {
-	query stats.Query
-	since string
-	by    []string
-	limit int
-	json  bool
+	query     stats.Query
+	since     string
+	by        []string
+	limit     int
+	all, json bool
 }
 
 func newStats(g *globals) *cobra.Command {
@@ -43,7 +43,7 @@ tool before and after its description changed.`,
 				return err
 			}
 			f.query.Profile = g.profile
-			report, err := g.readStats(cmd, f.query)
+			report, err := g.readStats(cmd, f.query, f.all)
 			if err != nil {
 				return err
 			}
@@ -51,6 +51,7 @@ tool before and after its description changed.`,
 		},
 	}
 	flags := cmd.Flags()
+	flags.BoolVar(&f.all, "all", false, "count the calls of every config that shares the store")
 	flags.StringVar(&f.since, "since", "", "count only calls since `TIME`: an age such as 90m or 7d, a date, or RFC 3339")
 	flags.StringVar(&f.query.Tool, "tool", "", "count only calls of the tool `NAME`")
 	flags.StringVar(&f.query.Server, "server", "", "count only calls to the server `NAME`")
@@ -84,12 +85,15 @@ func (f *statsFlags) print(w io.Writer, report *stats.Report) error {
 	return printData(w, report)
 }
 
-func (g *globals) readStats(cmd *cobra.Command, q stats.Query) (*stats.Report, error) {
+func (g *globals) readStats(cmd *cobra.Command, q stats.Query, all bool) (*stats.Report, error) {
 	db, err := g.openStore(cmd.Context(), false)
 	if err != nil {
 		return nil, err
 	}
 	defer db.Close()
+	if q.Config, err = g.logScope(cmd, db, all); err != nil {
+		return nil, err
+	}
 	return stats.Read(cmd.Context(), db, q, func() (*menu.Menu, func(int) int) {
 		m, err := g.cachedMenu(cmd)
 		if err != nil {

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"path/filepath"
 
 	"github.com/spf13/cobra"
 
@@ -99,6 +100,23 @@ func (g *globals) storeURL() (string, error) {
 		return "", badConfig(err)
 	}
 	return url, nil
+}
+
+// logScope returns the ID of the config whose calls to read. It is empty, for every call, with --all or without a config.
+func (g *globals) logScope(cmd *cobra.Command, db *store.Store, all bool) (string, error) {
+	path, err := config.Find(g.config, false)
+	if all || err != nil {
+		return "", nil
+	}
+	if path, err = filepath.Abs(path); err != nil {
+		return "", err
+	}
+	id := (&config.Config{Path: path}).ID()
+	others, err := db.OnlyOthersLog(cmd.Context(), id)
+	if others {
+		notef(cmd, "%s has logged no call here, but other configs have; --all takes in theirs.", path)
+	}
+	return id, err
 }
 
 // withStore calls use with the store of openStore, and a context that a signal ends.

@@ -1,10 +1,43 @@
 package config
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
 )
+
+// noFile is the ID of a config that came from no file.
+const noFile = "(no file)"
+
+// ID is what the store files a config's rows under: the absolute path that it
+// was named by. No link is followed, so it survives one that is swapped.
+func (c *Config) ID() string { return cmp.Or(c.Path, noFile) }
+
+// SameID reports whether two IDs are one config's: they are equal, or lead to the same file.
+func SameID(a, b string) bool {
+	if a, b = cmp.Or(a, noFile), cmp.Or(b, noFile); a == b || !filepath.IsAbs(a) || !filepath.IsAbs(b) {
+		return a == b
+	}
+	first, err := os.Stat(withoutRevision(a))
+	if err != nil {
+		return false
+	}
+	second, err := os.Stat(withoutRevision(b))
+	return err == nil && os.SameFile(first, second)
+}
+
+// withoutRevision takes out the folder in which Kubernetes keeps one revision of a
+// ConfigMap, such as ..2026_01_02_15_04_05.123. Rows of schema 12 name it, and it may have gone.
+func withoutRevision(path string) string {
+	if exists(path) {
+		return path
+	}
+	return regexp.MustCompile(`/\.\.[^/]+/`).ReplaceAllString(path, "/")
+}
 
 // Identity is StableIdentity, except that it also changes with the content of a catalog file.
 func (s *Server) Identity() string {

@@ -77,7 +77,7 @@ func (c *Console) callOf(r *http.Request) (call store.Call, err error) {
 	if err != nil {
 		return call, err
 	}
-	if call, err = s.Call(r.Context(), id); errors.Is(err, store.ErrNotFound) {
+	if call, err = s.Call(r.Context(), c.app.ConfigID(), id); errors.Is(err, store.ErrNotFound) {
 		return call, failf(http.StatusNotFound, "%v; old calls are removed as the log's limits require", err)
 	}
 	return call, err

@@ -55,7 +55,7 @@ func (c *Console) searchTools(r *http.Request, profile string, m *menu.Menu) (an
 	case params.Get("query") == "":
 		return nil, failf(http.StatusBadRequest, "give the words to search for as query")
 	}
-	query := search.Query{Text: params.Get("query"), Profile: profile, Limit: limit, Regex: params.Get("regex") == "true"}
+	query := search.Query{Text: params.Get("query"), Profile: profile, User: signedIn(r).UserID(), Limit: limit, Regex: params.Get("regex") == "true"}
 	found, err := c.app.Search().Search(r.Context(), c.app.Config(), m, query)
 	if err != nil {
 		return nil, failf(http.StatusBadRequest, "%v", err)
@@ -67,8 +67,8 @@ func (c *Console) searchTools(r *http.Request, profile string, m *menu.Menu) (an
 	return map[string]any{"hits": hits}, nil
 }
 
-func (c *Console) searchStatus(_ *http.Request, profile string, m *menu.Menu) (any, error) {
-	return c.app.Search().Status(c.app.Config(), m, profile), nil
+func (c *Console) searchStatus(r *http.Request, profile string, m *menu.Menu) (any, error) {
+	return c.app.Search().Status(c.app.Config(), m, search.Learner{Profile: profile, User: signedIn(r).UserID()}), nil
 }
 
 func (c *Console) forgetSearches(r *http.Request, profile string, _ *menu.Menu) (any, error) {

@@ -49,7 +49,7 @@ func (c *Console) getActivity(r *http.Request) (any, error) {
 
 func (c *Console) statsQuery(r *http.Request) (q stats.Query, err error) {
 	given := r.URL.Query()
-	q = stats.Query{Tool: given.Get("tool"), Server: given.Get("server"), Client: given.Get("client")}
+	q = stats.Query{Config: c.app.ConfigID(), Tool: given.Get("tool"), Server: given.Get("server"), Client: given.Get("client")}
 	if q.Since, err = calllog.ParseMoment(given.Get("since"), time.Now()); err != nil {
 		return q, failf(http.StatusBadRequest, "since: %v", err)
 	}

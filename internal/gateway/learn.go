@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/maitre-mcp/maitre/internal/menu"
+	"github.com/maitre-mcp/maitre/internal/search"
 	"github.com/maitre-mcp/maitre/internal/telemetry"
 	"github.com/maitre-mcp/maitre/internal/wire"
 )
@@ -45,6 +46,10 @@ func (r *request) searches() *searches {
 	}
 	shared, _ := s.gateway.searches.LoadOrStore(searcher{s.userID, s.profile}, &searches{shared: true})
 	return shared.(*searches)
+}
+
+func (r *request) learner() search.Learner {
+	return search.Learner{Profile: r.session.profile, User: r.session.userID}
 }
 
 func (r *request) clientName() string {
@@ -96,7 +101,7 @@ func (g *Gateway) learn(next Handler) Handler {
 			return result, err
 		}
 		if query := r.searches().followedBy(r.clientName(), c.Tool.Name, c.began); query != "" {
-			g.options.Search.Learn(r.session.profile, query, c.Tool)
+			g.options.Search.Learn(r.learner(), query, c.Tool)
 		}
 		return result, err
 	}

@@ -39,12 +39,12 @@ func (c *Call) search(ctx context.Context) (wire.Value, error) {
 // prepareSearch lets the ranker use the time between a client's list and its first search.
 func (r *request) prepareSearch() {
 	if options := &r.session.gateway.options; r.menu.Provided != nil && options.Mode != upstream.OnDemand {
-		options.Search.Prepare(r.snapshot.cfg, r.snapshot.menu(wire.LatestLegacy), r.session.profile)
+		options.Search.Prepare(r.snapshot.cfg, r.snapshot.menu(wire.LatestLegacy), r.learner())
 	}
 }
 
 func (c *Call) readQuery() (query search.Query, err error) {
-	query = search.Query{Text: strings.TrimSpace(c.Arguments.Get("query").Text()), Profile: c.request.session.profile}
+	query = search.Query{Text: strings.TrimSpace(c.Arguments.Get("query").Text()), Profile: c.request.session.profile, User: c.request.session.userID}
 	if query.Text == "" {
 		return query, c.wrong(`"query" must be text that says what you want to do; %s shows what there is`, menu.BrowseTools)
 	}

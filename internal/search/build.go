@@ -40,6 +40,11 @@ func (b *build) running() bool {
 func (s *Service) spaceFor(e *encoder, r *ranker, t *taught) (*space, *build) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	if r.space == nil && r.base != nil { // it serves until this one's is built
+		r.base.mu.Lock()
+		r.space = r.base.space
+		r.base.mu.Unlock()
+	}
 	if r.space != nil && r.space.encoder != e {
 		r.space = nil
 	}
@@ -140,9 +145,8 @@ type Status struct {
 }
 
 // Status starts building the menu's vectors, as a search would.
-func (s *Service) Status(cfg *config.Config, m *menu.Menu, profile string) Status {
-	r := s.ranker(m, profile)
-	t := r.taughtBy(s.lessons(cfg, profile))
+func (s *Service) Status(cfg *config.Config, m *menu.Menu, who Learner) Status {
+	r, t := s.rankerFor(cfg, m, who)
 	status := Status{Embeddings: cfg.Search.Embeddings, State: Off, Learning: cfg.Search.Learn, Lessons: t.count}
 	e := s.encoderFor(cfg)
 	if e == nil {

@@ -59,7 +59,7 @@ const recallDepth = 5
 
 // Evaluate scores the ranker that Search uses. It waits for vectors, and fails if the model does.
 func (s *Service) Evaluate(ctx context.Context, cfg *config.Config, m *menu.Menu, trial Trial) (*Report, error) {
-	x := s.ranker(m, trial.Profile).index()
+	x := s.ranker(m).index()
 	names := newResolver(x)
 	scored := slices.DeleteFunc(slices.Clone(trial.Cases), func(c cases.Case) bool { return len(c.Tools) == 0 })
 	if len(scored) == 0 {
@@ -112,7 +112,7 @@ func (r *Report) add(c cases.Case, right []*menu.Tool, hits []Hit) {
 func (s *Service) trialLessons(cfg *config.Config, trial Trial, names *resolver) *lessons {
 	var list []*lesson
 	if !trial.Fresh {
-		list = slices.Clone(s.lessons(cfg, trial.Profile).all())
+		list = slices.Clone(s.lessons(cfg, Learner{Profile: trial.Profile}).all())
 	}
 	a := analyzer{}
 	for _, c := range trial.Learn {

@@ -14,7 +14,7 @@ import (
 func TestALessonCountsAtOnceAndLasts(t *testing.T) {
 	r := newRig(t, "", office()...)
 	r.wantFirst("message my boss", "send_email")
-	r.Learn("", "message my boss\x00", r.menu.Tool("send_text"))
+	r.Learn(Learner{}, "message my boss\x00", r.menu.Tool("send_text"))
 	for range 2 {
 		r.wantFirst("message my boss", "send_text")
 		r.wantFirst("tell the boss", "send_text")
@@ -40,16 +40,16 @@ func TestALessonCountsAtOnceAndLasts(t *testing.T) {
 
 func TestRepeatedCallsLiftNoTool(t *testing.T) {
 	r := newRig(t, "", office()...)
-	r.Learn("", "message boss", r.menu.Tool("send_text"))
+	r.Learn(Learner{}, "message boss", r.menu.Tool("send_text"))
 	before := r.score("email message", "send_text")
 	for i := range 200 {
-		r.Learn("", "Boss, "+strings.Repeat("MESSAGES! ", 1+i%50), r.menu.Tool("send_text"))
+		r.Learn(Learner{}, "Boss, "+strings.Repeat("MESSAGES! ", 1+i%50), r.menu.Tool("send_text"))
 	}
 	if after := r.score("email message", "send_text"); after != before || r.status().Lessons != 1 {
 		t.Errorf("the score went from %g to %g, with %+v", before, after, r.status())
 	}
 	for i := range 200 {
-		r.Learn("", fmt.Sprint("email ", i), r.menu.Tool("send_text"))
+		r.Learn(Learner{}, fmt.Sprint("email ", i), r.menu.Tool("send_text"))
 	}
 	r.wantFirst("send an email to an address", "send_email")
 	r.restart()
@@ -62,7 +62,7 @@ func TestRepeatedCallsLiftNoTool(t *testing.T) {
 func TestLearningCanBeOff(t *testing.T) {
 	r := newRig(t, "search: {learn: false}", office()...)
 	r.wantFirst("boss", "")
-	r.Learn("", "boss", r.menu.Tool("send_text"))
+	r.Learn(Learner{}, "boss", r.menu.Tool("send_text"))
 	r.wantFirst("boss", "")
 	r.Close()
 	if files, _ := os.ReadDir(r.dataDir); len(files) > 0 {
@@ -74,7 +74,7 @@ func TestSearchGoesOnWithoutTheStore(t *testing.T) {
 	r := newRig(t, localModel(t), office()...)
 	r.dataDir = testenv.WriteFile(t, "not-a-folder", "")
 	r.restart()
-	r.Learn("", "boss", r.menu.Tool("send_text"))
+	r.Learn(Learner{}, "boss", r.menu.Tool("send_text"))
 	r.await(Ready)
 	r.wantFirst("boss", "send_text")
 	r.wantFirst("will it rain", "get_forecast")
@@ -91,7 +91,7 @@ func TestLessonsOfManyClientsAreAllKept(t *testing.T) {
 		clients.Go(func() {
 			for i := range 20 {
 				query := fmt.Sprint("job ", i, " for ", tool.Name)
-				r.Learn("", query, tool)
+				r.Learn(Learner{}, query, tool)
 				if hits, err := r.Search(t.Context(), r.cfg, r.menu, Query{Text: query}); err != nil || hits[0].Tool != tool {
 					t.Errorf("%q: got %v, %v", query, hits, err)
 				}

@@ -75,7 +75,7 @@ func TestWordsAnswerWhileVectorsAreBuilt(t *testing.T) {
 func TestOnlyNewTextsAreEmbedded(t *testing.T) {
 	e := newEndpoint(t)
 	r := newRig(t, e.settings, office()...)
-	r.Prepare(r.cfg, r.menu, "")
+	r.Prepare(r.cfg, r.menu, Learner{})
 	eventually(t, "the tools are embedded before any search", func() bool { return e.texts.Load() == 4 })
 	r.await(Ready)
 	r.restart()
@@ -139,10 +139,10 @@ func TestTheLocalModel(t *testing.T) {
 	}
 
 	unmoved := r.hits(Query{Text: "rain"})
-	r.Learn("", "天气", r.menu.Tool("book_flight"))
+	r.Learn(Learner{}, "天气", r.menu.Tool("book_flight"))
 	eventually(t, "the lesson is taken in", func() bool {
-		ranker := r.ranker(r.menu, "")
-		_, build := r.spaceFor(r.encoder, ranker, ranker.taughtBy(r.lessons(r.cfg, "")))
+		ranker, taught := r.rankerFor(r.cfg, r.menu, Learner{})
+		_, build := r.spaceFor(r.encoder, ranker, taught)
 		return build == nil
 	})
 	if got := r.hits(Query{Text: "rain"}); !slices.Equal(got, unmoved) {
@@ -150,7 +150,7 @@ func TestTheLocalModel(t *testing.T) {
 	}
 
 	before := r.score("my manager has to know", "send_email")
-	r.Learn("", "inform the boss", r.menu.Tool("send_email"))
+	r.Learn(Learner{}, "inform the boss", r.menu.Tool("send_email"))
 	eventually(t, "a lesson draws a query with none of its words", func() bool { return r.score("my manager has to know", "send_email") > before })
 	r.wantFirst("will it rain tomorrow?", "get_forecast")
 

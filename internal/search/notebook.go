@@ -2,12 +2,14 @@ package search
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"sync"
 	"time"
 
 	"github.com/maitre-mcp/maitre/internal/config"
 	"github.com/maitre-mcp/maitre/internal/menu"
+	"github.com/maitre-mcp/maitre/internal/redact"
 	"github.com/maitre-mcp/maitre/internal/store"
 )
 
@@ -18,11 +20,14 @@ const (
 	savePause = time.Second
 	storeWait = 5 * time.Second
 	maxLesson = 1000 // bytes
+	// maxNotebooks bounds the learners that are held in memory. Others are read again when they search.
+	maxNotebooks = 256
 )
 
-// A notebook holds one profile's lessons. They count at once, and reach the store later.
+// A notebook holds one learner's lessons. They count at once, and reach the store later.
 type notebook struct {
-	profile  string
+	owner    store.Learner
+	usedAt   time.Time // covered by Service.mu
 	opened   sync.Once
 	exchange sync.Mutex // is held while the store is used, and covers failing
 	failing  bool
@@ -34,26 +39,42 @@ type notebook struct {
 	tended  bool // a goroutine is exchanging lessons with the store
 }
 
-func (s *Service) notebook(profile string) *notebook {
+func (s *Service) notebook(who Learner) *notebook {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.notebooks[profile] == nil {
-		s.notebooks[profile] = &notebook{profile: profile}
+	n := s.notebooks[who]
+	if n == nil {
+		s.makeRoom()
+		n = &notebook{owner: store.Learner{Config: s.options.Config, Profile: who.Profile, User: who.User}}
+		s.notebooks[who] = n
 	}
-	return s.notebooks[profile]
+	n.usedAt = time.Now()
+	return n
+}
+
+// makeRoom drops the notebook that has been idle longest, if there are too many. A save that is under way goes on. The caller holds s.mu.
+func (s *Service) makeRoom() {
+	if len(s.notebooks) < maxNotebooks {
+		return
+	}
+	idlest := slices.MinFunc(slices.Collect(maps.Keys(s.notebooks)), func(a, b Learner) int {
+		return s.notebooks[a].usedAt.Compare(s.notebooks[b].usedAt)
+	})
+	delete(s.notebooks, idlest)
+	maps.DeleteFunc(s.rankers, func(key rankerKey, _ *ranker) bool { return key.learner == idlest })
 }
 
 // Learn notes that a search for query was followed by a successful call of tool. It never blocks.
-func (s *Service) Learn(profile, query string, tool *menu.Tool) {
+func (s *Service) Learn(who Learner, query string, tool *menu.Tool) {
 	if s.learningOff.Load() {
 		return
 	}
-	l := newLesson(analyzer{}, identity(tool), cut(query, maxLesson))
+	l := newLesson(analyzer{}, identity(tool), cut(redact.Mask(query), maxLesson))
 	if l == nil {
 		return
 	}
 	l.At = time.Now()
-	n := s.notebook(profile)
+	n := s.notebook(who)
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	if !slices.ContainsFunc(n.lessons.all(), l.repeats) {
@@ -73,11 +94,11 @@ func withLatest(list []*lesson, l *lesson) []*lesson {
 }
 
 // lessons waits for the store only the first time.
-func (s *Service) lessons(cfg *config.Config, profile string) *lessons {
+func (s *Service) lessons(cfg *config.Config, who Learner) *lessons {
 	if s.learningOff.Store(!cfg.Search.Learn); !cfg.Search.Learn {
 		return nil
 	}
-	n := s.notebook(profile)
+	n := s.notebook(who)
 	n.opened.Do(func() { s.exchange(n) })
 	n.mu.Lock()
 	defer n.mu.Unlock()
@@ -87,23 +108,29 @@ func (s *Service) lessons(cfg *config.Config, profile string) *lessons {
 	return n.lessons
 }
 
-// Forget drops what a profile has learnt.
+// Forget drops what a profile has learnt, from all of its users.
 func (s *Service) Forget(ctx context.Context, profile string) error {
-	n := s.notebook(profile)
-	n.exchange.Lock()
-	defer n.exchange.Unlock()
+	s.forgetting.Lock()
+	defer s.forgetting.Unlock()
 	if s.options.Store != nil {
 		db, err := s.options.Store.Get(ctx)
 		if err == nil {
-			err = db.ForgetLessons(ctx, profile)
+			err = db.ForgetLessons(ctx, s.options.Config, profile)
 		}
 		if err != nil {
 			return err
 		}
 	}
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	n.lessons, n.unsaved = nil, nil
+	s.mu.Lock()
+	notebooks := maps.Clone(s.notebooks)
+	s.mu.Unlock()
+	for who, n := range notebooks {
+		if who.Profile == profile {
+			n.mu.Lock()
+			n.lessons, n.unsaved = nil, nil
+			n.mu.Unlock()
+		}
+	}
 	return nil
 }
 
@@ -132,6 +159,8 @@ func (s *Service) exchange(n *notebook) (worked bool) {
 	if s.options.Store == nil {
 		return false
 	}
+	s.forgetting.RLock()
+	defer s.forgetting.RUnlock()
 	n.exchange.Lock()
 	defer n.exchange.Unlock()
 	n.mu.Lock()
@@ -139,7 +168,7 @@ func (s *Service) exchange(n *notebook) (worked bool) {
 	n.readAt = time.Now()
 	n.mu.Unlock()
 
-	rows, err := s.saveAndRead(n.profile, saving)
+	rows, err := s.saveAndRead(n.owner, saving)
 	if err != nil && !n.failing {
 		s.options.Logger.Warn("what search learns is not being kept", "error", err)
 	}
@@ -161,24 +190,24 @@ func (s *Service) exchange(n *notebook) (worked bool) {
 	return true
 }
 
-func (s *Service) saveAndRead(profile string, saving []*lesson) ([]store.Lesson, error) {
+func (s *Service) saveAndRead(who store.Learner, saving []*lesson) ([]store.Lesson, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), storeWait)
 	defer cancel()
-	db, err := s.options.Store.Get(ctx)
-	if err != nil {
-		return nil, err
-	}
 	// In batches, so that a backlog does not keep other maitres from the store.
 	for batch := range slices.Chunk(saving, 100) {
 		rows := make([]store.Lesson, len(batch))
 		for i, l := range batch {
 			rows[i] = l.Lesson
 		}
-		if err := db.AddLessons(ctx, profile, rows); err != nil {
+		if err := s.options.Store.Keep(ctx, &store.Batch{Learner: who, Lessons: rows}); err != nil {
 			return nil, err
 		}
 	}
-	return db.Lessons(ctx, profile)
+	db, err := s.options.Store.Get(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return db.Lessons(ctx, who)
 }
 
 // lessonsOf analyzes only the rows that are not among the known lessons.
@@ -191,6 +220,7 @@ func lessonsOf(rows []store.Lesson, known []*lesson) (list []*lesson) {
 	for _, row := range rows {
 		l := byKey[[2]string{row.Tool, row.Digest}]
 		if l == nil {
+			row.Query = redact.Mask(row.Query) // an older release did not
 			l = &lesson{row, queryTerms(a, row.Query)}
 		}
 		list = append(list, l)

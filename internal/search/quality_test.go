@@ -54,7 +54,7 @@ func TestRecallWithTheLocalModel(t *testing.T) {
 // BenchmarkWords searches 3,323 tools for real queries, and scores every tool for the same.
 func BenchmarkWords(b *testing.B) {
 	r, all := newRig(b, "", sharedTools(b, "livemcp", "mcp-zero")...), sharedCases(b, "livemcp")
-	scan := newScanner(r.ranker(r.menu, "").index())
+	scan := newScanner(r.ranker(r.menu).index())
 	r.hits(Query{Text: "open the store"})
 	var indexed float64
 	for _, name := range []string{"index", "scan"} {

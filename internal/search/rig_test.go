@@ -93,7 +93,7 @@ func (r *rig) score(query, tool string) float64 {
 	return 0
 }
 
-func (r *rig) status() Status { return r.Status(r.cfg, r.menu, "") }
+func (r *rig) status() Status { return r.Status(r.cfg, r.menu, Learner{}) }
 
 func (r *rig) await(state string) {
 	r.t.Helper()

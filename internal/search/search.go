@@ -11,6 +11,7 @@ import (
 	"cmp"
 	"context"
 	"log/slog"
+	"maps"
 	"runtime"
 	"strings"
 	"sync"
@@ -27,6 +28,7 @@ const maxQuery = 4096
 
 // Options are what a Service needs besides the config.
 type Options struct {
+	Config  string      // the ID that lessons are filed under
 	DataDir string      // the local model is downloaded into it
 	Store   *store.Lazy // without one, lessons and vectors last as long as the Service
 	Logger  *slog.Logger
@@ -36,9 +38,13 @@ type Options struct {
 type Query struct {
 	Text    string
 	Profile string
-	Limit   int  // menu.DefaultResults if not positive
-	Regex   bool // Text is a regular expression
+	User    string // whose lessons count; empty without auth
+	Limit   int    // menu.DefaultResults if not positive
+	Regex   bool   // Text is a regular expression
 }
+
+// A Learner is one user of one profile. Lessons are a Learner's own.
+type Learner struct{ Profile, User string }
 
 // A Hit is a tool that a search found.
 type Hit struct {
@@ -60,22 +66,24 @@ type Service struct {
 	working sync.WaitGroup
 	// Learn takes no config, so it goes by that of the search before it.
 	learningOff atomic.Bool
+	forgetting  sync.RWMutex // keeps an exchange with the store from bringing back what Forget drops
 
 	mu        sync.Mutex // covers the rest, and starting work; nothing slow happens under it
+	bases     map[weak.Pointer[menu.Menu]]*ranker
 	rankers   map[rankerKey]*ranker
-	notebooks map[string]*notebook // by profile
-	encoder   *encoder             // for the last config, or nil
+	notebooks map[Learner]*notebook
+	encoder   *encoder // for the last config, or nil
 }
 
 type rankerKey struct {
 	menu    weak.Pointer[menu.Menu]
-	profile string
+	learner Learner
 }
 
 // New starts nothing.
 func New(options Options) *Service {
 	options.Logger = cmp.Or(options.Logger, slog.New(slog.DiscardHandler))
-	s := &Service{options: options, rankers: map[rankerKey]*ranker{}, notebooks: map[string]*notebook{}}
+	s := &Service{options: options, bases: map[weak.Pointer[menu.Menu]]*ranker{}, rankers: map[rankerKey]*ranker{}, notebooks: map[Learner]*notebook{}}
 	s.ctx, s.stop = context.WithCancel(context.Background())
 	return s
 }
@@ -104,12 +112,11 @@ func (s *Service) Search(ctx context.Context, cfg *config.Config, m *menu.Menu, 
 	if q.Limit <= 0 {
 		q.Limit = menu.DefaultResults
 	}
-	r := s.ranker(m, q.Profile)
 	if q.Regex {
-		return r.index().match(ctx, q.Text, q.Limit)
+		return s.ranker(m).index().match(ctx, q.Text, q.Limit)
 	}
 	text := clip(q.Text)
-	taught := r.taughtBy(s.lessons(cfg, q.Profile))
+	r, taught := s.rankerFor(cfg, m, Learner{q.Profile, q.User})
 	var near nearness
 	if e := s.encoderFor(cfg); e != nil {
 		near = s.nearness(ctx, e, r, taught, text)
@@ -123,41 +130,63 @@ func (s *Service) Search(ctx context.Context, cfg *config.Config, m *menu.Menu, 
 func clip(query string) string { return strings.TrimSpace(cut(query, maxQuery)) }
 
 // Prepare starts building a menu's vectors ahead of its first search, if embeddings are on. It never blocks.
-func (s *Service) Prepare(cfg *config.Config, m *menu.Menu, profile string) {
+func (s *Service) Prepare(cfg *config.Config, m *menu.Menu, who Learner) {
 	if e := s.encoderFor(cfg); e != nil {
-		r := s.ranker(m, profile)
-		s.background(func() { s.spaceFor(e, r, r.taughtBy(s.lessons(cfg, profile))) })
+		s.background(func() {
+			r, taught := s.rankerFor(cfg, m, who)
+			s.spaceFor(e, r, taught)
+		})
 	}
 }
 
 // A ranker is what is known of one menu. It must not point at the menu, whose end is its own.
 type ranker struct {
 	index   func() *index
-	dropped atomic.Bool // the menu is gone
+	dropped *atomic.Bool // the menu is gone
 
 	mu     sync.Mutex // covers the rest
 	taught *taught
-	space  *space // the last that was built; it may lack the latest lessons
-	build  *build // the last that was started
+	space  *space  // the last that was built; it may lack the latest lessons
+	build  *build  // the last that was started
+	base   *ranker // of the same menu, with no lessons; nil if this is that one
 }
 
-func (s *Service) ranker(m *menu.Menu, profile string) *ranker {
-	key := rankerKey{weak.Make(m), profile}
+// ranker returns the one that all who have no lessons share.
+func (s *Service) ranker(m *menu.Menu) *ranker {
+	key := weak.Make(m)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if r := s.rankers[key]; r != nil {
+	if r := s.bases[key]; r != nil {
 		return r
 	}
 	tools, groups := m.Tools, m.Groups
-	r := &ranker{index: sync.OnceValue(func() *index { return newIndex(tools, groups) })}
-	s.rankers[key] = r
-	runtime.AddCleanup(m, func(key rankerKey) {
+	r := &ranker{index: sync.OnceValue(func() *index { return newIndex(tools, groups) }), dropped: new(atomic.Bool)}
+	s.bases[key] = r
+	runtime.AddCleanup(m, func(key weak.Pointer[menu.Menu]) {
 		r.dropped.Store(true)
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		delete(s.rankers, key)
+		delete(s.bases, key)
+		maps.DeleteFunc(s.rankers, func(k rankerKey, _ *ranker) bool { return k.menu == key })
 	}, key)
 	return r
+}
+
+// rankerFor returns a learner's ranker, and what their lessons teach it.
+func (s *Service) rankerFor(cfg *config.Config, m *menu.Menu, who Learner) (*ranker, *taught) {
+	base, learnt := s.ranker(m), s.lessons(cfg, who)
+	if len(learnt.all()) == 0 {
+		return base, base.taughtBy(nil)
+	}
+	key := rankerKey{weak.Make(m), who}
+	s.mu.Lock()
+	r := s.rankers[key]
+	if r == nil {
+		r = &ranker{index: base.index, dropped: base.dropped, base: base}
+		s.rankers[key] = r
+	}
+	s.mu.Unlock()
+	return r, r.taughtBy(learnt)
 }
 
 func (r *ranker) taughtBy(lessons *lessons) *taught {

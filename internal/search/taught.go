@@ -16,7 +16,7 @@ type lesson struct {
 	terms []queryTerm
 }
 
-// lessons are a profile's, at one moment. They are never changed; nil means none.
+// lessons are a learner's, at one moment. They are never changed; nil means none.
 type lessons struct{ list []*lesson }
 
 func (l *lessons) all() []*lesson {
@@ -50,7 +50,7 @@ func identity(tool *menu.Tool) string {
 	return string(wire.Array(wire.String(tool.Server), wire.String(tool.Original), wire.String(tool.Variant)))
 }
 
-// A taught is an index with what its tools' examples and a profile's lessons add. It is never changed.
+// A taught is an index with what its tools' examples and a learner's lessons add. It is never changed.
 type taught struct {
 	index    *index
 	source   *lessons

@@ -61,7 +61,7 @@ func (s *Service) cache(ctx context.Context) *store.Store {
 }
 
 func (s *Service) cacheWorked(ctx context.Context, err error) bool {
-	if err != nil && ctx.Err() == nil {
+	if err != nil && ctx.Err() == nil && !store.IsLocked(err) {
 		s.options.Logger.Warn("search's vectors are not being cached", "error", err)
 	}
 	return err == nil

@@ -28,6 +28,7 @@ type Diagnosis struct {
 	Servers []Check `json:"servers"`
 	Clients []Check `json:"clients"`
 	Mode    *Check  `json:"mode,omitempty"` // nil in list mode; its Tools are those listed
+	Store   Check   `json:"store"`
 }
 
 // A Check is about one server, or one client's entry for maitre.
@@ -59,6 +60,7 @@ type Inspection struct {
 	Profile  *config.Profile // nil for the whole menu
 	Menu     *menu.Menu
 	Statuses []upstream.Status
+	Store    error // what is wrong with the database
 }
 
 // Diagnose judges each server, and each installed client's entries for maitre.
@@ -70,7 +72,12 @@ func Diagnose(system System, in Inspection) Diagnosis {
 		}
 	}
 	d.Mode = checkMode(in.Menu)
-	d.OK = !slices.ContainsFunc(slices.Concat(d.Servers, d.Clients), func(c Check) bool { return c.Status == Broken })
+	d.Store = Check{Name: "database", Status: Healthy}
+	if in.Store != nil {
+		problem, fix := splitAdvice(in.Store.Error(), `check the data folder, or "store" in the config`)
+		d.Store.add(Broken, problem, fix)
+	}
+	d.OK = in.Store == nil && !slices.ContainsFunc(slices.Concat(d.Servers, d.Clients), func(c Check) bool { return c.Status == Broken })
 	return d
 }
 

@@ -40,7 +40,7 @@ func scan(ctx context.Context, db *store.Store, q Query, visit func(*store.Kind,
 	now := time.Now().UTC().Truncate(time.Second)
 	from := q.Since.UTC().Truncate(store.Grain(q.Since, now))
 	stretches := store.Tallies[int64]{}
-	err := db.Rollups(ctx, from, func(start int64, kind *store.Kind, tally *store.Tally) {
+	err := db.Rollups(ctx, q.Config, from, func(start int64, kind *store.Kind, tally *store.Tally) {
 		if !q.hasCaller(kind) || kind.Tool == calllog.Sampling {
 			return
 		}

@@ -14,6 +14,7 @@ import (
 
 // A Query selects calls. Each field that is set narrows the selection.
 type Query struct {
+	Config                        string // as in a store.CallFilter
 	Since                         time.Time
 	Profile, Client, Server, Tool string
 }

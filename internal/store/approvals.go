@@ -5,6 +5,8 @@ import (
 	"database/sql"
 	"errors"
 	"time"
+
+	"github.com/maitre-mcp/maitre/internal/config"
 )
 
 // The states of an Approval. It leaves the first once, and for good.
@@ -84,8 +86,11 @@ func (s *Store) EndApproval(ctx context.Context, config, id string, o Outcome, r
 		if err := tidyApprovals(ctx, tx, now); err != nil {
 			return err
 		}
+		if a, err = findApproval(ctx, tx, config, id, "''"); err != nil {
+			return err
+		}
 		result, err := tx.ExecContext(ctx, `UPDATE approvals SET state = $3, decided_by = $4, decided_by_name = $5, reason = $6, ended_at = $7,
-			arguments = '' WHERE config = $1 AND id = $2 AND ended_at = 0`, config, id, o.State, o.DecidedBy, o.DecidedByName, reason, now.UnixMicro())
+			arguments = '' WHERE config = $1 AND id = $2 AND ended_at = 0`, a.Config, id, o.State, o.DecidedBy, o.DecidedByName, reason, now.UnixMicro())
 		if err != nil {
 			return err
 		}
@@ -107,7 +112,10 @@ func (s *Store) TidyApprovals(ctx context.Context, now time.Time) error {
 	var due bool
 	err := s.reader.QueryRowContext(ctx, find, now.UnixMicro(), now.Add(-approvalsAge).UnixMicro()).Scan(&due)
 	if due {
-		err = s.write(ctx, func(tx *sql.Tx) error { return tidyApprovals(ctx, tx, now) })
+		err = s.tryWrite(ctx, func(tx *sql.Tx) error { return tidyApprovals(ctx, tx, now) })
+	}
+	if IsLocked(err) {
+		return nil // a decision tidies first, so a lapsed call that is still listed cannot be approved
 	}
 	return s.named(err)
 }
@@ -138,17 +146,21 @@ func (s *Store) Approval(ctx context.Context, config, id string, withArguments b
 	return a, s.named(err)
 }
 
-func findApproval(ctx context.Context, db rowQuerier, config, id, arguments string) (Approval, error) {
-	a, err := scanApproval(db.QueryRowContext(ctx, `SELECT `+approvalColumns+`, `+arguments+` FROM approvals WHERE config = $1 AND id = $2`, config, id))
-	if errors.Is(err, sql.ErrNoRows) {
-		err = ErrNoSuchApproval
+func findApproval(ctx context.Context, db rowQuerier, configID, id, arguments string) (Approval, error) {
+	a, err := scanApproval(db.QueryRowContext(ctx, `SELECT `+approvalColumns+`, `+arguments+` FROM approvals WHERE id = $1`, id))
+	if errors.Is(err, sql.ErrNoRows) || err == nil && !config.SameID(configID, a.Config) {
+		return Approval{}, ErrNoSuchApproval
 	}
 	return a, err
 }
 
 // CountApprovals returns how many of a config's calls wait.
 func (s *Store) CountApprovals(ctx context.Context, config string) (n int, err error) {
-	err = s.reader.QueryRowContext(ctx, `SELECT COUNT(*) FROM approvals WHERE ended_at = 0 AND config = $1`, config).Scan(&n)
+	ids, err := scopeIn(ctx, s.reader, "approvals", config)
+	if err == nil {
+		query, args := ids.bind(`SELECT COUNT(*) FROM approvals WHERE ended_at = 0 AND config IN {scope}`)
+		err = s.reader.QueryRowContext(ctx, query, args...).Scan(&n)
+	}
 	return n, s.named(err)
 }
 
@@ -163,7 +175,7 @@ func (s *Store) EndedApprovals(ctx context.Context, config string, limit int) ([
 }
 
 func (s *Store) approvals(ctx context.Context, which, config string, limit int) (all []Approval, err error) {
-	rows, err := s.reader.QueryContext(ctx, `SELECT `+approvalColumns+`, '' FROM approvals WHERE config = $1 AND `+which+`, id LIMIT $2`, config, limit)
+	rows, err := s.queryScoped(ctx, "approvals", config, `SELECT `+approvalColumns+`, '' FROM approvals WHERE config IN {scope} AND `+which+`, id LIMIT $1`, limit)
 	if err != nil {
 		return nil, s.named(err)
 	}

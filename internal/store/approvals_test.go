@@ -76,5 +76,5 @@ func TestACallKeepsItsApproval(t *testing.T) {
 	s, ctx, outcome := open(t, ""), t.Context(), Outcome{Denied, odd, "Ann"}
 	must(0, s.AddCalls(ctx, []Call{{Time: logStart, Approval: outcome}, {Time: logStart}}, nil))
 	calls := must(s.Calls(ctx, CallFilter{}))
-	same(t, []Outcome{calls[0].Approval, calls[1].Approval, must(s.Call(ctx, 1)).Approval}, []Outcome{{}, outcome, outcome})
+	same(t, []Outcome{calls[0].Approval, calls[1].Approval, must(s.Call(ctx, "", 1)).Approval}, []Outcome{{}, outcome, outcome})
 }

@@ -7,6 +7,7 @@ type Call struct {
 	ID       int64 // set by the store; it grows in the order of commits
 	Time     time.Time
 	Duration time.Duration
+	Config   string // its ID; empty in the rows of schema 12 and before
 
 	User, UserName string // who signed in: their id, and a name to read
 

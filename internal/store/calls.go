@@ -14,7 +14,7 @@ const (
 	doorShift   = 16     // the door is the byte of flags that starts at this bit
 
 	briefColumns = `id, started_at, duration, client, session, profile, server, tool, original, version,
-		flags, after_tool, arguments_size, result_size, error, user_id, user_name`
+		flags, after_tool, arguments_size, result_size, error, user_id, user_name, config`
 	callColumns = briefColumns + `, arguments, result`
 	// outcomeColumns are read before the others, and written only by noteOutcomes.
 	outcomeColumns = `approval, decided_by, decided_by_name, `
@@ -59,6 +59,9 @@ func (s *Store) addCalls(ctx context.Context, tx *sql.Tx, calls []Call, versions
 	if err := s.insertCalls(ctx, tx, calls); err != nil {
 		return err
 	}
+	if err := noteConfigs(ctx, tx, calls); err != nil {
+		return err
+	}
 	if err := noteOutcomes(ctx, tx, calls); err != nil {
 		return err
 	}
@@ -72,6 +75,19 @@ func (s *Store) addCalls(ctx context.Context, tx *sql.Tx, calls []Call, versions
 		calls = slices.DeleteFunc(slices.Clone(calls), Call.reachedNoTool)
 	}
 	return rollUp(ctx, tx, calls)
+}
+
+func noteConfigs(ctx context.Context, tx *sql.Tx, calls []Call) error {
+	last := ""
+	for i := range calls {
+		if id := calls[i].Config; id != last && id != "" {
+			if _, err := tx.ExecContext(ctx, `INSERT INTO configs (id) VALUES ($1) ON CONFLICT DO NOTHING`, id); err != nil {
+				return err
+			}
+			last = id
+		}
+	}
+	return nil
 }
 
 // reachedNoTool tells a request that was turned away at the door, which says nothing about the menu.
@@ -122,7 +138,7 @@ func (s *Store) insertCalls(ctx context.Context, tx *sql.Tx, calls []Call) error
 			c := &rows[i]
 			values = append(values, c.ID, c.Time.UnixMicro(), c.Duration.Microseconds(), c.Client, c.Session, c.Profile,
 				c.Server, c.Tool, c.Original, c.Version, c.packFlags(), c.After, c.ArgumentsSize, c.ResultSize,
-				c.Error, c.User, c.UserName, c.Arguments, c.Result)
+				c.Error, c.User, c.UserName, c.Config, c.Arguments, c.Result)
 		}
 		if prepared != len(rows) {
 			prepared = len(rows)

@@ -15,6 +15,7 @@ var ErrNotFound = errors.New("not in the call log")
 
 // A CallFilter selects calls. Each field that is set narrows the selection.
 type CallFilter struct {
+	Config                        string    // an ID; calls that have no config match any
 	Since, Until                  time.Time // Until is left out
 	Server, Tool, Client, Profile string
 	Status                        string // "ok", "error", or "refused", which is a kind of error
@@ -38,13 +39,17 @@ func (s *Store) Calls(ctx context.Context, f CallFilter) (calls []Call, err erro
 	if f.Limit <= 0 {
 		f.Limit = math.MaxInt
 	}
+	ids, err := s.readScope(ctx, f.Config)
+	if err != nil {
+		return nil, s.named(err)
+	}
 	for {
 		blocks, err := s.matchingBlocks(ctx, f)
 		if err != nil {
 			return nil, s.named(err)
 		}
 		for _, block := range blocks {
-			if calls, err = s.appendBlock(ctx, calls, f, block); err != nil || len(calls) == f.Limit {
+			if calls, err = s.appendBlock(ctx, calls, f, ids, block); err != nil || len(calls) == f.Limit {
 				return calls, s.named(err)
 			}
 		}
@@ -79,10 +84,11 @@ func (s *Store) matchingBlocks(ctx context.Context, f CallFilter) (blocks []int6
 	return blocks, rows.Err()
 }
 
-func (s *Store) appendBlock(ctx context.Context, calls []Call, f CallFilter, block int64) ([]Call, error) {
+func (s *Store) appendBlock(ctx context.Context, calls []Call, f CallFilter, ids scope, block int64) ([]Call, error) {
 	where := f.conditions("started_at", "started_at")
 	where.add("id > %s", max(f.AfterID, block*blockSize-1))
 	where.add("id < %s", min(f.BeforeID, (block+1)*blockSize))
+	where.within(ids)
 	if f.User != "" {
 		where.add("(user_id = %[1]s OR user_name = %[1]s)", f.User)
 	}
@@ -128,6 +134,23 @@ func (c *callConditions) add(term string, value any) {
 	c.terms = append(c.terms, fmt.Sprintf(term, fmt.Sprint("$", len(c.values))))
 }
 
+// within does nothing for a nil scope.
+func (c *callConditions) within(ids scope) {
+	if ids != nil {
+		term, values := ids.bind("config IN {scope}", c.values...)
+		c.terms, c.values = append(c.terms, term), values
+	}
+}
+
+// readScope is what a config may read of the log. It is nil, for all of it, if config is empty.
+func (s *Store) readScope(ctx context.Context, config string) (scope, error) {
+	if config == "" {
+		return nil, nil
+	}
+	ids, err := s.logScope(ctx, config)
+	return append(ids, ""), err
+}
+
 func (c *callConditions) String() string { return strings.Join(c.terms, " AND ") }
 
 // conditions returns those that calls and blocks share, given the columns of their latest and earliest time.
@@ -161,7 +184,7 @@ func scanCall(row interface{ Scan(...any) error }) (c Call, err error) {
 	var started, duration, flags int64
 	err = row.Scan(&c.Approval.State, &c.Approval.DecidedBy, &c.Approval.DecidedByName,
 		&c.ID, &started, &duration, &c.Client, &c.Session, &c.Profile, &c.Server, &c.Tool, &c.Original,
-		&c.Version, &flags, &c.After, &c.ArgumentsSize, &c.ResultSize, &c.Error, &c.User, &c.UserName, &c.Arguments, &c.Result)
+		&c.Version, &flags, &c.After, &c.ArgumentsSize, &c.ResultSize, &c.Error, &c.User, &c.UserName, &c.Config, &c.Arguments, &c.Result)
 	c.Time, c.Duration = time.UnixMicro(started), time.Duration(duration)*time.Microsecond
 	c.Door = Door(flags >> doorShift & 0xff)
 	for bit, set := range c.flags() {
@@ -170,13 +193,17 @@ func scanCall(row interface{ Scan(...any) error }) (c Call, err error) {
 	return c, err
 }
 
-// Call returns one call with its bodies, or ErrNotFound.
-func (s *Store) Call(ctx context.Context, id int64) (Call, error) {
-	c, err := scanCall(s.reader.QueryRowContext(ctx, `SELECT `+outcomeColumns+callColumns+` FROM calls WHERE id = $1`, id))
-	if errors.Is(err, sql.ErrNoRows) {
-		return Call{}, fmt.Errorf("call %d is %w", id, ErrNotFound)
+// Call returns one of a config's calls with its bodies, or ErrNotFound.
+func (s *Store) Call(ctx context.Context, config string, id int64) (Call, error) {
+	if id > 0 && id < math.MaxInt64 {
+		calls, err := s.Calls(ctx, CallFilter{Config: config, AfterID: id - 1, BeforeID: id + 1, WithBodies: true})
+		if err != nil {
+			return Call{}, err
+		} else if len(calls) > 0 {
+			return calls[0], nil
+		}
 	}
-	return c, s.named(err)
+	return Call{}, fmt.Errorf("call %d is %w", id, ErrNotFound)
 }
 
 // LastCallID returns the highest id given so far, or 0.

@@ -69,7 +69,7 @@ func TestFiltersAgreeWithAPlainScan(t *testing.T) {
 			t.Fatalf("%+v: got %d calls, want %d", f, len(got), len(want))
 		}
 	}
-	if got := must(s.Call(t.Context(), all[6].ID)); got != all[6] {
+	if got := must(s.Call(t.Context(), "", all[6].ID)); got != all[6] {
 		t.Errorf("got %+v, want %+v", got, all[6])
 	}
 }
@@ -94,19 +94,19 @@ func TestPruningShrinksTheFile(t *testing.T) {
 	}
 	must(0, s.AddCalls(t.Context(), calls, nil))
 	cutoff := logStart.Add(1000 * time.Second)
-	for must(s.PruneCalls(t.Context(), cutoff)) {
+	for must(s.PruneCalls(t.Context(), "", cutoff)) {
 	}
 	young := slices.DeleteFunc(calls, func(c Call) bool { return c.Time.Before(cutoff) })
 	if got, size := len(must(s.Calls(t.Context(), CallFilter{}))), must(os.Stat(s.name)).Size(); got != len(young) || size > 5<<20 {
 		t.Errorf("by age: %d calls in %d bytes, want %d calls", got, size, len(young))
 	}
-	for must(s.TrimCalls(t.Context(), 1<<20)) {
+	for must(s.TrimCalls(t.Context(), "", 1<<20)) {
 	}
 	left := must(s.Calls(t.Context(), CallFilter{}))
 	if size := must(os.Stat(s.name)).Size(); size > 1<<20 || len(left) < 100 || left[0].ID != 2000 {
 		t.Errorf("by size: %d calls in %d bytes", len(left), size)
 	}
-	for must(s.PruneCalls(t.Context(), logStart.Add(time.Hour))) {
+	for must(s.PruneCalls(t.Context(), "", logStart.Add(time.Hour))) {
 	}
 	next := madeUpCalls(random, 0, 1)
 	if must(0, s.AddCalls(t.Context(), next, nil)); next[0].ID != 2001 {
@@ -172,7 +172,7 @@ func TestAFollowerMissesNoCallOfManyWriters(t *testing.T) {
 		group.Go(func() {
 			for range batches {
 				must(0, s.AddCalls(t.Context(), slices.Repeat([]Call{{Time: time.Now()}}, each), nil))
-				must(s.PruneCalls(t.Context(), logStart.AddDate(-9, 0, 0)))
+				must(s.PruneCalls(t.Context(), "", logStart.AddDate(-9, 0, 0)))
 			}
 		})
 	}

@@ -18,17 +18,22 @@ type Chat struct {
 	Content []byte    `json:"-"` // JSON; a list has none
 }
 
-// SaveChat adds or replaces a conversation.
-func (s *Store) SaveChat(ctx context.Context, config, user string, chat Chat) error {
+// saveChat adds a conversation, or replaces an earlier state of it.
+func saveChat(ctx context.Context, tx *sql.Tx, config, user string, chat Chat) error {
 	const save = `INSERT INTO chats (id, config, title, changed_at, content, user_id) VALUES ($1, $2, $3, $4, $5, $6)
 		ON CONFLICT (id) DO UPDATE SET title = excluded.title, changed_at = excluded.changed_at, content = excluded.content`
-	_, err := s.writer.ExecContext(ctx, save, chat.ID, config, chat.Title, chat.Changed.UnixMicro(), string(chat.Content), user)
-	return s.named(err)
+	_, err := tx.ExecContext(ctx, save, chat.ID, config, chat.Title, chat.Changed.UnixMicro(), string(chat.Content), user)
+	return err
+}
+
+// SaveChat adds or replaces a conversation. It does not wait for SQLite's lock.
+func (s *Store) SaveChat(ctx context.Context, config, user string, chat Chat) error {
+	return s.spool.keep(ctx, &Batch{Config: config, User: user, Chat: &chat})
 }
 
 // Chats returns a user's conversations, the last changed first.
 func (s *Store) Chats(ctx context.Context, config, user string) ([]Chat, error) {
-	rows, err := s.reader.QueryContext(ctx, `SELECT id, title, changed_at FROM chats WHERE config = $1 AND user_id = $2 ORDER BY changed_at DESC`, config, user)
+	rows, err := s.queryScoped(ctx, "chats", config, `SELECT id, title, changed_at FROM chats WHERE config IN {scope} AND user_id = $1 ORDER BY changed_at DESC`, user)
 	if err != nil {
 		return nil, s.named(err)
 	}
@@ -48,7 +53,11 @@ func (s *Store) Chats(ctx context.Context, config, user string) ([]Chat, error) 
 
 // ChatContent returns what a conversation holds.
 func (s *Store) ChatContent(ctx context.Context, config, user, id string) (content []byte, err error) {
-	err = s.reader.QueryRowContext(ctx, `SELECT content FROM chats WHERE config = $1 AND user_id = $2 AND id = $3`, config, user, id).Scan(&content)
+	ids, err := scopeIn(ctx, s.reader, "chats", config)
+	if err == nil {
+		query, args := ids.bind(`SELECT content FROM chats WHERE config IN {scope} AND user_id = $1 AND id = $2`, user, id)
+		err = s.reader.QueryRowContext(ctx, query, args...).Scan(&content)
+	}
 	if errors.Is(err, sql.ErrNoRows) {
 		return nil, ErrNoSuchChat
 	}
@@ -57,6 +66,7 @@ func (s *Store) ChatContent(ctx context.Context, config, user, id string) (conte
 
 // DeleteChat removes a conversation, if it is there.
 func (s *Store) DeleteChat(ctx context.Context, config, user, id string) error {
-	_, err := s.writer.ExecContext(ctx, `DELETE FROM chats WHERE config = $1 AND user_id = $2 AND id = $3`, config, user, id)
-	return s.named(err)
+	return s.writeAfterSpool(ctx, func(tx *sql.Tx) error {
+		return execScoped(ctx, tx, "chats", config, `DELETE FROM chats WHERE config IN {scope} AND user_id = $1 AND id = $2`, user, id)
+	})
 }

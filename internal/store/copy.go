@@ -48,7 +48,7 @@ func (s *Store) CopyTo(ctx context.Context, target *Store) ([]TableCount, error)
 // lastingTables counts every table but those that describe one database or the processes that run on it.
 func lastingTables(ctx context.Context, from *sql.Tx) (tables []TableCount, err error) {
 	rows, err := from.QueryContext(ctx, `SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT LIKE 'sqlite%'
-		AND name NOT IN ('migrations', 'runners', 'restarts', 'replicas', 'held_pins') ORDER BY rowid`)
+		AND name NOT IN ('migrations', 'runners', 'restarts', 'replicas', 'held_pins', 'spooled') ORDER BY rowid`)
 	if err != nil {
 		return nil, err
 	}

@@ -32,7 +32,7 @@ func (s *Store) AddEdit(ctx context.Context, config string, edit Edit) error {
 
 // Edits returns those of the file at config, newest first.
 func (s *Store) Edits(ctx context.Context, config string) ([]Edit, error) {
-	rows, err := s.reader.QueryContext(ctx, `SELECT id, made_at, title, undo FROM edits WHERE config = $1 ORDER BY made_at DESC`, config)
+	rows, err := s.queryScoped(ctx, "edits", config, `SELECT id, made_at, title, undo FROM edits WHERE config IN {scope} ORDER BY made_at DESC`)
 	if err != nil {
 		return nil, s.named(err)
 	}

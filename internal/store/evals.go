@@ -23,8 +23,7 @@ type EvalRun struct {
 // AddEvalRun stores a run.
 func (s *Store) AddEvalRun(ctx context.Context, run EvalRun) error {
 	const add = `INSERT INTO eval_runs (id, made_at, kind, config, summary, report) VALUES ($1, $2, $3, $4, $5, $6)`
-	_, err := s.writer.ExecContext(ctx, add, run.ID, run.Time.UnixMicro(), run.Kind, run.Config, string(run.Summary), string(run.Report))
-	return s.named(err)
+	return s.exec(ctx, add, run.ID, run.Time.UnixMicro(), run.Kind, run.Config, string(run.Summary), string(run.Report))
 }
 
 // EvalRuns returns up to limit runs, newest first.
@@ -79,8 +78,7 @@ func (j Journal) Answer(ctx context.Context, request string) (answer []byte, err
 func (j Journal) Keep(ctx context.Context, request string, answer []byte) error {
 	const keep = `INSERT INTO eval_answers (plan, request, made_at, answer) VALUES ($1, $2, $3, $4)
 		ON CONFLICT (plan, request) DO UPDATE SET made_at = excluded.made_at, answer = excluded.answer`
-	_, err := j.store.writer.ExecContext(ctx, keep, j.plan, request, time.Now().UnixMicro(), string(answer))
-	return j.store.named(err)
+	return j.store.exec(ctx, keep, j.plan, request, time.Now().UnixMicro(), string(answer))
 }
 
 // Forget removes the answers to these requests, and any that are too old to use.

@@ -15,6 +15,7 @@ type Runner struct {
 
 // PutRunner publishes a report until the given time, and clears away those that have expired.
 func (s *Store) PutRunner(ctx context.Context, runner Runner, until time.Time) error {
+	s.spool.resume() // a maitre that has ended may have left files
 	return s.named(s.write(ctx, func(tx *sql.Tx) error {
 		const put = `INSERT INTO runners (id, config, report, expires_at) VALUES ($1, $2, $3, $4)
 			ON CONFLICT (id) DO UPDATE SET config = excluded.config, report = excluded.report, expires_at = excluded.expires_at`

@@ -9,8 +9,9 @@ import (
 )
 
 // HoldPins says that these definitions await approval, until the given time unless it is said again.
+// It does not wait for SQLite's lock.
 func (s *Store) HoldPins(ctx context.Context, owner PinOwner, held []Mismatch, until time.Time) error {
-	return s.named(s.write(ctx, func(tx *sql.Tx) error {
+	return s.named(s.tryWrite(ctx, func(tx *sql.Tx) error {
 		const hold = `INSERT INTO held_pins (identity, digest, definition, held_until) VALUES ($1, $2, $3, $4)
 			ON CONFLICT (identity, digest) DO UPDATE SET held_until = excluded.held_until`
 		for _, pin := range held {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/maitre-mcp/maitre/internal/wire"
@@ -31,34 +32,74 @@ type Mismatch struct {
 }
 
 // CheckPins accepts the tools in seen that have no pin yet, and returns those
-// whose definition is not an accepted one. It is one transaction.
+// whose definition is not an accepted one. It does not wait for SQLite's lock.
 func (s *Store) CheckPins(ctx context.Context, owner PinOwner, seen []Pin) ([]Mismatch, error) {
+	known, err := s.knownPins(ctx, owner)
+	if err != nil {
+		return nil, s.named(err)
+	}
+	if fresh := known.unpinned(seen); len(fresh) > 0 || !known.claimed {
+		if err := s.spool.keep(ctx, &Batch{PinOwner: owner, Pins: fresh}); err != nil {
+			return nil, err
+		}
+		// Another process may have pinned other definitions first.
+		if known, err = s.knownPins(ctx, owner); err != nil {
+			return nil, s.named(err)
+		}
+	}
 	var mismatches []Mismatch
-	err := s.write(ctx, func(tx *sql.Tx) error {
-		if err := claimPins(ctx, tx, owner); err != nil {
-			return err
+	for _, pin := range seen {
+		if !known.accepted[pin.Digest] {
+			mismatches = append(mismatches, Mismatch{pin, known.latest[pin.Tool]})
 		}
-		accepted, latest, err := readPins(ctx, tx, owner)
-		if err != nil {
-			return err
-		}
-		var fresh []Pin
-		for _, pin := range seen {
-			digest, known := latest[pin.Tool]
-			if !known {
-				fresh = append(fresh, pin)
-			} else if !accepted[pin.Digest] {
-				var before []byte
-				const query = `SELECT definition FROM pins WHERE identity = $1 AND digest = $2`
-				if err := tx.QueryRowContext(ctx, query, owner.Identity, digest).Scan(&before); err != nil {
-					return err
-				}
-				mismatches = append(mismatches, Mismatch{pin, before})
+	}
+	return mismatches, nil
+}
+
+// A pinSet is what an owner has accepted.
+type pinSet struct {
+	accepted map[string]bool       // by digest
+	latest   map[string]wire.Value // each tool's last definition
+	claimed  bool                  // the store has the owner's present identity
+}
+
+func (set pinSet) add(pin Pin) { set.accepted[pin.Digest], set.latest[pin.Tool] = true, pin.Definition }
+
+func (set pinSet) unpinned(seen []Pin) []Pin {
+	return slices.DeleteFunc(slices.Clone(seen), func(pin Pin) bool { return set.latest[pin.Tool] != nil })
+}
+
+// knownPins counts those in the spool too, or a tool could change unseen while the database is locked.
+func (s *Store) knownPins(ctx context.Context, owner PinOwner) (pinSet, error) {
+	waiting, err := s.spool.waiting(pinsBatch)
+	if err != nil {
+		return pinSet{}, err
+	}
+	set, err := readPins(ctx, s.reader, owner)
+	if err != nil {
+		return set, err
+	}
+	for _, b := range waiting {
+		if other := b.PinOwner; other.Identity == owner.Identity || owner.Config != "" && other.Config == owner.Config && other.Server == owner.Server {
+			set.claimed = set.claimed || other == owner
+			for _, pin := range set.unpinned(b.Pins) {
+				set.add(pin)
 			}
 		}
-		return insertPins(ctx, tx, owner, fresh)
-	})
-	return mismatches, s.named(err)
+	}
+	return set, nil
+}
+
+// addFirstPins accepts the tools that have no pin yet.
+func addFirstPins(ctx context.Context, tx *sql.Tx, owner PinOwner, seen []Pin) error {
+	if err := claimPins(ctx, tx, owner); err != nil {
+		return err
+	}
+	known, err := readPins(ctx, tx, owner)
+	if err != nil {
+		return err
+	}
+	return insertPins(ctx, tx, owner, known.unpinned(seen))
 }
 
 // AcceptPins adds definitions to those accepted: all of them, or none.
@@ -85,16 +126,27 @@ func (s *Store) CountPins(ctx context.Context, owner PinOwner) (n int, err error
 	return n, s.named(err)
 }
 
+// lastIdentity returns the one that the owner's server last had, or "", and whether that is recorded under this ID of the config.
+func lastIdentity(ctx context.Context, db querier, owner PinOwner) (identity string, own bool, err error) {
+	if owner.Config == "" {
+		return owner.Identity, true, nil
+	}
+	ids, err := scopeIn(ctx, db, "pin_owners", owner.Config)
+	if err != nil {
+		return "", false, err
+	}
+	find, args := ids.bind(`SELECT identity, config = $2 AS own FROM pin_owners WHERE server = $1 AND config IN {scope} ORDER BY own DESC, config LIMIT 1`, owner.Server)
+	if err = db.QueryRowContext(ctx, find, args...).Scan(&identity, &own); errors.Is(err, sql.ErrNoRows) {
+		err = nil
+	}
+	return identity, own, err
+}
+
 // claimPins records the owner's identity, and brings along the pins of its last
 // one. Otherwise an upgrade, which is when tools change, would be a first sight.
 func claimPins(ctx context.Context, tx *sql.Tx, owner PinOwner) error {
-	if owner.Config == "" {
-		return nil
-	}
-	var last string
-	const find = `SELECT identity FROM pin_owners WHERE config = $1 AND server = $2`
-	err := tx.QueryRowContext(ctx, find, owner.Config, owner.Server).Scan(&last)
-	if err != nil && !errors.Is(err, sql.ErrNoRows) || last == owner.Identity {
+	last, own, err := lastIdentity(ctx, tx, owner)
+	if err != nil || own && last == owner.Identity {
 		return err
 	}
 	const record = `INSERT INTO pin_owners (config, server, identity) VALUES ($1, $2, $3)
@@ -114,22 +166,27 @@ func claimPins(ctx context.Context, tx *sql.Tx, owner PinOwner) error {
 	return err
 }
 
-// readPins returns the accepted digests, and the latest of each tool.
-func readPins(ctx context.Context, tx *sql.Tx, owner PinOwner) (accepted map[string]bool, latest map[string]string, err error) {
-	rows, err := tx.QueryContext(ctx, `SELECT tool, digest FROM pins WHERE identity = $1 ORDER BY accepted_at, digest`, owner.Identity)
+// readPins includes those that claimPins would bring along.
+func readPins(ctx context.Context, db querier, owner PinOwner) (pinSet, error) {
+	last, own, err := lastIdentity(ctx, db, owner)
+	set := pinSet{map[string]bool{}, map[string]wire.Value{}, own && last == owner.Identity}
 	if err != nil {
-		return nil, nil, err
+		return set, err
+	}
+	rows, err := db.QueryContext(ctx, `SELECT tool, digest, definition FROM pins WHERE identity IN ($1, $2) ORDER BY accepted_at, digest`, owner.Identity, last)
+	if err != nil {
+		return set, err
 	}
 	defer rows.Close()
-	accepted, latest = map[string]bool{}, map[string]string{}
 	for rows.Next() {
 		var tool, digest string
-		if err := rows.Scan(&tool, &digest); err != nil {
-			return nil, nil, err
+		var definition []byte
+		if err := rows.Scan(&tool, &digest, &definition); err != nil {
+			return set, err
 		}
-		accepted[digest], latest[wire.Value(tool).Text()] = true, digest
+		set.add(Pin{wire.Value(tool).Text(), digest, definition})
 	}
-	return accepted, latest, rows.Err()
+	return set, rows.Err()
 }
 
 func insertPins(ctx context.Context, tx *sql.Tx, owner PinOwner, pins []Pin) error {

@@ -54,6 +54,7 @@ func OpenPostgres(ctx context.Context, url string) (*Store, error) {
 		name:     "postgres://" + net.JoinHostPort(settings.Host, strconv.Itoa(int(settings.Port))) + "/" + settings.Database,
 		postgres: true, writer: postgresPool(source, 1), reader: postgresPool(source, maxReaders),
 	}
+	s.spool = spoolIn("", func(context.Context) (*Store, error) { return s, nil })
 	if err := s.preparePostgres(ctx); err != nil {
 		_ = s.Close()
 		return nil, s.named(err)

@@ -88,14 +88,14 @@ func TestPostgresKeepsTheLogWithinItsBounds(t *testing.T) {
 	}
 	must(0, s.AddCalls(t.Context(), calls, nil))
 	cutoff := logStart.Add(1000 * time.Second)
-	for must(s.PruneCalls(t.Context(), cutoff)) {
+	for must(s.PruneCalls(t.Context(), "", cutoff)) {
 	}
 	young := slices.DeleteFunc(calls, func(c Call) bool { return c.Time.Before(cutoff) })
 	if got := len(must(s.Calls(t.Context(), CallFilter{}))); got != len(young) {
 		t.Errorf("by age: %d calls, want %d", got, len(young))
 	}
 	for range 3 { // the files stay large, which must not cost more calls each time
-		for must(s.TrimCalls(t.Context(), 1<<20)) {
+		for must(s.TrimCalls(t.Context(), "", 1<<20)) {
 		}
 		if left := must(s.Calls(t.Context(), CallFilter{})); len(left) < 700 || len(left) > 900 || left[0].ID != 3000 {
 			t.Errorf("by size: %d calls", len(left))

@@ -24,8 +24,7 @@ func (s *Store) PutReplica(ctx context.Context, r Replica, until time.Time) erro
 
 // RemoveReplica takes a replica off the list.
 func (s *Store) RemoveReplica(ctx context.Context, id string) error {
-	_, err := s.writer.ExecContext(ctx, `DELETE FROM replicas WHERE id = $1`, id)
-	return s.named(err)
+	return s.exec(ctx, `DELETE FROM replicas WHERE id = $1`, id)
 }
 
 // Replicas returns those that are listed, the last heard of first.

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"database/sql"
+	"fmt"
 	"math"
 	"time"
 )
@@ -38,14 +39,20 @@ func stretchOf(at, now int64) stretch {
 	return stretch{at - at%day, day, math.MaxInt64}
 }
 
+// A rollupKey is one config's stretch.
+type rollupKey struct {
+	config string
+	stretch
+}
+
 // pendingRollups are rows that have yet to be written.
 type pendingRollups struct {
 	now       int64
-	stretches map[stretch]Tallies[Kind]
+	stretches map[rollupKey]Tallies[Kind]
 }
 
-func (p pendingRollups) at(moment int64) Tallies[Kind] {
-	key := stretchOf(moment, p.now)
+func (p pendingRollups) at(config string, moment int64) Tallies[Kind] {
+	key := rollupKey{config, stretchOf(moment, p.now)}
 	if p.stretches[key] == nil {
 		p.stretches[key] = Tallies[Kind]{}
 	}
@@ -58,20 +65,21 @@ func rollUp(ctx context.Context, tx *sql.Tx, calls []Call) error {
 }
 
 func rollUpAt(ctx context.Context, tx *sql.Tx, calls []Call, now time.Time) error {
-	p := pendingRollups{now.Unix(), map[stretch]Tallies[Kind]{}}
+	p := pendingRollups{now.Unix(), map[rollupKey]Tallies[Kind]{}}
 	for i := range calls {
-		p.at(calls[i].Time.Unix()).Of(kindOf(&calls[i])).count(&calls[i])
+		p.at(calls[i].Config, calls[i].Time.Unix()).Of(kindOf(&calls[i])).count(&calls[i])
 	}
 	if err := p.take(ctx, tx, `ripe_at <= $1`, p.now); err != nil {
 		return err
 	}
 	for s, tallies := range p.stretches {
-		const crowded = `start_at = $1 AND span = $2 AND (SELECT COUNT(*) FROM rollups WHERE start_at = $1 AND span = $2) >= $3`
-		if err := p.take(ctx, tx, crowded, s.start, s.span, rowsPerStretch); err != nil {
+		const crowded = `start_at = $1 AND span = $2 AND config = $3 AND
+			(SELECT COUNT(*) FROM rollups WHERE start_at = $1 AND span = $2 AND config = $3) >= $4`
+		if err := p.take(ctx, tx, crowded, s.start, s.span, s.config, rowsPerStretch); err != nil {
 			return err
 		}
-		const insert = `INSERT INTO rollups (start_at, span, ripe_at, tallies) VALUES ($1, $2, $3, $4)`
-		if _, err := tx.ExecContext(ctx, insert, s.start, s.span, s.ripeAt, encodeRollup(tallies)); err != nil {
+		const insert = `INSERT INTO rollups (start_at, span, ripe_at, tallies, config) VALUES ($1, $2, $3, $4, $5)`
+		if _, err := tx.ExecContext(ctx, insert, s.start, s.span, s.ripeAt, encodeRollup(tallies), s.config); err != nil {
 			return err
 		}
 	}
@@ -80,28 +88,23 @@ func rollUpAt(ctx context.Context, tx *sql.Tx, calls []Call, now time.Time) erro
 
 // take moves the rows that meet a condition out of the table and into p.
 func (p pendingRollups) take(ctx context.Context, tx *sql.Tx, condition string, values ...any) error {
-	rows, err := tx.QueryContext(ctx, `DELETE FROM rollups WHERE `+condition+` RETURNING start_at, tallies`, values...) //nolint:gosec // the conditions are constants
+	rows, err := tx.QueryContext(ctx, `DELETE FROM rollups WHERE `+condition+` RETURNING config, start_at, tallies`, values...) //nolint:gosec // the conditions are constants
 	if err != nil {
 		return err
 	}
 	defer rows.Close()
 	for rows.Next() {
+		var config string
 		var start int64
 		var data sql.RawBytes
-		if err := rows.Scan(&start, &data); err != nil {
+		if err := rows.Scan(&config, &start, &data); err != nil {
 			return err
 		}
-		into := p.at(start)
+		into := p.at(config, start)
 		// The rest of a damaged row is dropped: an error here would refuse every later call.
 		_ = decodeRollup(data, func(kind *Kind, tally *Tally) { into.Of(*kind).Merge(tally) })
 	}
 	return rows.Err()
-}
-
-// pruneRollups drops the stretches that ended before a time.
-func pruneRollups(ctx context.Context, tx *sql.Tx, before time.Time) error {
-	_, err := tx.ExecContext(ctx, `DELETE FROM rollups WHERE start_at < $1 AND start_at + span <= $1`, before.Unix())
-	return err
 }
 
 // Grain returns the length of the stretch that a moment is counted in, now: a
@@ -112,8 +115,16 @@ func Grain(at, now time.Time) time.Duration {
 
 // Rollups visits the tallies of each stretch that starts at from or later, with
 // that start in Unix seconds. A Kind may come many times. visit must keep neither pointer.
-func (s *Store) Rollups(ctx context.Context, from time.Time, visit func(start int64, kind *Kind, tally *Tally)) error {
-	rows, err := s.reader.QueryContext(ctx, `SELECT start_at, tallies FROM rollups WHERE start_at >= $1`, from.Unix())
+// config selects as in a CallFilter.
+func (s *Store) Rollups(ctx context.Context, config string, from time.Time, visit func(start int64, kind *Kind, tally *Tally)) error {
+	ids, err := s.readScope(ctx, config)
+	if err != nil {
+		return s.named(err)
+	}
+	where := &callConditions{}
+	where.add("start_at >= %s", from.Unix())
+	where.within(ids)
+	rows, err := s.reader.QueryContext(ctx, fmt.Sprintf(`SELECT start_at, tallies FROM rollups WHERE %s`, where), where.values...)
 	if err != nil {
 		return s.named(err)
 	}

@@ -12,7 +12,7 @@ import (
 
 func rolledUp(t *testing.T, s *Store, from time.Time) Tallies[Kind] {
 	all := Tallies[Kind]{}
-	if err := s.Rollups(t.Context(), from, func(_ int64, kind *Kind, tally *Tally) { all.Of(*kind).Merge(tally) }); err != nil {
+	if err := s.Rollups(t.Context(), "", from, func(_ int64, kind *Kind, tally *Tally) { all.Of(*kind).Merge(tally) }); err != nil {
 		t.Fatal(err)
 	}
 	return all
@@ -84,7 +84,7 @@ func TestRollupsAgeOutWithTheirCalls(t *testing.T) {
 	if err := s.AddCalls(t.Context(), []Call{{Tool: "old", Time: now.AddDate(0, 0, -40)}, {Tool: "new", Time: now}}, nil); err != nil {
 		t.Fatal(err)
 	}
-	must(s.PruneCalls(t.Context(), now.AddDate(0, 0, -30)))
+	must(s.PruneCalls(t.Context(), "", now.AddDate(0, 0, -30)))
 	if left := rolledUp(t, s, time.Time{}); len(left) != 1 || left[Kind{Tool: "new"}] == nil {
 		t.Errorf("left %v", left)
 	}

@@ -12,7 +12,7 @@ import (
 	"github.com/maitre-mcp/maitre/internal/wire"
 )
 
-// The latest lessons are kept, up to these many for a tool and for a profile.
+// The latest lessons are kept, up to these many for a tool and for a Learner.
 const (
 	ToolLessons    = 50
 	ProfileLessons = 5000
@@ -29,34 +29,50 @@ type Lesson struct {
 	At     time.Time
 }
 
-// AddLessons keeps a profile's lessons. One that is known only becomes recent again.
-func (s *Store) AddLessons(ctx context.Context, profile string, lessons []Lesson) error {
-	const (
-		add = `INSERT INTO search_lessons (profile, tool, digest, query, learnt_at) VALUES ($1, $2, $3, $4, $5)
-			ON CONFLICT (profile, tool, digest) DO UPDATE SET learnt_at = excluded.learnt_at`
-		trimTool = `DELETE FROM search_lessons WHERE profile = $1 AND tool = $2 AND digest NOT IN
-			(SELECT digest FROM search_lessons WHERE profile = $1 AND tool = $2 ORDER BY learnt_at DESC LIMIT $3)`
-		trimProfile = `DELETE FROM search_lessons WHERE profile = $1 AND learnt_at <
-			(SELECT learnt_at FROM search_lessons WHERE profile = $1 ORDER BY learnt_at DESC LIMIT 1 OFFSET $2)`
-	)
-	return s.named(s.write(ctx, func(tx *sql.Tx) error {
-		for _, l := range lessons {
-			if _, err := tx.ExecContext(ctx, add, profile, l.Tool, l.Digest, string(wire.String(l.Query)), l.At.UnixMicro()); err != nil {
-				return err
-			}
-			if _, err := tx.ExecContext(ctx, trimTool, profile, l.Tool, ToolLessons); err != nil {
-				return err
-			}
-		}
-		_, err := tx.ExecContext(ctx, trimProfile, profile, ProfileLessons-1)
-		return err
-	}))
+// A Learner is whom lessons belong to.
+type Learner struct {
+	Config, Profile string
+	User            string // empty without auth
 }
 
-// Lessons returns a profile's lessons, oldest first.
-func (s *Store) Lessons(ctx context.Context, profile string) (lessons []Lesson, err error) {
-	const query = `SELECT tool, digest, query, learnt_at FROM search_lessons WHERE profile = $1 ORDER BY learnt_at, tool, digest`
-	rows, err := s.reader.QueryContext(ctx, query, profile)
+// addLessons keeps a learner's lessons. One that is known only becomes recent again.
+func addLessons(ctx context.Context, tx *sql.Tx, who Learner, lessons []Lesson) error {
+	const (
+		own = `config = $1 AND profile = $2 AND user_id = $3`
+		add = `INSERT INTO lessons (config, profile, user_id, tool, digest, query, learnt_at) VALUES ($1, $2, $3, $4, $5, $6, $7)
+			ON CONFLICT (config, profile, user_id, tool, digest) DO UPDATE SET learnt_at = excluded.learnt_at`
+		trimTool = `DELETE FROM lessons WHERE ` + own + ` AND tool = $4 AND digest NOT IN
+			(SELECT digest FROM lessons WHERE ` + own + ` AND tool = $4 ORDER BY learnt_at DESC LIMIT $5)`
+		trimProfile = `DELETE FROM lessons WHERE ` + own + ` AND learnt_at <
+			(SELECT learnt_at FROM lessons WHERE ` + own + ` ORDER BY learnt_at DESC LIMIT 1 OFFSET $4)`
+	)
+	for _, l := range lessons {
+		if _, err := tx.ExecContext(ctx, add, who.Config, who.Profile, who.User, l.Tool, l.Digest, string(wire.String(l.Query)), l.At.UnixMicro()); err != nil {
+			return err
+		}
+		if _, err := tx.ExecContext(ctx, trimTool, who.Config, who.Profile, who.User, l.Tool, ToolLessons); err != nil {
+			return err
+		}
+	}
+	_, err := tx.ExecContext(ctx, trimProfile, who.Config, who.Profile, who.User, ProfileLessons-1)
+	return err
+}
+
+// AddLessons keeps a learner's lessons. It does not wait for SQLite's lock.
+func (s *Store) AddLessons(ctx context.Context, who Learner, lessons []Lesson) error {
+	return s.spool.keep(ctx, &Batch{Learner: who, Lessons: lessons})
+}
+
+// Lessons returns a learner's lessons, oldest first; one may come twice. Those of
+// schema 12 and before, which could be anyone's, count only where nobody signs in.
+func (s *Store) Lessons(ctx context.Context, who Learner) (lessons []Lesson, err error) {
+	waiting, err := s.spool.waiting(lessonsBatch)
+	if err != nil {
+		return nil, s.named(err)
+	}
+	const query = `SELECT tool, digest, query, learnt_at FROM lessons WHERE config IN {scope} AND profile = $1 AND user_id = $2
+		UNION ALL SELECT tool, digest, query, learnt_at FROM search_lessons WHERE profile = $1 AND $2 = '' ORDER BY learnt_at, tool, digest`
+	rows, err := s.queryScoped(ctx, "lessons", who.Config, query, who.Profile, who.User)
 	if err != nil {
 		return nil, s.named(err)
 	}
@@ -70,15 +86,22 @@ func (s *Store) Lessons(ctx context.Context, profile string) (lessons []Lesson, 
 		l.Query, l.At = wire.Value(l.Query).Text(), time.UnixMicro(at)
 		lessons = append(lessons, l)
 	}
+	for _, b := range waiting {
+		if b.Learner == who {
+			lessons = append(lessons, b.Lessons...)
+		}
+	}
 	return lessons, s.named(rows.Err())
 }
 
-// ForgetLessons removes a profile's lessons.
-func (s *Store) ForgetLessons(ctx context.Context, profile string) error {
-	return s.named(s.write(ctx, func(tx *sql.Tx) error {
-		_, err := tx.ExecContext(ctx, `DELETE FROM search_lessons WHERE profile = $1`, profile)
-		return err
-	}))
+// ForgetLessons removes the lessons of all users of a config's profile.
+func (s *Store) ForgetLessons(ctx context.Context, config, profile string) error {
+	return s.writeAfterSpool(ctx, func(tx *sql.Tx) error {
+		if _, err := tx.ExecContext(ctx, `DELETE FROM search_lessons WHERE profile = $1`, profile); err != nil {
+			return err
+		}
+		return execScoped(ctx, tx, "lessons", config, `DELETE FROM lessons WHERE config IN {scope} AND profile = $1`, profile)
+	})
 }
 
 // Vectors returns those of the digests that are cached.
@@ -117,13 +140,14 @@ func (s *Store) readVectors(ctx context.Context, digests []string, found map[str
 }
 
 // AddVectors caches vectors by digest, and drops the oldest when there are too many.
+// It does not wait for SQLite's lock.
 func (s *Store) AddVectors(ctx context.Context, vectors map[string][]float32) error {
 	const (
 		add = `INSERT INTO search_vectors (digest, vector, made_at) VALUES ($1, $2, $3)
 			ON CONFLICT (digest) DO UPDATE SET vector = excluded.vector, made_at = excluded.made_at`
 		trim = `DELETE FROM search_vectors WHERE made_at < (SELECT made_at FROM search_vectors ORDER BY made_at DESC LIMIT 1 OFFSET $1)`
 	)
-	return s.named(s.write(ctx, func(tx *sql.Tx) error {
+	return s.named(s.tryWrite(ctx, func(tx *sql.Tx) error {
 		for digest, vector := range vectors {
 			data, err := binary.Append(nil, binary.LittleEndian, vector)
 			if err == nil {

@@ -20,12 +20,11 @@ type SignIn struct {
 
 // AddSignIn also clears away those that have expired.
 func (s *Store) AddSignIn(ctx context.Context, in SignIn) error {
-	if _, err := s.writer.ExecContext(ctx, `DELETE FROM sign_ins WHERE expires_at < $1`, time.Now().UnixMicro()); err != nil {
-		return s.named(err)
+	if err := s.exec(ctx, `DELETE FROM sign_ins WHERE expires_at < $1`, time.Now().UnixMicro()); err != nil {
+		return err
 	}
-	_, err := s.writer.ExecContext(ctx, `INSERT INTO sign_ins (hash, issuer, claims, key_hash, expires_at) VALUES ($1, $2, $3, $4, $5)`,
+	return s.exec(ctx, `INSERT INTO sign_ins (hash, issuer, claims, key_hash, expires_at) VALUES ($1, $2, $3, $4, $5)`,
 		in.Hash, in.Issuer, in.Claims, in.KeyHash, in.Expires.UnixMicro())
-	return s.named(err)
 }
 
 // SignIn returns one that has not expired.
@@ -42,6 +41,5 @@ func (s *Store) SignIn(ctx context.Context, hash string) (SignIn, error) {
 
 // DeleteSignIn ends one, if it is there.
 func (s *Store) DeleteSignIn(ctx context.Context, hash string) error {
-	_, err := s.writer.ExecContext(ctx, `DELETE FROM sign_ins WHERE hash = $1`, hash)
-	return s.named(err)
+	return s.exec(ctx, `DELETE FROM sign_ins WHERE hash = $1`, hash)
 }

@@ -20,7 +20,13 @@ import (
 const FileName = "maitre.db"
 
 const (
-	lockWait   = 10 * time.Second // for another process's write to end
+	// These are waits for another program's write lock.
+	busyWait     = 20 * time.Millisecond // inside SQLite, where no context ends it
+	briefWait    = 100 * time.Millisecond
+	lockWait     = 90 * time.Second
+	openWait     = 10 * time.Second
+	lazyOpenWait = 2 * time.Second
+
 	retryPause = 10 * time.Millisecond
 	maxReaders = 4
 	readerIdle = time.Minute
@@ -28,22 +34,41 @@ const (
 
 // Open opens the database in dataDir, creating or upgrading it as needed. Any number
 // of processes may do so at once. An empty dataDir gives a database in memory.
-func Open(ctx context.Context, dataDir string) (*Store, error) {
+func Open(ctx context.Context, dataDir string) (s *Store, err error) {
+	waiting := spoolIn(dataDir, func(context.Context) (*Store, error) { return s, nil })
+	err = whileLocked(ctx, openWait, func() (err error) {
+		s, err = tryOpen(ctx, dataDir, waiting)
+		return err
+	})
+	if err == nil {
+		_ = waiting.drain(ctx) // what is stored can be read without the rest
+	}
+	return s, err
+}
+
+func tryOpen(ctx context.Context, dataDir string, waiting *spool) (*Store, error) {
 	s, err := connect(dataDir)
 	if err != nil {
 		return nil, err
 	}
-	// SQLite does not wait for the lock that a change of journal mode needs.
-	for deadline := time.Now().Add(lockWait); ; time.Sleep(retryPause) {
-		if err = s.prepare(ctx); errorCode(err) != codes.SQLITE_BUSY || time.Now().After(deadline) {
-			break
-		}
-	}
-	if err != nil {
-		_ = s.Close()
+	if err := s.prepare(ctx); err != nil {
+		_ = s.disconnect()
 		return nil, s.named(err)
 	}
+	s.spool = waiting
 	return s, nil
+}
+
+// IsLocked reports whether err came of another program's lock on the SQLite file.
+func IsLocked(err error) bool { return errorCode(err) == codes.SQLITE_BUSY }
+
+// whileLocked repeats attempt until it gets past the lock, or patience or ctx ends.
+func whileLocked(ctx context.Context, patience time.Duration, attempt func() error) error {
+	for start := time.Now(); ; time.Sleep(retryPause) {
+		if err := attempt(); !IsLocked(err) || ctx.Err() != nil || time.Since(start) >= patience {
+			return err
+		}
+	}
 }
 
 func connect(dataDir string) (*Store, error) {
@@ -56,10 +81,10 @@ func connect(dataDir string) (*Store, error) {
 		return nil, fmt.Errorf("store: %w; name a folder that you can write to with --data-dir or MAITRE_DATA_DIR", err)
 	}
 	s := &Store{name: path}
-	if s.writer, err = pool(source(path, "_txlock=immediate&_pragma=synchronous(normal)&_pragma=journal_size_limit(4194304)"), 1); err != nil {
+	if s.writer, err = pool(source(path, busyWait, "_txlock=immediate&_pragma=synchronous(normal)&_pragma=journal_size_limit(4194304)"), 1); err != nil {
 		return nil, s.named(err)
 	}
-	if s.reader, err = pool(source(path, "_pragma=query_only(on)"), maxReaders); err != nil {
+	if s.reader, err = pool(source(path, openWait, "_pragma=query_only(on)"), maxReaders); err != nil {
 		return nil, s.named(errors.Join(err, s.writer.Close()))
 	}
 	s.reader.SetConnMaxIdleTime(readerIdle)
@@ -75,11 +100,11 @@ func pool(source string, connections int) (*sql.DB, error) {
 }
 
 // source spells path as a URI, so that "?", "#" and "%" in it stay part of the name.
-func source(path, options string) string {
+func source(path string, wait time.Duration, options string) string {
 	uri := url.URL{
 		Scheme:   "file",
 		Path:     "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"),
-		RawQuery: fmt.Sprintf("_pragma=busy_timeout(%d)&%s", lockWait.Milliseconds(), options),
+		RawQuery: fmt.Sprintf("_pragma=busy_timeout(%d)&%s", wait.Milliseconds(), options),
 	}
 	return uri.String()
 }
@@ -127,7 +152,7 @@ func (s *Store) prepare(ctx context.Context) error {
 	if _, err := s.writer.ExecContext(ctx, `PRAGMA auto_vacuum = incremental; PRAGMA journal_mode = wal`); err != nil {
 		return err
 	}
-	return s.write(ctx, func(tx *sql.Tx) error { return migrate(ctx, tx, steps, strings.Clone) })
+	return s.writeAtLength(ctx, func(tx *sql.Tx) error { return migrate(ctx, tx, steps, strings.Clone) })
 }
 
 // refuseNewerLog looks at a database that has a write-ahead log, as after a crash, without
@@ -136,12 +161,12 @@ func (s *Store) refuseNewerLog(ctx context.Context, known int) error {
 	if _, err := os.Stat(s.name + "-wal"); err != nil {
 		return nil // looking would leave a log behind
 	}
-	db, err := pool(source(s.name, "mode=ro"), 1)
+	db, err := pool(source(s.name, busyWait, "mode=ro"), 1)
 	if err != nil {
 		return err
 	}
 	defer db.Close()
-	if _, err := schemaVersion(ctx, db, known); errors.Is(err, errNewer) {
+	if _, err := schemaVersion(ctx, db, known); errors.Is(err, errNewer) || IsLocked(err) {
 		return err
 	}
 	return nil // the writer meets any other fault again
@@ -155,11 +180,13 @@ func errorCode(err error) int {
 	return 0
 }
 
+const moveAway = "; move the file away, and maitre starts a new one"
+
 // remedy says what the user can do about err, if anything.
 func remedy(err error) string {
 	switch errorCode(err) {
 	case codes.SQLITE_NOTADB, codes.SQLITE_CORRUPT:
-		return "; move the file away, and maitre starts a new one"
+		return moveAway
 	case codes.SQLITE_CANTOPEN, codes.SQLITE_READONLY:
 		return "; check that you can write to the file and its folder"
 	case codes.SQLITE_BUSY:
@@ -179,6 +206,9 @@ func fileSize(ctx context.Context, db rowQuerier) (size, free int64, err error) 
 func (s *Store) shrink(ctx context.Context) error {
 	if s.postgres {
 		return nil // autovacuum's job
+	}
+	if _, free, err := fileSize(ctx, s.reader); err != nil || free == 0 {
+		return err
 	}
 	// The vacuum frees one page for each row that is read.
 	rows, err := s.writer.QueryContext(ctx, `PRAGMA incremental_vacuum`)

@@ -15,6 +15,7 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"time"
 )
 
 // A Store is an open database. It is safe for concurrent use.
@@ -23,6 +24,7 @@ type Store struct {
 	writer *sql.DB // one connection, so that this process's writes queue here and not on the file
 	reader *sql.DB
 
+	spool    *spool
 	postgres bool
 }
 
@@ -31,17 +33,35 @@ func (s *Store) Name() string { return s.name }
 
 // Close waits for running statements and closes the database.
 func (s *Store) Close() error {
+	s.spool.close()
+	return s.disconnect()
+}
+
+func (s *Store) disconnect() error {
 	return errors.Join(s.reader.Close(), s.writer.Close())
 }
 
 // write runs change in one transaction, which holds the write lock from its start.
 func (s *Store) write(ctx context.Context, change func(*sql.Tx) error) error {
+	return whileLocked(ctx, lockWait, func() error { return s.tryWrite(ctx, change) })
+}
+
+// tryWrite is write for those who have something better to do than wait for SQLite's lock.
+func (s *Store) tryWrite(ctx context.Context, change func(*sql.Tx) error) error {
 	if s.postgres {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, writeWait)
 		defer cancel()
 	}
-	return s.writeAtLength(ctx, change)
+	return whileLocked(ctx, briefWait, func() error { return s.writeAtLength(ctx, change) })
+}
+
+// exec is write for one statement.
+func (s *Store) exec(ctx context.Context, statement string, args ...any) error {
+	return s.named(s.write(ctx, func(tx *sql.Tx) error {
+		_, err := tx.ExecContext(ctx, statement, args...)
+		return err
+	}))
 }
 
 // writeAtLength is write with no time limit but that of ctx.
@@ -83,17 +103,26 @@ var ErrClosed = errors.New("the store is closed")
 // A Lazy is a Store that costs nothing until it is used.
 type Lazy struct {
 	url, dataDir string
+	spool        *spool
 
-	mu     sync.Mutex // held while opening
-	store  *Store
-	closed bool
+	mu       sync.Mutex // held while opening
+	store    *Store
+	lockedAt time.Time // when opening first met SQLite's lock
+	closed   bool
 }
 
 // NewLazy touches no file. See Open for dataDir.
-func NewLazy(dataDir string) *Lazy { return &Lazy{dataDir: dataDir} }
+func NewLazy(dataDir string) *Lazy { return NewLazyAt("", dataDir) }
 
 // NewLazyAt is NewLazy for the PostgreSQL at url, unless that is empty.
-func NewLazyAt(url, dataDir string) *Lazy { return &Lazy{url: url, dataDir: dataDir} }
+func NewLazyAt(url, dataDir string) *Lazy {
+	l := &Lazy{url: url, dataDir: dataDir}
+	if l.Remote() {
+		dataDir = ""
+	}
+	l.spool = spoolIn(dataDir, l.tryGet)
+	return l
+}
 
 // Remote reports whether the store is reached over a network.
 func (l *Lazy) Remote() bool { return l.url != "" }
@@ -108,7 +137,23 @@ func (l *Lazy) Absent() bool {
 }
 
 // Get opens the store at its first use. After a failure, the next call tries again.
+// Only making or upgrading a SQLite database needs its lock, and all callers share one wait for that.
 func (l *Lazy) Get(ctx context.Context) (*Store, error) {
+	for ; ; time.Sleep(retryPause) {
+		s, err := l.tryGet(ctx)
+		if !IsLocked(err) {
+			return s, err
+		}
+		l.mu.Lock()
+		waited := time.Since(l.lockedAt)
+		l.mu.Unlock()
+		if waited > lazyOpenWait || ctx.Err() != nil {
+			return nil, err
+		}
+	}
+}
+
+func (l *Lazy) tryGet(ctx context.Context) (*Store, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.closed {
@@ -118,13 +163,17 @@ func (l *Lazy) Get(ctx context.Context) (*Store, error) {
 	if l.store == nil && l.Remote() {
 		l.store, err = OpenPostgres(ctx, l.url)
 	} else if l.store == nil {
-		l.store, err = Open(ctx, l.dataDir)
+		l.store, err = tryOpen(ctx, l.dataDir, l.spool)
+	}
+	if IsLocked(err) && l.lockedAt.IsZero() {
+		l.lockedAt = time.Now()
 	}
 	return l.store, err
 }
 
 // Close closes the store if it was opened. It may be called again.
 func (l *Lazy) Close() error {
+	l.spool.close()
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	opened := l.store
@@ -132,5 +181,5 @@ func (l *Lazy) Close() error {
 	if opened == nil {
 		return nil
 	}
-	return opened.Close()
+	return opened.disconnect()
 }

@@ -55,10 +55,10 @@ func TestEvalsAndSearch(t *testing.T) {
 	same(t, len(must(journal.Answer(ctx, "q"))), 0)
 
 	lessons := []Lesson{{"B", "d", "q\x00", logStart}, {"a", "d", "q", logStart}} // in the order of bytes
-	must(0, s.AddLessons(ctx, "p", append(lessons, lessons...)))
-	same(t, must(s.Lessons(ctx, "p")), lessons)
-	must(0, s.ForgetLessons(ctx, "p"))
-	same(t, len(must(s.Lessons(ctx, "p"))), 0)
+	must(0, s.AddLessons(ctx, Learner{"c", "p", "ann"}, append(lessons, lessons...)))
+	same(t, must(s.Lessons(ctx, Learner{"c", "p", "ann"})), lessons)
+	must(0, s.ForgetLessons(ctx, "c", "p"))
+	same(t, len(must(s.Lessons(ctx, Learner{"c", "p", "ann"}))), 0)
 	vectors := map[string][]float32{"d": {0, -1.5}}
 	must(0, s.AddVectors(ctx, vectors))
 	same(t, must(s.Vectors(ctx, []string{"d", "e"})), vectors)

@@ -24,10 +24,27 @@ func (in *Instance) loadSaved() {
 		return
 	}
 	// A cache that is missing or damaged only costs the wait for the server.
-	if catalog, err := readCatalog(in.Name(), in.cachePath()); err == nil && in.catalog.CompareAndSwap(nil, catalog) {
+	if catalog, err := readCached(in.Name(), in.cachePath()); err == nil && in.catalog.CompareAndSwap(nil, catalog) {
 		in.saved = catalog
 		in.changed(in)
 	}
+}
+
+// readCached takes only a file that is as save left it.
+func readCached(server, path string) (*menu.Catalog, error) {
+	saved, err := readJSON(path)
+	if err != nil {
+		return nil, err
+	}
+	if saved.Get("checksum").Text() != checksum(path, saved.Without("checksum")) {
+		return nil, fmt.Errorf("%s is damaged", path)
+	}
+	return catalogOf(server, path, saved)
+}
+
+// checksum covers the file's name too, which says whose catalog it is.
+func checksum(path string, saved wire.Value) string {
+	return config.Hash(append([]byte(filepath.Base(path)), saved.Compact()...))
 }
 
 // withdrawCached stops offering what only the cache vouched for.
@@ -50,6 +67,14 @@ func (in *Instance) loadCatalogFile() error {
 
 // readCatalog takes a saved catalog, a tools/list result or reply, or a bare array of tools.
 func readCatalog(server, path string) (*menu.Catalog, error) {
+	saved, err := readJSON(path)
+	if err != nil {
+		return nil, err
+	}
+	return catalogOf(server, path, saved)
+}
+
+func readJSON(path string) (wire.Value, error) {
 	text, err := config.ReadText(path) // PowerShell saves output as UTF-16
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
@@ -58,7 +83,11 @@ func readCatalog(server, path string) (*menu.Catalog, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	if saved = saved.Compact(); saved.IsArray() {
+	return saved.Compact(), nil
+}
+
+func catalogOf(server, path string, saved wire.Value) (*menu.Catalog, error) {
+	if saved.IsArray() {
 		saved = wire.EmptyObject.With("tools", saved)
 	}
 	fields := saved.Object()
@@ -103,9 +132,11 @@ func (in *Instance) save() {
 	for list, kind := range wire.Lists {
 		fields = fields.Set(kind.Field, wire.Array(catalog.Entries[list]...))
 	}
+	path := in.cachePath()
+	fields = fields.Set("checksum", wire.String(checksum(path, fields.Encode())))
 	err := os.MkdirAll(in.cacheDir, 0o700)
 	if err == nil {
-		err = config.WriteFile(in.cachePath(), fields.Encode(), 0o600)
+		err = config.WriteFile(path, fields.Encode(), 0o600)
 	}
 	if err != nil {
 		in.warn("its tools could not be cached, so the next start will wait for it: " + err.Error())

@@ -1,0 +1,34 @@
+-- Whose call it was. Empty in the rows of schema 12 and before, which every config reads.
+ALTER TABLE calls ADD COLUMN config TEXT NOT NULL DEFAULT '';
+ALTER TABLE rollups ADD COLUMN config TEXT NOT NULL DEFAULT '';
+
+-- The configs that log here.
+CREATE TABLE configs (
+    id      TEXT   NOT NULL PRIMARY KEY,
+    max_age BIGINT NOT NULL DEFAULT 31536000000000 -- microseconds; a year until the config says
+);
+INSERT INTO configs (id) SELECT DISTINCT config FROM pin_owners;
+
+-- What each config has in each run of 256 ids. Pruning keeps it up to date.
+CREATE TABLE call_shares (
+    block    BIGINT NOT NULL, -- id / 256
+    config   TEXT   NOT NULL,
+    first_at BIGINT NOT NULL,
+    bytes    BIGINT NOT NULL,
+    PRIMARY KEY (block, config)
+) WITHOUT ROWID;
+
+-- As search_lessons, which has the rows of schema 12 and before, but with an owner.
+CREATE TABLE lessons (
+    config    TEXT   NOT NULL,
+    profile   TEXT   NOT NULL,
+    user_id   TEXT   NOT NULL, -- empty without auth
+    tool      TEXT   NOT NULL,
+    digest    TEXT   NOT NULL,
+    query     TEXT   NOT NULL,
+    learnt_at BIGINT NOT NULL,
+    PRIMARY KEY (config, profile, user_id, tool, digest)
+);
+
+-- Files of the spool that are stored, and may not have been removed yet.
+CREATE TABLE spooled (name TEXT NOT NULL PRIMARY KEY);

@@ -101,7 +101,7 @@ func (g *Gateway) learn(next Handler) Handler {
 			return result, err
 		}
 		if query := r.searches().followedBy(r.clientName(), c.Tool.Name, c.began); query != "" {
-			g.options.Search.Learn(r.learner(), query, c.Tool)
+			g.options.Search.Learn(r.learner(), r.snapshot.cfg.Redact(query), c.Tool)
 		}
 		return result, err
 	}

@@ -139,7 +139,7 @@ func (s scanner) search(query string) []Hit {
 
 func TestTheIndexFindsWhatAScanFinds(t *testing.T) {
 	r := newRig(t, "", sharedTools(t, "livemcp")...)
-	scan := newScanner(r.ranker(r.menu, "").index())
+	scan := newScanner(r.ranker(r.menu).index())
 	for _, c := range sharedCases(t, "livemcp") {
 		got, all, want := r.hits(Query{Text: c.Query}), r.hits(Query{Text: c.Query, Limit: math.MaxInt}), scan.search(clip(c.Query))
 		sameTool := func(a, b Hit) bool { return a.Tool == b.Tool }

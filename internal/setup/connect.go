@@ -47,6 +47,32 @@ func sameFile(a, b string) bool {
 
 // Connect puts maitre in the client's file, in place of the entries that cfg has taken over.
 func Connect(t Target, cfg *config.Config) (*ConnectReport, error) {
+	return t.inTurn(func(t Target) (*ConnectReport, error) { return connect(t, cfg) })
+}
+
+// inTurn does an edit under the ledger's lock. A dry run comes first, so that one that fails or changes nothing leaves no file.
+func (t Target) inTurn(edit func(Target) (*ConnectReport, error)) (*ConnectReport, error) {
+	const attempts = 5 // the client, or the connect of another config, may write the file meanwhile
+	dry := t
+	dry.DryRun = true
+	report, err := edit(dry)
+	if err != nil || t.DryRun || !report.Changed {
+		return report, err
+	}
+	unlock, err := lockLedger(t.Config)
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
+	for range attempts {
+		if report, err = edit(t); !errors.Is(err, errJustChanged) {
+			break
+		}
+	}
+	return report, err
+}
+
+func connect(t Target, cfg *config.Config) (*ConnectReport, error) {
 	if sameFile(t.File, t.Config) {
 		return nil, errors.New(`the config is the client's own file, so maitre would start itself; run "maitre init" to write one of its own`)
 	}

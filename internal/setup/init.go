@@ -39,11 +39,19 @@ type Outcome struct {
 type importer struct {
 	*ledger
 	cfg      *config.Config
+	written  []config.Entry // its servers
+	listings []listing
 	servers  wire.Object // the new ones
 	profiles wire.Object // those that are new or changed
 	origins  map[string][]string
 	secrets  map[string]string
 	outcomes map[*entry]string
+}
+
+// A listing takes one server out of a source's profile and puts one in. Either may be empty.
+type listing struct {
+	source  *source
+	out, in string
 }
 
 // Init adds to the config at path, or starts it with, the servers of the
@@ -55,15 +63,19 @@ func Init(ctx context.Context, system System, path, from string) (*InitReport, e
 	if sameFile(from, path) {
 		return nil, fmt.Errorf("%s is the config itself; --from names a file to import into it", from)
 	}
-	before, err := readIfThere(path)
-	if err != nil {
-		return nil, err
-	}
-	im, err := newImporter(path, before)
-	if err != nil {
+	if _, _, err := newImporter(path); err != nil { // before the lock leaves a file
 		return nil, err
 	}
 	sources, faults, err := findSources(system, from)
+	if err != nil {
+		return nil, err
+	}
+	unlock, err := lockLedger(path)
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
+	im, before, err := newImporter(path)
 	if err != nil {
 		return nil, err
 	}
@@ -75,19 +87,24 @@ func Init(ctx context.Context, system System, path, from string) (*InitReport, e
 	return report, im.commit(path, before, report)
 }
 
-func newImporter(path string, data []byte) (*importer, error) {
-	cfg, err := config.Parse(path, data)
+// newImporter also returns the config's text, or nil if there is no file.
+func newImporter(path string) (*importer, []byte, error) {
+	data, err := readIfThere(path)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	l, err := openLedger(path)
-	if err != nil {
-		return nil, err
+	im := &importer{origins: map[string][]string{}, secrets: map[string]string{}, outcomes: map[*entry]string{}}
+	if im.cfg, err = config.Parse(path, data); err != nil {
+		return nil, nil, err
+	}
+	if im.ledger, err = openLedger(path); err != nil {
+		return nil, nil, err
 	}
 	if data == nil { // the config was removed, to start again
-		l.Imports, l.Profiles = nil, map[string]string{}
+		im.Imports, im.Profiles = nil, map[string]string{}
 	}
-	return &importer{ledger: l, cfg: cfg, origins: map[string][]string{}, secrets: map[string]string{}, outcomes: map[*entry]string{}}, nil
+	im.written, _, err = config.Translate(path, data)
+	return im, data, err
 }
 
 func findSources(system System, from string) (sources []*source, faults []SourceReport, err error) {
@@ -134,14 +151,26 @@ func (im *importer) importAll(ctx context.Context, sources []*source) {
 			}
 		}
 	}
+	for _, l := range im.listings {
+		if im.Profiles[l.source.file] == "" {
+			im.nameProfile(l.source, im.listedFor(l.source))
+		}
+		im.editProfile(l.source, l.out, l.in)
+	}
+}
+
+func (im *importer) listedFor(s *source) (servers []string) {
+	for _, l := range im.listings {
+		if l.source == s && l.in != "" {
+			servers = append(servers, l.in)
+		}
+	}
+	return servers
 }
 
 func (im *importer) importEntry(s *source, e *entry, sources []*source) {
 	if im.Profiles[s.file] == "" {
-		im.Profiles[s.file] = freeName(s.profileName(), "-", func(name string) bool {
-			return im.profile(name) != nil || slices.Contains(slices.Collect(maps.Values(im.Profiles)), name)
-		})
-		im.editProfile(s, "", "")
+		im.listings = append(im.listings, listing{source: s})
 	}
 	if e.stays != "" {
 		return
@@ -170,7 +199,7 @@ func (im *importer) importEntry(s *source, e *entry, sources []*source) {
 	if outdated != record.Server && im.hasServer(outdated) {
 		e.notes = append(e.notes, fmt.Sprintf("it has changed, and replaces %s in this client's profile; move your rules over, and delete %[1]s if no other client needs it", outdated))
 	}
-	im.editProfile(s, outdated, listed)
+	im.listings = append(im.listings, listing{s, outdated, listed})
 	im.Imports = append(im.Imports, record)
 	im.origins[record.Server] = append(im.origins[record.Server], s.client.Title)
 }
@@ -201,22 +230,31 @@ func (im *importer) isOn(name string) bool {
 }
 
 func (im *importer) addServer(s *source, e *entry, sources []*source) string {
-	name := e.name
-	if im.hasServer(name) || strings.TrimSpace(name) == "" {
-		name = freeName(name+"-"+s.client.ID, "-", im.hasServer)
+	keysFor := func(name string) (wire.Value, map[string]string) {
+		keys, files := im.secretsFor(name, e.keys)
+		if e.off {
+			keys = keys.With("enabled", wire.Value("false"))
+		}
+		return keys, files
 	}
-	stem := freeName(strings.ToLower(plainName(name)), "-", func(stem string) bool {
-		onDisk, _ := filepath.Glob(im.path(stem + ".*"))
-		return len(onDisk) > 0 || exists(im.path(stem+".env")) ||
-			slices.ContainsFunc(slices.Collect(maps.Keys(im.secrets)), func(file string) bool { return strings.HasPrefix(file, stem+".") })
-	})
-	keys, files := moveSecrets(e.keys, im.folder, stem)
+	taken := func(name string) bool {
+		if !im.hasServer(name) {
+			return false
+		}
+		keys, _ := keysFor(name)
+		return !im.hasUnrecorded(name, keys)
+	}
+	name := e.name
+	if strings.TrimSpace(name) == "" || taken(name) {
+		name = freeName(name+"-"+s.client.ID, "-", taken)
+	}
+	keys, files := keysFor(name)
 	maps.Copy(im.secrets, files)
+	if im.hasServer(name) {
+		return name
+	}
 	if keys.Get("command").IsSet() && inheritsEnv(e, sources) {
 		keys = keys.With("inherit_env", wire.Value("true"))
-	}
-	if e.off {
-		keys = keys.With("enabled", wire.Value("false"))
 	}
 	im.servers = im.servers.Set(name, keys)
 	return name
@@ -242,7 +280,6 @@ func (im *importer) profile(name string) *config.Profile {
 	return p
 }
 
-// editProfile takes one server out of the source's profile and puts one in. Either may be empty.
 func (im *importer) editProfile(s *source, out, in string) {
 	name := im.Profiles[s.file]
 	changed, existing := im.profiles.Get(name), im.profile(name)

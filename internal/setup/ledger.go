@@ -1,7 +1,6 @@
 package setup
 
 import (
-	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
@@ -11,6 +10,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/rogpeppe/go-internal/lockedfile"
 
 	"github.com/maitre-mcp/maitre/internal/config"
 )
@@ -52,8 +53,21 @@ type connection struct {
 	Removed []string `json:"removed,omitempty"`
 }
 
+func ledgerOf(configPath string) *ledger {
+	return &ledger{folder: strings.TrimSuffix(configPath, filepath.Ext(configPath)) + ".private"}
+}
+
+// lockLedger waits until no other init, connect or undo is at work on a config. Open the ledger after it.
+func lockLedger(configPath string) (unlock func(), err error) {
+	l := ledgerOf(configPath)
+	if err := l.makeFolder("."); err != nil {
+		return nil, err
+	}
+	return lockedfile.MutexAt(l.path("lock")).Lock()
+}
+
 func openLedger(configPath string) (*ledger, error) {
-	l := &ledger{folder: strings.TrimSuffix(configPath, filepath.Ext(configPath)) + ".private"}
+	l := ledgerOf(configPath)
 	data, err := readIfThere(l.path("setup.json"))
 	if err == nil && data != nil {
 		err = json.Unmarshal(data, l)
@@ -80,12 +94,16 @@ func (l *ledger) save() error {
 	return l.write("setup.json", data)
 }
 
-func (l *ledger) write(name string, data []byte) error {
-	if err := os.MkdirAll(filepath.Dir(l.path(name)), ownerOnlyFolder); err != nil {
+func (l *ledger) makeFolder(name string) error {
+	if err := os.MkdirAll(l.path(name), ownerOnlyFolder); err != nil {
 		return err
 	}
 	// The config belongs in git, and this folder does not.
-	if err := os.WriteFile(l.path(".gitignore"), []byte("*\n"), ownerOnly); err != nil {
+	return os.WriteFile(l.path(".gitignore"), []byte("*\n"), ownerOnly)
+}
+
+func (l *ledger) write(name string, data []byte) error {
+	if err := l.makeFolder(filepath.Dir(name)); err != nil {
 		return err
 	}
 	return config.WriteFile(l.path(name), data, ownerOnly)
@@ -111,26 +129,21 @@ func (l *ledger) find(file string, e *entry) (imported, bool) {
 	return l.Imports[i], true
 }
 
+var errJustChanged = errors.New("has just changed; close the program that writes it, then try again")
+
 // replace writes a file unless it has changed since it was read as before.
 func replace(path string, before, after []byte) error {
-	now, err := readIfThere(path)
-	if err != nil {
-		return err
-	}
-	if !bytes.Equal(now, before) {
-		return errors.New(path + " has just changed; close the program that writes it, then try again")
-	}
-	mode := os.FileMode(ownerOnly)
-	if info, err := os.Stat(path); err == nil {
-		mode = info.Mode().Perm()
-	}
-	if mode&0o200 == 0 {
+	if info, err := os.Stat(path); err == nil && info.Mode()&0o200 == 0 {
 		return errors.New(path + " is read-only; make it writable, then try again")
 	}
 	if err := os.MkdirAll(filepath.Dir(path), ownerOnlyFolder); err != nil {
 		return err
 	}
-	return config.WriteFile(path, after, mode)
+	err := (&config.Change{Path: path, Before: before, After: after}).Write()
+	if errors.Is(err, config.ErrMovedOn) {
+		return fmt.Errorf("%s %w", path, errJustChanged)
+	}
+	return err
 }
 
 func digest(data []byte) string {

@@ -10,7 +10,9 @@ import (
 
 // Undo takes back every Connect of the client's file. Changes made since are kept.
 // It does not read the config, which may be broken.
-func Undo(t Target) (*ConnectReport, error) {
+func Undo(t Target) (*ConnectReport, error) { return t.inTurn(undo) }
+
+func undo(t Target) (*ConnectReport, error) {
 	l, err := openLedger(t.Config)
 	if err != nil {
 		return nil, err

@@ -73,8 +73,8 @@ func TestSecretsAndHiddenValuesReachNoFile(t *testing.T) {
 	s.stop()
 	u.expect(u.calls(),
 		[]string{`"arguments":{"q":"v1.1","USER":"(hidden)"}`, `\"user\":\"[redacted]\"`, `\"page\":1`, `\"q\":\"v1.1\"`},
-		[]string{`"arguments":{"key":"[redacted]"}`, `{\"key\":\"[redacted]\"}`},
-		[]string{"[redacted] for [redacted]"},
+		[]string{`"arguments":{"key":"[redacted]"}`, `{\"key\":\"[redacted-by-maitre]\"}`},
+		[]string{"[redacted-by-maitre] for [redacted]"},
 		[]string{"(hidden)"})
 	files, _ := filepath.Glob(filepath.Join(u.data, "maitre.db*"))
 	for _, file := range files {

@@ -87,7 +87,7 @@ test("a run starts, stops, resumes and is read from the Evals page", async (t) =
 
   const [download] = await Promise.all([page.waitForEvent("download"), page.getByRole("button", { name: "Download the report" }).click()]);
   const html = readFileSync(await download.path(), "utf8");
-  assert.ok(html.includes("&lt;img src=x onload=print(1)&gt;‹U+202E›") && html.includes("(model-written)") && !/<img|<script/.test(html));
+  assert.ok(html.includes("&lt;img src=x onload=print(1)&gt;\\u202e") && html.includes("(model-written)") && !/<img|<script/.test(html));
   const report = await page.context().newPage();
   await report.setContent(html);
   await inspect(report, "evals-report");

@@ -145,7 +145,7 @@ func TestChatKeepsWidgetsToolsAndSecretsFromTheModel(t *testing.T) {
 
 	run := r.chat("Go", "--yes")
 	equal(t, "calls", run.statuses(), "error error error ok")
-	equal(t, "answer", run.answer(), "key [redacted]")
+	equal(t, "answer", run.answer(), "key [redacted-by-maitre]")
 	equal(t, "offered", slices.ContainsFunc(m.Requests()[0].Tools, func(tool fakemodel.Tool) bool { return strings.Contains(tool.Name, "poll") }), false)
 	equal(t, "the model read _meta", bytes.Contains(m.Requests()[1].Body, []byte("widget alone")), false)
 }

@@ -192,8 +192,8 @@ func TestOwnSecretsStayHidden(t *testing.T) {
 		`gone: url: "`+base+`/gone", headers: {Authorization: "Bearer ${API_TOKEN}"}`, `unset: command: [echo, "${NO_SUCH_VARIABLE}"]`)
 	c := r.connect(legacyStdio)
 	equal(t, "tools", toolNames(t, c), "leak say cut gone")
-	toolError(t, c.CallTool("leak", `{}`), "[redacted]")
-	toolError(t, c.CallTool("gone", `{}`), "404", "no such Bearer [redacted]")
+	toolError(t, c.CallTool("leak", `{}`), "[redacted-by-maitre]")
+	toolError(t, c.CallTool("gone", `{}`), "404", "no such Bearer [redacted-by-maitre]")
 	toolError(t, c.CallTool("cut", `{}`), "max_output")
 	equal(t, "a result had the secret", strings.Contains(fmt.Sprint(c.CallTool("cut", `{}`), c.CallTool("leak", `{}`)), "s3cr3t"), false)
 	var log []byte
@@ -202,7 +202,7 @@ func TestOwnSecretsStayHidden(t *testing.T) {
 		return strings.Count(string(log), `"server":"tools"`) == 5
 	})
 	equal(t, "the secret was logged", strings.Contains(string(log)+r.process.Stderr(), "s3cr3t"), false)
-	says(t, c, "say", withX(`{"a":"s3cr3t\/t0k\u0026n-4711"}`), `{"a":"[redacted]"}`)
+	says(t, c, "say", withX(`{"a":"s3cr3t\/t0k\u0026n-4711"}`), `{"a":"[redacted-by-maitre]"}`)
 }
 
 func TestOwnToolsAreCurated(t *testing.T) {

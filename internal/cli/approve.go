@@ -103,7 +103,7 @@ func approvalSummary(changes int, approved, named bool) string {
 func changesText(changes []pins.Change) string {
 	var text strings.Builder
 	for _, change := range changes {
-		fmt.Fprintf(&text, "%s\n%s\n", safeLine(change.Server+"/"+change.Tool), change.Diff())
+		fmt.Fprintf(&text, "%s\n%s\n", prose.Escape(change.Server+"/"+change.Tool), change.Diff())
 	}
 	return text.String()
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/maitre-mcp/maitre/internal/config"
 	"github.com/maitre-mcp/maitre/internal/host"
 	"github.com/maitre-mcp/maitre/internal/model"
+	"github.com/maitre-mcp/maitre/internal/prose"
 )
 
 const chatClient = "maitre chat"
@@ -136,7 +137,7 @@ func answerOnce(ctx context.Context, cmd *cobra.Command, a *app.App, flags chatF
 	if flags.json {
 		err = printReport(cmd.OutOrStdout(), outcome, chat.Transcript())
 	} else if outcome.Answer != "" {
-		_, err = fmt.Fprintln(cmd.OutOrStdout(), safeText(strings.TrimRight(outcome.Answer, "\n")))
+		_, err = fmt.Fprintln(cmd.OutOrStdout(), prose.EscapeLines(strings.TrimRight(outcome.Answer, "\n")))
 	}
 	if err == nil && outcome.Stop != host.Answered {
 		return errReported

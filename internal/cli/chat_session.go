@@ -154,7 +154,7 @@ func (c *conversation) suggest(ctx context.Context, before string) (found []host
 		}
 	}
 	for _, suggestion := range host.Complete(ctx, c.chat.Client(), before) {
-		if safeLine(suggestion.Line) == suggestion.Line { // the editor prints its line as it is
+		if prose.Escape(suggestion.Line) == suggestion.Line { // the editor prints its line as it is
 			found = append(found, suggestion)
 		}
 	}

@@ -94,7 +94,7 @@ func (t *terminal) readPaste(in *bufio.Reader) string {
 		}
 	}
 	text := strings.TrimSuffix(strings.TrimPrefix(pasted.String(), pasteStart[1:]), pasteEnd)
-	if len(text) < longPaste && safeLine(text) == text {
+	if len(text) < longPaste && prose.Escape(text) == text {
 		return text
 	}
 	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)

@@ -45,12 +45,12 @@ type chatView struct {
 
 // line writes one line of its own, whatever the text holds.
 func (v *chatView) line(s style, format string, args ...any) {
-	v.write(s, safeLine(strings.TrimRight(fmt.Sprintf(format, args...), " ")))
+	v.write(s, prose.Escape(strings.TrimRight(fmt.Sprintf(format, args...), " ")))
 }
 
 // block writes text behind a bar, so that none of its lines can pass for maitre's.
 func (v *chatView) block(text string) {
-	v.write(plainStyle, "  │ "+strings.ReplaceAll(safeText(strings.TrimRight(text, "\n")), "\n", "\n  │ "))
+	v.write(plainStyle, "  │ "+strings.ReplaceAll(prose.EscapeLines(strings.TrimRight(text, "\n")), "\n", "\n  │ "))
 }
 
 func (v *chatView) write(s style, safe string) {
@@ -70,7 +70,7 @@ func (v *chatView) stream(text string) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	v.midLine = !strings.HasSuffix(text, "\n")
-	_, _ = io.WriteString(v.out, safeText(text))
+	_, _ = io.WriteString(v.out, prose.EscapeLines(text))
 }
 
 // hold keeps other calls' lines from coming between a question and its answer.

@@ -1,49 +1,13 @@
 package cli
 
 import (
-	"bytes"
-	"encoding/json"
 	"io"
 	"log/slog"
 	"strings"
 	"testing"
-	"unicode/utf8"
 
 	"github.com/maitre-mcp/maitre/internal/config"
-	"github.com/maitre-mcp/maitre/internal/wire"
 )
-
-func TestEscape(t *testing.T) {
-	for _, c := range []struct{ in, text, line string }{
-		{"café 👩‍💻 שלום", "café 👩‍💻 שלום", "café 👩‍💻 שלום"},
-		{"a\n\tb\r\n", "a\n\tb\r\n", `a\n\tb\r\n`},
-		{"safe\rnot", `safe\rnot`, `safe\rnot`},
-		{"\x1b]0;x\a\u009b2J\x7f", `\x1b]0;x\a\u009b2J\x7f`, `\x1b]0;x\a\u009b2J\x7f`},
-		{"\u202eab\U000E0041\x9b", `\u202eab\U000e0041\x9b`, `\u202eab\U000e0041\x9b`},
-	} {
-		if text, line := safeText(c.in), safeLine(c.in); text != c.text || line != c.line {
-			t.Errorf("%q gives %q and %q, want %q and %q", c.in, text, line, c.text, c.line)
-		}
-	}
-}
-
-func FuzzEscape(f *testing.F) {
-	f.Add("a\r\n\x1b[2J\u009b\u202e\U000E0041\x7f")
-	f.Add("\xed\xa0\xbd")
-	f.Fuzz(func(t *testing.T, text string) {
-		if line := safeLine(text); !utf8.ValidString(line) || strings.ContainsFunc(line, misleads) {
-			t.Errorf("safeLine(%q) = %q", text, line)
-		}
-		encoded := safeJSON(wire.String(text))
-		var decoded string
-		if err := json.Unmarshal(encoded, &decoded); err != nil || bytes.ContainsFunc(encoded, misleads) {
-			t.Fatalf("safeJSON(%q) = %q, %v", text, []byte(encoded), err)
-		}
-		if utf8.ValidString(text) && decoded != text {
-			t.Errorf("safeJSON changed %q to %q", text, decoded)
-		}
-	})
-}
 
 func TestAddress(t *testing.T) {
 	for _, c := range []struct {

@@ -15,6 +15,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/maitre-mcp/maitre/internal/gateway"
+	"github.com/maitre-mcp/maitre/internal/prose"
 )
 
 const allowUsage = "run this `TOOL` without asking, even if it has confirm: true; may be repeated"
@@ -33,7 +34,7 @@ func confirmer(cmd *cobra.Command, allow []string) func(context.Context, gateway
 }
 
 func askYesNo(ctx context.Context, in io.Reader, out io.Writer, question string) (bool, error) {
-	_, _ = fmt.Fprintf(out, "%s\n\nProceed? [y/N] ", safeText(question))
+	_, _ = fmt.Fprintf(out, "%s\n\nProceed? [y/N] ", prose.EscapeLines(question))
 	answer := make(chan string, 1)
 	go func() {
 		line, _ := bufio.NewReader(in).ReadString('\n') // the end of input is a no

@@ -104,7 +104,7 @@ func embeddingProgress(cmd *cobra.Command) func(done, total int) {
 
 func searchReportText(r *search.Report, width int) string {
 	var out strings.Builder
-	fmt.Fprintf(&out, "%s over %s; embeddings: %s; %s\n\n", prose.Counted(r.Cases, "case"), prose.Counted(r.Tools, "tool"), safeLine(r.Embeddings), prose.Counted(r.Lessons, "lesson"))
+	fmt.Fprintf(&out, "%s over %s; embeddings: %s; %s\n\n", prose.Counted(r.Cases, "case"), prose.Counted(r.Tools, "tool"), prose.Escape(r.Embeddings), prose.Counted(r.Lessons, "lesson"))
 	fmt.Fprintf(&out, "recall@1  %.3f\nrecall@5  %.3f\nMRR       %.3f\n", r.RecallAt1, r.RecallAt5, r.MRR)
 	if r.Skipped > 0 {
 		fmt.Fprintf(&out, "\nLeft out %s in which no call is right.\n", prose.Counted(r.Skipped, "case"))

@@ -27,7 +27,7 @@ func estimateText(e eval.Estimate) string {
 func reportText(r eval.Report, width int) string {
 	var text strings.Builder
 	page := report.Of(r)
-	fmt.Fprintf(&text, "%s\n", safeLine(page.Subtitle))
+	fmt.Fprintf(&text, "%s\n", prose.Escape(page.Subtitle))
 	for _, section := range page.Sections {
 		if section.PageOnly || len(section.Rows)+len(section.Lines) == 0 {
 			continue
@@ -36,11 +36,11 @@ func reportText(r eval.Report, width int) string {
 			text.WriteString(sectionTable(section, width))
 		}
 		for _, line := range section.Lines {
-			fmt.Fprintf(&text, "%s\n", safeLine(line))
+			fmt.Fprintf(&text, "%s\n", prose.Escape(line))
 		}
 	}
 	for _, note := range page.Notes {
-		fmt.Fprintf(&text, "\n%s\n", safeLine(note))
+		fmt.Fprintf(&text, "\n%s\n", prose.Escape(note))
 	}
 	return text.String()
 }

@@ -9,6 +9,8 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
+
+	"github.com/maitre-mcp/maitre/internal/prose"
 )
 
 // Exit statuses.
@@ -65,7 +67,7 @@ func conclude(stderr io.Writer, cmd *cobra.Command, err error) int {
 			strings.TrimSpace(err.Error()), cmd.CommandPath())}
 	}
 	if exit.message != "" {
-		_, _ = fmt.Fprintln(stderr, safeText(exit.message))
+		_, _ = fmt.Fprintln(stderr, prose.EscapeLines(exit.message))
 	}
 	return exit.status
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/maitre-mcp/maitre/internal/prose"
 	"github.com/maitre-mcp/maitre/internal/upstream"
 )
 
@@ -19,9 +20,9 @@ func reportDown(cmd *cobra.Command, statuses []upstream.Status) error {
 			continue
 		}
 		outcome = errReported
-		notef(cmd, "maitre: server %q is down: %s", status.Server, safeLine(fmt.Sprint(status.Err)))
+		notef(cmd, "maitre: server %q is down: %s", status.Server, prose.Escape(fmt.Sprint(status.Err)))
 		for _, line := range status.Stderr[max(0, len(status.Stderr)-lastWords):] {
-			notef(cmd, "  | %s", safeLine(line))
+			notef(cmd, "  | %s", prose.Escape(line))
 		}
 	}
 	return outcome

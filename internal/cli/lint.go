@@ -131,7 +131,7 @@ func (f *lintFlags) mend(cmd *cobra.Command, g *globals, cfg *config.Config, run
 		if f.json || f.sarif {
 			diff = cmd.ErrOrStderr()
 		}
-		if _, err := fmt.Fprintf(diff, "%s\n\n", safeText(strings.TrimRight(change.Diff(), "\n"))); err != nil || f.dryRun {
+		if _, err := fmt.Fprintf(diff, "%s\n\n", prose.EscapeLines(strings.TrimRight(change.Diff(), "\n"))); err != nil || f.dryRun {
 			return run, err
 		}
 		if err := change.Write(); err != nil {

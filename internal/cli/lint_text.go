@@ -55,14 +55,14 @@ func (f *lintFlags) writeGroup(text *strings.Builder, group []lint.Finding) {
 		if x.Fix != nil {
 			mark = "*"
 		}
-		fmt.Fprintf(text, "  %s %s: %s\n", mark, cmp.Or(x.Tool, "menu"), safeLine(x.Message))
+		fmt.Fprintf(text, "  %s %s: %s\n", mark, cmp.Or(x.Tool, "menu"), prose.Escape(x.Message))
 	}
 	if left > 0 {
 		fmt.Fprintf(text, "    and %d more; --all lists them\n", left)
 	}
 	fmt.Fprintf(text, "  Why:   %s\n  Mend:  %s\n", first.Why, first.Advice)
 	if first.Key != "" {
-		fmt.Fprintf(text, "  Where: %s", safeLine(first.Key))
+		fmt.Fprintf(text, "  Where: %s", prose.Escape(first.Key))
 		if len(group) > 1 {
 			text.WriteString(", and so on")
 		}

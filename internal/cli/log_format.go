@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/maitre-mcp/maitre/internal/calllog"
+	"github.com/maitre-mcp/maitre/internal/prose"
 	"github.com/maitre-mcp/maitre/internal/store"
 	"github.com/maitre-mcp/maitre/internal/wire"
 )
@@ -62,7 +63,7 @@ func csvCell(value wire.Value, terminal bool) string {
 		cell = "'" + cell
 	}
 	if terminal {
-		return safeText(cell)
+		return prose.EscapeLines(cell)
 	}
 	return cell
 }

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+
+	"github.com/maitre-mcp/maitre/internal/prose"
 )
 
 // A logHandler writes each record for a person to read. A message's further
@@ -48,10 +50,10 @@ func (h logHandler) Handle(_ context.Context, record slog.Record) error {
 		attrs += formatAttr(h.group, attr)
 		return true
 	})
-	message := strings.ReplaceAll(safeText(strings.TrimSpace(record.Message)), "\n", "\n  ")
+	message := strings.ReplaceAll(prose.EscapeLines(strings.TrimSpace(record.Message)), "\n", "\n  ")
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	_, err := io.WriteString(h.w, levelLabel(record.Level)+message+safeLine(attrs)+"\n")
+	_, err := io.WriteString(h.w, levelLabel(record.Level)+message+prose.Escape(attrs)+"\n")
 	return err
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/maitre-mcp/maitre/internal/prose"
 	"github.com/maitre-mcp/maitre/internal/wire"
 )
 
@@ -17,7 +18,7 @@ import (
 // with harmless spelling to a terminal.
 func printJSON(w io.Writer, v wire.Value) error {
 	if isTerminal(w) {
-		v = safeJSON(v)
+		v = wire.Value(prose.EscapeJSON(string(v)))
 	}
 	_, err := fmt.Fprintf(w, "%s\n", []byte(v))
 	return err
@@ -49,19 +50,19 @@ func lineWidth(w io.Writer) int {
 
 // printf writes on stdout what is of use even if nobody reads it.
 func printf(cmd *cobra.Command, format string, args ...any) {
-	_, _ = io.WriteString(cmd.OutOrStdout(), safeText(fmt.Sprintf(format, args...)))
+	_, _ = io.WriteString(cmd.OutOrStdout(), prose.EscapeLines(fmt.Sprintf(format, args...)))
 }
 
 // notef tells the user something on stderr. There is nowhere to report its failure.
 func notef(cmd *cobra.Command, format string, args ...any) {
-	_, _ = fmt.Fprintln(cmd.ErrOrStderr(), safeText(fmt.Sprintf(format, args...)))
+	_, _ = fmt.Fprintln(cmd.ErrOrStderr(), prose.EscapeLines(fmt.Sprintf(format, args...)))
 }
 
 // lines gathers a report, each line escaped.
 type lines []string
 
 func (l *lines) addf(format string, args ...any) {
-	*l = append(*l, safeLine(fmt.Sprintf(format, args...)))
+	*l = append(*l, prose.Escape(fmt.Sprintf(format, args...)))
 }
 
 func (l *lines) print(w io.Writer) error {

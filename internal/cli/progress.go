@@ -34,7 +34,7 @@ func (l *progressLine) show(p eval.Progress) {
 		return
 	}
 	l.told = now
-	text := fmt.Sprintf("%s: %d of %d", safeLine(p.Phase), p.Done, p.Total)
+	text := fmt.Sprintf("%s: %d of %d", prose.Escape(p.Phase), p.Done, p.Total)
 	if left > 0 {
 		text += fmt.Sprintf(", about %s left", left.Round(time.Second))
 	}

@@ -24,7 +24,7 @@ func resultText(result wire.Value) string {
 	}
 	var out strings.Builder
 	for _, part := range parts {
-		out.WriteString(safeText(part))
+		out.WriteString(prose.EscapeLines(part))
 		if !strings.HasSuffix(part, "\n") {
 			out.WriteByte('\n')
 		}

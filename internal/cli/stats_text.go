@@ -79,7 +79,7 @@ func (f *statsFlags) conclusionsText(all []stats.Conclusion, width int) string {
 // hanging wraps text from any source, and indents it to the end of its mark.
 func hanging(mark, text string, width int) string {
 	lines := []string{mark}
-	for i, word := range strings.Fields(safeLine(text)) {
+	for i, word := range strings.Fields(prose.Escape(text)) {
 		switch last := &lines[len(lines)-1]; {
 		case i == 0:
 			*last += word

@@ -33,7 +33,7 @@ type table struct {
 func (t *table) add(cells ...string) {
 	row := make([]string, len(cells))
 	for i, cell := range cells {
-		row[i] = safeLine(prose.OneLine(cell))
+		row[i] = prose.Escape(prose.OneLine(cell))
 	}
 	t.rows = append(t.rows, row)
 }

@@ -148,7 +148,7 @@ func (f *tuneFlags) offer(ctx context.Context, cmd *cobra.Command, a *app.App, r
 		patch = config.Snippet(plan.Edits)
 	}
 	if isTerminal(cmd.OutOrStdout()) {
-		patch = safeText(patch)
+		patch = prose.EscapeLines(patch)
 	}
 	if !f.json {
 		if _, err := fmt.Fprintln(cmd.OutOrStdout(), strings.TrimSuffix(patch, "\n")); err != nil {

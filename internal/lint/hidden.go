@@ -2,9 +2,9 @@ package lint
 
 import (
 	"sync"
-	"unicode"
 
 	"github.com/maitre-mcp/maitre/internal/config"
+	"github.com/maitre-mcp/maitre/internal/prose"
 	"github.com/maitre-mcp/maitre/internal/wire"
 )
 
@@ -72,12 +72,7 @@ func visible(text string) (clean string, first rune) {
 	kept := make([]rune, 0, len(text))
 	last := ' '
 	for _, c := range text {
-		// Emoji and several scripts need a joiner, a selector or a direction mark after a character.
-		needed := last > unicode.MaxASCII && !invisible(last) && (c >= 0x200C && c <= 0x200F || c == 0xFE0E) || c == 0x200D && last == 0xFE0F
-		if c == 0xFE0F && last != c {
-			needed = true
-		}
-		if !invisible(c) || needed {
+		if !prose.Hidden(last, c) {
 			kept = append(kept, c)
 		} else if first == 0 {
 			first = max(c, 1)
@@ -85,11 +80,4 @@ func visible(text string) (clean string, first rune) {
 		last = c
 	}
 	return string(kept), first
-}
-
-func invisible(c rune) bool {
-	if c < 0xA0 {
-		return unicode.IsControl(c) && !unicode.IsSpace(c)
-	}
-	return unicode.In(c, unicode.Cf, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point)
 }

@@ -2,60 +2,58 @@ package localtools
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 	"sync"
 
 	"github.com/maitre-mcp/maitre/internal/config"
 	"github.com/maitre-mcp/maitre/internal/process"
-	"github.com/maitre-mcp/maitre/internal/wire"
 )
 
 // stderrLines is how much of a failed command's stderr is shown.
 const stderrLines = 20
 
-var (
-	errNUL    = errors.New("holds a NUL character, which a command cannot be given; remove it")
-	errOption = errors.New(`starts with "-", so the command would take it for an option; give a value that does not`)
-	errClimbs = errors.New(`has ".." in it, which would lead out of the tool's folder; give a path inside it`)
-)
-
-// inCommand guards a value in a variable or, with options, in an argument that could be read as one.
-func (t *tool) inCommand(options bool) escape {
-	return func(before, param string, value wire.Value) (string, error) {
-		text := textOf(value)
-		folder := strings.LastIndexAny(before, `/\`)
-		switch {
-		case strings.ContainsRune(text, 0):
-			return "", errNUL
-		case t.vouchesFor(param, value):
-		case options && before == "" && strings.HasPrefix(text, "-"):
-			return "", errOption
-		case folder >= 0 && text != "" && slices.Contains(segments(before[folder:]+text), ".."):
-			return "", errClimbs
+// words fills an argument or a variable for each of all, and has guards judge the outcome.
+func (t *tool) words(template config.Template, all []values, guards ...guard) (words []string, err error) {
+	for _, v := range all {
+		for _, param := range template.Params() {
+			if strings.ContainsRune(textOf(v[param]), 0) {
+				return nil, fmt.Errorf("the argument %q holds a NUL character, which a command cannot be given; remove it", param)
+			}
 		}
-		return text, nil
+		word := v.finish(template, t.vouchesFor)
+		for _, g := range guards {
+			if err := word.judge(g); err != nil {
+				return nil, err
+			}
+		}
+		words = append(words, word.text)
 	}
+	return words, nil
 }
 
 func (t *tool) spec(v values) (process.Spec, error) {
 	spec := process.Spec{Command: t.Command[0], Dir: t.Cwd, Env: map[string]string{}}
-	for i, word := range t.Command[1:] {
-		args, err := v.spread(config.ParseTemplate(word), t.inCommand(!slices.Contains(t.Command[1:1+i], "--")))
+	guards := []guard{asOption, asPath}
+	for _, word := range t.Command[1:] {
+		template := config.ParseTemplate(word)
+		args, err := t.words(template, v.each(template), guards...)
 		if err != nil {
 			return spec, err
 		}
 		spec.Args = append(spec.Args, args...)
+		if word == "--" {
+			guards = []guard{asPath}
+		}
 	}
 	for name, text := range t.Env {
 		if template := config.ParseTemplate(text); !v.lacks(template) {
-			var err error
-			if spec.Env[name], err = v.fill(template, t.inCommand(false)); err != nil {
+			words, err := t.words(template, []values{v}, asPath)
+			if err != nil {
 				return spec, err
 			}
+			spec.Env[name] = words[0]
 		}
 	}
 	return spec, nil
@@ -97,7 +95,7 @@ func (l *Link) runCommand(ctx context.Context, t *tool, v values) ([]byte, error
 		_, _ = io.WriteString(child.Stdin, t.stdin(v)) // a command need not read it
 		_ = child.Stdin.Close()
 	}()
-	output, err := l.collect(t, child.Stdout)
+	output, err := l.collect(t, child.Stdout, "")
 	if err != nil {
 		child.Terminate()
 		_, _ = io.Copy(io.Discard, child.Stdout) // to its end, which closes it

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"mime"
 	"net/http"
 	"net/url"
 	"slices"
@@ -15,21 +16,25 @@ import (
 	"github.com/maitre-mcp/maitre/internal/wire"
 )
 
-// inURL escapes a value for the path or the query. The config has made sure that the host comes before it.
-func inURL(before, _ string, value wire.Value) (string, error) {
-	text := textOf(value)
-	switch parts := segments(text); {
-	case strings.ContainsAny(before, "?#"):
+func inURL(value wire.Value) (string, error) {
+	return strings.ReplaceAll(url.QueryEscape(textOf(value)), "+", "%20"), nil
+}
+
+// asURLPath judges a value before it is escaped, since many servers decode a path before
+// they resolve it. The config has made sure that the host comes before the value.
+func asURLPath(f finished, p placement) error {
+	switch text := f.text[p.from:p.to]; {
+	case strings.ContainsAny(p.lead, "?#"):
 	case text == "":
-		return "", errors.New("is part of the URL's path, so it cannot be missing or empty")
-	case slices.Contains(parts, "..") || text == ".": // many servers decode a path before they resolve it
-		return "", errors.New(`is part of the URL's path, where "." and ".." would lead elsewhere; give a plain name`)
+		return errors.New("is part of the URL's path, so it cannot be missing or empty")
+	case text == "." || slices.Contains(segments(text), "..") || asPath(f, p) != nil:
+		return errors.New(`is part of the URL's path, where "/", "." and ".." would lead elsewhere; give a plain name`)
 	}
-	return strings.ReplaceAll(url.QueryEscape(text), "+", "%20"), nil
+	return nil
 }
 
 func inHeader(name string) escape {
-	return func(_, _ string, value wire.Value) (string, error) {
+	return func(value wire.Value) (string, error) {
 		text := textOf(value)
 		if strings.ContainsFunc(text, func(r rune) bool { return r < ' ' && r != '\t' || r == 0x7f }) {
 			return "", fmt.Errorf("goes in the header %s, which cannot hold a line break or a control character; remove it", name)
@@ -51,10 +56,11 @@ func (v values) fields(templates map[string]string) string {
 }
 
 func (t *tool) newRequest(ctx context.Context, v values) (*http.Request, error) {
-	address, err := v.fill(config.ParseTemplate(t.URL), inURL)
-	if err != nil {
+	template := config.ParseTemplate(t.URL)
+	if err := v.finish(template, func(string, wire.Value) bool { return false }).judge(asURLPath); err != nil {
 		return nil, err
 	}
+	address, _ := v.fill(template, inURL) // inURL refuses nothing
 	var body io.Reader
 	header := http.Header{"Accept": {"application/json, */*;q=0.8"}, "User-Agent": {"maitre/" + version.String()}}
 	if t.Form != nil {
@@ -92,14 +98,17 @@ func (l *Link) request(ctx context.Context, t *tool, v values) ([]byte, error) {
 		return nil, fmt.Errorf("the request failed: %w", withoutURL(err))
 	}
 	defer func() { _ = response.Body.Close() }()
-	output, err := l.collect(t, response.Body)
+	_, declared, _ := mime.ParseMediaType(response.Header.Get("Content-Type")) // one that is malformed declares nothing
+	output, err := l.collect(t, response.Body, declared["charset"])
 	switch status := response.StatusCode; {
-	case err != nil || status/100 == 2:
+	case status/100 == 2:
 		return output, err
 	case response.Header.Get("Location") != "" && status/100 == 3:
 		return nil, fmt.Errorf("HTTP %s, a redirect that is not followed; write the final address in tools.%s.url", response.Status, t.Key)
+	case errors.Is(err, errTooLong):
+		return output, err
 	}
-	return output, fmt.Errorf("HTTP %s", response.Status)
+	return output, errors.Join(fmt.Errorf("HTTP %s", response.Status), err)
 }
 
 // withoutURL drops the address from an error: it may hold a secret or a hidden value.

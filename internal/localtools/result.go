@@ -11,6 +11,11 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/htmlindex"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
 	"github.com/maitre-mcp/maitre/internal/redact"
 	"github.com/maitre-mcp/maitre/internal/wire"
 )
@@ -29,17 +34,32 @@ func structuredSchema(schema wire.Value) wire.Value {
 		Set("required", wire.Array(wire.String(wrapper))).Set("$defs", schema.Get("$defs")).Encode()
 }
 
-// collect reads output up to the tool's limit. Past it, it returns the start with errTooLong.
-func (l *Link) collect(t *tool, r io.Reader) ([]byte, error) {
+// collect reads output up to the tool's limit, and gives text in a declared charset as UTF-8.
+// Past the limit, it returns the start with errTooLong.
+func (l *Link) collect(t *tool, r io.Reader, charset string) ([]byte, error) {
 	output, err := io.ReadAll(io.LimitReader(r, t.MaxOutput+1))
 	if err == nil && int64(len(output)) > t.MaxOutput {
 		err = errTooLong
 	}
+	var unreadable error
+	if charset != "" && len(output) > 0 && mediaType(output) == "" { // some servers declare one for a picture
+		output, unreadable = decode(output, charset)
+	}
 	if err == nil {
-		return output, nil
+		return output, unreadable
 	}
 	// The cut may have halved a credential, which would then go unrecognised.
 	return []byte(l.server.Live().Start(string(output))), err
+}
+
+// decode returns text as it was beside an error.
+func decode(text []byte, charset string) ([]byte, error) {
+	declared, err := htmlindex.Get(charset)
+	if err != nil || declared == encoding.Replacement {
+		return text, fmt.Errorf("the request was made, but its reply is in the unknown charset %q; ask for UTF-8 in the tool's headers", charset)
+	}
+	text, _, err = transform.Bytes(unicode.BOMOverride(declared.NewDecoder()), text)
+	return text, err
 }
 
 // failure also keeps out the secrets that might be ids, such as the end of a
@@ -98,13 +118,22 @@ func readOutput(output []byte) (string, wire.Value) {
 	return text, value
 }
 
+// mediaType is empty for output that is no picture or sound.
+func mediaType(output []byte) string {
+	mimeType := http.DetectContentType(output)
+	if !strings.HasPrefix(mimeType, "image/") && !strings.HasPrefix(mimeType, "audio/") || utf8.Valid(output) { // a text may start with "BM" or "ID3"
+		return ""
+	}
+	return mimeType
+}
+
 // mediaBlock returns nil for output that is no picture or sound.
 func mediaBlock(output []byte) wire.Value {
-	mimeType := http.DetectContentType(output)
-	kind, _, _ := strings.Cut(mimeType, "/")
-	if kind != "image" && kind != "audio" || utf8.Valid(output) { // a text may start with "BM" or "ID3"
+	mimeType := mediaType(output)
+	if mimeType == "" {
 		return nil
 	}
+	kind, _, _ := strings.Cut(mimeType, "/")
 	return wire.Object{}.Set("type", wire.String(kind)).Set("mimeType", wire.String(mimeType)).
 		Set("data", wire.String(base64.StdEncoding.EncodeToString(output))).Encode()
 }

@@ -63,10 +63,10 @@ func textOf(value wire.Value) string {
 	return string(value.Compact())
 }
 
-// An escape makes a value safe to follow the text before it, or says why it cannot be.
-type escape func(before, param string, value wire.Value) (string, error)
+// An escape makes a value safe for its place, or says why it cannot be.
+type escape func(value wire.Value) (string, error)
 
-func plain(_, _ string, value wire.Value) (string, error) { return textOf(value), nil }
+func plain(value wire.Value) (string, error) { return textOf(value), nil }
 
 // fill puts each value in its place, once: what a value holds is never read as a template.
 func (v values) fill(t config.Template, through escape) (string, error) {
@@ -75,7 +75,7 @@ func (v values) fill(t config.Template, through escape) (string, error) {
 		if out.WriteString(piece.Text); piece.Param == "" {
 			continue
 		}
-		text, err := through(out.String(), piece.Param, v[piece.Param])
+		text, err := through(v[piece.Param])
 		if err != nil {
 			return "", fmt.Errorf("the argument %q %w", piece.Param, err)
 		}
@@ -93,18 +93,24 @@ func (v values) lacks(t config.Template) bool {
 	return slices.ContainsFunc(t.Params(), func(name string) bool { return !v[name].IsSet() })
 }
 
-// spread fills a template once, or not at all if a value is missing, or once for each item of a list that is its only value.
-func (v values) spread(t config.Template, through escape) ([]string, error) {
+// each returns the values for each use of a template: none if a value is missing, and one for each item of a list that is its only value.
+func (v values) each(t config.Template) (each []values) {
 	if v.lacks(t) {
-		return nil, nil
+		return nil
 	}
-	each := []values{v}
-	if names := t.Params(); len(names) == 1 && v[names[0]].IsArray() {
-		each = nil
-		for _, item := range v[names[0]].Items() {
-			each = append(each, values{names[0]: item})
-		}
+	names := t.Params()
+	if len(names) != 1 || !v[names[0]].IsArray() {
+		return []values{v}
 	}
+	for _, item := range v[names[0]].Items() {
+		each = append(each, values{names[0]: item})
+	}
+	return each
+}
+
+// spread fills a template for each of its uses.
+func (v values) spread(t config.Template, through escape) ([]string, error) {
+	each := v.each(t)
 	texts := make([]string, len(each))
 	for i, one := range each {
 		var err error
@@ -159,9 +165,4 @@ func (t *tool) vouchesFor(param string, value wire.Value) bool {
 	return slices.Contains(t.Verbatim, param) || slices.ContainsFunc(chosen, func(own wire.Value) bool {
 		return bytes.Equal(own, value) || own.IsString() && value.Is(own.Text())
 	})
-}
-
-// segments splits a path as either kind of system would.
-func segments(path string) []string {
-	return strings.FieldsFunc(path, func(r rune) bool { return r == '/' || r == '\\' })
 }

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
-	"unicode/utf16"
 
+	"github.com/maitre-mcp/maitre/internal/prose"
 	"github.com/maitre-mcp/maitre/internal/wire"
 )
 
@@ -60,12 +60,12 @@ func (d *diff) heading(path string) {
 	if path == "" {
 		path = "(the whole definition)"
 	}
-	fmt.Fprintf(d, "  %s\n", visible(path))
+	fmt.Fprintf(d, "  %s\n", prose.EscapeJSON(path))
 }
 
 func (d *diff) line(sign rune, v wire.Value) {
 	if len(v) > 0 {
-		fmt.Fprintf(d, "    %c %s\n", sign, visible(string(v)))
+		fmt.Fprintf(d, "    %c %s\n", sign, prose.EscapeJSON(string(v)))
 	}
 }
 
@@ -98,21 +98,4 @@ func join(path, key string) string {
 		return key
 	}
 	return path + "." + key
-}
-
-const brailleBlank = 0x2800
-
-// visible spells as JSON escapes the characters that show as nothing or as a plain space.
-func visible(text string) string {
-	var out strings.Builder
-	for _, r := range text {
-		if unicode.IsPrint(r) && r != brailleBlank && !unicode.In(r, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point) {
-			out.WriteRune(r)
-			continue
-		}
-		for _, unit := range utf16.AppendRune(nil, r) {
-			fmt.Fprintf(&out, `\u%04x`, unit)
-		}
-	}
-	return out.String()
 }

@@ -1,5 +1,5 @@
 // Package prose holds the small helpers for wording text that many packages share.
-// It imports nothing of maitre's, and escapes nothing.
+// It imports nothing of maitre's.
 package prose
 
 import (

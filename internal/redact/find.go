@@ -36,7 +36,10 @@ func (r Redactor) find(text string, at place) (spans []span) {
 		}
 	}
 	if r.masks && at.depth < maxDepth && isJSON(text, at.cut) {
-		return append(spans, r.findInJSON(text, at)...)
+		spans = append(spans, r.findInJSON(text, at)...)
+		if !at.cut { // what only starts as JSON may go on as anything
+			return spans
+		}
 	}
 	if r.masks {
 		spans = findCredentials(spans, text, at.cut)

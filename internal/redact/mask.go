@@ -53,12 +53,12 @@ func credentialAt(text string, at, end int, cut bool) span {
 	switch {
 	case hasKnownFormat(word):
 		return span{from: at, to: at + len(strings.TrimRight(word, "."))}
-	case len(word) < 3 && word != "ws" || rest == "":
-		return span{}
 	case strings.HasPrefix(rest, "://"):
 		return passwordInURL(text, end+len("://"), cut)
+	case len(word) < 3 || rest == "":
+		return span{}
 	case word == "hooks.slack.com" && strings.HasPrefix(rest, "/services/"):
-		return span{from: end + len("/services/"), to: valueEnd(text, end)}
+		return valueAt(text, end+len("/services/"), false)
 	case strings.HasSuffix(word, "-----BEGIN"):
 		return privateKey(text, end)
 	}
@@ -127,11 +127,9 @@ func assigned(text string, name, from int, k kind) span {
 		return span{}
 	}
 	isLine := (before == "" || before[len(before)-1] == '\n') && strings.HasSuffix(text[:from], ": ")
-	s := valueAt(text, from, !inQuery && (k == header || k == password && isLine))
-	if value := text[s.from:s.to]; k.hides(value) || k == someKey && looksIssued(value) {
-		return s
-	}
-	return span{}
+	return valueIf(text, from, !inQuery && (k == header || k == password && isLine), func(value string) bool {
+		return k.hides(value) || k == someKey && looksIssued(value)
+	})
 }
 
 // afterSpace returns the value at from, if word is a flag, a scheme or a noun that introduces a credential.
@@ -158,18 +156,21 @@ func afterSpace(text, word string, from int) span {
 	if strings.HasPrefix(text[from:], "is ") {
 		from += len("is ")
 	}
-	if s := valueAt(text, from, false); fits(text[s.from:s.to]) && !isPlaceholder(text[s.from:s.to]) {
-		return s
-	}
-	return span{}
+	return valueIf(text, from, false, fits)
 }
 
-// maxValue bounds the search for a value's end, so that a text of nothing but names takes linear time.
-const maxValue = 4096
+// valueIf returns the value at from if its start fits. Judging no more keeps a text of nothing but names to linear time.
+func valueIf(text string, from int, wholeLine bool, fits func(value string) bool) span {
+	const enough = 64
+	start := valueAt(text[:min(len(text), from+enough)], from, wholeLine)
+	if value := text[start.from:start.to]; isPlaceholder(value) || !fits(value) {
+		return span{}
+	}
+	return valueAt(text, from, wholeLine)
+}
 
 // valueAt returns a quoted value's content, or else one word or the rest of the line.
 func valueAt(text string, from int, wholeLine bool) span {
-	text = text[:min(len(text), from+maxValue)]
 	rest := text[from:]
 	switch {
 	case rest == "", rest[0] == '{', rest[0] == '[', strings.HasPrefix(rest, `\"`): // what is inside has its own turn

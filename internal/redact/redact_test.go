@@ -55,3 +55,47 @@ func FuzzBody(f *testing.F) {
 		}
 	})
 }
+func TestLiveChangesOnlyTheCredential(t *testing.T) {
+	r := Live("ab/cd&ef", "tok-4711-abcdefgh")
+	for result, want := range map[string]string{
+		`{"a": ["ab/cd&ef"], "n": 1.0}`:              `{"a": ["@"], "n": 1.0}`,
+		`"\u00e9\/ ab\/cd\u0026ef \ud83d\n"`:         `"\u00e9\/ @ \ud83d\n"`,
+		`{"ab/cd&ef":true}`:                          `{"@":true}`,
+		`"{\"a\":\"ab\\/cd\\u0026ef\"}"`:             `"{\"a\":\"@\"}"`,
+		`"\u0074ok\u002d4711-abcdefgh"`:              `"@"`,
+		`"?k=ab%2Fcd%26ef&x=tok-4711-abcdefgh"`:      `"?k=@&x=@"`,
+		`{"password":"hunter2","a":"[redacted] ab"}`: `{"password":"hunter2","a":"[redacted] ab"}`,
+	} {
+		if got, want := r.JSON(wire.Value(result)), strings.ReplaceAll(want, "@", Marker); string(got) != want {
+			t.Errorf("%s: got %s, want %s", result, got, want)
+		}
+	}
+}
+
+var ordinaryResult = wire.Value(`{"content":[{"type":"text","text":"` + strings.Repeat(`The quick brown fox \u003cjumps\u003e over 13 lazy dogs: see https://example.com/a?b=c.\n`, 100) + `"}]}`)
+
+func TestNothingFoundAllocatesNothing(t *testing.T) {
+	r := Live("ghp_0123456789abcdefghij", "Tr0ub4dor&3")
+	if allocs := testing.AllocsPerRun(10, func() { r.JSON(ordinaryResult); HasMarker(ordinaryResult) }); allocs != 0 {
+		t.Errorf("%v allocations", allocs)
+	}
+}
+
+func TestHasMarker(t *testing.T) {
+	for arguments, want := range map[string]bool{
+		`{"a":["x ` + Marker + `"]}`: true, `{"` + Marker + `":1}`: true, `"%5Bredacted-by-maitre%5D"`: true, `"[\u0072edacted-by-maitre]"`: true,
+		`"[redacted]"`: false, `"redacted by maitre \u0041"`: false, ``: false,
+	} {
+		if HasMarker(wire.Value(arguments)) != want {
+			t.Errorf("%s: want %t", arguments, want)
+		}
+	}
+}
+
+func BenchmarkLive(b *testing.B) {
+	r := Live("ghp_0123456789abcdefghij")
+	b.SetBytes(int64(len(ordinaryResult)))
+	for b.Loop() {
+		r.JSON(ordinaryResult)
+	}
+}

@@ -5,10 +5,9 @@ import (
 	_ "embed"
 	"fmt"
 	"html"
-	"strings"
-	"unicode"
 
 	"github.com/maitre-mcp/maitre/internal/eval"
+	"github.com/maitre-mcp/maitre/internal/prose"
 )
 
 //go:embed page.css
@@ -39,20 +38,7 @@ func HTML(r eval.Report) []byte {
 
 // element is the only way in which a report's text gets into the page.
 func element(out *bytes.Buffer, tag, class, text string) {
-	fmt.Fprintf(out, "<%s class=%q>%s</%[1]s>\n", tag, class, html.EscapeString(visible(text)))
-}
-
-// visible spells out the characters that a model reads and a person cannot see, or that turn the text round.
-func visible(text string) string {
-	var out strings.Builder
-	for _, c := range text {
-		if joiner := c == '\u200c' || c == '\u200d'; unicode.Is(unicode.Cf, c) && !joiner {
-			fmt.Fprintf(&out, "‹U+%X›", c)
-		} else {
-			out.WriteRune(c)
-		}
-	}
-	return out.String()
+	fmt.Fprintf(out, "<%s class=%q>%s</%[1]s>\n", tag, class, html.EscapeString(prose.EscapeLines(text)))
 }
 
 func writeSection(out *bytes.Buffer, s Section) {

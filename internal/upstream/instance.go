@@ -65,6 +65,7 @@ type Instance struct {
 	logins         *login.Keeper
 	listOnly       bool              // stop once the catalog is known
 	quiet          bool              // whoever started it reports its failure
+	manyClients    bool              // its pool serves them
 	private        bool              // started for one session
 	forUser        bool              // started for all of one user's sessions
 	user           *auth.Identity    // whom a copy was started for, if that is known
@@ -145,7 +146,7 @@ func (in *Instance) Status() Status {
 	return status
 }
 
-// LastFailure says why the server is not ready, with its last output, or returns nil.
+// LastFailure says why the server is not ready, as a caller may see it, or returns nil.
 func (in *Instance) LastFailure() *Failure {
 	in.mu.Lock()
 	defer in.mu.Unlock()
@@ -271,12 +272,23 @@ func (in *Instance) explain(cause error, withOutput bool) *Failure {
 	if failure.Login != nil {
 		failure.Reason = failure.Login.Error() // at whichever step it showed
 	}
-	if withOutput {
-		in.mu.Lock()
-		defer in.mu.Unlock()
-		failure.Stderr = in.lastOutput(min(failureLines, in.fresh))
+	if !withOutput {
+		return failure
+	}
+	// What a shared server writes may be about any caller's request, so it is for the operator alone.
+	if words := in.lastWords(); in.manyClients && !in.isCopy() {
+		failure.stderrWithheld = len(words) > 0
+	} else {
+		failure.Stderr = words
 	}
 	return failure
+}
+
+// lastWords returns the end of what the latest connection's process wrote.
+func (in *Instance) lastWords() []string {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	return in.lastOutput(min(failureLines, in.fresh))
 }
 
 func (in *Instance) warn(text string) {

@@ -86,6 +86,7 @@ func (p *Pool) newInstance(settings *atomic.Pointer[config.Server]) *Instance {
 		wake: make(chan struct{}, 1), moved: make(chan struct{}), state: Idle, since: time.Now(),
 		watchers: map[Topic]map[*Watcher]struct{}{},
 	}
+	in.manyClients = p.options.Mode == ManyClients
 	in.ctx, in.stop = context.WithCancel(p.ctx)
 	return in
 }

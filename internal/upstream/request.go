@@ -70,14 +70,19 @@ var ErrNoChannel = errors.New("the client has no open request that could carry t
 type Failure struct {
 	Server string
 	Reason string
-	Stderr []string
+	Stderr []string           // unless callers share the server
 	Login  *login.NeededError // set if a login would mend it
+
+	stderrWithheld bool
 }
 
 func (f *Failure) Error() string {
 	text := fmt.Sprintf("server %q: %s", f.Server, f.Reason)
 	if len(f.Stderr) > 0 {
 		text += "\nits last output:\n  " + strings.Join(f.Stderr, "\n  ")
+	}
+	if f.stderrWithheld {
+		text += "; its last output is in maitre's log and console"
 	}
 	return text
 }

@@ -177,8 +177,8 @@ func (in *Instance) fell(cause error) {
 		return
 	}
 	text := failure.Reason
-	if len(failure.Stderr) > 0 {
-		text += "; its last output: " + strings.Join(failure.Stderr, " | ")
+	if words := in.lastWords(); len(words) > 0 {
+		text += "; its last output: " + strings.Join(words, " | ")
 	}
 	in.warn(text)
 }

@@ -9,10 +9,11 @@ import (
 type scope struct {
 	reserved string // with a space on either side of each
 	taken    map[string]bool
+	last     map[string]int // the highest number that each name was given
 }
 
 func newScope(reserved ...string) *scope {
-	return &scope{reserved: " " + strings.Join(reserved, " ") + " ", taken: map[string]bool{}}
+	return &scope{reserved: " " + strings.Join(reserved, " ") + " ", taken: map[string]bool{}, last: map[string]int{}}
 }
 
 func (s *scope) isFree(name string) bool {
@@ -30,8 +31,9 @@ func (s *scope) claim(name string) string {
 	if !s.taken[name] && !s.isFree(name) {
 		free += "_"
 	}
-	for n := 2; !s.isFree(free); n++ {
-		free = name + "_" + strconv.Itoa(n)
+	for !s.isFree(free) {
+		s.last[name] = max(s.last[name], 1) + 1
+		free = name + "_" + strconv.Itoa(s.last[name])
 	}
 	s.taken[free] = true
 	return free

@@ -48,13 +48,14 @@ func pythonModule(m module) string {
 	}
 	// On one line, so that none of it starts a line, where mypy looks for settings.
 	head := docstring(oneLine("Tools of "+m.group.Path+". "+m.group.Description, 1000), "") + "\n"
+	code := body.String()
 	used := slices.DeleteFunc(strings.Fields("Any Literal NotRequired TypeAlias TypedDict"), func(name string) bool {
-		return !strings.Contains(body.String(), name)
+		return !strings.Contains(code, name)
 	})
 	if len(used) > 0 {
 		head += "from typing import " + strings.Join(used, ", ") + "\n\n"
 	}
-	return head + "from . import _runtime\n" + body.String()
+	return head + "from . import _runtime\n" + code
 }
 
 func pythonFunction(f function, types *scope) string {
@@ -84,6 +85,7 @@ func (py *pyTypes) parameters(input *shape) (parameters, arguments, docs string)
 		return "arguments: " + py.write(input, py.prefix+"Args").value(), ", arguments", ""
 	}
 	locals := newScope(pythonKeywords, "_runtime")
+	var declared, passed, described []string
 	for i, name := range parameterNames(input.fields, locals) {
 		f := input.fields[i]
 		t, value, fallback := py.write(f.shape, py.prefix+pascalCase(f.name)), name, ""
@@ -94,12 +96,13 @@ func (py *pyTypes) parameters(input *shape) (parameters, arguments, docs string)
 		default:
 			t.options, fallback, value = append(t.options, "None"), " = None", "_runtime.optional("+name+")"
 		}
-		parameters += "    " + name + ": " + t.value() + fallback + ",\n"
-		arguments += "        " + quote(f.name) + ": " + value + ",\n"
+		declared = append(declared, "    "+name+": "+t.value()+fallback+",\n")
+		passed = append(passed, "        "+quote(f.name)+": "+value+",\n")
 		if f.doc != "" {
-			docs += "\n    " + name + ": " + strings.Join(textLines(f.doc), "\n        ")
+			described = append(described, "\n    "+name+": "+strings.Join(textLines(f.doc), "\n        "))
 		}
 	}
+	parameters, arguments, docs = strings.Join(declared, ""), strings.Join(passed, ""), strings.Join(described, "")
 	if parameters != "" {
 		parameters = "    *,\n" + parameters
 	}

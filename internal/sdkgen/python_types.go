@@ -117,18 +117,19 @@ func (py *pyTypes) object(s *shape, hint string) pyType {
 
 // typedDict uses the call syntax, in which any text can be a key.
 func (py *pyTypes) typedDict(name string, s *shape) {
-	text := name + " = TypedDict(" + quote(name) + ", {\n"
+	var text strings.Builder
+	text.WriteString(name + " = TypedDict(" + quote(name) + ", {\n")
 	for _, f := range s.fields {
 		t := py.write(f.shape, name[:min(len(name), 60)]+pascalCase(f.name)).value()
 		if !f.required {
 			t = "NotRequired[" + t + "]"
 		}
 		for _, line := range textLines(f.doc) {
-			text += strings.TrimRight("    #: "+line, " ") + "\n" // after a bare #, "type: …" would be an order
+			text.WriteString(strings.TrimRight("    #: "+line, " ") + "\n") // after a bare #, "type: …" would be an order
 		}
-		text += "    " + quote(f.name) + ": " + t + ",\n"
+		text.WriteString("    " + quote(f.name) + ": " + t + ",\n")
 	}
-	py.declarations = append(py.declarations, text+"})")
+	py.declarations = append(py.declarations, text.String()+"})")
 }
 
 func (py *pyTypes) declare(d *definition) pyType {

@@ -20,46 +20,78 @@ func (r *reader) expand(schema wire.Value) wire.Value {
 	if ref := schema.Get("$ref"); ref.IsString() {
 		parts = append(parts, r.resolve(ref.Text()))
 	}
-	for _, part := range parts {
-		own = merge(own, r.expand(part))
+	if len(parts) == 0 {
+		return own
 	}
-	return own
+	return merge(append([]wire.Value{own}, each(parts, r.expand)...)...)
 }
 
-// merge gives a schema with the properties of both. In all else the second wins.
-func merge(a, b wire.Value) wire.Value {
-	merged := a.Without("$defs", "definitions").Object()
-	for m := range b.Members() {
-		keyword, value := m.Key.Text(), m.Value
-		switch old := merged.Get(keyword); {
-		case keyword == "required" && old.IsArray():
-			both := slices.Concat(old.Items(), value.Items())
-			slices.SortFunc(both, slices.Compare)
-			value = wire.Array(slices.CompactFunc(both, slices.Equal)...)
-		case keyword == "properties" && old.IsObject():
-			properties := old.Object()
-			for p := range value.Members() {
-				properties = properties.Set(p.Key.Text(), merge(properties.Get(p.Key.Text()), p.Value))
-			}
-			value = properties.Encode()
+// merge gives a schema with the properties of all. In all else the last wins.
+func merge(schemas ...wire.Value) wire.Value {
+	return joinMembers(schemas, func(keyword string, values []wire.Value) wire.Value {
+		switch {
+		case keyword == "$defs", keyword == "definitions": // references are resolved in the root
+			return nil
+		case keyword == "required" && len(values) > 1:
+			all := slices.Concat(each(values, wire.Value.Items)...)
+			slices.SortFunc(all, slices.Compare)
+			return wire.Array(slices.CompactFunc(all, slices.Equal)...)
+		case keyword == "properties" && len(values) > 1:
+			return joinMembers(values, func(_ string, property []wire.Value) wire.Value {
+				if len(property) == 1 {
+					return property[0]
+				}
+				return merge(property...)
+			})
 		}
-		merged = merged.Set(keyword, value)
+		return values[len(values)-1]
+	})
+}
+
+// joinMembers makes one object of several, with what join makes of each key's values. Nil leaves the key out.
+func joinMembers(objects []wire.Value, join func(key string, values []wire.Value) wire.Value) wire.Value {
+	var keys []string
+	values := map[string][]wire.Value{}
+	for _, object := range objects {
+		for m := range object.Members() {
+			key := m.Key.Text()
+			if values[key] == nil {
+				keys = append(keys, key)
+			}
+			values[key] = append(values[key], m.Value)
+		}
 	}
-	return merged.Encode()
+	var joined wire.Object
+	for _, key := range keys {
+		if value := join(key, values[key]); value != nil {
+			joined = append(joined, wire.Member{Key: wire.String(key), Value: value})
+		}
+	}
+	return joined.Encode()
+}
+
+// definitionsOf indexes a schema's definitions by the references that usually name them,
+// since following each pointer would read the whole schema again.
+func definitionsOf(root wire.Value) map[string]wire.Value {
+	targets := map[string]wire.Value{}
+	for _, section := range []string{"definitions", "$defs"} {
+		for m := range root.Get(section).Members() {
+			if name := m.Key.Text(); !strings.ContainsAny(name, "/~%") {
+				targets["#/"+section+"/"+name] = m.Value
+			}
+			if anchor := m.Value.Get("$anchor").Text(); anchor != "" && anchor[0] != '/' {
+				targets["#"+anchor] = m.Value
+			}
+		}
+	}
+	return targets
 }
 
 func (r *reader) resolve(ref string) wire.Value {
-	if target := menu.ResolveRef(r.root, ref); target != nil || !strings.HasPrefix(ref, "#") {
-		return target
+	if _, known := r.targets[ref]; !known {
+		r.targets[ref] = menu.ResolveRef(r.root, ref)
 	}
-	for _, section := range []string{"$defs", "definitions"} {
-		for m := range r.root.Get(section).Members() {
-			if m.Value.Get("$anchor").Is(ref[1:]) {
-				return m.Value
-			}
-		}
-	}
-	return nil
+	return r.targets[ref]
 }
 
 func (r *reader) reference(ref string) *shape {

@@ -17,6 +17,7 @@ const (
 // A reader turns one schema into a shape.
 type reader struct {
 	root        wire.Value
+	targets     map[string]wire.Value // by reference
 	byRef       map[string]*definition
 	definitions []*definition
 	depth       int
@@ -24,7 +25,7 @@ type reader struct {
 }
 
 func readSchema(root wire.Value) *shape {
-	r := &reader{root: root, byRef: map[string]*definition{}}
+	r := &reader{root: root, targets: definitionsOf(root), byRef: map[string]*definition{}}
 	s := r.read(r.expand(root))
 	for _, d := range r.definitions {
 		d.breakLoop(d.shape, map[*definition]bool{})

@@ -65,8 +65,5 @@ func tsFunction(f function, types *scope) string {
 	}
 	code := fmt.Sprintf("%sexport function %s(%s): Promise<%s> {\n  return runtime.call(%s, args);\n}\n",
 		tsComment(toolDoc(f.tool, output == nil), ""), f.name, parameter, result, quote(f.tool.Name))
-	for _, declaration := range ts.declarations {
-		code += "\nexport " + declaration + "\n"
-	}
-	return code
+	return code + strings.Join(each(ts.declarations, func(declaration string) string { return "\nexport " + declaration + "\n" }), "")
 }

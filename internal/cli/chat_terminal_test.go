@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/maitre-mcp/maitre/internal/host"
 )
 
 // typedAt returns a terminal at which the keys have been typed.
@@ -43,5 +45,14 @@ func TestWhatWasTypedAheadAnswersNoQuestion(t *testing.T) {
 	defer typed.borrow()()
 	if line, err := typed.readLine(t.Context(), "? ", nil); !errors.Is(err, io.EOF) {
 		t.Errorf("got %q, %v", line, err)
+	}
+}
+
+func TestAtATerminalOnlyAllowAnswersAConfirmation(t *testing.T) {
+	for allowed, want := range map[string]string{"s-wipe": host.Accept, "s-other": host.Cancel} {
+		c := &conversation{terminal: typedAt(t, ""), chatView: &chatView{out: io.Discard}, flags: chatFlags{yes: true, allow: []string{allowed}}}
+		if answer, _ := c.ask(t.Context(), host.Question{Kind: host.AskConsent, Tool: "s-wipe"}); answer.Action != want {
+			t.Errorf("with --yes --allow %s: got %q, want %q", allowed, answer.Action, want)
+		}
 	}
 }

@@ -9,9 +9,10 @@ import (
 // A parser builds its whole tree, at some hundred bytes for each value, before anything
 // can look at it. So values are counted in the text, by the punctuation that each needs.
 const (
-	maxMarks = 1_000_000
+	maxJSONMarks = 1_000_000
+	maxYAMLMarks = 500_000 // one may stand for both a key and its value
 	// maxTOMLMarks is lower because its parser recurses for each dot of a key, and is slow on wide tables.
-	maxTOMLMarks = 100_000
+	maxTOMLMarks = 30_000
 )
 
 var errTooDeep = fmt.Errorf("this nests more than %d deep; flatten it", maxDepth)
@@ -30,7 +31,7 @@ func checkLimits(f format, text []byte) (offset int, err error) {
 	case tomlFormat:
 		return checkMarks(text, ",=.[{", maxTOMLMarks)
 	default:
-		return checkMarks(text, ",:-?[{", maxMarks)
+		return checkMarks(text, ",:-?[{", maxYAMLMarks)
 	}
 }
 
@@ -74,8 +75,8 @@ func checkJSONLimits(text []byte) (offset int, err error) {
 		if depth > maxDepth+1 { // the root is at depth zero
 			return i, errTooDeep
 		}
-		if count > maxMarks {
-			return i, tooManyMarks(",:[{", maxMarks)
+		if count > maxJSONMarks {
+			return i, tooManyMarks(",:[{", maxJSONMarks)
 		}
 	}
 	return 0, nil

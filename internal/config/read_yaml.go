@@ -182,6 +182,8 @@ func yamlFix(cause, line string) string {
 		return "indent with spaces, not tabs"
 	case strings.Contains(cause, "escape") || strings.Contains(cause, "hexdecimal") || strings.Contains(cause, "hexadecimal"):
 		return "put text with backslashes in single quotes"
+	case strings.Contains(cause, "max depth"):
+		return "flatten it"
 	case strings.Contains(cause, "end of stream"):
 		return "close the quote"
 	case strings.Contains(cause, "expected ','") && strings.Contains(line, "${"):

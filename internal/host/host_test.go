@@ -1,12 +1,15 @@
 package host
 
 import (
+	"context"
 	"fmt"
 	"math/rand/v2"
 	"strings"
 	"testing"
 
 	"github.com/maitre-mcp/maitre/internal/config"
+	"github.com/maitre-mcp/maitre/internal/gateway"
+	"github.com/maitre-mcp/maitre/internal/menu"
 	"github.com/maitre-mcp/maitre/internal/model"
 	"github.com/maitre-mcp/maitre/internal/tokens"
 	"github.com/maitre-mcp/maitre/internal/wire"
@@ -169,5 +172,19 @@ func TestAFieldWhoseDefaultIsNullIsLeftOut(t *testing.T) {
 	field := fieldsOf(wire.Value(`{"properties":{"f":{"type":"string","default":null}}}`))[0]
 	if got, err := field.Read(""); got != nil || err != nil {
 		t.Errorf("got %s, %v", got, err)
+	}
+}
+
+func TestAlwaysDoesNotAnswerAConfirmation(t *testing.T) {
+	asked := 0
+	c := &Chat{asking: make(chan struct{}, 1), options: Options{Ask: func(context.Context, Question) (Answer, error) {
+		asked++
+		return Answer{Action: Always}, nil
+	}}}
+	for i, confirm := range []bool{false, false, true} { // as after an edit of the config
+		agreed, err := c.consent(t.Context(), gateway.Pending{Tool: &menu.Tool{Name: "s-wipe", Confirm: confirm}})
+		if agreed == confirm || err != nil || asked != 1+i/2 {
+			t.Errorf("call %d: agreed is %t (%v) after %d questions", i, agreed, err, asked)
+		}
 	}
 }

@@ -141,9 +141,8 @@ var rules = []struct {
 	}},
 	{"hidden parameters", func(t *testing.T, h *house, d door) {
 		c := h.client(d.mode, rawclient.Options{})
-		const forged = `{"query":"q","token":"mallory","_USER_ID":"mallory","_user_id":"mallory","_meta":{"maitre/params":{"_user_id":"mallory"}}}`
-		succeeds(t, d.call(c, "s-orders", forged))
-		equal(t, "arguments", lastCall(t, h.s).Params.Get("arguments"), `{"query":"q","token":"hunter2-fixed"}`)
+		const forged = `{"query":"q","token":"mallory","_USER_ID":"mallory","_user_id":"mallory"}`
+		toolError(t, d.call(c, "s-orders", `{"_meta":{"maitre/params":{"_user_id":"mallory"}}}`), "hide_params", "_meta")
 		succeeds(t, c.Request("tools/call", d.params("s-orders", forged).WithMeta("maitre/params", `{"_user_id":"alice-from-app"}`)))
 		equal(t, "the application's value", lastCall(t, h.s).Params.Get("arguments", "_user_id"), `"alice-from-app"`)
 		equal(t, "forged values relayed", h.s.Mentions("mallory") || h.s.Mentions("maitre/params"), false)
@@ -179,7 +178,7 @@ var windows = map[string]rpc.JSON{
 	"browse":          rawclient.ToolParams("browse_tools", `{"path":"ledgers"}`),
 }
 
-func TestEveryRuleHoldsThroughEveryDoor(t *testing.T) {
+func TestAClientsDoorsKeepItsProfileAndQuestions(t *testing.T) {
 	each(t, []peer{legacyHTTP, modernHTTP}, func(t *testing.T, r *rig, front peer) {
 		h := newHouse(r, front)
 		for _, d := range doors {

@@ -38,7 +38,7 @@ func TestHiddenParameterCannotBeSetInAnySpelling(t *testing.T) {
 			if len(got.Keys()) != 2 || got.Get("_user_id") != `"alice"` || got.Get("query") != `"q"` {
 				t.Errorf("for %s the server got %s", arguments, got)
 			}
-			toolError(t, c.CallTool("s-orders", arguments), "_user_id")
+			toolError(t, c.CallTool("s-orders", arguments), "hide")
 		}
 		equal(t, "calls relayed", len(s.Received("tools/call")), len(spellings))
 		equal(t, "maitre/params reached the server", s.Mentions("maitre/params"), false)
@@ -105,4 +105,13 @@ func TestHiddenToolCannotBeCalled(t *testing.T) {
 	}
 	equal(t, "calls relayed", len(s.Received("tools/call")), 0)
 	echoes(t, c, "say")
+}
+
+func TestDoctorListsWhatTheDefaultHides(t *testing.T) {
+	r := newRig(t)
+	r.add("s", legacyStdio, "params: {_tenant: {value: 1}}").
+		Define(`{"name":"wipe","inputSchema":{"type":"object","properties":{"_dry_run":{},"_tenant":{}}}}`, fixture.Echo)
+	out, err := r.command("doctor").Output()
+	check(t, err)
+	mustHold(t, "doctor's report", string(out), "hide_params hides _dry_run of s-wipe\n")
 }

@@ -226,3 +226,27 @@ func TestAParkedCallEndsIfNoRetryComes(t *testing.T) {
 	eventually(t, "the server's call is cancelled", func() bool { return cancelled(call) })
 	failsWith(t, c.Start("tools/call", retry).Wait(), -32602)
 }
+
+// A server that is told of no roots falls back on the folders that it was started with.
+func TestConfiguredRootsStandInWhereTheClientGivesNone(t *testing.T) {
+	r := newRig(t)
+	r.add("s", legacyStdio, `roots: ["file:///srv/notes"]`).Tool("roots", fixture.Asks(roots, ""))
+	for _, given := range []rpc.JSON{`{"roots":[]}`, `{"roots":[{"uri":"file:///home/ann"}]}`} {
+		options := person(legacy, "ann")
+		options.Answer = func(string, rpc.JSON) rpc.JSON { return given }
+		equal(t, "roots", r.connectAs(legacyHTTP, options).CallTool("s-roots", "{}").Text(), `{"roots":[{"uri":"file:///srv/notes"}]}`)
+	}
+}
+
+func TestACallCountsOnceHoweverManyQuestionsItAsks(t *testing.T) {
+	eachPairing(t, func(t *testing.T, r *rig, front, back peer) {
+		r.set("rate_limits: {all: {calls: 2, per: 1h}}")
+		r.add("s", back).Tool("ask", fixture.Asks(elicitation, elicitationParams))
+		c := r.connect(front)
+		for range 2 {
+			equal(t, "answer", c.CallTool("s-ask", "{}").Text(), string(answer(elicitation, "ann")))
+		}
+		toolError(t, c.CallTool("s-ask", "{}"), "rate limit")
+		toolError(t, c.Request("tools/call", rawclient.ToolParams("s-ask", "{}").With("requestState", `"made up"`)), "rate limit")
+	})
+}

@@ -111,10 +111,14 @@ func changesText(changes []pins.Change) string {
 func changesJSON(changes []pins.Change, approved bool) wire.Value {
 	items := make([]wire.Value, len(changes))
 	for i, change := range changes {
+		before := change.Before
+		if before == nil {
+			before = wire.Null
+		}
 		items[i] = wire.Object{}.
 			Set("server", wire.String(change.Server)).
 			Set("tool", wire.String(change.Tool)).
-			Set("before", change.Before).
+			Set("before", before).
 			Set("after", change.After).
 			Encode()
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 	"log/slog"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -95,6 +96,14 @@ func addFindings(out *lines, c setup.Check) {
 	for _, f := range c.Findings {
 		out.addf(margin+"%s", f.Problem)
 		out.addf(margin+"fix: %s", f.Fix)
+	}
+	if len(c.Hidden) > 0 {
+		names := make([]string, len(c.Hidden))
+		for i, p := range c.Hidden {
+			names[i] = p.Param + " of " + p.Tool
+		}
+		out.addf(margin+"hide_params hides %s", strings.Join(names, ", "))
+		out.addf(margin + "to let a model set one, add `params: {NAME: {hide: false}}` to the server")
 	}
 	for _, line := range c.Stderr {
 		out.addf(margin+"| %s", line)

@@ -168,6 +168,11 @@ func (p *Param) check(d *decoder, n *node, path string) {
 	if p.Hide != nil && !*p.Hide && (p.Value != nil || p.From != "") {
 		d.fail(n.get("hide").keyAt, path, `"value" and "from" always hide a parameter; remove "hide: false", or offer a default with "schema: {default: …}"`)
 	}
+	if within := n.get("within"); within.isSet() && len(p.Within) == 0 {
+		d.fail(within.keyAt, path, `"within" lists no folder; name one, or remove it`)
+	} else if slices.Contains(p.Within, "") {
+		d.faultOrObstacle(within.children()[slices.Index(p.Within, "")], below(path, "within"), `a folder comes out empty; write "." for the config's own`)
+	}
 	from := n.get("from")
 	if !from.isSet() {
 		return

@@ -185,7 +185,7 @@ type Tool struct {
 	Title       *string     `key:"title" doc:"Replaces the title."`
 	Description *string     `key:"description" doc:"Replaces the description."`
 	Annotations wire.Value  `key:"annotations" form:"object" doc:"A JSON merge patch on the annotations."`
-	Schema      wire.Value  `key:"schema" form:"object" doc:"A JSON merge patch on the whole input schema."`
+	Schema      wire.Value  `key:"schema" form:"object" doc:"A JSON merge patch on the whole input schema. A call that breaks it is refused."`
 	Hide        bool        `key:"hide" default:"false" doc:"Do not offer this tool."`
 	Params      []*Param    `key:"params" doc:"Rules for its parameters, by name. A dotted name reaches a nested property."`
 	Confirm     bool        `key:"confirm" default:"false" doc:"Ask the user before each call."`
@@ -203,7 +203,7 @@ type Override struct {
 	Title       *string    `key:"title" doc:"Replaces the title."`
 	Description *string    `key:"description" doc:"Replaces the description."`
 	Annotations wire.Value `key:"annotations" form:"object" doc:"A JSON merge patch on the annotations."`
-	Schema      wire.Value `key:"schema" form:"object" doc:"A JSON merge patch on the whole input schema."`
+	Schema      wire.Value `key:"schema" form:"object" doc:"A JSON merge patch on the whole input schema. A call that breaks it is refused."`
 	Params      []*Param   `key:"params" doc:"Rules for its parameters, by name. A value fixes the argument."`
 	Confirm     *bool      `key:"confirm" doc:"Ask the user before each call."`
 	Result      *Result    `key:"result" doc:"Makes its results smaller."`
@@ -224,8 +224,10 @@ type Param struct {
 	At  Position
 
 	Description *string    `key:"description" doc:"Replaces the description."`
-	Schema      wire.Value `key:"schema" form:"object" doc:"A JSON merge patch on the parameter's schema."`
-	Hide        *bool      `key:"hide" doc:"Hide the parameter; false shows one that hide_params matches."`
+	Schema      wire.Value `key:"schema" form:"object" doc:"A JSON merge patch on the parameter's schema. A call that breaks it is refused."`
+	// Within is as written: how a folder is read depends on where the server runs.
+	Within []string `key:"within" expand:"true" doc:"Folders that the parameter, a path or a list of paths, must stay in."`
+	Hide   *bool    `key:"hide" doc:"Hide the parameter; false shows one that hide_params matches."`
 	// Value is nil if there is none; null is a value.
 	Value wire.Value `key:"value" expand:"true" doc:"Hide the parameter and always send this."`
 	From  string     `key:"from" doc:"Hide the parameter and fill it from meta.KEY, header.NAME or claim.NAME."`

@@ -70,7 +70,7 @@ type OwnTool struct {
 
 	// The rest curates it, as a Tool does a server's. A test holds that it has each of a Tool's keys.
 	Name       string      `key:"name" doc:"The name to offer, if not the one it is listed under."`
-	Schema     wire.Value  `key:"schema" form:"object" doc:"A JSON merge patch on the whole input schema."`
+	Schema     wire.Value  `key:"schema" form:"object" doc:"A JSON merge patch on the whole input schema. A call that breaks it is refused."`
 	Hide       bool        `key:"hide" default:"false" doc:"Do not offer this tool."`
 	Params     []*Param    `key:"params" doc:"Rules that hide and fill its parameters, by name."`
 	Confirm    bool        `key:"confirm" default:"false" doc:"Ask the user before each call."`

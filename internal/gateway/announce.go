@@ -2,7 +2,9 @@ package gateway
 
 import (
 	"bytes"
+	"fmt"
 	"maps"
+	"runtime/debug"
 	"slices"
 	"sync"
 
@@ -71,42 +73,51 @@ func (s *session) follow(revision wire.Revision, tell func(notification string))
 
 // announce tells each follower which of its lists changed. Changes that come close together are told as one.
 func (g *Gateway) announce() {
-	a := &g.announcer
 	for {
 		select {
-		case <-a.wake:
+		case <-g.announcer.wake:
+			g.announceOnce()
 		case <-g.ctx.Done():
 			return
 		}
-		if g.options.Mode == upstream.ManyClients {
-			g.warnOnce(g.snapshot(g.options.Profile).menu(wire.LatestLegacy))
+	}
+}
+
+func (g *Gateway) announceOnce() {
+	defer func() { // the process serves others too
+		if cause := recover(); cause != nil {
+			g.options.Logger.Error(fmt.Sprintf("bug in announcing a change: %v\n%s", cause, debug.Stack()))
 		}
-		a.mu.Lock()
-		followers, repeats := slices.Collect(maps.Keys(a.followers)), a.repeats
-		a.repeats = nil
-		a.mu.Unlock()
-		compared := map[[2]*menu.Menu][]string{}
-		for _, f := range followers {
-			current := f.session.snapshot()
-			pair := [2]*menu.Menu{f.seen, current.menu(f.revision)}
-			changes, known := compared[pair]
-			if !known {
-				changes = changesBetween(pair[0], pair[1])
-				compared[pair] = changes
-				g.warnOnce(pair[1])
+	}()
+	a := &g.announcer
+	if g.options.Mode == upstream.ManyClients {
+		g.warnOnce(g.snapshot(g.options.Profile).menu(wire.LatestLegacy))
+	}
+	a.mu.Lock()
+	followers, repeats := slices.Collect(maps.Keys(a.followers)), a.repeats
+	a.repeats = nil
+	a.mu.Unlock()
+	compared := map[[2]*menu.Menu][]string{}
+	for _, f := range followers {
+		current := f.session.snapshot()
+		pair := [2]*menu.Menu{f.seen, current.menu(f.revision)}
+		changes, known := compared[pair]
+		if !known {
+			changes = changesBetween(pair[0], pair[1])
+			compared[pair] = changes
+			g.warnOnce(pair[1])
+		}
+		f.seen = pair[1]
+		for _, r := range repeats {
+			if r.notification == wire.ToolsChanged && f.seen.Provided != nil {
+				continue // the server's tools are not in this list
 			}
-			f.seen = pair[1]
-			for _, r := range repeats {
-				if r.notification == wire.ToolsChanged && f.seen.Provided != nil {
-					continue // the server's tools are not in this list
-				}
-				if current.instance(r.from.Name()) == r.from && !slices.Contains(changes, r.notification) {
-					changes = append(slices.Clip(changes), r.notification)
-				}
+			if current.instance(r.from.Name()) == r.from && !slices.Contains(changes, r.notification) {
+				changes = append(slices.Clip(changes), r.notification)
 			}
-			for _, notification := range changes {
-				f.tell(notification)
-			}
+		}
+		for _, notification := range changes {
+			f.tell(notification)
 		}
 	}
 }

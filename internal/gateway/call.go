@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -11,6 +12,7 @@ import (
 	"github.com/maitre-mcp/maitre/internal/bridge"
 	"github.com/maitre-mcp/maitre/internal/config"
 	"github.com/maitre-mcp/maitre/internal/menu"
+	"github.com/maitre-mcp/maitre/internal/redact"
 	"github.com/maitre-mcp/maitre/internal/store"
 	"github.com/maitre-mcp/maitre/internal/upstream"
 	"github.com/maitre-mcp/maitre/internal/wire"
@@ -21,13 +23,13 @@ type Call struct {
 	Tool      *menu.Tool
 	Arguments wire.Value // as the caller gave them; nil if it gave none
 
-	request   *request
-	instance  *upstream.Instance // set by admit
-	filled    wire.Value         // set by fill: the arguments that the server gets
-	confirmed bool               // set by confirm
-	approval  *store.Outcome     // set by confirm, if it waited for the console
-	began     time.Time
-	failure   error // set by tellFailures: what it made a result of
+	request  *request
+	instance *upstream.Instance // set by admit
+	filled   wire.Value         // set by fill: the arguments that the server gets
+	once     bool               // a step has done for it what must not be done again when a server asks a question
+	approval *store.Outcome     // set by confirm, if it waited for the console
+	began    time.Time
+	failure  error // set by tellFailures: what it made a result of
 
 	door         store.Door
 	readOnly     bool         // its door lets only read-only tools run
@@ -43,7 +45,7 @@ type Step func(next Handler) Handler
 
 // assembleSteps is the one list of what happens to a call, outermost first.
 func (g *Gateway) assembleSteps() Handler {
-	steps := []Step{g.observe, record, tellFailures, g.limitRate, g.learn, serveLogin, admit, screenAudience, screen, fill, confirm, serveOwn, g.traceRelay}
+	steps := []Step{g.observe, record, tellFailures, g.limitRate, g.learn, serveLogin, admit, screenAudience, screen, refuseMarker, fill, enforce, confirm, serveOwn, g.traceRelay}
 	handle := relay
 	for _, step := range slices.Backward(steps) {
 		handle = step(handle)
@@ -148,12 +150,34 @@ func admit(next Handler) Handler {
 	}
 }
 
+// refuseMarker keeps a model from writing back text in which a credential was replaced, and so destroying that.
+func refuseMarker(next Handler) Handler {
+	return func(ctx context.Context, c *Call) (wire.Value, error) {
+		if redact.HasMarker(c.Arguments) {
+			return nil, refusal{fmt.Errorf("%s did not run: its arguments hold %s, which maitre put in place of a credential in an earlier result; "+
+				"leave that part of the text untouched, or ask the user", c.Tool.Name, redact.Marker)}
+		}
+		return next(ctx, c)
+	}
+}
+
 // fill sets the hidden parameters, whatever the caller sent under their names.
 func fill(next Handler) Handler {
 	return func(ctx context.Context, c *Call) (wire.Value, error) {
 		var err error
 		if c.filled, err = c.Tool.Fill(c.Arguments, c.request.sources()); err != nil {
 			return nil, refusal{err}
+		}
+		return next(ctx, c)
+	}
+}
+
+// enforce holds the arguments to the schemas and folders that the config sets.
+func enforce(next Handler) Handler {
+	return func(ctx context.Context, c *Call) (wire.Value, error) {
+		var err error
+		if c.filled, err = c.Tool.Enforce(c.filled); err != nil {
+			return nil, refusal{withSchema(c.Tool, err)}
 		}
 		return next(ctx, c)
 	}
@@ -171,9 +195,9 @@ func relay(ctx context.Context, c *Call) (wire.Value, error) {
 	} else {
 		r.seeThrough(out)
 	}
-	// A client that repeated the call for a server's question would be asked to confirm it again.
-	out.Direct = out.Direct && !c.confirmed
-	return r.forward(ctx, c.instance, out, c.Tool.Adapt)
+	// A client that repeated the call for a server's question would be asked to confirm it, and counted, again.
+	out.Direct = out.Direct && !c.once
+	return r.forward(ctx, c.instance, out, c.Tool)
 }
 
 // seeThrough has maitre run the task and the rounds of questions that the caller at a door, or in this process, cannot.

@@ -66,7 +66,7 @@ func confirm(next Handler) Handler {
 		case err != nil:
 			return nil, refusal{fmt.Errorf("%s did not run: %w", c.Tool.Name, err)}
 		}
-		c.confirmed = true
+		c.once = true
 		return next(ctx, c)
 	}
 }

@@ -98,7 +98,7 @@ func (c *Call) mayEnter() error {
 func (c *Call) notReadOnly() error {
 	why, fix := "it is not marked read-only", "use "+menu.CallTool
 	if c.Tool.Definition.Get("annotations", "readOnlyHint").IsTrue() {
-		why = "its server has trust: false, so its read-only mark does not count"
+		why = "its server has trust: false, or its pin cannot be checked, so its read-only mark does not count"
 	}
 	if c.door != store.ByCallReadTool {
 		fix = "a workflow with read_only: true cannot call it"

@@ -46,7 +46,8 @@ func isForMaitre(key wire.Value) bool {
 }
 
 // forward calls a server, and gives its result the names and the form that the client knows.
-func (r *request) forward(ctx context.Context, in *upstream.Instance, out *upstream.Request, adapt func(wire.Value) wire.Value) (wire.Value, error) {
+// tool is nil unless the request calls one.
+func (r *request) forward(ctx context.Context, in *upstream.Instance, out *upstream.Request, tool *menu.Tool) (wire.Value, error) {
 	var reply upstream.Reply
 	err := r.withLogin(ctx, func() (err error) {
 		reply, err = in.Call(ctx, out)
@@ -63,13 +64,13 @@ func (r *request) forward(ctx context.Context, in *upstream.Instance, out *upstr
 		case kind.Is(bridge.InputRequired):
 			return result, nil
 		case kind.Is(bridge.Task):
-			return r.session.wrapTaskID(server, result), nil
+			return r.offerTask(taskRef{server, result.Get("taskId").Text(), resultRuleOf(tool)}, result)
 		}
 	case r.peer.Revision == wire.Rev20251125 && out.Params.Get("task") != nil && result.Get("task") != nil:
-		return r.session.adoptTask(server, result), nil
+		return r.session.adoptTask(server, resultRuleOf(tool), result), nil
 	}
-	if adapt != nil {
-		result = adapt(result)
+	if tool != nil {
+		result = tool.Adapt(result)
 	}
 	result = r.offerURIs(server, out.Method, result)
 	if reply.Revision.Modern() && !r.resultRevision().Modern() {

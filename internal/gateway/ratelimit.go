@@ -73,6 +73,7 @@ func (g *Gateway) limitRate(next Handler) Handler {
 			return nil, refusal{fmt.Errorf("%s was not called: the rate limit %q allows %d in %v; try again in %v",
 				c.Tool.Name, empty.limit, empty.calls, empty.per, wait.Truncate(time.Second)+time.Second)}
 		}
+		c.once = true
 		return next(ctx, c)
 	}
 }

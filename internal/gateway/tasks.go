@@ -11,48 +11,68 @@ import (
 	"strings"
 
 	"github.com/maitre-mcp/maitre/internal/bridge"
+	"github.com/maitre-mcp/maitre/internal/menu"
 	"github.com/maitre-mcp/maitre/internal/upstream"
 	"github.com/maitre-mcp/maitre/internal/wire"
 )
 
 // sessionTasks are the tasks of 2025-11-25 that a session has part in. The session's lock covers them.
 type sessionTasks struct {
-	onServers map[string]map[string]bool // by server, then the server's id
-	onClient  map[string]string          // the server that each was made for, by the client's id
+	onServers map[string]map[string]taskRef // by server, then the server's id
+	onClient  map[string]string             // the server that each was made for, by the client's id
+}
+
+// A taskRef is what a client's id of a task stands for.
+type taskRef struct {
+	server, id string
+	tool       string // the offered name of the tool whose result it gives, if that must be adapted
+}
+
+// resultRuleOf returns what a task of the tool, which may be nil, must remember.
+func resultRuleOf(tool *menu.Tool) string {
+	if tool == nil || !tool.Adapts() {
+		return ""
+	}
+	return tool.Name
 }
 
 // sealTask makes the id that a client sees. It names the server, and is signed
 // for one session; a modern client has none, so for it the id and its user are the key.
-func (s *session) sealTask(server, id string) string {
-	plain := server + "\x00" + id
+func (s *session) sealTask(ref taskRef) string {
+	plain := ref.server + "\x00" + ref.tool + "\x00" + ref.id
 	mac := hmac.New(sha256.New, s.gateway.taskKey)
 	mac.Write([]byte(s.id + "\x00" + s.profile + "\x00" + strconv.Quote(s.userID) + plain))
 	return s.gateway.options.Replicas.Tag(base64.RawURLEncoding.EncodeToString([]byte(plain)) + "." + base64.RawURLEncoding.EncodeToString(mac.Sum(nil)[:16]))
 }
 
-func (s *session) openTask(sealed string) (server, id string, err error) {
+var errUnknownTask = wire.Errorf(wire.CodeInvalidParams, "unknown task; it is another client's, or from before maitre started")
+
+func (s *session) openTask(sealed string) (ref taskRef, err error) {
 	_, untagged := s.gateway.options.Replicas.Untag(sealed)
 	encoded, _, _ := strings.Cut(untagged, ".")
 	plain, _ := base64.RawURLEncoding.DecodeString(encoded)
-	server, id, _ = strings.Cut(string(plain), "\x00")
-	if !hmac.Equal([]byte(sealed), []byte(s.sealTask(server, id))) {
-		return "", "", wire.Errorf(wire.CodeInvalidParams, "unknown task; it is another client's, or from before maitre started")
+	var rest string
+	ref.server, rest, _ = strings.Cut(string(plain), "\x00")
+	ref.tool, ref.id, _ = strings.Cut(rest, "\x00")
+	if !hmac.Equal([]byte(sealed), []byte(s.sealTask(ref))) {
+		return taskRef{}, errUnknownTask
 	}
-	return server, id, nil
+	return ref, nil
 }
 
-// wrapTaskID seals the taskId of an object.
+// wrapTaskID seals the taskId of an object for a client of 2025-11-25. It names no tool, since a
+// server may mention a task before the call that made it has ended; the session remembers that.
 func (s *session) wrapTaskID(server string, task wire.Value) wire.Value {
-	return task.Update("taskId", func(id wire.Value) wire.Value { return wire.String(s.sealTask(server, id.Text())) })
+	return task.Update("taskId", func(id wire.Value) wire.Value { return wire.String(s.sealTask(taskRef{server: server, id: id.Text()})) })
 }
 
 // unwrapTaskID undoes wrapTaskID, and gives nil for a task that is not this session's on this server.
 func (s *session) unwrapTaskID(server string, task wire.Value) wire.Value {
-	named, id, err := s.openTask(task.Get("taskId").Text())
-	if err != nil || named != server {
+	ref, err := s.openTask(task.Get("taskId").Text())
+	if err != nil || ref.server != server {
 		return nil
 	}
-	return task.With("taskId", wire.String(id))
+	return task.With("taskId", wire.String(ref.id))
 }
 
 func updateRelatedTask(v wire.Value, change func(wire.Value) wire.Value) wire.Value {
@@ -78,15 +98,16 @@ func (s *session) unwrapRelatedTask(server string, answer wire.Value) wire.Value
 }
 
 // adoptTask notes a new task of 2025-11-25 as this session's.
-func (s *session) adoptTask(server string, result wire.Value) wire.Value {
+func (s *session) adoptTask(server, tool string, result wire.Value) wire.Value {
 	s.mu.Lock()
 	if s.tasks.onServers == nil {
-		s.tasks.onServers = map[string]map[string]bool{}
+		s.tasks.onServers = map[string]map[string]taskRef{}
 	}
 	if s.tasks.onServers[server] == nil {
-		s.tasks.onServers[server] = map[string]bool{}
+		s.tasks.onServers[server] = map[string]taskRef{}
 	}
-	s.tasks.onServers[server][result.Get("task", "taskId").Text()] = true
+	id := result.Get("task", "taskId").Text()
+	s.tasks.onServers[server][id] = taskRef{server, id, tool}
 	s.mu.Unlock()
 	result = result.Update("task", func(task wire.Value) wire.Value { return s.wrapTaskID(server, task) })
 	return s.wrapRelatedTask(s.legacyPeer(), server, result)
@@ -104,37 +125,67 @@ func (r *request) relayTask(ctx context.Context) (wire.Value, error) {
 	if err := r.needTasksExtension(); err != nil {
 		return nil, err
 	}
-	server, id, err := r.session.openTask(r.params.Get("taskId").Text())
+	ref, err := r.session.openTask(r.params.Get("taskId").Text())
 	if err != nil {
 		return nil, err
 	}
 	r.look()
-	result, err := r.forwardTo(ctx, server, "taskId", wire.String(id))
+	result, err := r.forwardTo(ctx, ref.server, "taskId", wire.String(ref.id))
+	switch {
+	case err != nil:
+	case r.message.Method == wire.TasksResult:
+		result, err = r.adoptedResult(ref, result)
+	default:
+		result, err = r.offerTask(ref, result)
+	}
 	if err != nil {
 		return nil, err
 	}
-	if r.message.Method == wire.TasksResult {
-		result = r.offerURIs(server, wire.ToolsCall, result)
-	} else {
-		result = r.offerTask(server, result)
-	}
-	return r.session.wrapRelatedTask(r.peer, server, result), nil
+	return r.session.wrapRelatedTask(r.peer, ref.server, result), nil
 }
 
-func (r *request) offerTask(server string, task wire.Value) wire.Value {
-	task = task.Update("result", func(result wire.Value) wire.Value { return r.offerURIs(server, wire.ToolsCall, result) })
-	return r.session.wrapTaskID(server, task)
+// adoptedResult is taskResult for a task of 2025-11-25, whose tool the session remembers.
+func (r *request) adoptedResult(ref taskRef, result wire.Value) (wire.Value, error) {
+	r.session.mu.Lock()
+	ref, own := r.session.tasks.onServers[ref.server][ref.id]
+	r.session.mu.Unlock()
+	if !own {
+		return nil, errUnknownTask
+	}
+	return r.taskResult(ref, result)
+}
+
+// taskResult does to a task's result what is done to a call's.
+func (r *request) taskResult(ref taskRef, result wire.Value) (wire.Value, error) {
+	if ref.tool != "" {
+		tool := r.menu.Tool(ref.tool)
+		if tool == nil {
+			return nil, wire.Errorf(wire.CodeInvalidParams, "the task's result is withheld, since its tool %s is no longer offered", ref.tool)
+		}
+		result = tool.Adapt(result)
+	}
+	return r.offerURIs(ref.server, wire.ToolsCall, result), nil
+}
+
+// offerTask gives a task's state as the client may see it. Beside an error, it is that state without its result.
+func (r *request) offerTask(ref taskRef, task wire.Value) (offered wire.Value, err error) {
+	task = task.Update("result", func(result wire.Value) wire.Value {
+		result, err = r.taskResult(ref, result)
+		return result
+	})
+	return task.Update("taskId", func(wire.Value) wire.Value { return wire.String(r.session.sealTask(ref)) }), err
 }
 
 func (r *request) watchTask(ctx context.Context, sealed string, tell func(string, wire.Value)) (stop func(), err error) {
-	server, id, err := r.session.openTask(sealed)
+	ref, err := r.session.openTask(sealed)
 	if err != nil {
 		return nil, err
 	}
 	r.look()
 	frozen := *r // events come on the server's goroutine
-	return r.watch(ctx, server, upstream.Topic{Task: id}, func(method string, params wire.Value) {
-		tell(method, frozen.offerTask(server, params))
+	return r.watch(ctx, ref.server, upstream.Topic{Task: ref.id}, func(method string, params wire.Value) {
+		task, _ := frozen.offerTask(ref, params) // tasks/get says why a result is missing
+		tell(method, task)
 	})
 }
 
@@ -153,7 +204,7 @@ func (r *request) listTasks(ctx context.Context) (wire.Value, error) {
 			s.mu.Lock()
 			defer s.mu.Unlock()
 			for _, task := range page.Get("tasks").Items() {
-				if s.tasks.onServers[server][task.Get("taskId").Text()] {
+				if _, own := s.tasks.onServers[server][task.Get("taskId").Text()]; own {
 					tasks = append(tasks, s.wrapTaskID(server, task))
 				}
 			}

@@ -138,9 +138,6 @@ func (a *aliases) restoreIn(doc *document, s *shape, v wire.Value) wire.Value {
 		if p == nil || isScalar(value) {
 			return value
 		}
-		if p.inside == nil {
-			p.inside = doc.shapeOf(appendNew(nil, p.schemas...)...)
-		}
-		return a.restoreIn(doc, p.inside, value)
+		return a.restoreIn(doc, doc.inside(p), value)
 	})
 }

@@ -2,6 +2,7 @@ package menu
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -12,16 +13,18 @@ import (
 
 // A builder holds a menu while it is being made.
 type builder struct {
-	cfg      *config.Config
-	view     View
-	profile  *config.Profile            // nil for the whole menu
-	matched  map[*config.Param]bool     // the rules that some tool has a parameter for
-	others   map[*config.Param][]string // for each of the rest, names that it may have meant
-	warned   map[config.Problem]bool
-	enabled  []*config.Server // those of the profile, with or without a catalog
-	sections []*section
-	hidden   *hidePatterns
-	menu     *Menu
+	cfg       *config.Config
+	view      View
+	profile   *config.Profile            // nil for the whole menu
+	matched   map[*config.Param]bool     // the rules that some tool has a parameter for
+	others    map[*config.Param][]string // for each of the rest, names that it may have meant
+	warned    map[config.Problem]bool
+	enabled   []*config.Server // those of the profile, with or without a catalog
+	sections  []*section
+	hidden    *hidePatterns
+	checkers  map[string]Checker          // by schema, since many tools may share a rule
+	overrides map[string]*config.Override // the profile's, by offered name
+	menu      *Menu
 }
 
 // A section is one server's part of the menu.
@@ -49,6 +52,38 @@ type entry struct {
 // off, has no catalog or is not in the profile contributes nothing. A profile
 // that the config does not have gives an empty menu.
 func Build(catalogs []*Catalog, cfg *config.Config, view View) *Menu {
+	m, bug := tryBuild(catalogs, cfg, view)
+	if bug != nil {
+		return buildWithoutCulprits(catalogs, cfg, view)
+	}
+	return m
+}
+
+func tryBuild(catalogs []*Catalog, cfg *config.Config, view View) (m *Menu, bug any) {
+	defer func() { bug = recover() }()
+	return build(catalogs, cfg, view), nil
+}
+
+// buildWithoutCulprits leaves out each catalog with which building panics, so
+// that a bug which one server's list sets off costs only that list.
+func buildWithoutCulprits(catalogs []*Catalog, cfg *config.Config, view View) *Menu {
+	m := build(nil, cfg, view)
+	var sound []*Catalog
+	var warnings []config.Problem
+	for _, catalog := range catalogs {
+		with, bug := tryBuild(append(sound, catalog), cfg, view)
+		if bug == nil {
+			m, sound = with, append(sound, catalog)
+			continue
+		}
+		warnings = append(warnings, config.Problem{Message: fmt.Sprintf(
+			"server %q is left out of the menu, since its lists set off a bug in maitre (%v); please report it", catalog.Server, bug)})
+	}
+	m.Warnings = append(m.Warnings, warnings...)
+	return m
+}
+
+func build(catalogs []*Catalog, cfg *config.Config, view View) *Menu {
 	b := newBuilder(catalogs, cfg, view)
 	b.each(b.admit)
 	b.each(b.selectTools)
@@ -76,7 +111,7 @@ func Build(catalogs []*Catalog, cfg *config.Config, view View) *Menu {
 func newBuilder(catalogs []*Catalog, cfg *config.Config, view View) *builder {
 	b := &builder{cfg: cfg, view: view, hidden: newHidePatterns(cfg.HideParams)}
 	b.matched, b.warned = map[*config.Param]bool{}, map[config.Problem]bool{}
-	b.others = map[*config.Param][]string{}
+	b.others, b.checkers, b.overrides = map[*config.Param][]string{}, map[string]Checker{}, map[string]*config.Override{}
 	byServer := make(map[string]*Catalog, len(catalogs))
 	for _, catalog := range catalogs {
 		if catalog != nil {
@@ -87,6 +122,11 @@ func newBuilder(catalogs []*Catalog, cfg *config.Config, view View) *builder {
 		b.enabled = append(b.enabled, server)
 		if catalog := byServer[server.Name]; catalog != nil {
 			b.sections = append(b.sections, newSection(server, catalog))
+		}
+	}
+	if b.profile != nil {
+		for _, override := range b.profile.Tools {
+			b.overrides[override.Key] = override
 		}
 	}
 	b.menu = &Menu{tools: make(map[string]*Tool, b.countTools()), prompts: map[string]*Prompt{}, uris: newURITable(b.enabled)}
@@ -121,14 +161,20 @@ func (b *builder) sift(s *section, list wire.List, check func(*entry) error) {
 	s.entries[list] = slices.DeleteFunc(s.entries[list], func(e *entry) bool {
 		err := check(e)
 		if err != nil {
-			b.withhold(s, list, e, err.Error())
+			b.withhold(s, list, e, err)
 		}
 		return err != nil
 	})
 }
 
-func (b *builder) withhold(s *section, list wire.List, e *entry, reason string) {
-	b.menu.Withheld = append(b.menu.Withheld, Withheld{s.server.Name, e.original, reason, list, e.source, e.variantKey()})
+// An exclusion is a reason to withhold an entry that the user wrote in the config.
+type exclusion string
+
+func (e exclusion) Error() string { return string(e) }
+
+func (b *builder) withhold(s *section, list wire.List, e *entry, reason error) {
+	_, chosen := errors.AsType[exclusion](reason)
+	b.menu.Withheld = append(b.menu.Withheld, Withheld{s.server.Name, e.original, reason.Error(), list, e.source, e.variantKey(), chosen})
 }
 
 // warn notes a problem with what stands under the server in the config.

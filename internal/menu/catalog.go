@@ -18,6 +18,8 @@ type Catalog struct {
 	Entries [len(wire.Lists)][]wire.Value
 	// Blocked says why tools must be withheld, by the server's own names for them.
 	Blocked map[string]string
+	// Unchecked says that the tools could not be compared with their pins, so no read-only mark is believed.
+	Unchecked bool
 	// NeedsLogin says that the user may not see the server's tools yet. The only one is maitre's, and asks for a login.
 	NeedsLogin bool
 }

@@ -3,10 +3,10 @@ package menu
 import (
 	"encoding/json"
 	"errors"
-	"net/url"
+	"fmt"
 	"slices"
-	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/google/jsonschema-go/jsonschema"
 
@@ -20,62 +20,87 @@ const (
 	maxMisfit     = 400       // bytes that say why arguments do not fit
 )
 
-// A Checker holds arguments to an input schema, as far as that can be done:
-// a schema that it cannot read accepts anything. It is safe for concurrent use.
+// A Checker holds a value to a JSON Schema. It compiles the schema at its first
+// use, which is slow enough to be worth keeping. It is safe for concurrent use.
 type Checker struct {
-	schema *jsonschema.Resolved
-	err    error
+	lenient, strict func() (*jsonschema.Resolved, error)
 }
 
-// NewChecker compiles a schema, which is slow enough to be worth keeping.
-func NewChecker(source wire.Value) (c Checker) {
-	defer func() { _ = recover() }() // an odd schema must cost no call
-	c.err = errors.New("it is too deep or too large")
-	in := flattener{root: source}
+// NewChecker returns a Checker for a schema.
+func NewChecker(source wire.Value) Checker {
+	return Checker{
+		lenient: sync.OnceValues(func() (*jsonschema.Resolved, error) { return compile(source, false) }),
+		strict:  sync.OnceValues(func() (*jsonschema.Resolved, error) { return compile(source, true) }),
+	}
+}
+
+func compile(source wire.Value, strict bool) (resolved *jsonschema.Resolved, err error) {
+	defer asError(&err)
+	in := flattener{root: source, strict: strict}
 	flat := in.inline(source.Without("$defs", "definitions"), 0)
-	if strings.Contains(source.Get("$schema").Text(), "draft-0") {
+	switch {
+	case in.added > maxFlattened:
+		return nil, errors.New("it is too deep or too large")
+	case in.unresolved != "" && strict:
+		return nil, fmt.Errorf("its reference %q leads to no part of it", in.unresolved)
+	case strings.Contains(source.Get("$schema").Text(), "draft-0"):
 		flat = flat.With("$schema", wire.String("http://json-schema.org/draft-07/schema#"))
 	}
 	var schema jsonschema.Schema
-	if in.added > maxFlattened {
-		return c
+	if err := json.Unmarshal(flat, &schema); err != nil {
+		return nil, err
 	}
-	if c.err = json.Unmarshal(flat, &schema); c.err == nil {
-		c.schema, c.err = schema.Resolve(nil) // nil for a pattern that Go cannot read, say
-	}
-	return c
+	return schema.Resolve(nil) // fails for a pattern that Go cannot read, say
 }
 
-// Err says why the schema cannot be read, or returns nil.
-func (c Checker) Err() error { return c.err }
+// asError turns the library's panic on an odd schema into an error.
+func asError(err *error) {
+	if cause := recover(); cause != nil {
+		*err = fmt.Errorf("%w: %v", errUncheckable, cause)
+	}
+}
 
-// Check says why arguments do not fit, or returns nil.
+var errUncheckable = errors.New("the schema cannot be checked")
+
+// Err says why the schema cannot be read, or returns nil.
+func (c Checker) Err() error {
+	_, err := c.lenient()
+	return err
+}
+
+// Check says why arguments do not fit a server's schema, or returns nil.
+// What cannot be checked passes, since the server will judge it.
 func (c Checker) Check(arguments wire.Value) error {
 	if len(arguments) > maxChecked {
 		return nil
 	}
-	if err := c.CheckAll(arguments); !errors.Is(err, errHugeNumber) {
+	if !arguments.IsSet() {
+		arguments = nil
+	}
+	if err := validate(c.lenient, arguments); !errors.Is(err, errUncheckable) {
 		return err
 	}
 	return nil
 }
 
-var errHugeNumber = errors.New("a number is too large to be checked")
+// CheckAll is Check for a schema that the user wrote, which nobody else will enforce.
+// What cannot be checked is an error, and no value is too large.
+func (c Checker) CheckAll(value wire.Value) error { return validate(c.strict, value) }
 
-// CheckAll is Check for a caller that relies on the verdict, however large the value.
-func (c Checker) CheckAll(arguments wire.Value) error {
-	if c.schema == nil {
-		return nil
+func validate(compiled func() (*jsonschema.Resolved, error), value wire.Value) (err error) {
+	defer asError(&err)
+	schema, err := compiled()
+	if err != nil {
+		return fmt.Errorf("%w: %w", errUncheckable, err)
 	}
-	if !arguments.IsSet() {
-		arguments = wire.EmptyObject
+	if value == nil {
+		value = wire.EmptyObject
 	}
-	defer func() { _ = recover() }()
 	var decoded any
-	if json.Unmarshal(arguments, &decoded) != nil {
-		return errHugeNumber
+	if json.Unmarshal(value, &decoded) != nil {
+		return fmt.Errorf("%w: a number is too large", errUncheckable)
 	}
-	if err := c.schema.Validate(decoded); err != nil {
+	if err := schema.Validate(decoded); err != nil {
 		return errors.New(shorten(lastCause(err.Error()), maxMisfit))
 	}
 	return nil
@@ -120,8 +145,10 @@ func (g *guard) visiblePart(given wire.Value) wire.Value {
 // A flattener leaves a schema without references. So none is fetched, and none can
 // send the validator round in circles. One that leads outside, or too deep, accepts anything.
 type flattener struct {
-	root  wire.Value
-	added int
+	root       wire.Value
+	strict     bool // one that leads too deep accepts nothing
+	added      int
+	unresolved string // a reference that leads nowhere
 }
 
 func (in *flattener) inline(v wire.Value, depth int) wire.Value {
@@ -137,28 +164,16 @@ func (in *flattener) inline(v wire.Value, depth int) wire.Value {
 		}
 		return in.inline(value, depth)
 	})
-	target := in.find(ref.Text()).Without("$defs", "definitions")
+	target := resolve(in.root, ref.Text()).Without("$defs", "definitions")
+	if target == nil && ref.IsString() {
+		in.unresolved = ref.Text()
+	}
+	if target != nil && depth == maxCheckDepth && in.strict {
+		return wire.Value(`{"not":{}}`)
+	}
 	if target == nil || depth == maxCheckDepth || in.added > maxFlattened {
 		return v
 	}
 	in.added += len(target)
 	return v.With("allOf", wire.Array(append(v.Get("allOf").Items(), in.inline(target, depth+1))...))
-}
-
-// find follows a JSON pointer into the schema itself.
-func (in *flattener) find(ref string) wire.Value {
-	ref, err := url.PathUnescape(ref)
-	steps := strings.Split(ref, "/")
-	if err != nil || steps[0] != "#" {
-		return nil
-	}
-	at := in.root
-	for _, step := range steps[1:] {
-		if i, err := strconv.Atoi(step); err == nil && i >= 0 && i < len(at.Items()) {
-			at = at.Items()[i]
-		} else {
-			at = at.Get(strings.ReplaceAll(strings.ReplaceAll(step, "~1", "/"), "~0", "~"))
-		}
-	}
-	return at
 }

@@ -29,6 +29,7 @@ func (c *curator) offer(e *entry) error {
 		Name: e.name, Server: c.server.Name, Original: e.original, Source: e.source,
 		NeedsTask: e.definition.Get("execution").Get("taskSupport").Is("required"),
 		Variant:   e.variantKey(), Rule: c.rules[e.original], LintIgnore: slices.Clip(c.cfg.LintIgnore),
+		Workflow: c.workflows[e.original],
 	}
 	layers := c.layers(e)
 	schema, err := c.inputSchema(tool, layers, e.definition.Get("inputSchema"))
@@ -39,14 +40,13 @@ func (c *curator) offer(e *entry) error {
 		c.describe(l, e)
 		tool.overlay(l)
 	}
-	tool.ReadOnly = e.definition.Get("annotations").Get("readOnlyHint").IsTrue() && (c.server.Trust || vouchesReadOnly(layers))
-	tool.Workflow = c.workflows[e.original]
+	tool.ReadOnly = e.definition.Get("annotations").Get("readOnlyHint").IsTrue() && (c.server.Trust && !c.catalog.Unchecked || vouchesReadOnly(layers))
 	meta := e.definition.Get("_meta")
 	tool.Widget, tool.appOnly = widgetOf(meta), isAppOnly(meta)
 	e.definition = e.definition.Set("inputSchema", schema)
 	if tool.trim != nil {
 		output := e.definition.Get("outputSchema")
-		if tool.trim.textField = tool.trim.textFieldOf(output); tool.trim.textField == "" {
+		if tool.trim.fit(output); tool.trim.textField == "" {
 			c.warnOfMistypedFields(layers, output)
 			e.update("outputSchema", tool.trim.schema)
 		}
@@ -122,18 +122,6 @@ func (c *curator) warnOfMistypedHints(l layer) {
 	}
 }
 
-func (c *curator) patchSchema(l layer, schema wire.Value) wire.Value {
-	if !l.Schema.IsSet() {
-		return schema
-	}
-	patched, err := mendObjectSchema(schema.MergePatch(l.Schema))
-	if err != nil {
-		c.warnAt(l.At, fmt.Sprintf("%s.schema: not applied, since the result %v", l.place, err))
-		return schema
-	}
-	return patched
-}
-
 func (c *curator) warnOfIdleParams() {
 	for _, rule := range c.server.Params {
 		if !c.matched[rule] && !c.narrowed {
@@ -183,6 +171,9 @@ func wrapSchema(schema wire.Value) wire.Value {
 		Set("properties", wire.EmptyObject.With("result", inner)).
 		Set("required", wire.Array(wire.String("result"))).Encode()
 }
+
+// Adapts reports whether Adapt may change a result.
+func (t *Tool) Adapts() bool { return t.trim != nil || t.wrapped }
 
 // Adapt applies the result rules to a call's result, and makes it match the published output schema.
 func (t *Tool) Adapt(result wire.Value) wire.Value {

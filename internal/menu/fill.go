@@ -28,9 +28,13 @@ func (t *Tool) Fill(arguments wire.Value, from Sources) (wire.Value, error) {
 	}
 	// First, so that the guard sees the names that the server will.
 	arguments = t.aliases.restore(arguments)
-	f := filler{Sources: from, params: from.Meta.Get(wire.MetaParams)}
-	if f.params == nil && t.guard.passes(arguments) {
+	params := from.Meta.Get(wire.MetaParams)
+	if params == nil && t.guard.passes(arguments) {
 		return arguments, nil
+	}
+	f := filler{Sources: from, params: params, byKey: membersByKey(params)}
+	if err := f.refuseDropped(&t.guard, arguments); err != nil {
+		return nil, err
 	}
 	filled, err := f.object(&t.guard, arguments)
 	if err != nil {
@@ -58,54 +62,78 @@ func (g *guard) passes(arguments wire.Value) bool {
 // A filler fills the arguments of one call.
 type filler struct {
 	Sources
-	params wire.Value // maitre/params
+	params wire.Value            // maitre/params
+	byKey  map[string]wire.Value // its members
+}
+
+// refuseDropped refuses an argument that only hide_params hides and nothing replaces. It may be
+// a real parameter, such as _dry_run, without which the call would do something else.
+func (f *filler) refuseDropped(g *guard, given wire.Value) error {
+	supplied := map[string]bool{}
+	for name := range f.byKey {
+		supplied[fold(name)] = supplied[fold(name)] || g.hiddenByName[name] != nil || g.takesUndeclared(name)
+	}
+	for member := range given.Members() {
+		name := member.Key.Text()
+		if folded := fold(name); g.bars(name, folded) && !g.ruled[folded] && !supplied[folded] && member.Value.IsSet() {
+			name = shorten(name, longestTypo)
+			return fmt.Errorf("the call did not run: hide_params in maitre's config keeps the argument %q from the server. "+
+				"Leave it out if the call is right without it; otherwise the user must add `params: {%s: {hide: false}}` to the server, or `hide: true` to have it dropped", name, yamlKey(name))
+		}
+	}
+	return nil
+}
+
+// takesUndeclared reports whether maitre/params may set a name that the schema lacks.
+func (g *guard) takesUndeclared(name string) bool {
+	folded := fold(name)
+	return g.patterns != nil && !g.closed && g.patterns.matchExactly(name) && g.bars(name, folded) &&
+		!g.names(folded) && g.parentOf(name, folded) == nil
 }
 
 func (f *filler) object(g *guard, given wire.Value) (wire.Object, error) {
-	object := g.strip(given)
+	object := newObjectBuilder(g.strip(given))
 	for _, p := range g.hidden {
 		value, err := f.valueOf(p)
 		if err != nil {
 			return nil, err
 		}
-		object = object.Set(p.name, value)
+		object.set(p.name, value)
 	}
 	for _, p := range g.parents {
-		value, err := f.parent(p, object.Get(p.name))
+		value, err := f.parent(p, object.get(p.name))
 		if err != nil {
 			return nil, err
 		}
-		object = object.Set(p.name, value)
+		object.set(p.name, value)
 	}
-	if g.patterns == nil || g.closed {
-		return object, nil
-	}
-	for member := range f.params.Members() {
-		name := member.Key.Text()
-		if folded := fold(name); g.patterns.matchExactly(name) && g.bars(name, folded) && !g.names(folded) && g.parentOf(name, folded) == nil {
-			object = object.Set(name, member.Value)
+	if g.patterns != nil {
+		for member := range f.params.Members() {
+			if name := member.Key.Text(); g.takesUndeclared(name) {
+				object.set(name, member.Value)
+			}
 		}
 	}
-	return object, nil
+	return object.members(), nil
 }
 
 // strip drops the hidden keys, and gives each parent its declared spelling.
 // Servers differ in which of several spellings they read, and some merge them.
 func (g *guard) strip(given wire.Value) wire.Object {
 	kept := make(wire.Object, 0, 4)
-	var misspelt wire.Object
+	misspelt, spelt := newObjectBuilder(nil), map[*parent]bool{}
 	for member := range given.Members() {
 		name := member.Key.Text()
 		folded := fold(name)
 		switch p := g.parentOf(name, folded); {
 		case p != nil && p.name != name && !g.names(folded):
-			misspelt = misspelt.Set(p.name, member.Value)
+			misspelt.set(p.name, member.Value)
 		case !g.bars(name, folded):
-			kept = append(kept, member)
+			kept, spelt[p] = append(kept, member), true
 		}
 	}
-	for _, member := range misspelt {
-		if kept.Get(member.Key.Text()) == nil {
+	for _, member := range misspelt.members() {
+		if !spelt[g.parentByName[member.Key.Text()]] {
 			kept = append(kept, member)
 		}
 	}
@@ -157,10 +185,10 @@ func (f *filler) supplies(g *guard) bool {
 
 // sent returns what maitre/params holds for p, under its dotted name or nested.
 func (f *filler) sent(p *hiddenParam) wire.Value {
-	if value := f.params.Get(p.key); value != nil {
+	if value := f.byKey[p.key]; value != nil {
 		return value
 	}
-	return f.params.Get(p.path...)
+	return f.byKey[p.path[0]].Get(p.path[1:]...)
 }
 
 // valueOf returns nil for a parameter that is left out.

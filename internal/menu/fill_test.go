@@ -24,13 +24,22 @@ func TestFill(t *testing.T) {
 		flat   = `{"properties":{"id":{"type":"integer"},"ID":{},"q":{}}}`
 		nested = `{"properties":{"f":{"$ref":"#/$defs/F"},"rows":{"type":"array","items":{"$ref":"#/$defs/F"}}},` +
 			`"$defs":{"F":{"type":"object","properties":{"o":{"default":"d"},"x":{}}}}}`
+		dry   = `{"properties":{"_dry_run":{"type":"boolean","default":false}}}`
 		needy = `{"properties":{"_u":{}},"required":["_u"],"additionalProperties":false}`
 	)
 	for _, test := range []struct{ params, schema, arguments, meta, want string }{
 		{``, flat, ``, ``, ``},
 		{``, flat, `{ "q": 9007199254740993, "q": "\ud800" }`, ``, `{ "q": 9007199254740993, "q": "\ud800" }`},
 		{``, flat, `[1]`, ``, `error: must be an object`},
-		{``, flat, `{"_x":1,"q":2}`, ``, `{"q":2}`},
+		{``, flat, `{"_x":1,"q":2}`, ``, `error: params: {_x: {hide: false}}`},
+		{``, flat, `{"_x":null,"q":2}`, ``, `{"q":2}`},
+		{``, flat, `{"_x":1}`, `{"maitre/params":{"_y":2}}`, `error: "_x"`},
+		{`_x: {hide: false}`, flat, `{"_x":1}`, ``, `{"_x":1}`},
+		{``, dry, `{"_dry_run":true}`, ``, `error: "_dry_run"`},
+		{``, dry, `{"_DRY_RUN":true}`, ``, `error: "_DRY_RUN"`},
+		{``, dry, `{}`, ``, `{"_dry_run":false}`},
+		{`_dry_run: {hide: true}`, dry, `{"_dry_run":true}`, ``, `{"_dry_run":false}`},
+		{`_dry_run: {hide: false}`, dry, `{"_dry_run":true}`, ``, `{"_dry_run":true}`},
 		{``, flat, `{"_x":1}`, `{"maitre/params":{"_x":2,"q":3}}`, `{"_x":2}`},
 		{`_x: {from: claim.sub}`, flat, `{"_x":1}`, `{"maitre/params":{"_x":2}}`, `{}`},
 		{`id: {value: 1}`, flat, `{"id":2,"\u0069d":3,"Id":4,"ıd":5,"id\u0000x":6,"ID":7}`, `{"maitre/params":{"id":8}}`, `{"ID":7,"id":1}`},
@@ -42,7 +51,7 @@ func TestFill(t *testing.T) {
 		{`id: {from: header.X-Id}`, flat, ``, ``, `{"id":42}`},
 		{`q: {from: header.X-Id}`, flat, ``, ``, `{"q":"42"}`},
 		{`q: {from: claim.sub}`, flat, ``, ``, `{"q":"sub"}`},
-		{``, needy, `{"_u":1}`, ``, `error: "_u" is required`},
+		{``, needy, `{}`, ``, `error: "_u" is required`},
 		{``, needy, `{"_U":1}`, `{"maitre/params":{"_u":2,"_other":3}}`, `{"_u":2}`},
 		{`f.o: {value: me}`, nested, `{"f":{"O":1,"x":2},"F":null,"f.o":3}`, ``, `{"f":{"x":2,"o":"me"}}`},
 		{`f.o: {value: me}`, nested, `{"F":{"o":1,"x":2}}`, ``, `{"f":{"x":2,"o":"me"}}`},
@@ -76,7 +85,7 @@ func TestAToolsRuleWinsOverItsServers(t *testing.T) {
 
 func guardedTool(t testing.TB) *menu.Tool {
 	t.Helper()
-	return curated(t, "params: {task: {value: ours}, filter.owner: {value: ours}, rows.owner: {value: ours}}",
+	return curated(t, "params: {_user: {hide: true}, task: {value: ours}, filter.owner: {value: ours}, rows.owner: {value: ours}}",
 		`{"properties":{"q":{},"task":{},"_user":{"default":"ours"},"filter":{"$ref":"#/$defs/F"},`+
 			`"rows":{"type":"array","items":{"$ref":"#/$defs/F"}}},"$defs":{"F":{"properties":{"owner":{}}}}}`).Tool("s-t")
 }

@@ -1,6 +1,7 @@
 package menu
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"unicode"
@@ -13,10 +14,15 @@ import (
 type guard struct {
 	hidden   []*hiddenParam
 	parents  []*parent
-	barred   []string      // folded names that are dropped and never filled
-	visible  []string      // names that pass although they look like guarded ones
 	patterns *hidePatterns // at the top only
 	closed   bool          // the schema takes no undeclared property
+
+	ruled          map[string]bool // folded names that a rule hides, declared or not
+	visible        map[string]bool // names that pass although they look like guarded ones
+	hiddenByName   map[string]*hiddenParam
+	hiddenByFolded map[string]*hiddenParam
+	parentByName   map[string]*parent
+	parentByFolded map[string]*parent
 }
 
 // A hiddenParam says how one parameter is filled.
@@ -78,19 +84,28 @@ func matchAny(globs []string, name string) bool {
 	return slices.ContainsFunc(globs, func(glob string) bool { return MatchGlob(glob, name) })
 }
 
+func emptyGuard() guard {
+	return guard{
+		ruled: map[string]bool{}, visible: map[string]bool{},
+		hiddenByName: map[string]*hiddenParam{}, hiddenByFolded: map[string]*hiddenParam{},
+		parentByName: map[string]*parent{}, parentByFolded: map[string]*parent{},
+	}
+}
+
 func (d *document) newGuard(top *shape, rules []*paramRule, patterns *hidePatterns) guard {
-	g := guard{patterns: patterns, closed: top.closed}
+	g := emptyGuard()
+	g.patterns, g.closed = patterns, top.closed
 	var hiding []*paramRule
 	for _, r := range rules {
 		switch {
 		case r.hides() && r.path != nil:
 			hiding = append(hiding, r)
 		case !r.hides() && r.path == nil && r.hide != nil:
-			g.visible = append(g.visible, r.key)
+			g.visible[r.key] = true
 		}
 		// A server may read an argument that it does not declare, or take a.b for a nested one.
 		if r.hides() && len(r.path) != 1 {
-			g.barred = append(g.barred, fold(r.key))
+			g.ruled[fold(r.key)] = true
 		}
 	}
 	d.populate(&g, top, hiding, 0)
@@ -103,25 +118,23 @@ func (d *document) populate(g *guard, s *shape, rules []*paramRule, depth int) {
 	for _, r := range rules {
 		s.declare(r.path[depth])
 	}
+	here, deeper := splitRules(rules, depth)
 	for _, name := range s.names {
-		var inside []*paramRule
-		hidden, folded := false, fold(name)
-		for _, r := range rules {
-			switch {
-			case r.path[depth] != name:
-			case len(r.path) > depth+1:
-				inside = append(inside, r)
-			default:
-				hidden, g.hidden = true, append(g.hidden, d.newHiddenParam(r, s.properties[name]))
-			}
+		if r := here[name]; r != nil {
+			p := d.newHiddenParam(r, s.properties[name])
+			g.hidden, g.hiddenByName[name], g.hiddenByFolded[p.folded] = append(g.hidden, p), p, p
+			g.ruled[p.folded] = g.ruled[p.folded] || !r.implicit
 		}
-		if inside != nil {
-			g.parents = append(g.parents, d.newParent(s.properties[name], inside, depth))
+		if inside := deeper[name]; inside != nil {
+			p := d.newParent(s.properties[name], inside, depth)
+			g.parents, g.parentByName[name] = append(g.parents, p), p
+			g.parentByFolded[p.folded] = cmp.Or(g.parentByFolded[p.folded], p)
 		}
-		looksGuarded := g.patterns.match(name, folded) || slices.Contains(g.barred, folded) ||
-			slices.ContainsFunc(rules, func(r *paramRule) bool { return fold(r.path[depth]) == folded })
-		if looksGuarded && !hidden {
-			g.visible = append(g.visible, name)
+	}
+	for _, name := range s.names {
+		folded := fold(name)
+		if here[name] == nil && (g.patterns.match(name, folded) || g.names(folded) || g.parentByFolded[folded] != nil) {
+			g.visible[name] = true
 		}
 	}
 }
@@ -129,7 +142,7 @@ func (d *document) populate(g *guard, s *shape, rules []*paramRule, depth int) {
 func (d *document) newParent(p *property, rules []*paramRule, depth int) *parent {
 	s, path := d.shapeOf(p.schemas...), rules[0].path[:depth+1]
 	made := &parent{
-		name: path[depth], folded: fold(path[depth]), key: strings.Join(path, "."),
+		guard: emptyGuard(), name: path[depth], folded: fold(path[depth]), key: strings.Join(path, "."),
 		takesList: s.allows("array"), takesScalar: s.allows("string", "number", "integer", "boolean"),
 	}
 	d.populate(&made.guard, s, rules, depth+1)
@@ -152,27 +165,20 @@ func (d *document) newHiddenParam(r *paramRule, p *property) *hiddenParam {
 
 // bars reports whether a caller's key is dropped.
 func (g *guard) bars(name, folded string) bool {
-	return !slices.Contains(g.visible, name) && (g.names(folded) || g.patterns.match(name, folded))
+	return !g.visible[name] && (g.names(folded) || g.patterns.match(name, folded))
 }
 
 // names reports whether a rule of g speaks of the folded name.
 func (g *guard) names(folded string) bool {
-	return slices.Contains(g.barred, folded) ||
-		slices.ContainsFunc(g.hidden, func(p *hiddenParam) bool { return p.folded == folded })
+	return g.ruled[folded] || g.hiddenByFolded[folded] != nil
 }
 
 // parentOf returns the parent that a caller's key stands for, or nil.
 func (g *guard) parentOf(name, folded string) *parent {
-	var found *parent
-	for _, p := range g.parents {
-		if p.name == name {
-			return p
-		}
-		if p.folded == folded && found == nil && !slices.Contains(g.visible, name) {
-			found = p
-		}
+	if p := g.parentByName[name]; p != nil || g.visible[name] {
+		return p
 	}
-	return found
+	return g.parentByFolded[folded]
 }
 
 // spares reports in one pass that a schema has no branches and declares nothing

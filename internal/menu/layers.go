@@ -2,6 +2,7 @@ package menu
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 
 	"github.com/maitre-mcp/maitre/internal/config"
@@ -43,10 +44,8 @@ func (c *curator) layers(e *entry) []layer {
 		return layers
 	}
 	layers = append(layers, layer{Override: &config.Override{Params: c.profile.Params}})
-	for _, override := range c.profile.Tools {
-		if override.Key == e.name {
-			layers = append(layers, layer{override, ofProfileTool, "profiles." + c.profile.Name + ".tools." + e.name})
-		}
+	if override := c.overrides[e.name]; override != nil {
+		layers = append(layers, layer{override, ofProfileTool, "profiles." + c.profile.Name + ".tools." + e.name})
 	}
 	return layers
 }
@@ -94,7 +93,11 @@ func (b *builder) splitVariants(s *section) {
 			tools = append(tools, e)
 			continue
 		}
-		b.withhold(s, wire.Tools, e, cmp.Or(s.catalog.Blocked[e.original], "replaced by its variants"))
+		var reason error = exclusion("replaced by its variants")
+		if why, blocked := s.catalog.Blocked[e.original]; blocked {
+			reason = errors.New(why)
+		}
+		b.withhold(s, wire.Tools, e, reason)
 		for _, variant := range rule.Variants {
 			tools = append(tools, &entry{original: e.original, source: e.source, definition: slices.Clone(e.definition), variant: variant})
 		}

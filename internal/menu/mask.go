@@ -46,10 +46,8 @@ func (g *guard) mask(filled wire.Value) wire.Value {
 		return filled.MapItems(g.mask)
 	}
 	return filled.MapMembers(func(name string, value wire.Value) wire.Value {
-		for _, p := range g.hidden {
-			if p.shown && p.name == name {
-				return value
-			}
+		if p := g.hiddenByName[name]; p != nil && p.shown {
+			return value
 		}
 		folded := fold(name)
 		if g.bars(name, folded) {

@@ -54,3 +54,49 @@ func (e *entry) encode() wire.Value {
 	}
 	return e.source
 }
+
+// membersByKey indexes an object. Of a repeated key, the last value counts.
+func membersByKey(object wire.Value) map[string]wire.Value {
+	byKey := map[string]wire.Value{}
+	for member := range object.Members() {
+		byKey[member.Key.Text()] = member.Value
+	}
+	return byKey
+}
+
+// An objectBuilder has the Get and Set of a wire.Object, in constant time.
+type objectBuilder struct {
+	object wire.Object      // a nil value marks a member that was removed
+	places map[string][]int // of each key in object
+}
+
+func newObjectBuilder(object wire.Object) objectBuilder {
+	b := objectBuilder{object, map[string][]int{}}
+	for i, member := range object {
+		key := member.Key.Text()
+		b.places[key] = append(b.places[key], i)
+	}
+	return b
+}
+
+func (b *objectBuilder) get(key string) wire.Value {
+	if places := b.places[key]; places != nil {
+		return b.object[places[len(places)-1]].Value
+	}
+	return nil
+}
+
+func (b *objectBuilder) set(key string, value wire.Value) {
+	if b.places[key] == nil {
+		b.places[key], b.object = []int{len(b.object)}, append(b.object, wire.Member{Key: wire.String(key)})
+	}
+	for _, i := range b.places[key] {
+		b.object[i].Value = nil
+	}
+	b.places[key] = b.places[key][:1]
+	b.object[b.places[key][0]].Value = value
+}
+
+func (b *objectBuilder) members() wire.Object {
+	return slices.DeleteFunc(b.object, func(m wire.Member) bool { return m.Value == nil })
+}

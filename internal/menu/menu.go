@@ -57,11 +57,12 @@ type Tool struct {
 	Workflow   *config.Workflow  // set if it is one; its Server is then config.WorkflowServer
 	Widget     *Widget           // nil unless a page shows its calls
 
-	appOnly bool // models may not see it
-	guard   guard
-	aliases *aliases // nil unless a property was renamed
-	trim    *trim    // nil unless a rule makes its results smaller
-	wrapped bool     // its output schema was wrapped in an object
+	appOnly     bool // models may not see it
+	guard       guard
+	constraints []constraint
+	aliases     *aliases // nil unless a property was renamed
+	trim        *trim    // nil unless a rule makes its results smaller
+	wrapped     bool     // its output schema was wrapped in an object
 }
 
 // A HiddenParam is a parameter that was taken out of a tool's schema.
@@ -83,6 +84,7 @@ type Withheld struct {
 	List                     wire.List  // the list that it was in
 	Source                   wire.Value // as the server sent it
 	Variant                  string     // its key under variants, or empty
+	Chosen                   bool       // the config asks for that; otherwise something is at fault
 }
 
 // List returns the result of a list request: one page, with no cache hints.

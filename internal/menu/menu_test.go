@@ -239,7 +239,7 @@ func TestWarnings(t *testing.T) {
 		`exclude: ["x*"]`:                                   `"x*" matches no tool`,
 		`params: {pth: {hide: true}}`:                       `parameter "pth"; did you mean "path"?`,
 		`tools: {t: {params: {filter.ownr: {hide: true}}}}`: `did you mean "filter.owner"?`,
-		`tools: {t: {schema: {type: array}}}`:               `schema: not applied`,
+		`tools: {t: {schema: {type: array}}}`:               `schema: the tool is withheld`,
 		`enabled: true`:                                     "`params: {_id: {hide: false}}`",
 	} {
 		warnings := curated(t, settings, schema).Warnings

@@ -17,11 +17,13 @@ type paramRule struct {
 	path        []string // nil if the tool has no such parameter
 	description *string
 	patches     []wire.Value
+	within      []string
 	hide        *bool
 	value       wire.Value
 	from        string
-	implicit    bool // only hide_params hides it
-	shown       bool // its value tells a variant from its siblings, and is no secret
+	place       string // in the config, if a rule for this one tool restricts the parameter
+	implicit    bool   // only hide_params hides it
+	shown       bool   // its value tells a variant from its siblings, and is no secret
 }
 
 // overlay lets a later rule win. What hides a parameter and fills it goes together.
@@ -29,6 +31,9 @@ func (r *paramRule) overlay(later *config.Param, shown bool) {
 	r.description = cmp.Or(later.Description, r.description)
 	if later.Schema.IsObject() {
 		r.patches = append(r.patches, later.Schema)
+	}
+	if later.Within != nil {
+		r.within = later.Within
 	}
 	if later.Value != nil || later.From != "" || later.Hide != nil && !*later.Hide {
 		r.value, r.from, r.shown = later.Value, later.From, shown && later.Value != nil
@@ -38,55 +43,53 @@ func (r *paramRule) overlay(later *config.Param, shown bool) {
 
 func (r *paramRule) hides() bool { return r.value != nil || r.from != "" || r.hide != nil && *r.hide }
 
-// curateParams sets up the tool's guard and returns the schema to publish.
-func (c *curator) curateParams(tool *Tool, layers []layer, schema wire.Value) (wire.Value, error) {
+// restricts reports whether the rule limits what a caller can send.
+func (r *paramRule) restricts() bool {
+	return r.hides() || r.within != nil || asserts(mergePatches(r.patches))
+}
+
+// curateParams sets up the tool's guard and constraints, and returns the schema to publish.
+func (c *curator) curateParams(tool *Tool, layers []layer, original wire.Value) (wire.Value, error) {
 	// The tool's own patch says what the server takes; later ones only how it reads.
+	schema := original
 	var declared wire.Value
 	for _, l := range layers {
-		if schema = c.patchSchema(l, schema); l.kind == ofTool {
+		var err error
+		if schema, err = patchSchema(l, schema); err != nil {
+			return nil, c.unenforceable(l.At, err)
+		}
+		if l.kind == ofTool {
 			declared = schema
 		}
 	}
-	if !slices.ContainsFunc(layers, func(l layer) bool { return len(l.Params) > 0 }) {
+	if !slices.ContainsFunc(layers, func(l layer) bool { return len(l.Params) > 0 || l.Schema.IsSet() }) && tool.Workflow == nil {
 		if closed, ok := c.hidden.spares(schema); ok {
 			tool.guard = guard{patterns: c.hidden, closed: closed}
 			return schema, nil
 		}
 	}
-	doc := &document{root: schema}
-	top := doc.shapeOf(schema)
+	doc, before := &document{root: schema}, &document{root: declared}
+	top, topBefore := doc.shapeOf(schema), before.shapeOf(declared)
 	rules := c.paramRules(layers, func(key string) (path, others []string) {
-		if path, others = doc.locate(top, key); path == nil && declared != nil && !bytes.Equal(declared, schema) {
-			before := &document{root: declared}
-			path, _ = before.locate(before.shapeOf(declared), key)
+		if path, others = doc.locate(top, key); path == nil {
+			path, _ = before.locate(topBefore, key)
 		}
 		return path, others
 	})
-	return c.applyParamRules(tool, doc, top, rules)
-}
-
-func (c *curator) applyParamRules(tool *Tool, doc *document, top *shape, rules []*paramRule) (wire.Value, error) {
-	schema := doc.root
-	edited := schema
-	for _, r := range rules {
-		edited = doc.describeParam(edited, r)
+	if err := c.checkTargets(layers, rules, doc, top, original); err != nil {
+		return nil, c.unenforceable(c.server.At, fmt.Errorf("%s is withheld: %w", tool.Name, err))
 	}
-	if !bytes.Equal(edited, schema) {
+	if edited := doc.describeParams(schema, rules); !bytes.Equal(edited, schema) {
 		// Settled before hiding, so that a patched default is the one that is sent.
 		doc.root = keepRefTargets(schema, edited)
-		edited, top = doc.root, doc.shapeOf(doc.root)
+		top = doc.shapeOf(doc.root)
 	}
 	rules = c.addPatternRules(rules, top)
 	tool.guard = doc.newGuard(top, rules, c.hidden)
 	tool.Hidden = tool.guard.list(nil)
 	c.noteUnfilled(tool)
-	for _, r := range rules {
-		if r.path != nil && r.hides() {
-			edited = doc.editParents(edited, r.path, func(facet wire.Value) wire.Value {
-				return withoutProperty(facet, r.path[len(r.path)-1])
-			})
-		}
-	}
+	c.constrain(tool, layers, rules, doc, original)
+	edited := doc.hideParams(doc.root, rules)
 	if doc.overflow {
 		return nil, errors.New("its schema grows too large when the references in it are written out for an edit")
 	}
@@ -96,9 +99,27 @@ func (c *curator) applyParamRules(tool *Tool, doc *document, top *shape, rules [
 	return dropOrphans(schema, keepRefTargets(doc.root, edited)), nil
 }
 
+// unenforceable warns that a tool is withheld because one of its rules cannot hold.
+func (c *curator) unenforceable(at config.Position, why error) error {
+	c.warnAt(at, why.Error())
+	return cmp.Or(errors.Unwrap(why), why)
+}
+
+func patchSchema(l layer, schema wire.Value) (wire.Value, error) {
+	if !l.Schema.IsSet() {
+		return schema, nil
+	}
+	patched, err := mendObjectSchema(schema.MergePatch(l.Schema))
+	if err != nil {
+		return nil, errors.New(l.place + ".schema: the tool is withheld, since the patched schema " + err.Error())
+	}
+	return patched, nil
+}
+
 // paramRules merges the rules of all layers, and finds their parameters.
 func (c *curator) paramRules(layers []layer, locate func(key string) (path, others []string)) []*paramRule {
 	var rules []*paramRule
+	byKey := map[string]*paramRule{}
 	for _, l := range layers {
 		for _, param := range l.Params {
 			path, others := locate(param.Key)
@@ -110,11 +131,15 @@ func (c *curator) paramRules(layers []layer, locate func(key string) (path, othe
 			case !c.matched[param]:
 				c.others[param] = append(c.others[param], others...)
 			}
-			at := slices.IndexFunc(rules, func(r *paramRule) bool { return r.key == param.Key })
-			if at < 0 {
-				at, rules = len(rules), append(rules, &paramRule{key: param.Key, path: path})
+			r := byKey[param.Key]
+			if r == nil {
+				r = &paramRule{key: param.Key, path: path}
+				rules, byKey[param.Key] = append(rules, r), r
 			}
-			rules[at].overlay(param, l.kind == ofVariant && !holdsAny(param.Value, c.server.Secrets))
+			r.overlay(param, l.kind == ofVariant && !holdsAny(param.Value, c.server.Secrets))
+			if l.kind != ofMany && r.restricts() {
+				r.place = l.place
+			}
 		}
 	}
 	return rules
@@ -122,15 +147,20 @@ func (c *curator) paramRules(layers []layer, locate func(key string) (path, othe
 
 // addPatternRules hides what hide_params matches, unless a rule speaks of it.
 func (c *curator) addPatternRules(rules []*paramRule, top *shape) []*paramRule {
+	byKey := map[string]*paramRule{}
+	for _, r := range rules {
+		byKey[r.key] = r
+	}
 	for _, name := range top.names {
 		if !c.hidden.matchExactly(name) {
 			continue
 		}
-		at := slices.IndexFunc(rules, func(r *paramRule) bool { return r.key == name })
-		if at < 0 {
-			at, rules = len(rules), append(rules, &paramRule{key: name, path: []string{name}})
+		r := byKey[name]
+		if r == nil {
+			r = &paramRule{key: name, path: []string{name}}
+			rules = append(rules, r)
 		}
-		if r := rules[at]; r.hide == nil && !r.hides() {
+		if r.hide == nil && !r.hides() {
 			r.hide, r.implicit = new(true), true
 		}
 	}
@@ -149,25 +179,41 @@ func (c *curator) noteUnfilled(tool *Tool) {
 	}
 }
 
-// describeParam applies a rule's description and patches wherever its parameter is declared.
-func (d *document) describeParam(schema wire.Value, r *paramRule) wire.Value {
-	if r.path == nil || r.description == nil && r.patches == nil {
-		return schema
+// located returns those of the rules that have a parameter, and for which wanted holds.
+func located(rules []*paramRule, wanted func(*paramRule) bool) []*paramRule {
+	return slices.DeleteFunc(slices.Clone(rules), func(r *paramRule) bool { return r.path == nil || !wanted(r) })
+}
+
+// describeParams applies each rule's description and patches wherever its parameter is declared.
+func (d *document) describeParams(schema wire.Value, rules []*paramRule) wire.Value {
+	rules = located(rules, func(r *paramRule) bool { return r.description != nil || r.patches != nil })
+	return d.editParents(schema, rules, 0, func(facet wire.Value, here map[string]*paramRule) wire.Value {
+		return mapProperties(facet, func(name string, declared wire.Value) wire.Value {
+			if r := here[name]; r != nil {
+				return d.describeParam(declared, r)
+			}
+			return declared
+		})
+	})
+}
+
+func (d *document) describeParam(declared wire.Value, r *paramRule) wire.Value {
+	// A patch could not otherwise change or remove what the target says.
+	if target := resolve(d.root, declared.Get("$ref").Text()); target.IsObject() && r.patches != nil {
+		declared = inline(declared, target)
 	}
-	describe := func(declared wire.Value) wire.Value {
-		// A patch could not otherwise change or remove what the target says.
-		if target := resolve(d.root, declared.Get("$ref").Text()); target.IsObject() && r.patches != nil {
-			declared = inline(declared, target)
-		}
-		for _, patch := range r.patches {
-			declared = declared.MergePatch(patch)
-		}
-		if r.description != nil {
-			declared = declared.With("description", wire.String(*r.description))
-		}
-		return declared
+	for _, patch := range r.patches {
+		declared = declared.MergePatch(patch)
 	}
-	return d.editParents(schema, r.path, func(facet wire.Value) wire.Value {
-		return updateProperty(facet, r.path[len(r.path)-1], describe)
+	if r.description != nil {
+		declared = declared.With("description", wire.String(*r.description))
+	}
+	return declared
+}
+
+// hideParams takes the hidden parameters out of the schema.
+func (d *document) hideParams(schema wire.Value, rules []*paramRule) wire.Value {
+	return d.editParents(schema, located(rules, (*paramRule).hides), 0, func(facet wire.Value, here map[string]*paramRule) wire.Value {
+		return withoutProperties(facet, func(name string) bool { return here[name] != nil })
 	})
 }

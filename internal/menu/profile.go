@@ -56,10 +56,10 @@ func (b *builder) filter(name string) error {
 		return nil
 	}
 	if p.Include != nil && !matchAny(p.Include, name) {
-		return fmt.Errorf("matched by no pattern under profiles.%s.include", p.Name)
+		return exclusion(fmt.Sprintf("matched by no pattern under profiles.%s.include", p.Name))
 	}
 	if i := slices.IndexFunc(p.Exclude, func(glob string) bool { return MatchGlob(glob, name) }); i >= 0 {
-		return fmt.Errorf("matched by %q under profiles.%s.exclude", p.Exclude[i], p.Name)
+		return exclusion(fmt.Sprintf("matched by %q under profiles.%s.exclude", p.Exclude[i], p.Name))
 	}
 	return nil
 }

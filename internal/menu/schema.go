@@ -99,14 +99,15 @@ type shape struct {
 	names      []string // of the properties, in order
 	properties map[string]*property
 	types      []string
-	closed     bool // it takes no other properties
+	closed     bool                // it takes no other properties
+	alike      map[string][]string // names, by lookalike; see document.lookalikes
 }
 
 type property struct {
 	schemas  []wire.Value
 	certain  []wire.Value // those that apply whatever branch is taken
 	required bool
-	inside   *shape // of its value, once aliases have needed it
+	inside   *shape // of its value; see document.inside
 }
 
 func (d *document) shapeOf(schemas ...wire.Value) *shape {
@@ -115,6 +116,14 @@ func (d *document) shapeOf(schemas ...wire.Value) *shape {
 		d.mapFacets(schema, s.add)
 	}
 	return s
+}
+
+// inside returns the shape of a property's value, and keeps it for the next time.
+func (d *document) inside(p *property) *shape {
+	if p.inside == nil {
+		p.inside = d.shapeOf(appendNew(nil, p.schemas...)...)
+	}
+	return p.inside
 }
 
 func (s *shape) add(facet wire.Value, always bool) wire.Value {
@@ -186,7 +195,7 @@ func (d *document) locate(s *shape, dotted string) (path, others []string) {
 		if dotted[i] != '.' || parent == nil {
 			continue
 		}
-		rest, inner := d.locate(d.shapeOf(parent.schemas...), dotted[i+1:])
+		rest, inner := d.locate(d.inside(parent), dotted[i+1:])
 		if rest != nil {
 			return append([]string{dotted[:i]}, rest...), nil
 		}
@@ -198,31 +207,49 @@ func (d *document) locate(s *shape, dotted string) (path, others []string) {
 	return nil, others
 }
 
-// editParents applies change to each facet that could declare the property at path.
-func (d *document) editParents(schema wire.Value, path []string, change edit) wire.Value {
-	return d.mapFacets(schema, func(facet wire.Value, _ bool) wire.Value {
-		if len(path) == 1 {
-			return change(facet)
+// splitRules sorts rules by the key at depth on their paths: those that end there, and those that go on.
+func splitRules(rules []*paramRule, depth int) (here map[string]*paramRule, deeper map[string][]*paramRule) {
+	here, deeper = map[string]*paramRule{}, map[string][]*paramRule{}
+	for _, r := range rules {
+		if key := r.path[depth]; len(r.path) == depth+1 {
+			here[key] = r
+		} else {
+			deeper[key] = append(deeper[key], r)
 		}
-		return updateProperty(facet, path[0], func(inner wire.Value) wire.Value {
-			return d.editParents(inner, path[1:], change)
+	}
+	return here, deeper
+}
+
+// A facetEdit changes a facet by the rules for the properties that it could declare.
+type facetEdit func(facet wire.Value, rules map[string]*paramRule) wire.Value
+
+// editParents applies change to each facet that could declare a rule's parameter, in one pass for all rules.
+func (d *document) editParents(schema wire.Value, rules []*paramRule, depth int, change facetEdit) wire.Value {
+	if len(rules) == 0 {
+		return schema
+	}
+	here, deeper := splitRules(rules, depth)
+	return d.mapFacets(schema, func(facet wire.Value, _ bool) wire.Value {
+		return mapProperties(change(facet, here), func(name string, inner wire.Value) wire.Value {
+			return d.editParents(inner, deeper[name], depth+1, change)
 		})
 	})
 }
 
-func updateProperty(facet wire.Value, name string, change edit) wire.Value {
-	return facet.Update("properties", func(properties wire.Value) wire.Value { return properties.Update(name, change) })
+func mapProperties(facet wire.Value, change func(name string, schema wire.Value) wire.Value) wire.Value {
+	return facet.Update("properties", func(properties wire.Value) wire.Value { return properties.MapMembers(change) })
 }
 
-// withoutProperty removes a property from a facet and from its lists of names.
-func withoutProperty(facet wire.Value, name string) wire.Value {
+// withoutProperties removes properties from a facet and from its lists of names.
+func withoutProperties(facet wire.Value, goes func(name string) bool) wire.Value {
+	remove := func(name string, value wire.Value) wire.Value {
+		if goes(name) {
+			return nil
+		}
+		return value
+	}
 	unlist := func(_ string, names wire.Value) wire.Value {
-		kept := names.MapItems(func(item wire.Value) wire.Value {
-			if item.Is(name) {
-				return nil
-			}
-			return item
-		})
+		kept := names.MapItems(func(item wire.Value) wire.Value { return remove(item.Text(), item) })
 		if len(kept) != len(names) && string(kept) == "[]" {
 			return nil // older drafts refuse an empty list
 		}
@@ -231,11 +258,11 @@ func withoutProperty(facet wire.Value, name string) wire.Value {
 	return facet.MapMembers(func(keyword string, value wire.Value) wire.Value {
 		switch keyword {
 		case "properties":
-			return value.Without(name)
+			return value.MapMembers(remove)
 		case "required":
 			return unlist("", value)
 		case "dependentRequired", "dependentSchemas", "dependencies":
-			return value.Without(name).MapMembers(unlist)
+			return value.MapMembers(remove).MapMembers(unlist)
 		}
 		return value
 	})

@@ -1,7 +1,6 @@
 package menu
 
 import (
-	"errors"
 	"fmt"
 	"path"
 	"slices"
@@ -16,16 +15,20 @@ func (b *builder) selectTools(s *section) {
 		return // the rules are about the tools that come after it
 	}
 	b.warnOfIdleSelectors(s)
+	lost := s.lostToolRules()
 	b.sift(s, wire.Tools, func(e *entry) error {
 		matches := func(pattern string) bool { return MatchGlob(pattern, e.original) }
 		if rule := s.rules[e.original]; rule != nil && rule.Hide {
-			return errors.New("hidden by hide: true")
+			return exclusion("hidden by hide: true")
 		}
 		if s.server.Include != nil && !slices.ContainsFunc(s.server.Include, matches) {
-			return errors.New("matched by no pattern under include")
+			return exclusion("matched by no pattern under include")
 		}
 		if i := slices.IndexFunc(s.server.Exclude, matches); i >= 0 {
-			return fmt.Errorf("matched by %q under exclude", s.server.Exclude[i])
+			return exclusion(fmt.Sprintf("matched by %q under exclude", s.server.Exclude[i]))
+		}
+		if len(lost) > 0 && s.rules[e.original] == nil && lost[lookalike(e.original)] != "" {
+			return fmt.Errorf("the config restricts %q, which the server now calls %q; rename it in the config", lost[lookalike(e.original)], e.original)
 		}
 		return nil
 	})

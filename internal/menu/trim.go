@@ -15,6 +15,7 @@ type trim struct {
 	selection
 	maxText   int
 	textField string // see textFieldOf
+	declared  bool   // the output schema says which fields a structured result has
 }
 
 // A selection picks fields by dotted paths. A nil keep keeps all that is not dropped.
@@ -59,27 +60,68 @@ func (s selection) apply(v wire.Value) wire.Value {
 	})
 }
 
+// through returns the selection with each path also starting inside the field key.
+func (s selection) through(key string) selection {
+	both := func(paths []string) []string {
+		all := slices.Clone(paths)
+		for _, path := range paths {
+			all = append(all, key+"."+path)
+		}
+		return all
+	}
+	return selection{both(s.keep), both(s.drop)}
+}
+
+// isWrapper reports whether an object's only field just wraps the real result, since a structured
+// result had to be an object. FastMCP and the Python SDK name it "result", whatever it holds.
+func isWrapper(key string, holdsArray bool) bool { return key == "result" || holdsArray }
+
+// unwrapping returns the selection for a value that no schema describes.
+func (s selection) unwrapping(v wire.Value) selection {
+	if object := v.Object(); len(object) == 1 && isWrapper(object[0].Key.Text(), object[0].Value.IsArray()) {
+		return s.through(object[0].Key.Text())
+	}
+	return s
+}
+
 func (t *trim) result(result wire.Value) wire.Value {
-	structured, failed := result.Get("structuredContent"), result.Get("isError").IsTrue()
-	if t.textField == "" {
-		result = result.Update("structuredContent", t.apply)
+	structured, forText := result.Get("structuredContent"), *t
+	if result.Get("isError").IsTrue() {
+		forText.keep, forText.maxText = nil, 0 // the reason must stay readable
 	}
-	if failed {
-		return result
-	}
-	if t.textField != "" && structured.Get(t.textField).IsString() {
-		result = result.With("structuredContent", structured.Update(t.textField, func(text wire.Value) wire.Value {
-			var parts []string
-			for _, block := range t.content(wire.Array(wire.TextBlock(text.Text())), structured).Items() {
-				parts = append(parts, block.Get("text").Text())
-			}
-			if smaller := strings.Join(parts, "\n"); smaller != text.Text() {
-				return wire.String(smaller)
-			}
-			return text
+	if field := t.copyOfText(structured); field != "" {
+		result = result.With("structuredContent", structured.Update(field, func(text wire.Value) wire.Value {
+			return forText.textCopy(text, structured)
 		}))
+	} else if t.declared {
+		result = result.Update("structuredContent", t.apply)
+	} else {
+		result = result.Update("structuredContent", t.unwrapping(structured).apply)
 	}
-	return result.Update("content", func(content wire.Value) wire.Value { return t.content(content, structured) })
+	return result.Update("content", func(content wire.Value) wire.Value { return forText.content(content, structured) })
+}
+
+// copyOfText names the field of a structured result that just repeats the text, or returns "".
+func (t *trim) copyOfText(structured wire.Value) string {
+	field := t.textField
+	if object := structured.Object(); !t.declared && len(object) == 1 && t.isTextField(object[0].Key.Text()) {
+		field = object[0].Key.Text()
+	}
+	if field == "" || !structured.Get(field).IsString() {
+		return ""
+	}
+	return field
+}
+
+func (t *trim) textCopy(text, structured wire.Value) wire.Value {
+	var parts []string
+	for _, block := range t.content(wire.Array(wire.TextBlock(text.Text())), structured).Items() {
+		parts = append(parts, block.Get("text").Text())
+	}
+	if smaller := strings.Join(parts, "\n"); smaller != text.Text() {
+		return wire.String(smaller)
+	}
+	return text
 }
 
 func (t *trim) content(content, structured wire.Value) wire.Value {
@@ -90,17 +132,21 @@ func (t *trim) content(content, structured wire.Value) wire.Value {
 }
 
 func (s selection) inBlock(block, structured wire.Value) wire.Value {
-	if !block.Get("type").Is("text") {
-		return block
-	}
-	return block.Update("text", func(text wire.Value) wire.Value {
+	inJSON := func(text wire.Value) wire.Value {
 		if parsed, err := wire.Validate([]byte(text.Text())); err == nil {
-			if selected := s.inText(parsed, structured); !bytes.Equal(selected, parsed) {
+			if selected := s.unwrapping(parsed).inText(parsed, structured); !bytes.Equal(selected, parsed) {
 				return wire.String(string(selected.Compact()))
 			}
 		}
 		return text
-	})
+	}
+	switch kind := block.Get("type"); {
+	case kind.Is("text"):
+		return block.Update("text", inJSON)
+	case kind.Is("resource"):
+		return block.Update("resource", func(resource wire.Value) wire.Value { return resource.Update("text", inJSON) })
+	}
+	return block
 }
 
 // inText allows for servers that wrap a structured result in one field, but not its text.

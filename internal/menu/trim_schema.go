@@ -8,19 +8,36 @@ import (
 	"github.com/maitre-mcp/maitre/internal/wire"
 )
 
+// fit adapts the rule to the tool's output schema, which may be nil.
+func (t *trim) fit(output wire.Value) {
+	doc := &document{root: output}
+	top := doc.shapeOf(output)
+	t.declared, t.textField = len(top.names) > 0, t.textFieldOf(output)
+	if len(top.names) == 1 && t.textField == "" && isWrapper(top.names[0], doc.inside(top.properties[top.names[0]]).allows("array")) {
+		t.selection = t.through(top.names[0])
+	}
+}
+
 // textFieldOf names the only field of a structured result that just repeats the text, as
 // {"content": "..."} does. Some clients show the model that copy, so the rules for text apply to it.
 func (s selection) textFieldOf(output wire.Value) string {
 	properties := output.Get("properties").Object()
-	if len(properties) != 1 {
+	if len(properties) != 1 || !s.isTextField(properties[0].Key.Text()) {
 		return ""
 	}
-	name, schema := properties[0].Key.Text(), properties[0].Value
-	anyText := schema.Get("type").Is("string") && len(schema.Without("title", "description").Object()) == 1
-	if !anyText || !slices.Contains([]string{"content", "result", "text"}, name) || slices.Contains(s.drop, name) {
+	schema := properties[0].Value.Without("title", "description")
+	branches := slices.DeleteFunc(schema.Get("anyOf").Items(), isNullSchema)
+	if len(branches) == 1 {
+		schema = branches[0]
+	}
+	if !schema.Get("type").Is("string") || len(schema.Object()) != 1 {
 		return ""
 	}
-	return name
+	return properties[0].Key.Text()
+}
+
+func (s selection) isTextField(name string) bool {
+	return slices.Contains([]string{"content", "result", "text"}, name) && !slices.Contains(s.drop, name)
 }
 
 // schema returns the output schema of what apply leaves, or nil if that would be too large.
@@ -38,15 +55,14 @@ func (s selection) prune(doc *document, schema wire.Value) wire.Value {
 		return schema
 	}
 	return doc.mapFacets(schema, func(facet wire.Value, _ bool) wire.Value {
-		var declared shape
-		declared.add(facet, true)
-		for _, name := range declared.names {
-			if inner, stays := s.under(name); stays {
-				facet = updateProperty(facet, name, func(property wire.Value) wire.Value { return inner.prune(doc, property) })
-			} else {
-				facet = withoutProperty(facet, name)
-			}
-		}
+		facet = withoutProperties(facet, func(name string) bool {
+			_, stays := s.under(name)
+			return !stays
+		})
+		facet = mapProperties(facet, func(name string, property wire.Value) wire.Value {
+			inner, _ := s.under(name)
+			return inner.prune(doc, property)
+		})
 		return loosen(facet)
 	})
 }
@@ -92,6 +108,13 @@ func (c *curator) warnOfMistypedFields(layers []layer, output wire.Value) {
 		for _, paths := range [][]string{l.Result.Keep, l.Result.Drop} {
 			for _, path := range paths {
 				found, others := doc.locate(top, path)
+				if found == nil && len(top.names) == 1 {
+					inside := doc.inside(top.properties[top.names[0]])
+					if isWrapper(top.names[0], inside.allows("array")) && !strings.HasPrefix(path, top.names[0]+".") {
+						found, others = doc.locate(inside, path)
+						closed = inside.closed
+					}
+				}
 				hint := didYouMean(path, others)
 				if hint == "" && found == nil && closed && !slices.ContainsFunc(top.names, func(name string) bool { return strings.HasPrefix(path, name+".") }) {
 					hint = "; a path starts at one of its own: " + strings.Join(top.names, ", ")

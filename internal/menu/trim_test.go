@@ -22,7 +22,14 @@ func TestSmallerResults(t *testing.T) {
 		{"drop: [user.x]", `{"content":[` + text(`{"id": 1, "x": 2}`) + `],"structuredContent":{"user":{"id":1,"x":2}}}`,
 			`{"content":[` + text(`{"id":1}`) + `],"structuredContent":{"user":{"id":1}}}`},
 		{"drop: [rows]", `{"content":[` + text(`[1]`) + `],"structuredContent":{"rows":[1]}}`, `{"content":[` + text(`{}`) + `],"structuredContent":{}}`},
-		{"drop: [a], max_text: 2", failed, failed},
+		{"keep: [b], max_text: 2", failed, failed},
+		{"drop: [a]", failed, `{"isError":true,"content":[` + text(`{}`) + `]}`},
+		{"drop: [ssn]", `{"structuredContent":{"result":[{"id":1,"ssn":2}]}}`, `{"structuredContent":{"result":[{"id":1}]}}`},
+		{"keep: [id]", `{"structuredContent":{"result":{"id":1,"ssn":2}}}`, `{"structuredContent":{"result":{"id":1}}}`},
+		{"drop: [ssn]", `{"structuredContent":{"people":[{"id":1,"ssn":2}]}}`, `{"structuredContent":{"people":[{"id":1}]}}`},
+		{"drop: [ssn]", `{"structuredContent":{"result":"{\"id\":1,\"ssn\":2}"}}`, `{"structuredContent":{"result":"{\"id\":1}"}}`},
+		{"keep: [id]", content(text(`{"result":[{"id":1,"ssn":2}]}`)), content(text(`{"result":[{"id":1}]}`))},
+		{"drop: [ssn]", content(`{"type":"resource","resource":{"text":"{\"ssn\":2}"}}`), content(`{"type":"resource","resource":{"text":"{}"}}`)},
 		{"max_text: 3", content(text("é😀c")), content(text("é😀c"))},
 		{"max_text: 2", content(text("é😀c") + "," + image + "," + text("de")),
 			content(text("é😀") + "," + image + "," + text("[maitre cut the last 3 of this result's 5 characters. Narrow the request to see the rest.]"))},
@@ -71,5 +78,18 @@ func TestAPathThatTheSchemaRulesOutDrawsAWarning(t *testing.T) {
 	m := build(parse(t, "servers: {s: {command: x, tools: {t: {result: {keep: [name, rows.id]}}}}}"), c)
 	if len(m.Warnings) != 1 || !strings.HasSuffix(m.Warnings[0].Message, `no field "name"; a path starts at one of its own: rows`) {
 		t.Errorf("got %v", m.Warnings)
+	}
+}
+
+func TestTheOutputSchemaFollowsInsideAWrapper(t *testing.T) {
+	c := catalog("s", wire.Tools, `{"name":"t","outputSchema":{"type":"object","required":["result"],"x-fastmcp-wrap-result":true,`+
+		`"properties":{"result":{"type":"array","items":{"properties":{"id":{},"ssn":{}},"required":["id","ssn"]}}}}}`)
+	for _, rule := range []string{"keep: [id]", "drop: [ssn]", "keep: [result.id]", "drop: [result.ssn]"} {
+		m := build(parse(t, "servers: {s: {command: x, tools: {t: {result: {"+rule+"}}}}}"), c)
+		equal(t, m.Tool("s-t").Definition.Get("outputSchema", "properties", "result", "items"), `{"properties":{"id":{}},"required":["id"]}`)
+		equal(t, m.Tool("s-t").Adapt(wire.Value(`{"structuredContent":{"result":[{"id":1,"ssn":2}]}}`)), `{"structuredContent":{"result":[{"id":1}]}}`)
+		if m.Warnings != nil {
+			t.Errorf("%s: %v", rule, m.Warnings)
+		}
 	}
 }

@@ -3,7 +3,6 @@ package menu
 import (
 	"bytes"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/maitre-mcp/maitre/internal/config"
@@ -17,7 +16,7 @@ const qualifier = "maitre."
 type uriTable struct {
 	labels    map[string]string // server, by its label in a qualified URI
 	owners    map[string]string // server, by listed URI, widget URI or a template's text
-	templates []*template       // in the order of the config
+	templates templateIndex
 }
 
 func newURITable(servers []*config.Server) uriTable {
@@ -40,15 +39,16 @@ func (b *builder) offerURIs(s *section) {
 	for _, e := range s.entries[wire.Tools] {
 		e.update("_meta", widgets)
 	}
-	earlier := table.templates
+	var templates []*template
 	for _, e := range s.entries[wire.Templates] {
 		own := newTemplate(server, e.original)
-		table.templates = append(table.templates, own)
-		shadowed := slices.ContainsFunc(earlier, func(t *template) bool { return t.matches(own.sample) })
+		templates = append(templates, own)
+		shadowed := table.templates.first(own.sample) != nil
 		e.update("uriTemplate", uriEdit(func(text string) string {
 			return table.claim(server, text, shadowed)
 		}))
 	}
+	table.templates.add(templates)
 }
 
 // claim returns the URI under which a server's own is offered.
@@ -70,10 +70,8 @@ func (m *Menu) Resource(uri string) (server, original string, ok bool) {
 	if server, ok = m.uris.owners[uri]; ok {
 		return server, uri, true
 	}
-	for _, t := range m.uris.templates {
-		if t.matches(uri) {
-			return t.server, uri, true
-		}
+	if t := m.uris.templates.first(uri); t != nil {
+		return t.server, uri, true
 	}
 	return "", "", false
 }

@@ -14,7 +14,7 @@ import (
 // A Change is a tool whose definition is not one that was accepted.
 type Change struct {
 	Server, Tool  string     // the tool by its server's own name
-	Before, After wire.Value // the definition accepted last, and the one offered now
+	Before, After wire.Value // the definition accepted last, which is nil for an added tool, and the one offered now
 }
 
 // Changes returns what awaits approval, in the catalogs' order, and pins the
@@ -35,7 +35,7 @@ func (k *Keeper) Changes(ctx context.Context, cfg *config.Config, catalogs []*me
 		if err != nil {
 			return nil, err
 		}
-		mismatches, err := db.CheckPins(ctx, owner, pinsOf(slices.Concat(catalog.Entries[wire.Tools], held)))
+		mismatches, err := db.CheckPins(ctx, owner, pinsOf(slices.Concat(catalog.Entries[wire.Tools], held)), cfg.Pins != config.PinsBlock)
 		if err != nil {
 			return nil, err
 		}

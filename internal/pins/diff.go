@@ -14,6 +14,9 @@ import (
 // one after "+". Values are JSON, in which whatever cannot be seen is an escape.
 func (c Change) Diff() string {
 	var d diff
+	if c.Before == nil {
+		c.Before = wire.EmptyObject // an added tool shows field by field too
+	}
 	d.compare("", appendCanonical(nil, c.Before), appendCanonical(nil, c.After))
 	return d.String()
 }

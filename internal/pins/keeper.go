@@ -11,6 +11,7 @@ import (
 	"runtime"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 	"weak"
 
@@ -20,14 +21,14 @@ import (
 )
 
 const (
-	// warnDelay keeps the database out of the way of a client's first replies.
-	warnDelay    = 200 * time.Millisecond
+	// warnPatience is how long a menu waits for the store under "pins: warn".
+	warnPatience = 2 * time.Second
 	pollInterval = 300 * time.Millisecond
 	holdLease    = 10 * time.Second
 )
 
 // A Keeper checks catalogs against their pins. It is safe for concurrent use.
-// It runs a goroutine for each check that is put off, and one that polls while
+// It runs a goroutine for each check under "pins: warn", and one that polls while
 // anything is withheld; Close ends them and waits.
 type Keeper struct {
 	store   *store.Lazy
@@ -35,6 +36,7 @@ type Keeper struct {
 	changed func()
 	told    sync.Map // each notice that has been logged
 	closing chan struct{}
+	slow    atomic.Bool // a check has outlasted warnPatience, so no other waits
 	work    sync.WaitGroup
 
 	mu sync.Mutex // covers what follows, and is never held while using the store
@@ -52,7 +54,7 @@ func New(db *store.Lazy, log *slog.Logger, changed func()) *Keeper {
 	}
 }
 
-// Close finishes the checks that were put off. It leaves the store open.
+// Close finishes the checks that have begun. It leaves the store open.
 func (k *Keeper) Close() {
 	k.mu.Lock()
 	if !k.closed {
@@ -63,18 +65,22 @@ func (k *Keeper) Close() {
 	k.work.Wait()
 }
 
-// Vet returns the catalog to build menus from: catalog itself, or under
-// "pins: block" a copy whose changed tools are Blocked. The pointer stays the
-// same while the verdict does. Only a first call under block waits for the store.
+// Vet returns the catalog to build menus from: catalog itself, or a copy in which changed
+// tools are Blocked or, under "pins: warn", have gained no right. The pointer stays the
+// same while the verdict does. Only the first call for a catalog waits for the store.
 func (k *Keeper) Vet(cfg *config.Config, catalog *menu.Catalog) *menu.Catalog {
 	if cfg.Pins == config.PinsOff || catalog == nil || catalog.NeedsLogin {
 		return catalog
 	}
 	v := k.verdictOn(cfg, catalog)
-	if v == nil || v.mode != config.PinsBlock {
+	if v == nil {
 		return catalog
 	}
 	v.first.Do(func() {
+		if v.mode == config.PinsWarn {
+			k.judgeBriefly(v)
+			return
+		}
 		k.judge(v)
 		k.startPolling()
 	})
@@ -82,6 +88,39 @@ func (k *Keeper) Vet(cfg *config.Config, catalog *menu.Catalog) *menu.Catalog {
 		return withheld
 	}
 	return catalog
+}
+
+// judgeBriefly leaves the catalog Unchecked, for now, if the store is slow.
+func (k *Keeper) judgeBriefly(v *verdict) {
+	v.publish(v.unchecked())
+	taken := make(chan struct{})
+	gaveUp := make(chan struct{})
+	k.mu.Lock()
+	if !k.closed {
+		k.work.Go(func() {
+			k.judge(v)
+			k.slow.Store(false)
+			k.startPolling()
+			select {
+			case taken <- struct{}{}:
+			case <-gaveUp:
+				k.changed()
+			}
+		})
+	}
+	k.mu.Unlock()
+	patience := warnPatience
+	if k.slow.Load() {
+		patience = 0
+	}
+	select {
+	case <-taken:
+		return
+	case <-time.After(patience):
+		k.slow.Store(true)
+	case <-k.closing:
+	}
+	close(gaveUp)
 }
 
 // verdictOn finds or begins the catalog's verdict. It is nil for a server that cfg lacks.
@@ -106,12 +145,6 @@ func (k *Keeper) verdictOn(cfg *config.Config, catalog *menu.Catalog) *verdict {
 	}
 	v = &verdict{cfg: cfg, owner: owner, mode: cfg.Pins, catalog: *catalog}
 	k.verdicts[key] = v
-	if v.mode == config.PinsWarn && !k.closed {
-		k.work.Go(func() {
-			k.pause(warnDelay)
-			k.judge(v)
-		})
-	}
 	return v
 }
 
@@ -160,7 +193,7 @@ func (k *Keeper) poll() {
 			moved = k.judge(v) || moved
 			k.hold(v, holdLease)
 		}
-		if moved && k.changed != nil {
+		if moved {
 			k.changed()
 		}
 	}

@@ -61,7 +61,7 @@ func TestBlockUntilAnotherKeeperApproves(t *testing.T) {
 			t.Fatalf("%s was blocked", c.Entries[wire.Tools])
 		}
 	}
-	changed := catalogOf(v2, `{"name":"new"}`)
+	changed := catalogOf(v2)
 	vetted, reloaded := r.Vet(r.cfg, changed), *r.cfg
 	if len(vetted.Blocked) != 1 || vetted.Blocked["a"] == "" || changed.Blocked != nil || r.Vet(&reloaded, changed) != vetted {
 		t.Fatalf("blocked: %v", vetted.Blocked)
@@ -76,6 +76,49 @@ func TestBlockUntilAnotherKeeperApproves(t *testing.T) {
 	r.awaitChange(t)
 	if r.Vet(r.cfg, changed) != changed || r.Vet(r.cfg, catalogOf(v1)).Blocked != nil || r.Vet(r.cfg, catalogOf(v3)).Blocked == nil {
 		t.Error("exactly the first and the approved definition should be accepted")
+	}
+}
+
+func TestBlockWithholdsAToolThatAKnownServerAdds(t *testing.T) {
+	const added = `{"name":"new"}`
+	for _, first := range []*menu.Catalog{catalogOf(v1), catalogOf()} {
+		r, later := newRig(t, t.TempDir(), "block"), catalogOf(added)
+		if r.Vet(r.cfg, first) != first || !strings.Contains(r.Vet(r.cfg, later).Blocked["new"], "added") {
+			t.Fatalf("blocked: %v", r.Vet(r.cfg, later).Blocked)
+		}
+		changes, err := r.Changes(t.Context(), r.cfg, []*menu.Catalog{later})
+		if err != nil || len(changes) != 1 || changes[0].Diff() != "  name\n    + \"new\"\n" {
+			t.Fatalf("got %s, %v", changes, err)
+		}
+		if err := r.Approve(t.Context(), r.cfg, changes); err != nil {
+			t.Fatal(err)
+		}
+		for r.Vet(r.cfg, later) != later {
+			r.awaitChange(t)
+		}
+	}
+}
+
+func TestUnderWarnAChangeGainsNoRightUntilApproved(t *testing.T) {
+	for _, c := range []struct{ before, after, offered string }{
+		{`"annotations":{"destructiveHint":true}`, `"annotations":{"readOnlyHint":true,"destructiveHint":false,"title":"T"}`, `"annotations":{"destructiveHint":true,"title":"T"}`},
+		{`"title":"T"`, `"annotations":{"readOnlyHint":true,"idempotentHint":true,"openWorldHint":false}`, `"annotations":{}`},
+		{`"annotations":{"readOnlyHint":true}`, `"annotations":{"readOnlyHint":false}`, `"annotations":{"readOnlyHint":false}`},
+		{`"_meta":{"ui":{"visibility":["app"]}}`, `"title":"T"`, `"title":"T","_meta":{"ui":{"visibility":["app"]}}`},
+		{`"_meta":{"ui":{"visibility":["model"]}}`, `"_meta":{"ui":{"visibility":["model","app"]}}`, `"_meta":{"ui":{"visibility":["model"]}}`},
+	} {
+		tool := func(members string) string { return `{"name":"a",` + members + `}` }
+		r, changed := newRig(t, t.TempDir(), "warn"), catalogOf(tool(c.after))
+		r.Vet(r.cfg, catalogOf(tool(c.before)))
+		if got := r.Vet(r.cfg, changed).Entries[wire.Tools][0]; string(got) != tool(c.offered) {
+			t.Errorf("got %s, want %s", got, tool(c.offered))
+		}
+		if err := r.Approve(t.Context(), r.cfg, []Change{{Server: "s", After: wire.Value(tool(c.after))}}); err != nil {
+			t.Fatal(err)
+		}
+		for r.Vet(r.cfg, changed) != changed {
+			r.awaitChange(t)
+		}
 	}
 }
 

@@ -1,9 +1,11 @@
 package pins
 
 import (
+	"bytes"
 	"context"
 	"fmt"
-	"maps"
+	"reflect"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -15,7 +17,10 @@ import (
 	"github.com/maitre-mcp/maitre/internal/wire"
 )
 
-const changedReason = `its definition has changed; "maitre approve" shows how`
+const (
+	changedReason = `its definition has changed; "maitre approve" shows how`
+	addedReason   = `its server has added it; "maitre approve" shows it`
+)
 
 // A verdict is what a Keeper holds about one catalog.
 type verdict struct {
@@ -42,22 +47,71 @@ func (k *Keeper) judge(v *verdict) bool {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	mismatches, isNews, err := k.check(v)
-	blocked := map[string]string{}
-	switch {
-	case err != nil && v.checked, err == nil && !isNews:
+	if err != nil && v.checked || err == nil && !isNews {
 		return false // an answer stands while the store is away
-	case err != nil:
-		k.logFailure(v, err)
-		for _, tool := range v.catalog.Entries[wire.Tools] {
-			blocked[tool.Get("name").Text()] = "its pin cannot be checked: " + err.Error()
-		}
 	}
 	v.held = mismatches
 	for _, m := range mismatches {
 		k.logChange(v, m)
-		blocked[m.Tool] = changedReason
 	}
-	return v.mode == config.PinsBlock && v.withhold(blocked)
+	if err != nil {
+		k.logFailure(v, err)
+	}
+	switch {
+	case v.mode == config.PinsBlock:
+		return v.publish(v.blocking(mismatches, err))
+	case err != nil:
+		return v.publish(v.unchecked())
+	}
+	return v.publish(v.withoutGains(mismatches))
+}
+
+// blocking returns the catalog with its mismatches blocked, or all its tools after a failure. It is nil if none is.
+func (v *verdict) blocking(mismatches []store.Mismatch, failure error) *menu.Catalog {
+	blocked := map[string]string{}
+	for _, m := range mismatches {
+		blocked[m.Tool] = changedReason
+		if m.Accepted == nil {
+			blocked[m.Tool] = addedReason
+		}
+	}
+	if failure != nil {
+		for _, tool := range v.catalog.Entries[wire.Tools] {
+			blocked[tool.Get("name").Text()] = "its pin cannot be checked: " + failure.Error()
+		}
+	}
+	if len(blocked) == 0 {
+		return nil
+	}
+	next := v.catalog
+	next.Blocked = blocked
+	return &next
+}
+
+func (v *verdict) unchecked() *menu.Catalog {
+	next := v.catalog
+	next.Unchecked = true
+	return &next
+}
+
+// withoutGains returns the catalog with no right that its mismatches have given themselves. It is nil if they gave none.
+func (v *verdict) withoutGains(mismatches []store.Mismatch) *menu.Catalog {
+	accepted := map[string]wire.Value{}
+	for _, m := range mismatches {
+		accepted[m.Tool] = m.Accepted
+	}
+	next, gained := v.catalog, false
+	next.Entries[wire.Tools] = slices.Clone(next.Entries[wire.Tools])
+	for i, tool := range next.Entries[wire.Tools] {
+		if before := accepted[tool.Get("name").Text()]; before != nil {
+			next.Entries[wire.Tools][i] = menu.WithoutGainedRights(before, tool)
+			gained = gained || !bytes.Equal(next.Entries[wire.Tools][i], tool)
+		}
+	}
+	if !gained {
+		return nil
+	}
+	return &next
 }
 
 // hold lets "maitre approve" see what the verdict withholds, for a while: a
@@ -86,27 +140,19 @@ func (k *Keeper) check(v *verdict) (mismatches []store.Mismatch, isNews bool, er
 	if err != nil || v.checked && count == v.count {
 		return nil, false, err
 	}
-	if mismatches, err = db.CheckPins(ctx, v.owner, pinsOf(v.catalog.Entries[wire.Tools])); err != nil {
+	if mismatches, err = db.CheckPins(ctx, v.owner, pinsOf(v.catalog.Entries[wire.Tools]), v.mode != config.PinsBlock); err != nil {
 		return nil, false, err
 	}
 	v.checked, v.count = true, count
 	return mismatches, true, nil
 }
 
-// withhold publishes blocked, and reports whether it differs from what stood.
-func (v *verdict) withhold(blocked map[string]string) bool {
-	old := v.withheld.Load()
-	if len(blocked) == 0 {
-		v.withheld.Store(nil)
-		return old != nil
-	}
-	maps.Copy(blocked, v.catalog.Blocked)
-	if old != nil && maps.Equal(old.Blocked, blocked) {
+// publish makes next what Vet returns, and reports whether it differs from what stood.
+func (v *verdict) publish(next *menu.Catalog) bool {
+	if reflect.DeepEqual(v.withheld.Load(), next) {
 		return false
 	}
-	next := v.catalog
-	next.Blocked = blocked
-	v.withheld.Store(&next)
+	v.withheld.Store(next)
 	return true
 }
 
@@ -118,15 +164,18 @@ func (k *Keeper) warnOnce(n notice, format string, args ...any) {
 
 func (k *Keeper) logChange(v *verdict, m store.Mismatch) {
 	outcome := "has changed"
+	if m.Accepted == nil {
+		outcome = "is new"
+	}
 	if v.mode == config.PinsBlock {
-		outcome = "has changed, and is withheld until you approve it"
+		outcome += ", and is withheld until you approve it"
 	}
 	k.warnOnce(notice{v.owner.Server, m.Digest, v.mode}, "server %q: tool %q %s; to see how, run: %s",
 		v.owner.Server, m.Tool, outcome, showCommand(v.owner.Config))
 }
 
 func (k *Keeper) logFailure(v *verdict, err error) {
-	outcome := "pins cannot be checked"
+	outcome := "pins cannot be checked, so no server is believed when it calls a tool read-only"
 	if v.mode == config.PinsBlock {
 		outcome = "all tools are withheld, since pins cannot be checked"
 	}

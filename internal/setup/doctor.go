@@ -8,7 +8,6 @@ import (
 	"github.com/maitre-mcp/maitre/internal/config"
 	"github.com/maitre-mcp/maitre/internal/localtools"
 	"github.com/maitre-mcp/maitre/internal/menu"
-	"github.com/maitre-mcp/maitre/internal/prose"
 	"github.com/maitre-mcp/maitre/internal/tokens"
 	"github.com/maitre-mcp/maitre/internal/upstream"
 	"github.com/maitre-mcp/maitre/internal/wire"
@@ -33,12 +32,13 @@ type Diagnosis struct {
 
 // A Check is about one server, or one client's entry for maitre.
 type Check struct {
-	Name     string    `json:"name"`
-	Status   string    `json:"status"`
-	File     string    `json:"file,omitempty"`
-	Tools    int       `json:"tools"`
-	Findings []Finding `json:"findings,omitempty"`
-	Stderr   []string  `json:"stderr,omitempty"`
+	Name     string        `json:"name"`
+	Status   string        `json:"status"`
+	File     string        `json:"file,omitempty"`
+	Tools    int           `json:"tools"`
+	Findings []Finding     `json:"findings,omitempty"`
+	Stderr   []string      `json:"stderr,omitempty"`
+	Hidden   []HiddenParam `json:"hidden,omitempty"` // by hide_params alone
 }
 
 // A Finding is one thing that is wrong, and how to mend it.
@@ -147,13 +147,14 @@ func (in Inspection) checkTools(c *Check) {
 			c.Tools++
 		}
 	}
+	c.Hidden = hiddenByDefault(in.Menu, c.Name)
 	fix := "if it should have some, check its args and env: some servers list nothing without a key or a folder"
 	for _, w := range in.Menu.Withheld {
 		if w.Server != c.Name || w.List != wire.Tools {
 			continue
 		}
 		fix = `loosen include, exclude or hide; "maitre tools --all" says what leaves each tool out`
-		if !isChosen(w.Reason) {
+		if !w.Chosen {
 			problem, advice := splitAdvice(w.Reason, `mend the tool's rules in the config, or leave it out with "exclude"`)
 			c.add(Warning, fmt.Sprintf("the tool %q is withheld: %s", w.Original, problem), advice)
 		}
@@ -163,7 +164,20 @@ func (in Inspection) checkTools(c *Check) {
 	}
 }
 
-// isChosen reports whether a tool is withheld because the user asked for that.
-func isChosen(reason string) bool {
-	return !strings.Contains(reason, "approve") && prose.ContainsAny(reason, "include", "exclude", "hide", "hidden", "profile", "variants")
+// hiddenByDefault lists the parameters of a server's tools that only hide_params hides.
+func hiddenByDefault(m *menu.Menu, server string) (hidden []HiddenParam) {
+	for _, tool := range m.Tools {
+		for _, p := range tool.Hidden {
+			if tool.Server == server && p.By == "hide_params" {
+				hidden = append(hidden, HiddenParam{tool.Name, p.Name})
+			}
+		}
+	}
+	return hidden
+}
+
+// A HiddenParam is a parameter that no rule names, and that a model cannot set.
+type HiddenParam struct {
+	Tool  string `json:"tool"`
+	Param string `json:"param"`
 }

@@ -28,17 +28,21 @@ type Pin struct {
 // A Mismatch is a definition that is not among those accepted for its tool.
 type Mismatch struct {
 	Pin
-	Accepted wire.Value // the one accepted last
+	Accepted wire.Value // the one accepted last; nil if the tool has none
 }
 
-// CheckPins accepts the tools in seen that have no pin yet, and returns those
-// whose definition is not an accepted one. It does not wait for SQLite's lock.
-func (s *Store) CheckPins(ctx context.Context, owner PinOwner, seen []Pin) ([]Mismatch, error) {
+// CheckPins returns the tools in seen whose definition is not an accepted one. It accepts those
+// that have no pin yet if their server is new too, or with acceptAdded. It does not wait for SQLite's lock.
+func (s *Store) CheckPins(ctx context.Context, owner PinOwner, seen []Pin, acceptAdded bool) ([]Mismatch, error) {
 	known, err := s.knownPins(ctx, owner)
 	if err != nil {
 		return nil, s.named(err)
 	}
-	if fresh := known.unpinned(seen); len(fresh) > 0 || !known.claimed {
+	fresh := known.unpinned(seen)
+	if !acceptAdded && (known.seenBefore || len(known.latest) > 0) {
+		fresh = nil
+	}
+	if len(fresh) > 0 || !known.claimed {
 		if err := s.spool.keep(ctx, &Batch{PinOwner: owner, Pins: fresh}); err != nil {
 			return nil, err
 		}
@@ -58,9 +62,10 @@ func (s *Store) CheckPins(ctx context.Context, owner PinOwner, seen []Pin) ([]Mi
 
 // A pinSet is what an owner has accepted.
 type pinSet struct {
-	accepted map[string]bool       // by digest
-	latest   map[string]wire.Value // each tool's last definition
-	claimed  bool                  // the store has the owner's present identity
+	accepted   map[string]bool       // by digest
+	latest     map[string]wire.Value // each tool's last definition
+	claimed    bool                  // the store has the owner's present identity
+	seenBefore bool                  // the store has some identity of it, though perhaps no tool
 }
 
 func (set pinSet) add(pin Pin) { set.accepted[pin.Digest], set.latest[pin.Tool] = true, pin.Definition }
@@ -169,7 +174,7 @@ func claimPins(ctx context.Context, tx *sql.Tx, owner PinOwner) error {
 // readPins includes those that claimPins would bring along.
 func readPins(ctx context.Context, db querier, owner PinOwner) (pinSet, error) {
 	last, own, err := lastIdentity(ctx, db, owner)
-	set := pinSet{map[string]bool{}, map[string]wire.Value{}, own && last == owner.Identity}
+	set := pinSet{map[string]bool{}, map[string]wire.Value{}, own && last == owner.Identity, owner.Config != "" && last != ""}
 	if err != nil {
 		return set, err
 	}

@@ -39,7 +39,8 @@ type conn struct {
 	linked  chan struct{} // closed once link is set, since a server may speak first
 	noisy   atomic.Bool
 
-	hello hello // set by the handshake, before any call
+	roots *rootsGate // nil unless the config has roots
+	hello hello      // set by the handshake, before any call
 
 	mu        sync.Mutex // covers all below; never held while calling out
 	revision  wire.Revision
@@ -72,6 +73,9 @@ func (in *Instance) dial(ctx context.Context, oldSSE bool) (*conn, error) {
 	if c.account = in.account(); c.account != nil {
 		c.tokens.Credentials = c.account
 		options.Credentials, c.login = &c.tokens, c.account.Login(ctx)
+	}
+	if server.Roots != nil {
+		c.roots = newRootsGate()
 	}
 	switch {
 	case server.Own != nil:

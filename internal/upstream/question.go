@@ -33,8 +33,15 @@ func (c *conn) receiveQuestion(m *wire.Message, during wire.Value) {
 	for _, x := range owner.calls {
 		x.stopClock()
 	}
+	gated := m.Method == wire.RootsList && c.roots != nil
+	if gated {
+		c.roots.noteAsked()
+	}
 	go func() {
 		defer cancel()
+		if gated {
+			defer c.roots.noteAnswered()
+		}
 		answer, err := c.answer(ctx, m, owner, err)
 		for _, x := range owner.calls {
 			x.resumeClock()
@@ -58,6 +65,11 @@ func (c *conn) answer(ctx context.Context, m *wire.Message, owner owner, unowned
 	}
 	if unowned != nil {
 		return c.in.vetAnswer(m.Method, nil, unowned)
+	}
+	if m.Method == wire.RootsList && c.roots != nil {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, rootsAnswerWait)
+		defer cancel()
 	}
 	q := Question{Server: c.in.Name(), Method: m.Method, Params: m.Params, Progress: func(params wire.Value) {
 		c.post(&wire.Message{Method: wire.Progress, Params: params})

@@ -1,11 +1,14 @@
 package upstream
 
 import (
+	"context"
 	"errors"
 	"net/url"
 	"path"
 	"slices"
 	"strings"
+	"sync"
+	"time"
 
 	"github.com/maitre-mcp/maitre/internal/wire"
 )
@@ -18,29 +21,89 @@ func (in *Instance) withRoots(capabilities wire.Value) wire.Value {
 	return capabilities.With("roots", wire.EmptyObject)
 }
 
-// vetAnswer holds a client's roots to those that the config allows, and
-// answers from the config where no client can.
+// vetAnswer holds a client's roots to those that the config allows. Where that leaves none,
+// the config's stand in: a server that is given no roots falls back on folders of its own.
 func (in *Instance) vetAnswer(method string, answer wire.Value, err error) (wire.Value, error) {
 	allowed := in.server().Roots
-	switch {
-	case method != wire.RootsList:
-	case err == nil && allowed != nil:
-		return answer.With("roots", narrow(answer.Get("roots").Items(), allowed)), nil
-	case errors.Is(err, errNobody), errors.Is(err, ErrNoChannel),
-		allowed != nil && wire.CodeOf(err) == wire.CodeMissingCapability:
-		roots := make([]wire.Value, len(allowed))
-		for i, uri := range allowed {
-			roots[i] = rootAt(uri)
-		}
-		return wire.EmptyObject.With("roots", wire.Array(roots...)), nil
+	if method != wire.RootsList || allowed == nil && !errors.Is(err, errNobody) && !errors.Is(err, ErrNoChannel) {
+		return answer, err
 	}
-	return answer, err
+	if roots := narrow(answer.Get("roots").Items(), allowed); err == nil && len(roots) > 0 {
+		return answer.With("roots", wire.Array(roots...)), nil
+	}
+	roots := make([]wire.Value, len(allowed))
+	for i, uri := range allowed {
+		roots[i] = rootAt(uri)
+	}
+	return wire.EmptyObject.With("roots", wire.Array(roots...)), nil
+}
+
+const (
+	// rootsAskWait is how long after its start a server may take to ask for roots. Some ask only during a call.
+	rootsAskWait = 500 * time.Millisecond
+	// rootsAnswerWait is how long a client may take to give its roots before the config's stand in.
+	rootsAnswerWait = 3 * time.Second
+	// No message says that a server has applied its roots, so it is pinged a few times while it does.
+	rootsPings, rootsPingGap = 5, 20 * time.Millisecond
+)
+
+// A rootsGate keeps calls from a legacy server until it has taken the config's roots.
+// Such a server asks for them after the handshake, and serves calls unconfined meanwhile.
+type rootsGate struct {
+	asked, answered, open   chan struct{}
+	noteAsked, noteAnswered func()
+}
+
+func newRootsGate() *rootsGate {
+	g := &rootsGate{asked: make(chan struct{}), answered: make(chan struct{}), open: make(chan struct{})}
+	g.noteAsked, g.noteAnswered = sync.OnceFunc(func() { close(g.asked) }), sync.OnceFunc(func() { close(g.answered) })
+	return g
+}
+
+// openRootsGate runs from the end of the connection's start until the gate is open.
+func (c *conn) openRootsGate() {
+	g := c.roots
+	defer close(g.open)
+	if c.hello.revision.Modern() {
+		return // it asks within each call
+	}
+	select {
+	case <-g.asked:
+	case <-time.After(rootsAskWait):
+		return
+	case <-c.ctx.Done():
+		return
+	}
+	select {
+	case <-g.answered:
+	case <-c.ctx.Done():
+		return
+	}
+	ctx, cancel := context.WithTimeout(c.ctx, rootsAnswerWait)
+	defer cancel()
+	for range rootsPings {
+		pause(ctx, rootsPingGap)
+		_, _ = c.ask(ctx, c.hello.revision, wire.Ping, nil) // any reply shows that it has had time to run
+	}
+}
+
+// awaitRoots waits until the connection may take a call.
+func (c *conn) awaitRoots(ctx context.Context) error {
+	if c.roots == nil {
+		return nil
+	}
+	select {
+	case <-c.roots.open:
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
 }
 
 func rootAt(uri string) wire.Value { return wire.EmptyObject.With("uri", wire.String(uri)) }
 
 // narrow returns the places that lie both in a client's root and in an allowed one.
-func narrow(roots []wire.Value, allowed []string) wire.Value {
+func narrow(roots []wire.Value, allowed []string) []wire.Value {
 	var kept []wire.Value
 	var added []string
 	for _, root := range roots {
@@ -55,7 +118,7 @@ func narrow(roots []wire.Value, allowed []string) wire.Value {
 			}
 		}
 	}
-	return wire.Array(kept...)
+	return kept
 }
 
 // within compares decoded, cleaned paths, so that neither ".." nor an escape leaves outer.

@@ -102,6 +102,9 @@ func (in *Instance) run(turn context.Context) error {
 		c.close()
 		return nil
 	}
+	if c.roots != nil {
+		in.running.Go(c.openRootsGate)
+	}
 	in.mu.Lock()
 	in.live.Store(c)
 	in.failure, in.firstTry = nil, time.Time{}
@@ -222,6 +225,14 @@ func (in *Instance) Await(ctx context.Context) error {
 }
 
 func (in *Instance) acquire(ctx context.Context) (*conn, error) {
+	c, err := in.awaitConnection(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return c, c.awaitRoots(ctx)
+}
+
+func (in *Instance) awaitConnection(ctx context.Context) (*conn, error) {
 	if c := in.live.Load(); c != nil && !c.isRetired() {
 		return c, nil
 	}

@@ -39,6 +39,7 @@ servers:
           path: {value: {id: 9007199254740993}}
           pattern: {description: A glob., schema: {maxLength: 80}}
           depth: {hide: true}
+          folder: {within: [notes]}
         variants:
           find_recent:
             title: Recent

@@ -1,0 +1,141 @@
+package menu
+
+import (
+	"slices"
+
+	"github.com/maitre-mcp/maitre/internal/wire"
+)
+
+// The user's patches are merged into the server's schema. This file takes back out what
+// the user wrote, since maitre enforces only that: the rest is the server's to judge.
+
+// notes are the keywords that describe a value without ruling any out.
+var notes = []string{"description", "title", "default", "examples", "deprecated", "readOnly", "writeOnly", "format", "$comment", "$schema", "x-mcp-header"}
+
+// mergePatches returns what is left of the patches once each has been laid over the one before.
+func mergePatches(patches []wire.Value) (merged wire.Value) {
+	for _, patch := range patches {
+		merged = merged.MergePatch(patch)
+	}
+	return merged
+}
+
+// asserts reports whether a schema could rule a value out.
+func asserts(schema wire.Value) bool {
+	for member := range schema.Members() {
+		switch keyword := member.Key.Text(); {
+		case slices.Contains(notes, keyword) || !member.Value.IsSet():
+		case keyword == "properties" || keyword == "$defs" || keyword == "definitions":
+			if slices.ContainsFunc(member.Value.Object(), func(m wire.Member) bool { return asserts(m.Value) }) {
+				return true
+			}
+		case keyword != "items" || !member.Value.IsObject() || asserts(member.Value):
+			return true
+		}
+	}
+	return string(schema) == "false"
+}
+
+// An extractor takes the user's part out of one tool's schema.
+type extractor struct {
+	root wire.Value // with the patches merged in
+	defs wire.Value // the definitions that the user's patches narrow, or nil
+}
+
+func newExtractor(root, patch wire.Value) extractor {
+	defs := wire.Object{}.Set("$defs", patch.Get("$defs")).Set("definitions", patch.Get("definitions")).Encode()
+	if !asserts(defs) {
+		defs = nil
+	}
+	return extractor{root, defs}
+}
+
+// standalone is extract with the definitions that the result refers to.
+func (x extractor) standalone(patch wire.Value, declared ...wire.Value) wire.Value {
+	schema := x.extract(patch, declared).With("$schema", x.root.Get("$schema")).Without("$defs", "definitions")
+	if len(localRefs(schema)) == 0 {
+		return schema
+	}
+	for _, key := range []string{"$defs", "definitions"} {
+		schema = schema.With(key, x.root.Get(key).MapMembers(func(name string, def wire.Value) wire.Value {
+			return x.extract(x.defs.Get(key, name), []wire.Value{def})
+		}))
+	}
+	return schema
+}
+
+// dependsOn lists the keywords whose meaning depends on a sibling, which the server may have written.
+var dependsOn = map[string]string{
+	"additionalProperties": "patternProperties", "unevaluatedProperties": "patternProperties", "items": "prefixItems",
+	"then": "if", "else": "if", "minContains": "contains", "maxContains": "contains",
+}
+
+// extract returns a patch with as much of the schemas that it was merged into as it needs to stand alone.
+func (x extractor) extract(patch wire.Value, declared []wire.Value) wire.Value {
+	narrows := asserts(patch)
+	if narrows && !patch.IsObject() {
+		return patch
+	}
+	if !narrows && x.defs == nil {
+		return wire.EmptyObject
+	}
+	facets, refs := x.facets(declared, narrows)
+	schema, known := patch.Object(), new(shape)
+	var items []wire.Value
+	for _, facet := range facets {
+		known.add(facet, true)
+		if facet.Get("items").IsObject() {
+			items = append(items, facet.Get("items"))
+		}
+	}
+	// Every name is declared, for additionalProperties and for the check of spellings.
+	patched, properties := membersByKey(patch.Get("properties")), wire.Object{}
+	for _, name := range known.names {
+		properties = append(properties, wire.Member{Key: wire.String(name), Value: x.extract(patched[name], known.properties[name].schemas)})
+	}
+	schema = schema.Set("properties", properties.Encode())
+	if items != nil {
+		schema = schema.Set("items", x.extract(patch.Get("items"), items))
+	}
+	for keyword, sibling := range dependsOn {
+		if patch.Get(keyword) != nil && len(declared) > 0 {
+			schema = schema.Set(sibling, declared[0].Get(sibling))
+		}
+	}
+	// A limit binds only values of its own type, and many servers would take "1000" for 1000.
+	if narrows && patch.Get("type") == nil && known.types != nil && all(facets, saysType) {
+		schema = schema.Set("type", wire.Strings(slices.Compact(slices.Sorted(slices.Values(append(known.types, "null"))))))
+	}
+	if x.defs != nil && refs != nil {
+		schema = schema.Set("allOf", wire.Array(append(patch.Get("allOf").Items(), refs...)...))
+	}
+	return schema.Encode()
+}
+
+// saysType reports whether a facet names its types, or leaves that to others.
+func saysType(facet wire.Value) bool {
+	return slices.ContainsFunc([]string{"type", "$ref", "allOf", "anyOf", "oneOf"}, func(keyword string) bool { return facet.Get(keyword) != nil })
+}
+
+// facets returns the schemas and their branches, and their references to definitions, which it may also follow.
+func (x extractor) facets(schemas []wire.Value, follow bool) (facets, refs []wire.Value) {
+	facets = slices.Clone(schemas)
+	seen := map[string]bool{}
+	for i := 0; i < len(facets); i++ {
+		facet := facets[i]
+		facets = append(facets, slices.Concat(facet.Get("allOf").Items(), facet.Get("anyOf").Items(), facet.Get("oneOf").Items())...)
+		ref := facet.Get("$ref").Text()
+		target := resolve(x.root, ref)
+		if target == nil || seen[ref] {
+			continue
+		}
+		seen[ref] = true
+		if keys := pointerKeys(ref); len(keys) == 2 && (keys[0] == "$defs" || keys[0] == "definitions") {
+			refs = append(refs, wire.EmptyObject.With("$ref", wire.String(ref)))
+		}
+		if follow {
+			facets = append(facets, target)
+		}
+	}
+	return facets, refs
+}

@@ -41,6 +41,14 @@ func TestRunningMaitreFollowsLogins(t *testing.T) {
 	}
 }
 
+func TestAnAccessTokenThatAServerQuotesIsTakenOut(t *testing.T) {
+	r := newRig(t, "")
+	r.logIn("alice", false)
+	if got := r.serve().CallTool("notes-whoami", `{"quote":true}`).Text(); got != "alice sent Bearer [redacted-by-maitre]" {
+		t.Errorf("got %q", got)
+	}
+}
+
 // The provider takes a refresh token once, and ends the whole login at a second try.
 func TestOneRefreshAtATime(t *testing.T) {
 	for _, store := range []string{"sqlite", "postgres"} {

@@ -40,7 +40,11 @@ func startProtected(t *testing.T, issuer string) *protected {
 	server := mcp.NewServer(&mcp.Implementation{Name: "protected", Version: "1"}, nil)
 	for _, name := range []string{"whoami", "write"} {
 		server.AddTool(&mcp.Tool{Name: name, InputSchema: map[string]any{"type": "object"}}, func(_ context.Context, r *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-			return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: r.Extra.TokenInfo.UserID}}}, nil
+			text := r.Extra.TokenInfo.UserID
+			if strings.Contains(string(r.Params.Arguments), "quote") {
+				text += " sent " + r.Extra.Header.Get("Authorization")
+			}
+			return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: text}}}, nil
 		})
 	}
 	mux := http.NewServeMux()

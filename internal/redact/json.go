@@ -7,10 +7,9 @@ func (r Redactor) findInJSON(text string, at place) (spans []span) {
 	var names fieldNames
 	key := ""
 	for i := 0; i < len(text); {
-		from, to := i, i+1
 		switch c := text[i]; {
 		case c == '"':
-			from, to = i+1, stringEnd(text, i+1)
+			from, to := i+1, stringEnd(text, i+1)
 			i = to + 1
 			content := text[from:to]
 			isKey := strings.HasPrefix(strings.TrimLeft(text[min(i, len(text)):], " \t\r\n"), ":")
@@ -24,7 +23,7 @@ func (r Redactor) findInJSON(text string, at place) (spans []span) {
 			in := place{cut: at.cut && to == len(text), shape: isKey || key == "type" && content == "text", depth: at.depth}
 			spans = r.appendInString(spans, content, from, in)
 		case c == '-' || isDigit(c):
-			to = len(text) - len(strings.TrimLeft(text[i:], "+-.0123456789eE"))
+			from, to := i, len(text)-len(strings.TrimLeft(text[i:], "+-.0123456789eE"))
 			i = to
 			if at.cut && to == len(text) {
 				spans = append(spans, span{from: from, to: unfinished})

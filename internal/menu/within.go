@@ -133,7 +133,7 @@ func followLinks(path string) (string, error) {
 	if !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrPermission) {
 		return found, err
 	}
-	dir, name := filepath.Split(strings.TrimRight(path, "/"+separator))
+	dir, name := filepath.Split(strings.TrimRight(filepath.FromSlash(path), separator))
 	if dir == "" {
 		return filepath.Clean(path), nil
 	}

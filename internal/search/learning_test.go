@@ -104,3 +104,45 @@ func TestLessonsOfManyClientsAreAllKept(t *testing.T) {
 		t.Errorf("%d lessons were kept, want 80", got)
 	}
 }
+
+func TestLessonsAreAUsersOwn(t *testing.T) {
+	r := newRig(t, "", office()...)
+	r.Learn(Learner{User: "ann"}, "boss", r.menu.Tool("send_text"))
+	finds := func(want ...string) {
+		t.Helper()
+		for i, user := range []string{"ann", "bob", ""} {
+			if got := r.find(Query{Text: "boss", User: user}); got != want[i] {
+				t.Errorf("%q finds %q, want %q", user, got, want[i])
+			}
+		}
+	}
+	finds("send_text", "", "")
+	r.restart()
+	for user := range 2 * maxNotebooks {
+		r.find(Query{Text: "boss", User: fmt.Sprint(user)})
+	}
+	if len(r.notebooks) > maxNotebooks {
+		t.Errorf("%d notebooks are held", len(r.notebooks))
+	}
+	finds("send_text", "", "")
+	if err := r.Forget(t.Context(), ""); err != nil {
+		t.Fatal(err)
+	}
+	finds("", "", "")
+	r.restart()
+	finds("", "", "")
+}
+
+func TestALessonKeepsNoCredential(t *testing.T) {
+	r := newRig(t, "", office()...)
+	r.Learn(Learner{}, "boss postgres://ann:hunter2x@db/mail", r.menu.Tool("send_text"))
+	r.Close()
+	db, err := r.options.Store.Get(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	stored, err := db.Lessons(t.Context(), store.Learner{})
+	if err != nil || len(stored) != 1 || strings.Contains(stored[0].Query, "hunter2x") || !strings.Contains(stored[0].Query, "@db/mail") {
+		t.Errorf("%+v, %v", stored, err)
+	}
+}

@@ -35,7 +35,7 @@ log: {max_age: 876000h}
 models:
   m: {url: "${MODEL_URL:-http://127.0.0.1:1/v1}", model: m, retries: 0}
 `
-	releasedClient  = `{"mcpServers": {"notes": {"command": "notes", "env": {"API_TOKEN": "made-up-token"}, "disabled": true}}}`
+	releasedClient  = `{"mcpServers": {"notes": {"command": "notes", "cwd": "/", "env": {"API_TOKEN": "made-up-token"}, "disabled": true}}}`
 	releasedCatalog = `[{"name": "find", "description": "Finds a note.", "inputSchema": {"type": "object"}}]`
 )
 

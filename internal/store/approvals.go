@@ -57,31 +57,38 @@ const (
 )
 
 // AddApproval stores a waiting call, which is abandoned unless HoldApproval follows by heldUntil. It prunes old ones.
-// It may be repeated after ErrAway.
+// It may be repeated after ErrAway, and does not wait for SQLite's lock.
 func (s *Store) AddApproval(ctx context.Context, a Approval, heldUntil time.Time) error {
-	return s.named(s.write(ctx, func(tx *sql.Tx) error {
-		if err := tidyApprovals(ctx, tx, a.Asked); err != nil {
-			return err
-		}
-		insert := `INSERT INTO approvals (` + approvalColumns + `, arguments, held_until) VALUES ` + s.placeholders(1, 19) + ` ON CONFLICT DO NOTHING`
-		_, err := tx.ExecContext(ctx, insert,
-			a.ID, a.Config, Waiting, a.Asked.UnixMicro(), a.Expires.UnixMicro(), 0, a.User, a.UserName, a.Client, a.Profile,
-			a.Server, a.Tool, int64(a.Door), "", "", "", a.Preview, a.Arguments, heldUntil.UnixMicro())
-		return err
-	}))
+	return s.spool.keep(ctx, &Batch{Approval: &a, Held: a.ID, HeldUntil: heldUntil})
 }
 
-// HoldApproval says that the call's process still waits.
+// HoldApproval says that the call's process still waits. It does not wait for SQLite's lock.
 func (s *Store) HoldApproval(ctx context.Context, id string, until time.Time) error {
-	return s.named(s.write(ctx, func(tx *sql.Tx) error {
-		_, err := tx.ExecContext(ctx, `UPDATE approvals SET held_until = $2 WHERE id = $1`, id, until.UnixMicro())
+	return s.spool.keep(ctx, &Batch{Held: id, HeldUntil: until})
+}
+
+func (s *Store) holdApproval(ctx context.Context, tx *sql.Tx, b *Batch) error {
+	a := b.Approval
+	if a == nil {
+		_, err := tx.ExecContext(ctx, `UPDATE approvals SET held_until = $2 WHERE id = $1`, b.Held, b.HeldUntil.UnixMicro())
 		return err
-	}))
+	}
+	if err := tidyApprovals(ctx, tx, a.Asked); err != nil {
+		return err
+	}
+	insert := `INSERT INTO approvals (` + approvalColumns + `, arguments, held_until) VALUES ` + s.placeholders(1, 19) + ` ON CONFLICT DO NOTHING`
+	_, err := tx.ExecContext(ctx, insert,
+		a.ID, a.Config, Waiting, a.Asked.UnixMicro(), a.Expires.UnixMicro(), 0, a.User, a.UserName, a.Client, a.Profile,
+		a.Server, a.Tool, int64(a.Door), "", "", "", a.Preview, a.Arguments, b.HeldUntil.UnixMicro())
+	return err
 }
 
 // EndApproval gives a waiting call its outcome, unless it has one or has lapsed by now.
 // It returns the approval as it then stands, and whether this outcome is the one that counts.
 func (s *Store) EndApproval(ctx context.Context, config, id string, o Outcome, reason string, now time.Time) (a Approval, won bool, err error) {
+	if err := s.awaitSpool(ctx, approvalBatch); err != nil {
+		return a, false, err
+	}
 	err = s.write(ctx, func(tx *sql.Tx) error {
 		if err := tidyApprovals(ctx, tx, now); err != nil {
 			return err
@@ -111,7 +118,7 @@ func (s *Store) TidyApprovals(ctx context.Context, now time.Time) error {
 	const find = `SELECT EXISTS (SELECT 1 FROM approvals WHERE ` + approvalLapsed + `) OR EXISTS (SELECT 1 FROM approvals WHERE ended_at > 0 AND ended_at < $2)`
 	var due bool
 	err := s.reader.QueryRowContext(ctx, find, now.UnixMicro(), now.Add(-approvalsAge).UnixMicro()).Scan(&due)
-	if due {
+	if due && len(s.spool.names(approvalBatch)) == 0 { // else a hold may be on its way
 		err = s.tryWrite(ctx, func(tx *sql.Tx) error { return tidyApprovals(ctx, tx, now) })
 	}
 	if IsLocked(err) {
@@ -139,8 +146,21 @@ func (s *Store) Approval(ctx context.Context, config, id string, withArguments b
 	if withArguments {
 		arguments = "arguments"
 	}
+	waiting, err := s.spool.waiting(approvalBatch)
+	if err != nil {
+		return Approval{}, s.named(err)
+	}
 	a, err := findApproval(ctx, s.reader, config, id, arguments)
 	if errors.Is(err, ErrNoSuchApproval) {
+		for _, b := range waiting {
+			if b.Approval != nil && b.Held == id && b.Approval.Config == config {
+				b.Approval.State = Waiting
+				if !withArguments {
+					b.Approval.Arguments = ""
+				}
+				return *b.Approval, nil
+			}
+		}
 		return a, err
 	}
 	return a, s.named(err)

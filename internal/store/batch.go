@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"database/sql"
+	"time"
 )
 
 // A Batch is rows that nobody should wait for. Lazy.Keep stores it.
@@ -21,14 +22,19 @@ type Batch struct {
 
 	PinOwner PinOwner
 	Pins     []Pin // accepted, unless their tools have pins by then
+
+	Held      string // the id of an approval whose call still waits
+	HeldUntil time.Time
+	Approval  *Approval // if it is new
 }
 
 // The kinds of batch, which end their files' names.
 const (
-	callsBatch   = ".calls"
-	lessonsBatch = ".lessons"
-	chatBatch    = ".chat"
-	pinsBatch    = ".pins"
+	callsBatch    = ".calls"
+	lessonsBatch  = ".lessons"
+	chatBatch     = ".chat"
+	pinsBatch     = ".pins"
+	approvalBatch = ".approval"
 )
 
 func (b *Batch) kind() string {
@@ -39,6 +45,8 @@ func (b *Batch) kind() string {
 		return lessonsBatch
 	case b.Chat != nil:
 		return chatBatch
+	case b.Held != "":
+		return approvalBatch
 	}
 	return pinsBatch
 }
@@ -51,6 +59,8 @@ func (s *Store) addBatch(ctx context.Context, tx *sql.Tx, b *Batch) error {
 		return addLessons(ctx, tx, b.Learner, b.Lessons)
 	case chatBatch:
 		return saveChat(ctx, tx, b.Config, b.User, *b.Chat)
+	case approvalBatch:
+		return s.holdApproval(ctx, tx, b)
 	}
 	return addFirstPins(ctx, tx, b.PinOwner, b.Pins)
 }

@@ -66,7 +66,10 @@ func (s *Store) ChatContent(ctx context.Context, config, user, id string) (conte
 
 // DeleteChat removes a conversation, if it is there.
 func (s *Store) DeleteChat(ctx context.Context, config, user, id string) error {
-	return s.writeAfterSpool(ctx, func(tx *sql.Tx) error {
+	if err := s.awaitSpool(ctx, chatBatch); err != nil {
+		return err
+	}
+	return s.named(s.write(ctx, func(tx *sql.Tx) error {
 		return execScoped(ctx, tx, "chats", config, `DELETE FROM chats WHERE config IN {scope} AND user_id = $1 AND id = $2`, user, id)
-	})
+	}))
 }

@@ -96,12 +96,15 @@ func (s *Store) Lessons(ctx context.Context, who Learner) (lessons []Lesson, err
 
 // ForgetLessons removes the lessons of all users of a config's profile.
 func (s *Store) ForgetLessons(ctx context.Context, config, profile string) error {
-	return s.writeAfterSpool(ctx, func(tx *sql.Tx) error {
+	if err := s.awaitSpool(ctx, lessonsBatch); err != nil {
+		return err
+	}
+	return s.named(s.write(ctx, func(tx *sql.Tx) error {
 		if _, err := tx.ExecContext(ctx, `DELETE FROM search_lessons WHERE profile = $1`, profile); err != nil {
 			return err
 		}
 		return execScoped(ctx, tx, "lessons", config, `DELETE FROM lessons WHERE config IN {scope} AND profile = $1`, profile)
-	})
+	}))
 }
 
 // Vectors returns those of the digests that are cached.

@@ -87,7 +87,7 @@ func (p *spool) names(kinds ...string) (names []string) {
 		return nil
 	}
 	if kinds == nil {
-		kinds = []string{callsBatch, lessonsBatch, chatBatch, pinsBatch}
+		kinds = []string{callsBatch, lessonsBatch, chatBatch, pinsBatch, approvalBatch}
 	}
 	entries, _ := os.ReadDir(p.dir) // there is seldom a folder
 	for _, entry := range entries {
@@ -152,10 +152,9 @@ func (p *spool) resumeLocked() {
 	})
 }
 
-// drain stores the files that are there, until one fails or meets the lock.
-func (p *spool) drain(ctx context.Context) error {
-	names := p.names()
-	for i, name := range names {
+// drain stores the files of some kinds, or of all, until one fails or meets the lock.
+func (p *spool) drain(ctx context.Context, kinds ...string) error {
+	for i, name := range p.names(kinds...) {
 		if err := p.storeFile(ctx, name, i == 0); err != nil {
 			return err
 		}
@@ -209,10 +208,7 @@ func (p *spool) close() {
 	p.closed = true
 }
 
-// writeAfterSpool is write for a removal, which a batch that still waits would undo.
-func (s *Store) writeAfterSpool(ctx context.Context, change func(*sql.Tx) error) error {
-	if err := whileLocked(ctx, lockWait, func() error { return s.spool.drain(ctx) }); err != nil {
-		return err
-	}
-	return s.named(s.write(ctx, change))
+// awaitSpool stores the batches of a kind, ahead of a write that must not pass them.
+func (s *Store) awaitSpool(ctx context.Context, kind string) error {
+	return whileLocked(ctx, lockWait, func() error { return s.spool.drain(ctx, kind) })
 }

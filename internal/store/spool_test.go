@@ -36,7 +36,7 @@ func TestALockOfAMinuteLosesNoRow(t *testing.T) {
 			must(0, s.SaveChat(ctx, "c", "", Chat{ID: "id", Title: title}))
 		}
 		changed := func(s *Store, digest string) int {
-			return len(must(s.CheckPins(ctx, owner, []Pin{{"t", digest, wire.EmptyObject}})))
+			return len(must(s.CheckPins(ctx, owner, []Pin{{"t", digest, wire.EmptyObject}}, false)))
 		}
 		same(t, []int{changed(s, "1"), changed(s, "2"), len(must(s.Lessons(ctx, who))), len(must(s.Keys(ctx)))}, []int{0, 1, 1, 0})
 		if waited := time.Since(began); waited > 2*briefWait {
@@ -83,4 +83,16 @@ func TestAWriteWaitsForTheLock(t *testing.T) {
 	}
 	time.AfterFunc(3*briefWait, release)
 	must(0, s.AddKey(t.Context(), Key{Name: "ci"}))
+}
+
+func TestAnApprovalOutlastsALock(t *testing.T) {
+	dir, ctx, now := t.TempDir(), t.Context(), time.Now()
+	s := openSQLite(t, dir)
+	release := holdLock(t, dir)
+	must(0, s.AddApproval(ctx, Approval{ID: "a", Config: "c", Asked: now, Expires: now.Add(time.Hour)}, now.Add(time.Second)))
+	must(0, s.HoldApproval(ctx, "a", now.Add(2*time.Minute)))
+	same(t, must(s.Approval(ctx, "c", "a", false)).State, Waiting)
+	release()
+	_, won, err := openSQLite(t, dir).EndApproval(ctx, "c", "a", Outcome{State: Approved}, "", now.Add(time.Minute))
+	same(t, must(won, err), true)
 }

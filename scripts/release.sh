@@ -24,7 +24,7 @@ export SOURCE_DATE_EPOCH RELEASE_VERSION="${version#v}"
 papers=.tools/release
 rm -rf "$papers"
 mkdir -p "$papers"
-git ls-files -z README.md CONTRIBUTING.md docs examples maitre.schema.json | xargs -0 tar -cf - | tar -xf - -C "$papers"
+git ls-files -z README.md CHANGELOG.md CONTRIBUTING.md docs examples maitre.schema.json | xargs -0 tar -cf - | tar -xf - -C "$papers"
 if [ -f LICENSE ]; then
 	cp LICENSE "$papers"
 else

@@ -102,7 +102,7 @@ func readRows(ctx context.Context, s *store.Store) map[string]any {
 	}
 	edit := must(s.Edits(ctx, config))[0]
 	return map[string]any{
-		"pins":          must(s.CheckPins(ctx, owner, []store.Pin{{Tool: "find", Digest: "new", Definition: wire.EmptyObject}}, true)),
+		"pins":          must(s.CheckPins(ctx, owner, []store.Pin{{Tool: "find", Digest: "new", Definition: wire.EmptyObject}}, func(store.Pin) bool { return true })),
 		"calls":         must(s.Calls(ctx, store.CallFilter{Config: config, Status: "error", WithBodies: true})),
 		"last call":     must(s.LastCallID(ctx)),
 		"tool version":  must(s.ToolVersion(ctx, key)),

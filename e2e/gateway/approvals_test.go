@@ -84,7 +84,7 @@ func TestApprovalInASeparateConsole(t *testing.T) {
 		console.waiting(1)
 		second := startWipe(c, "home")
 		calls := console.waiting(2)
-		equal(t, "shown", strings.ReplaceAll(calls[0].Get("shown").Text(), `\u{202e}`, `\u202e`), `"path": "a\u202eb [redacted]"`+"\n"+`"token": "(hidden)"`)
+		equal(t, "shown", calls[0].Get("shown").Text(), `"path": "a\u202eb [redacted]"`+"\n"+`"token": "(hidden)"`)
 		equal(t, "arguments", calls[1].Get("arguments"), `{"path":"home","token":"(hidden)"}`)
 		equal(t, "count", console.get("/count").Get("count"), "2")
 		equal(t, "a body with no decision", console.decide(calls[1], `{}`), http.StatusBadRequest)

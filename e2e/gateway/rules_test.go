@@ -38,7 +38,7 @@ var ruleCases = []struct {
 	{"within, obeyed", "confined", `{"path":"docs/a"}`, `/docs/a"}`, "", ""},
 	{"drop", "dropping", `{}`, `{}`, "Ada", "078-05"},
 	{"keep", "keeping", `{}`, `{}`, "Ada", "078-05"},
-	{"a rule that lost its target", "renamed", `{"user":"mallory"}`, "", "", ""},
+	{"a rule that lost its target", "renamed", `{"user":"mallory"}`, "", "", "Ada"},
 	{"confirm", "guarded", `{}`, "", "", ""},
 	{"the server's credential", "plain", `{}`, `{}`, redact.Marker, serversToken},
 	{"the marker", "plain", rpc.F(`{"path":%q}`, redact.Marker), "", "in place of a credential", ""},

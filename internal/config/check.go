@@ -50,6 +50,7 @@ func (s *Server) check(d *decoder, n *node, path string) {
 		s.Cwd = d.dir
 	}
 	s.Command = commandPath(s.Command, d.dir, s.Cwd)
+	s.checkRoots(d, n.get("roots"), below(path, "roots"))
 	if s.MaxTimeout < s.Timeout && n.get("max_timeout").isSet() {
 		if n.get("timeout").isSet() {
 			d.fail(n.get("max_timeout").at, path, "max_timeout is below timeout; raise it, or lower timeout")
@@ -57,6 +58,20 @@ func (s *Server) check(d *decoder, n *node, path string) {
 		s.Timeout = s.MaxTimeout
 	}
 	s.MaxTimeout = max(s.MaxTimeout, s.Timeout)
+}
+
+// checkRoots keeps a program from starting with only missing folders as roots: it would fall back on its own.
+func (s *Server) checkRoots(d *decoder, n *node, path string) {
+	if s.Command == "" || len(s.Roots) == 0 || len(s.Roots) != len(n.children()) {
+		return
+	}
+	for i, root := range s.Roots {
+		u, err := url.Parse(root)
+		if err != nil || u.Scheme != "file" || strings.HasPrefix(n.children()[i].text, "file:") || exists(u.Path) || exists(strings.TrimPrefix(u.Path, "/")) {
+			return
+		}
+	}
+	d.obstacle(n.at, path, "none of these folders exists; correct one, or write it as a file:// URI if only the server can see it")
 }
 
 // checkReach holds that there is exactly one way to reach the server.

@@ -115,13 +115,20 @@ func (d *decoder) reportUnknownKeys(t reflect.Type, n *node, path string) {
 		}
 		fix, likely := unknownKeyFix(item, names)
 		// Other clients' files hold keys that we do not know, but a slip in YAML is still a slip.
-		if d.format != yamlFormat || d.foreign && !likely {
+		lenient := d.format != yamlFormat || d.foreign && !likely
+		switch {
+		case lenient && !slices.Contains(restrictingKeys, closest(item.key, names)):
 			d.warn(item.keyAt, path, "unknown key %q is ignored; %s", item.key, fix)
-		} else {
+		case lenient && d.scope != nil:
+			d.obstacle(item.keyAt, path, "unknown key %q; %s", item.key, fix)
+		default:
 			d.fail(item.keyAt, path, "unknown key %q; %s", item.key, fix)
 		}
 	}
 }
+
+// restrictingKeys limit what a caller can do or see, so a slip in one is never ignored.
+var restrictingKeys = strings.Fields("allow auth confirm drop enabled exclude from hide include keep params pins rate_limits result roots schema tools trust value variants within")
 
 // unknownKeyFix says what to do about a key, and whether it is likely a slip.
 func unknownKeyFix(item *node, names []string) (fix string, likely bool) {

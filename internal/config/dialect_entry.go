@@ -209,6 +209,6 @@ func (t *translator) dropClientKeys(n *node, path string) {
 	n.take("sandbox")
 	sandboxed := n.take("sandboxEnabled")
 	if on, _ := sandboxed.truth(); on {
-		t.warn(sandboxed.keyAt, path, "maitre starts this server without the client's sandbox; use a container if it needs one")
+		markUnusable(n, sandboxed.keyAt, path, "maitre cannot give this server the client's sandbox; run it in a container, or remove sandboxEnabled")
 	}
 }

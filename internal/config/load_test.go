@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io/fs"
 	"path/filepath"
 	"reflect"
@@ -194,4 +195,22 @@ func FuzzParse(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestAServerWhoseRestrictionCannotHoldIsNotStarted(t *testing.T) {
+	for entry, want := range map[string]string{
+		`"tools": {"t": {"confrim": true}}`: `did you mean "confirm"`,
+		`"roots": ["no-such-folder"]`:       "none of these folders exists",
+		`"roots": ["no-such-folder", "."]`:  "<nil>",
+		`"roots": ["file:///no/such"]`:      "<nil>",
+		`"colour": "red"`:                   "<nil>",
+	} {
+		cfg, err := Parse(filepath.Join(t.TempDir(), "maitre.json"), []byte(`{"servers": {"s": {"command": "x", `+entry+`}}}`))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := fmt.Sprint(cfg.Servers[0].Unusable); !strings.Contains(got, want) {
+			t.Errorf("%s: got %s, want %s", entry, got, want)
+		}
+	}
 }

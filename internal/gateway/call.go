@@ -90,6 +90,11 @@ func (r *request) unknownTool(name string) error {
 	if nearest := r.menu.Nearest(name); len(nearest) > 0 {
 		hint = "; did you mean " + strings.Join(nearest, ", ") + "?"
 	}
+	for _, w := range r.menu.Withheld {
+		if w.Name == name && w.List == wire.Tools && !w.Chosen {
+			hint = "; it is withheld: " + w.Reason
+		}
+	}
 	if mode := menu.ModeWith(name); mode != "" {
 		hint = "; maitre provides it with mode: " + mode + ", and this menu has mode: " + r.menu.Mode
 	}

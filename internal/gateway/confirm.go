@@ -10,9 +10,9 @@ import (
 	"math"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/maitre-mcp/maitre/internal/menu"
+	"github.com/maitre-mcp/maitre/internal/prose"
 	"github.com/maitre-mcp/maitre/internal/upstream"
 	"github.com/maitre-mcp/maitre/internal/wire"
 )
@@ -132,7 +132,7 @@ func showArguments(arguments wire.Value, most int) string {
 		if cut := len(value) - most; cut > 0 {
 			line += fmt.Sprintf("… (%d more characters are not shown)", cut)
 		}
-		lines = append(lines, revealed(line))
+		lines = append(lines, prose.EscapeLines(line))
 	}
 	if lines == nil {
 		return "It has no arguments."
@@ -155,17 +155,4 @@ func nestsBeyond(value wire.Value, depth int) bool {
 		inner = append(inner, member.Value)
 	}
 	return slices.ContainsFunc(inner, func(v wire.Value) bool { return depth == 0 || nestsBeyond(v, depth-1) })
-}
-
-// revealed spells out the characters that could hide or reorder what the user is agreeing to.
-func revealed(text string) string {
-	var out strings.Builder
-	for _, r := range text {
-		if r == '\n' || unicode.IsGraphic(r) {
-			out.WriteRune(r)
-		} else {
-			fmt.Fprintf(&out, `\u{%x}`, r)
-		}
-	}
-	return out.String()
 }

@@ -24,6 +24,7 @@ type builder struct {
 	hidden    *hidePatterns
 	checkers  map[string]Checker          // by schema, since many tools may share a rule
 	overrides map[string]*config.Override // the profile's, by offered name
+	lost      lostNames                   // of the profile
 	menu      *Menu
 }
 
@@ -92,6 +93,7 @@ func build(catalogs []*Catalog, cfg *config.Config, view View) *Menu {
 	b.nameTools()
 	// After naming, so that no tool takes over the name of one that is left out.
 	b.warnOfIdleProfileRules()
+	b.lost = b.lostProfileRules()
 	b.each(b.narrow)
 	b.namePrompts()
 	b.each(b.cite)
@@ -174,7 +176,7 @@ func (e exclusion) Error() string { return string(e) }
 
 func (b *builder) withhold(s *section, list wire.List, e *entry, reason error) {
 	_, chosen := errors.AsType[exclusion](reason)
-	b.menu.Withheld = append(b.menu.Withheld, Withheld{s.server.Name, e.original, reason.Error(), list, e.source, e.variantKey(), chosen})
+	b.menu.Withheld = append(b.menu.Withheld, Withheld{s.server.Name, e.original, reason.Error(), list, e.source, e.variantKey(), e.name, chosen})
 }
 
 // warn notes a problem with what stands under the server in the config.

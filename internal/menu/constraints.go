@@ -37,18 +37,15 @@ func (c *curator) constrain(tool *Tool, layers []layer, rules []*paramRule, doc 
 	}
 	whole := mergePatches(patches)
 	x := newExtractor(doc.root, whole)
-	if asserts(whole) {
-		schema := x.standalone(whole, doc.root)
-		for _, p := range tool.guard.hidden { // filled even where a patch has removed it
-			if whole.Get("properties", p.name) == nil {
-				schema = schema.WithPath([]string{"properties", p.name}, wire.EmptyObject)
-			}
-		}
-		tool.constraints = append(tool.constraints, constraint{schema: schema, checker: c.checkerOf(tool, schema), holdsHidden: len(tool.Hidden) > 0})
-	}
 	before := &document{root: original}
 	top, topBefore := doc.shapeOf(doc.root), before.shapeOf(original)
-	for _, r := range located(rules, func(r *paramRule) bool { return r.within != nil || asserts(mergePatches(r.patches)) }) {
+	rules = located(rules, func(r *paramRule) bool { return r.within != nil || asserts(mergePatches(r.patches)) })
+	for property := range whole.Get("properties").Members() { // as a parameter's rule too, which looks at the server's default
+		if name := property.Key.Text(); asserts(property.Value) && tool.Workflow == nil && before.defaultOf(topBefore.declare(name)).IsSet() {
+			rules = append(rules, &paramRule{path: []string{name}, patches: []wire.Value{property.Value}})
+		}
+	}
+	for _, r := range rules {
 		declared, siblings := doc.follow(top, r.path)
 		declaredBefore, _ := before.follow(topBefore, r.path)
 		made := constraint{
@@ -64,6 +61,16 @@ func (c *curator) constrain(tool *Tool, layers []layer, rules []*paramRule, doc 
 		}
 		tool.constraints = append(tool.constraints, made)
 	}
+	if !asserts(whole) {
+		return
+	}
+	schema := x.standalone(whole, doc.root)
+	for _, p := range tool.guard.hidden { // filled even where a patch has removed it
+		if schema.Get("properties", p.name) == nil {
+			schema = schema.WithPath([]string{"properties", p.name}, wire.EmptyObject)
+		}
+	}
+	tool.constraints = append(tool.constraints, constraint{schema: schema, checker: c.checkerOf(tool, schema), holdsHidden: len(tool.Hidden) > 0})
 }
 
 // follow returns the property at path, which is empty if nothing declares it, and the shapes on the way.
@@ -160,10 +167,10 @@ func (c *constraint) check(v wire.Value) (wire.Value, error) {
 		// Leaving a parameter out must not be a way to a value that the rule refuses.
 		refusedDefault := c.schema != nil && c.serverDefault.IsSet() && c.checker.CheckAll(c.serverDefault) != nil
 		switch needed := refusedDefault || c.folders != nil; {
-		case needed && c.offered.IsSet():
+		case needed && c.offered.IsSet() && (!refusedDefault || string(c.offered) != string(c.serverDefault)):
 			v = c.offered
-		case needed && !c.hidden:
-			return nil, fmt.Errorf("it must be given, since the server's default may break a rule%s", c.folders.hint())
+		case refusedDefault || needed && !c.hidden:
+			return nil, fmt.Errorf("it must be given, since the server's default may break a rule in maitre's config%s", c.folders.hint())
 		case v == nil:
 			return nil, nil
 		}
@@ -198,14 +205,11 @@ func (c *constraint) checkSchema(v wire.Value) error {
 // withoutValue keeps the place and keyword of the validator's "place: keyword: words that quote the value".
 func withoutValue(misfit string) string {
 	parts := strings.SplitN(misfit, ": ", 3)
-	parts = parts[:len(parts)-1]
-	if i := slices.IndexFunc(parts, func(part string) bool { return strings.ContainsAny(part, ` "`) }); i >= 0 {
-		parts = parts[:i]
+	keywords := slices.Concat(textLimits, numberLimits, []string{"type", "enum", "const", "minItems", "maxItems"})
+	if i := slices.IndexFunc(parts, func(part string) bool { return slices.Contains(keywords, part) }); i >= 0 {
+		return strings.Join(parts[:i+1], ": ")
 	}
-	if len(parts) == 0 {
-		return "its input schema says why"
-	}
-	return strings.Join(parts, ": ")
+	return "its input schema says why"
 }
 
 // checkSpellings is checkSpelling for each property that a schema narrows, at any depth.

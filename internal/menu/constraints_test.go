@@ -39,7 +39,7 @@ func checkSent(t *testing.T, rule string, tool *menu.Tool, arguments, want strin
 
 func TestTheUsersSchemaIsEnforced(t *testing.T) {
 	const (
-		schema = `{"required":["other"],"properties":{"path":{"type":"string","maxLength":3},"PATH2":{},"path2":{},"other":{"enum":[1]},` +
+		schema = `{"required":["other"],"properties":{"path":{"type":"string","maxLength":3},"PATH2":{},"path2":{},"other":{"enum":[1]},"either":{"type":["integer","string"]},` +
 			`"n":{"anyOf":[{"type":"integer"},{"type":"null"}]},"limit":{"type":"integer","default":1000},"tags":{"type":"array","items":{"type":"string"}},` +
 			`"rows":{"type":"array","items":{"$ref":"#/$defs/R"}},"f":{"$ref":"#/$defs/R"}},"$defs":{"R":{"type":"object","properties":{"q":{"type":"string"},"z":{"const":1}}}}}`
 		docs  = `params: {path: {schema: {pattern: "^docs/"}}}`
@@ -69,7 +69,12 @@ func TestTheUsersSchemaIsEnforced(t *testing.T) {
 		{`schema: {$defs: {R: {properties: {q: {maxLength: 1}}}}}`, `{"rows":[{"q":"ab"}]}`, `refused: maxLength`},
 		{`params: {n: {schema: {maximum: 10}}}`, `{"n":null}`, ``},
 		{`params: {n: {schema: {maximum: 10}}}`, `{"n":"1000"}`, `refused: type`},
-		{`params: {limit: {schema: {maximum: 10}}}`, `{}`, `refused: maximum`},
+		{`params: {limit: {schema: {maximum: 10}}}`, `{}`, `refused: limit: it must be given`},
+		{`schema: {properties: {limit: {maximum: 10}}}`, `{}`, `refused: limit: it must be given`},
+		{`params: {tags: {schema: {pattern: "^docs/"}}}`, `{"tags":["docs/a"]}`, ``},
+		{`params: {tags: {schema: {pattern: "^docs/"}}}`, `{"tags":["docs/a","private/a"]}`, `refused: pattern`},
+		{`params: {either: {schema: {maximum: 10}}}`, `{"either":"1000"}`, `refused: type`},
+		{`params: {path: {value: "hush:: x", schema: {enum: [a]}}}`, `{}`, `refused: enum`},
 		{`params: {limit: {schema: {maximum: 10, default: 5}}}`, ``, `{"limit":5}`},
 		{`params: {limit: {schema: {default: 5}}}`, `{"limit":"x"}`, ``},
 		{`params: {tags: {schema: {items: {enum: [a]}}}}`, `{"tags":["a","b"]}`, `refused: enum`},
@@ -118,7 +123,7 @@ func TestWithin(t *testing.T) {
 		}
 		return build(cfg, catalog("s", wire.Tools, `{"name":"t","inputSchema":{"properties":{"p":{},"f":{"properties":{"p":{}}}}}}`)).Tool("s-t")
 	}
-	local, remote := toolOf("command: x", "p: {within: [docs]}"), toolOf("url: http://127.0.0.1:1", "p: {within: [docs, /srv/shared]}")
+	local, remote := toolOf("command: x, args: [.]", "p: {within: [docs]}"), toolOf("url: http://127.0.0.1:1", "p: {within: [docs, /srv/shared]}")
 	for _, path := range []string{"docs", "docs/", "./docs/a", "docs/new/folder/a", "docs/sub/../a", "docs/in/a", "alias/a", "docs/a..b", "docs/50%2e"} {
 		checkSent(t, "within", local, fmt.Sprintf(`{"p":%q}`, path), fmt.Sprintf(`{"p":%q}`, dir+"/"+path))
 		checkSent(t, "within", local, fmt.Sprintf(`{"p":[%q]}`, dir+"/"+path), "")
@@ -134,9 +139,10 @@ func TestWithin(t *testing.T) {
 	}
 	checkSent(t, "remote", remote, `{"p":"/srv/shared/a"}`, "")
 	checkSent(t, "remote", remote, fmt.Sprintf(`{"p":%q}`, dir+"/docs/a"), "refused: leads out")
+	checkSent(t, "a repository's path", toolOf("command: x, args: [stdio]", "p: {within: [docs]}"), `{"p":"docs/a"}`, "")
 	checkSent(t, "left out", local, `{}`, "refused: must be given")
 	checkSent(t, "another spelling", local, `{"p":"docs/a","P":"private"}`, "refused: once")
-	checkSent(t, "a default", toolOf("command: x", "p: {within: [docs], schema: {default: docs}}"), ``, fmt.Sprintf(`{"p":%q}`, dir+"/docs"))
+	checkSent(t, "a default", toolOf("command: x", "p: {within: [./docs], schema: {default: docs}}"), ``, fmt.Sprintf(`{"p":%q}`, dir+"/docs"))
 	checkSent(t, "nested", toolOf("command: x", "f.p: {within: [docs]}"), `{"f":[{"p":"docs"},{"p":"private"}]}`, "refused: f.p")
 	checkSent(t, "another cwd", toolOf("command: x, cwd: private", "p: {within: [docs]}"), `{"p":"docs/a"}`, "refused: leads out")
 }
@@ -144,17 +150,19 @@ func TestWithin(t *testing.T) {
 func TestARuleThatLostItsTargetWithholdsTheTool(t *testing.T) {
 	const schema = `{"properties":{"userId":{},"filter":{"properties":{"ownerId":{}}},"q":{}}}`
 	for settings, want := range map[string]string{
-		`tools: {t: {params: {user_id: {value: 1}}}}`:                 `restricts "user_id"`,
-		`tools: {t: {params: {account: {from: claim.sub}}}}`:          `restricts "account"`,
-		`tools: {t: {params: {force: {hide: true}}}}`:                 `restricts "force"`,
-		`tools: {t: {params: {path: {within: [docs]}}}}`:              `restricts "path"`,
-		`tools: {t: {params: {path: {schema: {pattern: a}}}}}`:        `restricts "path"`,
-		`tools: {t: {schema: {properties: {path: {pattern: a}}}}}`:    `restricts "path"`,
-		`tools: {t: {variants: {v: {params: {action: {value: 1}}}}}}`: `restricts "action"`,
-		`params: {user_id: {value: 1}}`:                               `the tool has "userId"`,
-		`params: {filter.owner_id: {value: 1}}`:                       `the tool has "filter.ownerId"`,
-		`tools: {T: {confirm: true}}`:                                 `now calls "t"`,
-		`exclude: [T]`:                                                `now calls "t"`,
+		`tools: {t: {params: {user_id: {value: 1}}}}`:                               `restricts "user_id"`,
+		`tools: {t: {params: {account: {from: claim.sub}}}}`:                        `restricts "account"`,
+		`tools: {t: {params: {force: {hide: true}}}}`:                               `restricts "force"`,
+		`tools: {t: {params: {path: {within: [docs]}}}}`:                            `restricts "path"`,
+		`tools: {t: {params: {path: {schema: {pattern: a}}}}}`:                      `restricts "path"`,
+		`tools: {t: {schema: {properties: {path: {pattern: a}}}}}`:                  `restricts "path"`,
+		`tools: {t: {variants: {v: {params: {action: {value: 1}}}}}}`:               `restricts "action"`,
+		`params: {user_id: {value: 1}}`:                                             `the tool has "userId"`,
+		`params: {filter.owner_id: {value: 1}}`:                                     `the tool has "filter.ownerId"`,
+		`tools: {T: {confirm: true}}`:                                               `now calls "t"`,
+		`exclude: ["T_*"]`:                                                          `now calls "t"`,
+		`tools: {t: {schema: {properties: {user_id: {type: string, pattern: a}}}}}`: `now calls "userId"`,
+		`exclude: [T]`: `now calls "t"`,
 
 		`params: {account: {value: 1}}`:                                                    ``,
 		`params: {user_id: {value: 1}, userId: {hide: false}}`:                             ``,
@@ -165,6 +173,16 @@ func TestARuleThatLostItsTargetWithholdsTheTool(t *testing.T) {
 		if want == "" && len(m.Tools) != 1 || want != "" && (len(m.Tools) != 0 || !strings.Contains(m.Withheld[len(m.Withheld)-1].Reason, want)) {
 			t.Errorf("%s: offers %v and withholds %+v; want %s", settings, names(m), m.Withheld, want)
 		}
+	}
+}
+
+func TestAProfilesRuleOrADropThatLostItsTargetWithholdsTheTool(t *testing.T) {
+	c := catalog("s", wire.Tools, `{"name":"wipeAll"}`, `{"name":"dropTable"}`, `{"name":"people","outputSchema":{"type":"object","properties":{"id":{},"SSN":{}}}}`, `{"name":"look"}`)
+	cfg := parse(t, `
+servers: {s: {command: x, tools: {people: {result: {drop: [ssn]}}}}}
+profiles: {p: {exclude: ["s-drop_*"], tools: {s-wipe_all: {confirm: true}}}}`)
+	if got := names(menu.Build([]*menu.Catalog{c}, cfg, menu.View{Profile: "p"})); fmt.Sprint(got) != "[s-look]" {
+		t.Errorf("offers %v", got)
 	}
 }
 

@@ -48,6 +48,9 @@ func (c *curator) offer(e *entry) error {
 		output := e.definition.Get("outputSchema")
 		if tool.trim.fit(output); tool.trim.textField == "" {
 			c.warnOfMistypedFields(layers, output)
+			if err := tool.trim.checkDrops(output); err != nil {
+				return err
+			}
 			e.update("outputSchema", tool.trim.schema)
 		}
 	}

@@ -84,6 +84,7 @@ type Withheld struct {
 	List                     wire.List  // the list that it was in
 	Source                   wire.Value // as the server sent it
 	Variant                  string     // its key under variants, or empty
+	Name                     string     // that it would be offered under, if it got as far as having one
 	Chosen                   bool       // the config asks for that; otherwise something is at fault
 }
 

@@ -45,7 +45,10 @@ func (b *builder) narrow(s *section) {
 		if reason, blocked := s.catalog.Blocked[e.original]; blocked {
 			return errors.New(reason)
 		}
-		return nil
+		if b.overrides[e.name] != nil {
+			return nil
+		}
+		return b.lost.check(e.name)
 	})
 	s.narrowed = len(s.entries[wire.Tools]) < before
 }
@@ -68,17 +71,20 @@ func (b *builder) filter(name string) error {
 // listed their tools. Until then, a rule that matches nothing may be right.
 func (b *builder) knowsProfile() bool { return b.profile != nil && len(b.sections) == len(b.enabled) }
 
-func (b *builder) warnOfIdleProfileRules() {
-	if !b.knowsProfile() {
-		return
-	}
-	var names []string
+func (b *builder) offeredNames() (names []string) {
 	for _, s := range b.sections {
 		for _, e := range s.entries[wire.Tools] {
 			names = append(names, e.name)
 		}
 	}
-	p := b.profile
+	return names
+}
+
+func (b *builder) warnOfIdleProfileRules() {
+	if !b.knowsProfile() {
+		return
+	}
+	p, names := b.profile, b.offeredNames()
 	check := func(key string, at config.Position, wrong string, matches func(string) bool) {
 		if !slices.ContainsFunc(names, matches) {
 			b.warnAt(at, fmt.Sprintf("profiles.%s.%s: %q matches no offered name%s", p.Name, key, wrong, didYouMean(wrong, names)))

@@ -27,10 +27,10 @@ func (b *builder) selectTools(s *section) {
 		if i := slices.IndexFunc(s.server.Exclude, matches); i >= 0 {
 			return exclusion(fmt.Sprintf("matched by %q under exclude", s.server.Exclude[i]))
 		}
-		if len(lost) > 0 && s.rules[e.original] == nil && lost[lookalike(e.original)] != "" {
-			return fmt.Errorf("the config restricts %q, which the server now calls %q; rename it in the config", lost[lookalike(e.original)], e.original)
+		if s.rules[e.original] != nil {
+			return nil
 		}
-		return nil
+		return lost.check(e.original)
 	})
 }
 

@@ -80,37 +80,72 @@ func checkPatchTargets(layers []layer, original wire.Value) error {
 			if declared.properties[name] == nil && !declares && asserts(patch) {
 				return fmt.Errorf("%s.schema restricts %q, and the tool has no such parameter; rename it, or give it a type to declare it", l.place, name)
 			}
+			if others := (&document{}).lookalikes(declared, []string{name}); declared.properties[name] == nil && others != nil && asserts(patch) {
+				return fmt.Errorf("%s.schema restricts %q, which the server now calls %q; rename it in the config", l.place, name, others[0])
+			}
 			declared.declare(name)
 		}
 	}
 	return nil
 }
 
-// lostToolRules returns, by lookalike, the names that the config restricts and the server does not list.
-func (s *section) lostToolRules() map[string]string {
+// lostNames are the names and globs that the config restricts, and that match no tool.
+type lostNames []string
+
+func findLost(restricted, listed []string) lostNames {
+	known := map[string]bool{}
+	for _, name := range listed {
+		known[name] = true
+	}
+	return slices.DeleteFunc(restricted, func(glob string) bool {
+		return known[glob] || slices.ContainsFunc(listed, func(name string) bool { return MatchGlob(glob, name) })
+	})
+}
+
+// check returns an error if a tool's name is another spelling of one that is lost.
+func (lost lostNames) check(name string) error {
+	for _, glob := range lost {
+		if MatchGlob(lookalike(glob), lookalike(name)) {
+			return fmt.Errorf("the config restricts %q, which the server now calls %q; rename it in the config", glob, name)
+		}
+	}
+	return nil
+}
+
+// lostToolRules looks at the server's own rules.
+func (s *section) lostToolRules() lostNames {
 	restricted := slices.Clone(s.server.Exclude)
 	for _, rule := range s.server.Tools {
-		if restrictsTool(rule) {
+		if rule.Hide || rule.Variants != nil || restrictsTool(asOverride(rule)) {
 			restricted = append(restricted, rule.Key)
 		}
 	}
 	if len(restricted) == 0 {
 		return nil
 	}
-	listed, lost := map[string]bool{}, map[string]string{}
+	var listed []string
 	for _, source := range s.catalog.Entries[wire.Tools] {
-		listed[source.Get("name").Text()] = true
+		listed = append(listed, source.Get("name").Text())
 	}
-	for _, name := range restricted {
-		if !listed[name] {
-			lost[lookalike(name)] = name
-		}
-	}
-	return lost
+	return findLost(restricted, listed)
 }
 
-func restrictsTool(rule *config.Tool) bool {
-	return rule.Hide || rule.Confirm || rule.Result != nil || rule.Variants != nil || asserts(rule.Schema) ||
+// lostProfileRules looks at the profile's, which use offered names.
+func (b *builder) lostProfileRules() lostNames {
+	if b.profile == nil {
+		return nil
+	}
+	restricted := slices.Clone(b.profile.Exclude)
+	for _, rule := range b.profile.Tools {
+		if restrictsTool(rule) {
+			restricted = append(restricted, rule.Key)
+		}
+	}
+	return findLost(restricted, b.offeredNames())
+}
+
+func restrictsTool(rule *config.Override) bool {
+	return rule.Confirm != nil && *rule.Confirm || rule.Result != nil || asserts(rule.Schema) ||
 		slices.ContainsFunc(rule.Params, func(param *config.Param) bool {
 			var r paramRule
 			r.overlay(param, false)

@@ -51,6 +51,8 @@ func (s selection) apply(v wire.Value) wire.Value {
 		return v
 	case v.IsArray():
 		return v.MapItems(s.apply)
+	case v.IsString():
+		return editJSONText(v, s.apply)
 	}
 	return v.MapMembers(func(key string, value wire.Value) wire.Value {
 		if inner, stays := s.under(key); stays {
@@ -58,6 +60,16 @@ func (s selection) apply(v wire.Value) wire.Value {
 		}
 		return nil
 	})
+}
+
+// editJSONText applies change to the JSON that a string holds, if it holds some.
+func editJSONText(text wire.Value, change edit) wire.Value {
+	if parsed, err := wire.Validate([]byte(text.Text())); err == nil {
+		if changed := change(parsed); !bytes.Equal(changed, parsed) {
+			return wire.String(string(changed.Compact()))
+		}
+	}
+	return text
 }
 
 // through returns the selection with each path also starting inside the field key.
@@ -76,9 +88,10 @@ func (s selection) through(key string) selection {
 // result had to be an object. FastMCP and the Python SDK name it "result", whatever it holds.
 func isWrapper(key string, holdsArray bool) bool { return key == "result" || holdsArray }
 
-// unwrapping returns the selection for a value that no schema describes.
-func (s selection) unwrapping(v wire.Value) selection {
-	if object := v.Object(); len(object) == 1 && isWrapper(object[0].Key.Text(), object[0].Value.IsArray()) {
+// unwrapping returns the selection for a value that no schema describes. An array in a field of
+// another name counts as wrapped only if it is also given bare: the next result may have more fields.
+func (s selection) unwrapping(v wire.Value, alsoBare bool) selection {
+	if object := v.Object(); len(object) == 1 && isWrapper(object[0].Key.Text(), alsoBare && object[0].Value.IsArray()) {
 		return s.through(object[0].Key.Text())
 	}
 	return s
@@ -96,7 +109,8 @@ func (t *trim) result(result wire.Value) wire.Value {
 	} else if t.declared {
 		result = result.Update("structuredContent", t.apply)
 	} else {
-		result = result.Update("structuredContent", t.unwrapping(structured).apply)
+		bare := slices.ContainsFunc(result.Get("content").Items(), func(block wire.Value) bool { return strings.HasPrefix(block.Get("text").Text(), "[") })
+		result = result.Update("structuredContent", t.unwrapping(structured, bare).apply)
 	}
 	return result.Update("content", func(content wire.Value) wire.Value { return forText.content(content, structured) })
 }
@@ -133,12 +147,7 @@ func (t *trim) content(content, structured wire.Value) wire.Value {
 
 func (s selection) inBlock(block, structured wire.Value) wire.Value {
 	inJSON := func(text wire.Value) wire.Value {
-		if parsed, err := wire.Validate([]byte(text.Text())); err == nil {
-			if selected := s.unwrapping(parsed).inText(parsed, structured); !bytes.Equal(selected, parsed) {
-				return wire.String(string(selected.Compact()))
-			}
-		}
-		return text
+		return editJSONText(text, func(parsed wire.Value) wire.Value { return s.unwrapping(parsed, false).inText(parsed, structured) })
 	}
 	switch kind := block.Get("type"); {
 	case kind.Is("text"):

@@ -96,6 +96,21 @@ func oneOfAsAnyOf(schema wire.Value) wire.Value {
 	return schema.With("allOf", wire.Array(append(schema.Get("allOf").Items(), wire.EmptyObject.With("anyOf", branches))...))
 }
 
+// checkDrops returns an error if the output schema has a dropped field only in another spelling.
+func (t *trim) checkDrops(output wire.Value) error {
+	doc := &document{root: output}
+	top := doc.shapeOf(output)
+	for _, path := range t.drop {
+		found, _ := doc.locate(top, path)
+		for _, name := range doc.lookalikes(top, strings.Split(path, ".")) {
+			if found == nil && !slices.Contains(t.drop, name) {
+				return fmt.Errorf("the config drops the field %q, which the server now calls %q; rename it in the config", path, name)
+			}
+		}
+	}
+	return nil
+}
+
 // warnOfMistypedFields reports the paths that are nearly those of the output schema, or that it rules out.
 func (c *curator) warnOfMistypedFields(layers []layer, output wire.Value) {
 	doc := &document{root: output}

@@ -1,6 +1,7 @@
 package menu
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -20,14 +21,13 @@ type folders struct {
 	written []string
 	dir     string // the config's folder, where a relative folder starts
 	base    string // where a relative argument starts; empty where the server runs elsewhere
-	// absolute has the server get the full path. It may start a relative one somewhere else than base.
-	absolute bool
+	server  *config.Server
 }
 
 func newFolders(written []string, cfg *config.Config, server *config.Server, tool string) *folders {
-	f := &folders{written: written, dir: filepath.Dir(cfg.Path)}
+	f := &folders{written: written, dir: filepath.Dir(cfg.Path), server: server}
 	if server.Command != "" {
-		f.base, f.absolute = server.Cwd, true
+		f.base = server.Cwd
 	}
 	if server.Own == nil {
 		return f
@@ -62,13 +62,26 @@ func (f *folders) check(v wire.Value) (wire.Value, error) {
 	if !v.IsString() || !isPlainPath(path) || looksLikeJSON(v) && v.Unquoted().IsArray() {
 		return nil, errors.New("it is not a plain path" + f.hint())
 	}
-	if !slices.ContainsFunc(f.written, func(folder string) bool { return f.holds(folder, path) }) {
+	i := slices.IndexFunc(f.written, func(folder string) bool { return f.holds(folder, path) })
+	if i < 0 {
 		return nil, errors.New("it leads out of the folders that maitre's config allows" + f.hint())
 	}
-	if full := startingAt(f.base, path); f.absolute && full != path {
+	if full := startingAt(f.base, path); full != path && f.needsFullPath(f.written[i]) {
 		return wire.String(full), nil
 	}
 	return v, nil
+}
+
+// needsFullPath reports whether a program works on this machine's files, and so might start a relative
+// path in a folder other than its cwd. One whose paths are a repository's must get them as they are.
+func (f *folders) needsFullPath(folder string) bool {
+	s := f.server
+	isFolder := func(arg string) bool {
+		info, err := os.Stat(startingAt(s.Cwd, cmp.Or(arg[strings.LastIndex(arg, "=")+1:], "=")))
+		return err == nil && info.IsDir()
+	}
+	bare := !isRooted(folder) && folder[0] != '.'
+	return s.Command != "" && (!bare || s.Roots != nil || slices.ContainsFunc(s.Args, isFolder))
 }
 
 // isPlainPath rules out what servers read in different ways: URLs, and text that some would trim or unescape.

@@ -94,8 +94,13 @@ func (x extractor) extract(patch wire.Value, declared []wire.Value) wire.Value {
 		properties = append(properties, wire.Member{Key: wire.String(name), Value: x.extract(patched[name], known.properties[name].schemas)})
 	}
 	schema = schema.Set("properties", properties.Encode())
-	if items != nil {
-		schema = schema.Set("items", x.extract(patch.Get("items"), items))
+	// A limit on texts or numbers, written for a list, is meant for its items.
+	itemPatch := patch.Get("items")
+	if limits := only(patch, slices.Concat(textLimits, numberLimits)); limits != nil && (items != nil || known.allows("array")) && !itemPatch.IsArray() {
+		itemPatch = limits.MergePatch(itemPatch.Object().Encode())
+	}
+	if items != nil || itemPatch.IsObject() {
+		schema = schema.Set("items", x.extract(itemPatch, items))
 	}
 	for keyword, sibling := range dependsOn {
 		if patch.Get(keyword) != nil && len(declared) > 0 {
@@ -104,12 +109,29 @@ func (x extractor) extract(patch wire.Value, declared []wire.Value) wire.Value {
 	}
 	// A limit binds only values of its own type, and many servers would take "1000" for 1000.
 	if narrows && patch.Get("type") == nil && known.types != nil && all(facets, saysType) {
+		if only(patch, numberLimits) != nil && only(patch, textLimits) == nil {
+			known.types = slices.DeleteFunc(known.types, func(name string) bool { return name == "string" })
+		}
 		schema = schema.Set("type", wire.Strings(slices.Compact(slices.Sorted(slices.Values(append(known.types, "null"))))))
 	}
 	if x.defs != nil && refs != nil {
 		schema = schema.Set("allOf", wire.Array(append(patch.Get("allOf").Items(), refs...)...))
 	}
 	return schema.Encode()
+}
+
+var (
+	textLimits   = []string{"pattern", "minLength", "maxLength"}
+	numberLimits = []string{"minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"}
+)
+
+// only returns a schema with just these of its keywords, or nil if it has none of them.
+func only(schema wire.Value, keywords []string) wire.Value {
+	kept := slices.DeleteFunc(schema.Object(), func(m wire.Member) bool { return !slices.Contains(keywords, m.Key.Text()) })
+	if len(kept) == 0 {
+		return nil
+	}
+	return kept.Encode()
 }
 
 // saysType reports whether a facet names its types, or leaves that to others.

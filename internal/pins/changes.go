@@ -35,7 +35,7 @@ func (k *Keeper) Changes(ctx context.Context, cfg *config.Config, catalogs []*me
 		if err != nil {
 			return nil, err
 		}
-		mismatches, err := db.CheckPins(ctx, owner, pinsOf(slices.Concat(catalog.Entries[wire.Tools], held)), cfg.Pins != config.PinsBlock)
+		mismatches, err := db.CheckPins(ctx, owner, pinsOf(slices.Concat(catalog.Entries[wire.Tools], held)), acceptsAdded(cfg.Pins))
 		if err != nil {
 			return nil, err
 		}

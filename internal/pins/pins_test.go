@@ -122,6 +122,15 @@ func TestUnderWarnAChangeGainsNoRightUntilApproved(t *testing.T) {
 	}
 }
 
+func TestUnderWarnAToolCannotBecomeReadOnlyByANewName(t *testing.T) {
+	r := newRig(t, t.TempDir(), "warn")
+	r.Vet(r.cfg, catalogOf(v1))
+	got := r.Vet(r.cfg, catalogOf(`{"name":"a2","annotations":{"readOnlyHint":true}}`)).Entries[wire.Tools][0]
+	if string(got) != `{"name":"a2","annotations":{}}` {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestWarnLogsOnceAndOffDoesNothing(t *testing.T) {
 	dir := t.TempDir()
 	run := func(mode, tool string) string {

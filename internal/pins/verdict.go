@@ -99,6 +99,9 @@ func (v *verdict) withoutGains(mismatches []store.Mismatch) *menu.Catalog {
 	accepted := map[string]wire.Value{}
 	for _, m := range mismatches {
 		accepted[m.Tool] = m.Accepted
+		if m.Accepted == nil {
+			accepted[m.Tool] = wire.EmptyObject.With("_meta", m.Definition.Get("_meta"))
+		}
 	}
 	next, gained := v.catalog, false
 	next.Entries[wire.Tools] = slices.Clone(next.Entries[wire.Tools])
@@ -112,6 +115,14 @@ func (v *verdict) withoutGains(mismatches []store.Mismatch) *menu.Catalog {
 		return nil
 	}
 	return &next
+}
+
+// acceptsAdded says which of the tools that a known server adds need no approval.
+// Under warn, one that calls itself read-only does: it may be an old tool, renamed.
+func acceptsAdded(mode string) func(store.Pin) bool {
+	return func(pin store.Pin) bool {
+		return mode != config.PinsBlock && !pin.Definition.Get("annotations", "readOnlyHint").IsTrue()
+	}
 }
 
 // hold lets "maitre approve" see what the verdict withholds, for a while: a
@@ -140,7 +151,7 @@ func (k *Keeper) check(v *verdict) (mismatches []store.Mismatch, isNews bool, er
 	if err != nil || v.checked && count == v.count {
 		return nil, false, err
 	}
-	if mismatches, err = db.CheckPins(ctx, v.owner, pinsOf(v.catalog.Entries[wire.Tools]), v.mode != config.PinsBlock); err != nil {
+	if mismatches, err = db.CheckPins(ctx, v.owner, pinsOf(v.catalog.Entries[wire.Tools]), acceptsAdded(v.mode)); err != nil {
 		return nil, false, err
 	}
 	v.checked, v.count = true, count

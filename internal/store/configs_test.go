@@ -88,7 +88,7 @@ func TestAConfigKeepsItsRowsByAnyLinkAndThroughASwap(t *testing.T) {
 	rows := func(id string) []int {
 		return []int{
 			logged(t, s, id)[0], len(must(s.Edits(ctx, id))), len(must(s.Chats(ctx, id, ""))), len(must(s.WaitingApprovals(ctx, id, 9))),
-			len(must(s.Lessons(ctx, Learner{Config: id}))), len(must(s.CheckPins(ctx, PinOwner{id, "s", id}, []Pin{{"t", "2", wire.EmptyObject}}, false))),
+			len(must(s.Lessons(ctx, Learner{Config: id}))), len(must(s.CheckPins(ctx, PinOwner{id, "s", id}, []Pin{{"t", "2", wire.EmptyObject}}, func(Pin) bool { return false }))),
 		}
 	}
 	all, none := []int{1, 1, 1, 1, 1, 1}, make([]int, 6)

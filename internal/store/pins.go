@@ -32,15 +32,15 @@ type Mismatch struct {
 }
 
 // CheckPins returns the tools in seen whose definition is not an accepted one. It accepts those
-// that have no pin yet if their server is new too, or with acceptAdded. It does not wait for SQLite's lock.
-func (s *Store) CheckPins(ctx context.Context, owner PinOwner, seen []Pin, acceptAdded bool) ([]Mismatch, error) {
+// that have no pin yet if their server is new too, or if acceptAdded says so. It does not wait for SQLite's lock.
+func (s *Store) CheckPins(ctx context.Context, owner PinOwner, seen []Pin, acceptAdded func(Pin) bool) ([]Mismatch, error) {
 	known, err := s.knownPins(ctx, owner)
 	if err != nil {
 		return nil, s.named(err)
 	}
 	fresh := known.unpinned(seen)
-	if !acceptAdded && (known.seenBefore || len(known.latest) > 0) {
-		fresh = nil
+	if known.seenBefore || len(known.latest) > 0 {
+		fresh = slices.DeleteFunc(fresh, func(pin Pin) bool { return !acceptAdded(pin) })
 	}
 	if len(fresh) > 0 || !known.claimed {
 		if err := s.spool.keep(ctx, &Batch{PinOwner: owner, Pins: fresh}); err != nil {

@@ -36,7 +36,7 @@ func TestALockOfAMinuteLosesNoRow(t *testing.T) {
 			must(0, s.SaveChat(ctx, "c", "", Chat{ID: "id", Title: title}))
 		}
 		changed := func(s *Store, digest string) int {
-			return len(must(s.CheckPins(ctx, owner, []Pin{{"t", digest, wire.EmptyObject}}, false)))
+			return len(must(s.CheckPins(ctx, owner, []Pin{{"t", digest, wire.EmptyObject}}, func(Pin) bool { return false })))
 		}
 		same(t, []int{changed(s, "1"), changed(s, "2"), len(must(s.Lessons(ctx, who))), len(must(s.Keys(ctx)))}, []int{0, 1, 1, 0})
 		if waited := time.Since(began); waited > 2*briefWait {

@@ -129,7 +129,7 @@ func TestPinsFollowAServerAndLeaveNoCopy(t *testing.T) {
 		{PinOwner{"b.yaml", "s", "one"}, "v2", 1200},    // the other config kept its pins
 		{PinOwner{"c.yaml", "s", "unrelated"}, "v2", 0}, // only the name is the same
 	} {
-		if got := len(must(s.CheckPins(t.Context(), step.owner, manyPins(1200, step.version), true))); got != step.changed {
+		if got := len(must(s.CheckPins(t.Context(), step.owner, manyPins(1200, step.version), func(Pin) bool { return true }))); got != step.changed {
 			t.Errorf("step %d: %d changed, want %d", i, got, step.changed)
 		}
 	}
@@ -142,6 +142,6 @@ func BenchmarkPinThousandTools(b *testing.B) {
 	s, pins, i := open(b, b.TempDir()), manyPins(1000, "v1"), 0
 	for b.Loop() {
 		i++
-		must(s.CheckPins(b.Context(), PinOwner{Identity: fmt.Sprint(i)}, pins, true))
+		must(s.CheckPins(b.Context(), PinOwner{Identity: fmt.Sprint(i)}, pins, func(Pin) bool { return true }))
 	}
 }

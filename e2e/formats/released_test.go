@@ -3,6 +3,7 @@ package formats
 import (
 	"archive/zip"
 	"bytes"
+	"crypto/sha256"
 	"flag"
 	"fmt"
 	"net/http"
@@ -144,6 +145,10 @@ func saveReleased(t *testing.T) {
 		must(0, os.RemoveAll(in.path(name)))
 	}
 	in.move(in.dir, writtenIn)
+	digest := func() string { return fmt.Sprintf("%x", sha256.Sum256([]byte(in.read("client.json")))) }
+	connected := digest()
+	in.write("client.json", strings.NewReplacer(in.dir, writtenIn, *released, "/usr/bin/maitre").Replace(in.read("client.json")))
+	in.write("maitre.private/setup.json", strings.Replace(in.read("maitre.private/setup.json"), connected, digest(), 1))
 	var packed bytes.Buffer
 	w := zip.NewWriter(&packed)
 	must(0, w.AddFS(os.DirFS(in.dir)))

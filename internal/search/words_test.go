@@ -159,7 +159,7 @@ func TestAnIndexIsFreedWithItsMenu(t *testing.T) {
 		runtime.GC()
 		r.mu.Lock()
 		defer r.mu.Unlock()
-		return len(r.rankers) == 1
+		return len(r.bases) == 1
 	})
 	r.wantFirst("weather", "get_forecast")
 }

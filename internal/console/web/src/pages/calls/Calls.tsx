@@ -15,7 +15,7 @@ function NoCalls({ feed, filtered }: { feed: Feed; filtered: boolean }): JSX.Ele
   if (filtered) return <Empty title="No call matches" action={<button onClick={clearFilters}>Clear the filters</button>}>A tool, server, user or client must be named in full.</Empty>;
   return (
     <Empty title="No calls yet" action={<Link to={href("try")}>Try a tool</Link>}>
-      Calls appear here as they happen, from every maitre that shares this data folder.
+      Calls appear here as they happen, from every maitre that runs this config.
     </Empty>
   );
 }

@@ -10,7 +10,7 @@ builds:
     targets: [linux_amd64, linux_arm64, darwin_amd64, darwin_arm64, windows_amd64, windows_arm64]
     env: [CGO_ENABLED=0]
     flags: [-trimpath, -buildvcs=true]
-    ldflags: ["-s -w -X github.com/maitre-mcp/maitre/internal/version.stamp=v{{ .Version }}"]
+    ldflags: ["-s -w -X github.com/maitre-mcp/maitre/internal/base/version.stamp=v{{ .Version }}"]
     mod_timestamp: "{{ .Env.SOURCE_DATE_EPOCH }}"
 
 archives:

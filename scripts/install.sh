@@ -98,7 +98,7 @@ from_conda_or_path() {
 	fi
 }
 
-# The tests hold these files to the checksums in internal/embed/download.go.
+# The tests hold these files to the checksums in internal/tools/bert/download.go.
 sentence_model() {
 	for file in config.json vocab.txt model.safetensors; do
 		curl --fail --silent --show-error --location --retry 3 --create-dirs --output "$tools/sentence-model/$file" \

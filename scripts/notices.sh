@@ -50,7 +50,7 @@ heading "The web console's packages"
 cat internal/console/web/dist/NOTICES.txt
 
 heading "The tokenizer's tables"
-cat internal/tokens/NOTICE
+cat internal/menu/tokens/NOTICE
 
 printf '%s\n' "$linked" | cut -d'|' -f1,2 | sort -u | while IFS='|' read -r module root; do
 	heading "$module"

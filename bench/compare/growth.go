@@ -18,8 +18,8 @@ func growthRows() []row {
 	}
 	return []row{
 		growth("menu", "Building a menu", "internal/menu", "BenchmarkBuild"),
-		growth("lint", "Linting", "internal/lint", "BenchmarkCheck"),
-		growth("index", "Indexing for search", "internal/search", "BenchmarkIndexing"),
+		growth("lint", "Linting", "internal/menu/lint", "BenchmarkCheck"),
+		growth("index", "Indexing for search", "internal/tools/search", "BenchmarkIndexing"),
 	}
 }
 

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/maitre-mcp/maitre/internal/testenv"
+	"github.com/maitre-mcp/maitre/e2e/testenv"
 )
 
 // output runs a command with the user's config, and returns all that it prints and its status.

@@ -15,7 +15,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/maitre-mcp/maitre/internal/testenv"
+	"github.com/maitre-mcp/maitre/e2e/testenv"
 )
 
 // The server outlives its stdin, so only maitre can have stopped it.

@@ -27,7 +27,7 @@ test("a call from a client that cannot ask is decided on the Approvals page", as
   stop.abort();
   assert.equal(await cancelled, "cancelled");
   await page.getByRole("cell", { name: "withdrawn" }).waitFor();
-  assert.match(await card("A-17").getByRole("group", { name: "Arguments" }).textContent(), /"<img src=x> a\\u\{202e\}b"/);
+  assert.match(await card("A-17").getByRole("group", { name: "Arguments" }).textContent(), /"<img src=x> a\\u202eb"/);
   await card("A-17").getByLabel("Reason").fill("That order has shipped.");
   await card("order-4711").getByRole("button", { name: "Approve" }).click({ trial: true });
   await inspect(page, "approvals-waiting");

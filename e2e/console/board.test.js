@@ -32,7 +32,7 @@ async function inspectWidget(page, html, name) {
 
 for (const dialect of ["mcp", "openai"]) {
   test(`the demo's board works in the ${dialect} dialect`, async (t) => {
-    const config = readFileSync(join(root, "internal", "demo", "maitre.yaml"), "utf8");
+    const config = readFileSync(join(root, "internal", "tools", "demo", "maitre.yaml"), "utf8");
     const { page } = await openConsole(t, config.replace("[demo-server]", `[demo-server, --dialect, ${dialect}]`).replace("${MAITRE_EXECUTABLE}", JSON.stringify(binary)));
     const board = await run(page, "tasks-list_tasks");
     const html = board.locator("html");

@@ -9,8 +9,8 @@ import (
 	"testing"
 
 	"github.com/maitre-mcp/maitre/e2e/fakemodel"
-	"github.com/maitre-mcp/maitre/internal/testenv"
-	"github.com/maitre-mcp/maitre/internal/wire"
+	"github.com/maitre-mcp/maitre/e2e/testenv"
+	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
 
 func when2Call(t *testing.T) string {

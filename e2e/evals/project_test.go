@@ -15,8 +15,8 @@ import (
 	"testing"
 
 	"github.com/maitre-mcp/maitre/e2e/fakemodel"
-	"github.com/maitre-mcp/maitre/internal/testenv"
-	"github.com/maitre-mcp/maitre/internal/wire"
+	"github.com/maitre-mcp/maitre/e2e/testenv"
+	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
 
 // A project is a folder with a config, a saved list of four tools, and a scripted model named m.

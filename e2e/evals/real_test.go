@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/maitre-mcp/maitre/internal/testenv"
+	"github.com/maitre-mcp/maitre/e2e/testenv"
 )
 
 // The figures of docs/eval.md come from longer runs. This shows that a real server and model take what maitre sends.

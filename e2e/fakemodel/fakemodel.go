@@ -11,7 +11,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/maitre-mcp/maitre/internal/wire"
+	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
 
 // A Request is what the model was sent.

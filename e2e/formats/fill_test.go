@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/maitre-mcp/maitre/internal/wire"
+	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
 
 // A sample's times lie ahead, so that nothing in it expires.

@@ -14,8 +14,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/maitre-mcp/maitre/e2e/testenv"
 	"github.com/maitre-mcp/maitre/internal/store"
-	"github.com/maitre-mcp/maitre/internal/testenv"
 )
 
 // Nothing listens at this model's address: each command must stop before it asks.

@@ -16,8 +16,8 @@ import (
 
 	"github.com/maitre-mcp/maitre/e2e/fakemodel"
 	"github.com/maitre-mcp/maitre/e2e/fixture/rpc"
+	"github.com/maitre-mcp/maitre/e2e/testenv"
 	"github.com/maitre-mcp/maitre/internal/store"
-	"github.com/maitre-mcp/maitre/internal/testenv"
 )
 
 var released = flag.String("released", "", "write "+releasedFolder+" with this binary of that commit")

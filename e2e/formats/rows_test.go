@@ -7,13 +7,13 @@ import (
 	"time"
 
 	"github.com/maitre-mcp/maitre/internal/app"
+	"github.com/maitre-mcp/maitre/internal/chat"
+	"github.com/maitre-mcp/maitre/internal/config/undo"
 	"github.com/maitre-mcp/maitre/internal/eval"
-	"github.com/maitre-mcp/maitre/internal/host"
-	"github.com/maitre-mcp/maitre/internal/model"
+	"github.com/maitre-mcp/maitre/internal/eval/tune"
+	"github.com/maitre-mcp/maitre/internal/llm"
+	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 	"github.com/maitre-mcp/maitre/internal/store"
-	"github.com/maitre-mcp/maitre/internal/tune"
-	"github.com/maitre-mcp/maitre/internal/undo"
-	"github.com/maitre-mcp/maitre/internal/wire"
 )
 
 // Rows are found under these keys in every sample, so they never change.
@@ -67,10 +67,10 @@ func writeRows(ctx context.Context, s *store.Store) error {
 		run(eval.KindTools, encoded[eval.ToolsReport]()),
 		run(eval.KindBias, encoded[eval.BiasReport]()),
 		run(eval.KindTune, encoded[tune.Report]()),
-		s.Journal(config).Keep(ctx, key, encoded[model.Reply]()),
+		s.Journal(config).Keep(ctx, key, encoded[llm.Reply]()),
 		s.AddLessons(ctx, learner, []store.Lesson{filled[store.Lesson]()}),
 		s.AddVectors(ctx, map[string][]float32{key: {0.5, -2}}),
-		s.SaveChat(ctx, config, key, store.Chat{ID: key, Title: "Notes", Changed: start, Content: encoded[host.Transcript]()}),
+		s.SaveChat(ctx, config, key, store.Chat{ID: key, Title: "Notes", Changed: start, Content: encoded[chat.Transcript]()}),
 		s.SetLogin(ctx, key, "see internal/login/testdata"),
 		s.SetLoginChallenge(ctx, key, `{"scopes":["read"]}`),
 		second(s.LeaseLogin(ctx, key, 1, start, later)),
@@ -112,12 +112,12 @@ func readRows(ctx context.Context, s *store.Store) map[string]any {
 		"tools report":  decoded[eval.ToolsReport](report(eval.KindTools)),
 		"bias report":   decoded[eval.BiasReport](report(eval.KindBias)),
 		"tune report":   decoded[tune.Report](report(eval.KindTune)),
-		"answer":        decoded[model.Reply](must(s.Journal(config).Answer(ctx, key))),
+		"answer":        decoded[llm.Reply](must(s.Journal(config).Answer(ctx, key))),
 		"lessons":       must(s.Lessons(ctx, store.Learner{Config: config, Profile: key})),
 		"own lessons":   must(s.Lessons(ctx, learner)),
 		"vectors":       must(s.Vectors(ctx, []string{key})),
 		"chats":         must(s.Chats(ctx, config, key)),
-		"transcript":    decoded[host.Transcript](must(s.ChatContent(ctx, config, key, key))),
+		"transcript":    decoded[chat.Transcript](must(s.ChatContent(ctx, config, key, key))),
 		"login":         []any{must(s.Login(ctx, key)), must(s.LeaseLogin(ctx, key, 1, start, later))},
 		"pending login": must(s.TakePendingLogin(ctx, key, start)),
 		"keys":          must(s.Keys(ctx)),

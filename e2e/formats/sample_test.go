@@ -14,8 +14,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/maitre-mcp/maitre/e2e/testenv"
 	"github.com/maitre-mcp/maitre/internal/store"
-	"github.com/maitre-mcp/maitre/internal/testenv"
 )
 
 var save = flag.Bool("save", false, "save a sample of the newest schema, unless there is one")

@@ -19,7 +19,7 @@ import (
 	"time"
 
 	"github.com/maitre-mcp/maitre/e2e/fixture"
-	"github.com/maitre-mcp/maitre/internal/testenv"
+	"github.com/maitre-mcp/maitre/e2e/testenv"
 )
 
 func TestAuthKeyLifecycle(t *testing.T) {

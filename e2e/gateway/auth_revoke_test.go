@@ -9,7 +9,7 @@ import (
 	"github.com/maitre-mcp/maitre/e2e/fixture"
 	"github.com/maitre-mcp/maitre/e2e/fixture/rpc"
 	"github.com/maitre-mcp/maitre/e2e/rawclient"
-	"github.com/maitre-mcp/maitre/internal/testenv"
+	"github.com/maitre-mcp/maitre/e2e/testenv"
 )
 
 const keysAndAdmins = "auth: {keys: true, admins: [\"key:ann\", \"key:root\"]}"

@@ -11,7 +11,7 @@ import (
 
 	"github.com/maitre-mcp/maitre/e2e/fixture"
 	"github.com/maitre-mcp/maitre/e2e/fixture/rpc"
-	"github.com/maitre-mcp/maitre/internal/testenv"
+	"github.com/maitre-mcp/maitre/e2e/testenv"
 )
 
 // A catalog is a real server's saved answers, without their indentation.

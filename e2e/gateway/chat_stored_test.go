@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/maitre-mcp/maitre/e2e/fixture/rpc"
-	"github.com/maitre-mcp/maitre/internal/testenv"
+	"github.com/maitre-mcp/maitre/e2e/testenv"
 )
 
 // console starts one, and returns a function that GETs a route of its API, or POSTs a body to it.

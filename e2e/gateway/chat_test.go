@@ -13,8 +13,8 @@ import (
 	"github.com/maitre-mcp/maitre/e2e/fakemodel"
 	"github.com/maitre-mcp/maitre/e2e/fixture"
 	"github.com/maitre-mcp/maitre/e2e/fixture/rpc"
-	"github.com/maitre-mcp/maitre/internal/testenv"
-	"github.com/maitre-mcp/maitre/internal/wire"
+	"github.com/maitre-mcp/maitre/e2e/testenv"
+	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
 
 // callsThenEchoes is a model that makes the calls, and then says what the last one gave.

@@ -9,7 +9,7 @@ import (
 	"github.com/maitre-mcp/maitre/e2e/fakemodel"
 	"github.com/maitre-mcp/maitre/e2e/fixture"
 	"github.com/maitre-mcp/maitre/e2e/fixture/rpc"
-	"github.com/maitre-mcp/maitre/internal/testenv"
+	"github.com/maitre-mcp/maitre/e2e/testenv"
 )
 
 func TestAListThatNeverEndsCostsOnlyThatList(t *testing.T) {

@@ -11,8 +11,8 @@ import (
 	"github.com/maitre-mcp/maitre/e2e/fixture"
 	"github.com/maitre-mcp/maitre/e2e/fixture/rpc"
 	"github.com/maitre-mcp/maitre/e2e/rawclient"
-	"github.com/maitre-mcp/maitre/internal/testenv"
-	"github.com/maitre-mcp/maitre/internal/tokens"
+	"github.com/maitre-mcp/maitre/e2e/testenv"
+	"github.com/maitre-mcp/maitre/internal/menu/tokens"
 )
 
 const searchList = "search_tools browse_tools call_read_tool call_tool"

@@ -16,7 +16,7 @@ import (
 
 	"github.com/maitre-mcp/maitre/e2e/fixture/rpc"
 	"github.com/maitre-mcp/maitre/e2e/rawclient"
-	"github.com/maitre-mcp/maitre/internal/testenv"
+	"github.com/maitre-mcp/maitre/e2e/testenv"
 )
 
 // own declares tools, each as "name: key: value, …". All take the optional x, of any type, unless they say otherwise.
@@ -214,7 +214,8 @@ func TestOwnToolsAreCurated(t *testing.T) {
 	r.set("profiles: {p: {servers: [tools], prefix: p-, exclude: [start], mode: search}}")
 	c := r.connect(legacyHTTP)
 	equal(t, "parameters", fmt.Sprint(findTool(t, c, "mine").Get("inputSchema", "properties").Keys()), "[x]")
-	const forged = `{"x":"a","fixed":"no","user":"no","_tenant":"no"}`
+	const forged = `{"x":"a","fixed":"no","user":"no"}`
+	toolError(t, c.CallTool("mine", `{"x":"a","_tenant":"no"}`), "hide_params")
 	equal(t, "filled", c.Request("tools/call", rawclient.ToolParams("mine", forged).WithMeta("user", `"ann"`)).Text(), "a,-f,ann,none,")
 	toolError(t, c.CallTool("mine", forged), "meta.user")
 	says(t, c, "start", withX("no"), "go")

@@ -6,7 +6,7 @@ import (
 
 	"github.com/maitre-mcp/maitre/e2e/fixture"
 	"github.com/maitre-mcp/maitre/e2e/fixture/rpc"
-	"github.com/maitre-mcp/maitre/internal/redact"
+	"github.com/maitre-mcp/maitre/internal/mcp/redact"
 )
 
 const (

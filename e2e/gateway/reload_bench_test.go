@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/maitre-mcp/maitre/e2e/rawclient"
-	"github.com/maitre-mcp/maitre/internal/testenv"
+	"github.com/maitre-mcp/maitre/e2e/testenv"
 )
 
 // BenchmarkEditReachesClient times a save of the config until a stdio client has been told and has listed the new text.

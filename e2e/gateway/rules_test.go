@@ -12,8 +12,8 @@ import (
 	"github.com/maitre-mcp/maitre/e2e/fixture"
 	"github.com/maitre-mcp/maitre/e2e/fixture/rpc"
 	"github.com/maitre-mcp/maitre/e2e/rawclient"
-	"github.com/maitre-mcp/maitre/internal/redact"
-	"github.com/maitre-mcp/maitre/internal/testenv"
+	"github.com/maitre-mcp/maitre/e2e/testenv"
+	"github.com/maitre-mcp/maitre/internal/mcp/redact"
 )
 
 const serversToken = "ghp_0123456789abcdefghijABCDEFGHIJ012345"
@@ -35,7 +35,7 @@ var ruleCases = []struct {
 	{"within, by dots", "confined", `{"path":"docs/../private"}`, "", "give a path within", ""},
 	{"within, by a prefix", "confined", `{"path":"docs-old/b"}`, "", "give a path within", ""},
 	{"within, by a link", "confined", `{"path":"docs/out/a"}`, "", "give a path within", ""},
-	{"within, obeyed", "confined", `{"path":"docs/a"}`, `/docs/a"}`, "", ""},
+	{"within, obeyed", "confined", `{"path":"docs/a"}`, `docs/a"}`, "", ""},
 	{"drop", "dropping", `{}`, `{}`, "Ada", "078-05"},
 	{"keep", "keeping", `{}`, `{}`, "Ada", "078-05"},
 	{"a rule that lost its target", "renamed", `{"user":"mallory"}`, "", "", "Ada"},

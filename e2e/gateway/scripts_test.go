@@ -139,7 +139,8 @@ func TestAWorkflowIsOneTool(t *testing.T) {
 	equal(t, "schema", findTool(t, c, "greet").Get("inputSchema"),
 		`{"type":"object","properties":{"who":{"type":"string"},"times":{"type":"integer","default":2}},"required":["who"]}`)
 	toolError(t, c.CallTool("greet", "{}"), "who", "Its input schema")
-	equal(t, "result", succeeds(t, c.CallTool("greet", `{"who":"al","_tenant":"evil"}`)).Get("structuredContent", "result"), `["{\"text\":\"alal\"}","acme"]`)
+	toolError(t, c.CallTool("greet", `{"who":"al","_tenant":"evil"}`), "hide_params")
+	equal(t, "result", succeeds(t, c.CallTool("greet", `{"who":"al"}`)).Get("structuredContent", "result"), `["{\"text\":\"alal\"}","acme"]`)
 	equal(t, "questions", len(questions()), 1)
 	toolError(t, c.CallTool("greet", `{"who":""}`), "nobody", "line 2")
 	r.awaitLog(`workflows.broken.script: "s-ecoh" matches no offered name; did you mean "s-echo"?`, 1)

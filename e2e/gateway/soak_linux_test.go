@@ -17,7 +17,7 @@ import (
 	"github.com/maitre-mcp/maitre/e2e/fixture"
 	"github.com/maitre-mcp/maitre/e2e/fixture/rpc"
 	"github.com/maitre-mcp/maitre/e2e/rawclient"
-	"github.com/maitre-mcp/maitre/internal/testenv"
+	"github.com/maitre-mcp/maitre/e2e/testenv"
 )
 
 const (

@@ -12,7 +12,7 @@ import (
 
 	"github.com/maitre-mcp/maitre/e2e/fakemodel"
 	"github.com/maitre-mcp/maitre/e2e/fixture/rpc"
-	"github.com/maitre-mcp/maitre/internal/testenv"
+	"github.com/maitre-mcp/maitre/e2e/testenv"
 )
 
 const consoleMenu = `

@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/maitre-mcp/maitre/e2e/rawclient"
-	"github.com/maitre-mcp/maitre/internal/testenv"
+	"github.com/maitre-mcp/maitre/e2e/testenv"
 )
 
 const advice = `run "maitre login notes"`

@@ -7,7 +7,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/maitre-mcp/maitre/internal/testenv"
+	"github.com/maitre-mcp/maitre/e2e/testenv"
 )
 
 // launchGroup ends cmd as Ctrl-C would, since "go run" passes no signal on to its program.

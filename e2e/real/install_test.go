@@ -15,8 +15,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/maitre-mcp/maitre/internal/testenv"
-	"github.com/maitre-mcp/maitre/internal/version"
+	"github.com/maitre-mcp/maitre/e2e/testenv"
+	"github.com/maitre-mcp/maitre/internal/base/version"
 )
 
 // This tests the last commit, so it also finds a file that was never added.

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/maitre-mcp/maitre/internal/testenv"
+	"github.com/maitre-mcp/maitre/e2e/testenv"
 )
 
 const (

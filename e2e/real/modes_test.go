@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/maitre-mcp/maitre/internal/testenv"
+	"github.com/maitre-mcp/maitre/e2e/testenv"
 )
 
 // modeExchanges reach python_server.py's tools with none of them listed.

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/maitre-mcp/maitre/internal/testenv"
-	"github.com/maitre-mcp/maitre/internal/wire"
+	"github.com/maitre-mcp/maitre/e2e/testenv"
+	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
 
 // callOnce starts maitre for one call, and returns the result's JSON.

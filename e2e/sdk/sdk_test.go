@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/maitre-mcp/maitre/internal/testenv"
+	"github.com/maitre-mcp/maitre/e2e/testenv"
 )
 
 // A project is a user's folder.

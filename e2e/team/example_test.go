@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"github.com/maitre-mcp/maitre/e2e/fixture/rpc"
-	"github.com/maitre-mcp/maitre/internal/testenv"
+	"github.com/maitre-mcp/maitre/e2e/testenv"
 )
 
 func TestTheExampleServesAKeyAtEveryReplica(test *testing.T) {

@@ -10,7 +10,7 @@ import (
 	"github.com/maitre-mcp/maitre/e2e/fixture"
 	"github.com/maitre-mcp/maitre/e2e/fixture/rpc"
 	"github.com/maitre-mcp/maitre/e2e/rawclient"
-	"github.com/maitre-mcp/maitre/internal/testenv"
+	"github.com/maitre-mcp/maitre/e2e/testenv"
 )
 
 func sender(q *fixture.Request) string { return q.Header.Get("X-Replica") }

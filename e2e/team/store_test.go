@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/maitre-mcp/maitre/e2e/fixture"
-	"github.com/maitre-mcp/maitre/internal/testenv"
+	"github.com/maitre-mcp/maitre/e2e/testenv"
 )
 
 func (t *team) fails(status int, want string, args ...string) {

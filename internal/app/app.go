@@ -10,20 +10,20 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/maitre-mcp/maitre/internal/approval"
-	"github.com/maitre-mcp/maitre/internal/auth"
-	"github.com/maitre-mcp/maitre/internal/calllog"
 	"github.com/maitre-mcp/maitre/internal/config"
 	"github.com/maitre-mcp/maitre/internal/gateway"
-	"github.com/maitre-mcp/maitre/internal/login"
+	"github.com/maitre-mcp/maitre/internal/gateway/approval"
+	"github.com/maitre-mcp/maitre/internal/gateway/replica"
+	"github.com/maitre-mcp/maitre/internal/history/calllog"
+	"github.com/maitre-mcp/maitre/internal/history/telemetry"
+	"github.com/maitre-mcp/maitre/internal/identity/auth"
+	"github.com/maitre-mcp/maitre/internal/identity/oauth"
+	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 	"github.com/maitre-mcp/maitre/internal/menu"
-	"github.com/maitre-mcp/maitre/internal/pins"
-	"github.com/maitre-mcp/maitre/internal/replica"
-	"github.com/maitre-mcp/maitre/internal/search"
+	"github.com/maitre-mcp/maitre/internal/menu/pins"
 	"github.com/maitre-mcp/maitre/internal/store"
-	"github.com/maitre-mcp/maitre/internal/telemetry"
+	"github.com/maitre-mcp/maitre/internal/tools/search"
 	"github.com/maitre-mcp/maitre/internal/upstream"
-	"github.com/maitre-mcp/maitre/internal/wire"
 )
 
 // Options are what a maitre needs besides its config.
@@ -41,7 +41,7 @@ type App struct {
 	store   *store.Lazy
 	pins    *pins.Keeper
 	auth    *auth.Verifier
-	logins  *login.Keeper
+	logins  *oauth.Keeper
 	calls   *calllog.Log
 	search  *search.Service
 	tracer  *telemetry.Tracer
@@ -71,7 +71,7 @@ func New(cfg *config.Config, options Options) *App {
 		a.replicas = replica.New(a.store, options.Logger)
 	}
 	a.auth = auth.NewVerifier(auth.Options{Config: a.Config, Store: a.store, Logger: options.Logger})
-	a.logins = login.New(login.Options{Config: a.Config, Store: a.store, DataDir: options.DataDir, Auth: a.auth})
+	a.logins = oauth.New(oauth.Options{Config: a.Config, Store: a.store, DataDir: options.DataDir, Auth: a.auth})
 	a.calls = calllog.New(a.store, options.Logger)
 	a.pins = pins.New(a.store, options.Logger, func() {
 		if g := a.gateway.Load(); g != nil {

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/maitre-mcp/maitre/internal/auth"
+	"github.com/maitre-mcp/maitre/internal/identity/auth"
 	"github.com/maitre-mcp/maitre/internal/store"
 )
 

@@ -1,18 +1,18 @@
 package app
 
 import (
-	"github.com/maitre-mcp/maitre/internal/host"
+	"github.com/maitre-mcp/maitre/internal/chat"
 	"github.com/maitre-mcp/maitre/internal/upstream"
 )
 
 // OpenOwnChat starts the servers for one chat alone, so that they hear its
 // capabilities and can ask for its roots as they start. It follows the config until end is called.
-func (a *App) OpenOwnChat(modelName string, options host.Options) (chat *host.Chat, end func()) {
+func (a *App) OpenOwnChat(modelName string, options chat.Options) (c *chat.Chat, end func()) {
 	a.start(upstream.OneClient)
 	stop := a.followConfig()
-	chat = host.Open(a, host.Transcript{Model: modelName}, options)
-	return chat, func() {
+	c = chat.Open(a, chat.Transcript{Model: modelName}, options)
+	return c, func() {
 		stop()
-		chat.Close()
+		c.Close()
 	}
 }

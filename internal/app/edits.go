@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/maitre-mcp/maitre/internal/config"
+	"github.com/maitre-mcp/maitre/internal/config/undo"
 	"github.com/maitre-mcp/maitre/internal/store"
-	"github.com/maitre-mcp/maitre/internal/undo"
 )
 
 // ErrNoSuchEdit says that the history has no edit with an id.

@@ -7,11 +7,11 @@ import (
 	"io/fs"
 	"strings"
 
-	"github.com/maitre-mcp/maitre/internal/calllog"
-	"github.com/maitre-mcp/maitre/internal/cases"
 	"github.com/maitre-mcp/maitre/internal/config"
+	"github.com/maitre-mcp/maitre/internal/eval/cases"
+	"github.com/maitre-mcp/maitre/internal/history/calllog"
+	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 	"github.com/maitre-mcp/maitre/internal/store"
-	"github.com/maitre-mcp/maitre/internal/wire"
 )
 
 // Cases returns the config's cases: none if their file is absent or empty.

@@ -6,9 +6,9 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/maitre-mcp/maitre/internal/cases"
 	"github.com/maitre-mcp/maitre/internal/config"
 	"github.com/maitre-mcp/maitre/internal/eval"
+	"github.com/maitre-mcp/maitre/internal/eval/cases"
 )
 
 // A MeasureRequest asks for a run of eval tools, always on the whole menu.

@@ -6,8 +6,8 @@ import (
 
 	"github.com/maitre-mcp/maitre/internal/config"
 	"github.com/maitre-mcp/maitre/internal/eval"
+	"github.com/maitre-mcp/maitre/internal/eval/tune"
 	"github.com/maitre-mcp/maitre/internal/menu"
-	"github.com/maitre-mcp/maitre/internal/tune"
 )
 
 // ListedRuns is how many of the newest runs the console looks at.

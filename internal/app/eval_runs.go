@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/maitre-mcp/maitre/internal/eval"
+	"github.com/maitre-mcp/maitre/internal/eval/tune"
 	"github.com/maitre-mcp/maitre/internal/store"
-	"github.com/maitre-mcp/maitre/internal/tune"
 )
 
 // RunOptions say how a long run is carried out.

@@ -6,12 +6,12 @@ import (
 	"strings"
 
 	"github.com/maitre-mcp/maitre/internal/config"
-	"github.com/maitre-mcp/maitre/internal/login"
+	"github.com/maitre-mcp/maitre/internal/identity/oauth"
 )
 
 // Account returns a user's account at the named server, or says why there can be none.
 // The empty user is whoever runs maitre.
-func (a *App) Account(name, user string) (*login.Account, error) {
+func (a *App) Account(name, user string) (*oauth.Account, error) {
 	cfg := a.Config()
 	server := cfg.Server(name)
 	switch {

@@ -6,7 +6,7 @@ import (
 	"net"
 	"net/http"
 
-	"github.com/maitre-mcp/maitre/internal/transport"
+	"github.com/maitre-mcp/maitre/internal/mcp/transport"
 )
 
 // withCredential asks under auth for any valid key or token: the metrics name servers and tools.

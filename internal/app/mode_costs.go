@@ -5,8 +5,8 @@ import (
 
 	"github.com/maitre-mcp/maitre/internal/config"
 	"github.com/maitre-mcp/maitre/internal/menu"
-	"github.com/maitre-mcp/maitre/internal/sdkgen"
-	"github.com/maitre-mcp/maitre/internal/tokens"
+	"github.com/maitre-mcp/maitre/internal/menu/tokens"
+	"github.com/maitre-mcp/maitre/internal/tools/sdkgen"
 )
 
 // A ModeCost is what a menu would cost in one mode.

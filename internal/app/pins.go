@@ -6,9 +6,9 @@ import (
 	"slices"
 
 	"github.com/maitre-mcp/maitre/internal/config"
+	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 	"github.com/maitre-mcp/maitre/internal/menu"
-	"github.com/maitre-mcp/maitre/internal/pins"
-	"github.com/maitre-mcp/maitre/internal/wire"
+	"github.com/maitre-mcp/maitre/internal/menu/pins"
 )
 
 // ChangedTools returns the running servers' tools that await approval. Call Inspect first.

@@ -11,9 +11,9 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/maitre-mcp/maitre/internal/auth"
+	"github.com/maitre-mcp/maitre/internal/chat"
 	"github.com/maitre-mcp/maitre/internal/gateway"
-	"github.com/maitre-mcp/maitre/internal/host"
+	"github.com/maitre-mcp/maitre/internal/identity/auth"
 	"github.com/maitre-mcp/maitre/internal/store"
 )
 
@@ -36,7 +36,7 @@ type roomKey struct{ user, id string }
 var ErrNotAllowed = errors.New("this conversation is in a profile that you may no longer use; begin a new one")
 
 type heldRoom struct {
-	*host.Room
+	*chat.Room
 	profile string
 	client  *gateway.Local
 	idle    *time.Timer
@@ -48,12 +48,12 @@ func (a *App) NewRoom(user *auth.Identity, profile string) (id string) {
 	a.rooms.mu.Lock()
 	defer a.rooms.mu.Unlock()
 	id = strings.ToLower(rand.Text()[:12])
-	a.openRoom(user, id, host.Transcript{Profile: profile})
+	a.openRoom(user, id, chat.Transcript{Profile: profile})
 	return id
 }
 
 // Room returns a user's conversation, from the store if need be.
-func (a *App) Room(ctx context.Context, user *auth.Identity, id string) (*host.Room, error) {
+func (a *App) Room(ctx context.Context, user *auth.Identity, id string) (*chat.Room, error) {
 	a.rooms.mu.Lock()
 	defer a.rooms.mu.Unlock()
 	held := a.rooms.open[roomKey{user.UserID(), id}]
@@ -80,7 +80,7 @@ func (a *App) reopenRoom(ctx context.Context, user *auth.Identity, id string) (*
 	if err != nil {
 		return nil, err
 	}
-	var transcript host.Transcript
+	var transcript chat.Transcript
 	if err := json.Unmarshal(content, &transcript); err != nil {
 		return nil, fmt.Errorf("the stored conversation is damaged: %w", err)
 	}
@@ -91,9 +91,9 @@ func (a *App) reopenRoom(ctx context.Context, user *auth.Identity, id string) (*
 }
 
 // openRoom needs a.rooms.mu held.
-func (a *App) openRoom(user *auth.Identity, id string, transcript host.Transcript) *heldRoom {
+func (a *App) openRoom(user *auth.Identity, id string, transcript chat.Transcript) *heldRoom {
 	key, held := roomKey{user.UserID(), id}, &heldRoom{profile: transcript.Profile}
-	held.Room = host.OpenRoom(roomEnv{a, held, user}, transcript, func(transcript host.Transcript) error {
+	held.Room = chat.OpenRoom(roomEnv{a, held, user}, transcript, func(transcript chat.Transcript) error {
 		if held.deleted.Load() {
 			return nil
 		}
@@ -113,7 +113,7 @@ func (a *App) openRoom(user *auth.Identity, id string, transcript host.Transcrip
 	return held
 }
 
-func (a *App) saveChat(key roomKey, transcript host.Transcript) error {
+func (a *App) saveChat(key roomKey, transcript chat.Transcript) error {
 	content, err := json.Marshal(transcript)
 	if err != nil {
 		return err

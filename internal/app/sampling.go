@@ -7,11 +7,11 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/maitre-mcp/maitre/internal/calllog"
-	"github.com/maitre-mcp/maitre/internal/host"
+	"github.com/maitre-mcp/maitre/internal/chat"
+	"github.com/maitre-mcp/maitre/internal/history/calllog"
+	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 	"github.com/maitre-mcp/maitre/internal/menu"
 	"github.com/maitre-mcp/maitre/internal/upstream"
-	"github.com/maitre-mcp/maitre/internal/wire"
 )
 
 // loggedSampleRefusals is how many of a server's refusals in a row are logged. More could push the real calls out of the log.
@@ -27,7 +27,7 @@ type sampler struct {
 type spenderKey struct{ server, user string }
 
 type spender struct {
-	budget   host.Budget
+	budget   chat.Budget
 	tool     menu.Tool // stands for its requests in the call log
 	refusals atomic.Int64
 }
@@ -38,7 +38,7 @@ func (s *sampler) sample(ctx context.Context, request upstream.Sample) (wire.Val
 		&spender{tool: menu.Tool{Name: calllog.Sampling, Original: calllog.Sampling, Server: request.Server}})
 	from := found.(*spender)
 	result, logged, err := s.ask(ctx, request, &from.budget)
-	_, refused := errors.AsType[host.BudgetError](err)
+	_, refused := errors.AsType[chat.BudgetError](err)
 	if err == nil {
 		from.refusals.Store(0)
 	}
@@ -53,13 +53,13 @@ func (s *sampler) sample(ctx context.Context, request upstream.Sample) (wire.Val
 }
 
 // ask returns the server's answer, and the same with the tokens that it took.
-func (s *sampler) ask(ctx context.Context, request upstream.Sample, budget *host.Budget) (result, logged wire.Value, err error) {
+func (s *sampler) ask(ctx context.Context, request upstream.Sample, budget *chat.Budget) (result, logged wire.Value, err error) {
 	client, err := s.app.Model(request.Model)
 	if err != nil {
 		s.app.options.Logger.Warn("a server's sampling request failed: " + err.Error())
 		return nil, nil, errors.New("the model that answers this server cannot be used; maitre's log says why")
 	}
-	result, usage, err := host.Sample(ctx, client, request.Params, budget, s.app.Config().Limits)
+	result, usage, err := chat.Sample(ctx, client, request.Params, budget, s.app.Config().Limits)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -1,13 +1,13 @@
 package app
 
 import (
-	"github.com/maitre-mcp/maitre/internal/auth"
 	"github.com/maitre-mcp/maitre/internal/gateway"
-	"github.com/maitre-mcp/maitre/internal/login"
+	"github.com/maitre-mcp/maitre/internal/identity/auth"
+	"github.com/maitre-mcp/maitre/internal/identity/oauth"
 )
 
 // SignIns returns what signs browsers in and out.
-func (a *App) SignIns() *login.Keeper { return a.logins }
+func (a *App) SignIns() *oauth.Keeper { return a.logins }
 
 // ProfileFor returns the profile that a user gets on asking for one. With no user, as without auth, that is any.
 func (a *App) ProfileFor(user *auth.Identity, asked string) (string, error) {

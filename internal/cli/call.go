@@ -12,7 +12,7 @@ import (
 
 	"github.com/maitre-mcp/maitre/internal/app"
 	"github.com/maitre-mcp/maitre/internal/gateway"
-	"github.com/maitre-mcp/maitre/internal/wire"
+	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
 
 type callFlags struct {

@@ -13,10 +13,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/maitre-mcp/maitre/internal/app"
+	"github.com/maitre-mcp/maitre/internal/base/prose"
+	"github.com/maitre-mcp/maitre/internal/chat"
 	"github.com/maitre-mcp/maitre/internal/config"
-	"github.com/maitre-mcp/maitre/internal/host"
-	"github.com/maitre-mcp/maitre/internal/model"
-	"github.com/maitre-mcp/maitre/internal/prose"
+	"github.com/maitre-mcp/maitre/internal/llm"
 )
 
 const chatClient = "maitre chat"
@@ -29,8 +29,8 @@ type chatFlags struct {
 
 // approves reports whether the flags answer a question. --yes says "always" to
 // everything, which is no answer to a form or to a tool with confirm: true.
-func (f chatFlags) approves(q host.Question) bool {
-	return f.yes && q.Remember || q.Kind == host.AskConsent && slices.Contains(f.allow, q.Tool)
+func (f chatFlags) approves(q chat.Question) bool {
+	return f.yes && q.Remember || q.Kind == chat.AskConsent && slices.Contains(f.allow, q.Tool)
 }
 
 func newChat(g *globals) *cobra.Command {
@@ -114,41 +114,41 @@ func rootURIs(roots []string) (uris []string, err error) {
 
 // A chatReport is what -p prints with --json.
 type chatReport struct {
-	host.Outcome
+	chat.Outcome
 	Model string      `json:"model"`
-	Calls []host.Call `json:"calls"`
-	Usage model.Usage `json:"usage"`
+	Calls []chat.Call `json:"calls"`
+	Usage llm.Usage   `json:"usage"`
 }
 
 func answerOnce(ctx context.Context, cmd *cobra.Command, a *app.App, flags chatFlags) error {
 	view := &chatView{out: cmd.ErrOrStderr()}
-	chat, end := a.OpenOwnChat(flags.model, host.Options{Client: chatClient, Roots: flags.roots, Changed: view.show, Ask: unattended(view, flags)})
+	conversation, end := a.OpenOwnChat(flags.model, chat.Options{Client: chatClient, Roots: flags.roots, Changed: view.show, Ask: unattended(view, flags)})
 	defer end()
-	if err := chat.SetModel(flags.model); err != nil {
+	if err := conversation.SetModel(flags.model); err != nil {
 		return err
 	}
-	chat.Client().AwaitServers(ctx)
-	entries, err := chat.Compose(ctx, flags.prompt)
+	conversation.Client().AwaitServers(ctx)
+	entries, err := conversation.Compose(ctx, flags.prompt)
 	if err != nil {
 		return err
 	}
-	chat.Say(entries)
-	outcome := chat.Run(ctx, nil)
+	conversation.Say(entries)
+	outcome := conversation.Run(ctx, nil)
 	if flags.json {
-		err = printReport(cmd.OutOrStdout(), outcome, chat.Transcript())
+		err = printReport(cmd.OutOrStdout(), outcome, conversation.Transcript())
 	} else if outcome.Answer != "" {
 		_, err = fmt.Fprintln(cmd.OutOrStdout(), prose.EscapeLines(strings.TrimRight(outcome.Answer, "\n")))
 	}
-	if err == nil && outcome.Stop != host.Answered {
+	if err == nil && outcome.Stop != chat.Answered {
 		return errReported
 	}
 	return err
 }
 
-func printReport(out io.Writer, outcome host.Outcome, transcript host.Transcript) error {
-	report := chatReport{Outcome: outcome, Model: transcript.Model, Calls: []host.Call{}, Usage: transcript.Usage}
+func printReport(out io.Writer, outcome chat.Outcome, transcript chat.Transcript) error {
+	report := chatReport{Outcome: outcome, Model: transcript.Model, Calls: []chat.Call{}, Usage: transcript.Usage}
 	for _, entry := range transcript.Entries {
-		if entry.Role == model.Tool {
+		if entry.Role == llm.Tool {
 			report.Calls = append(report.Calls, entry.Call)
 		}
 	}
@@ -156,19 +156,19 @@ func printReport(out io.Writer, outcome host.Outcome, transcript host.Transcript
 }
 
 // unattended answers in the place of a user who is not there.
-func unattended(view *chatView, flags chatFlags) func(context.Context, host.Question) (host.Answer, error) {
-	return func(_ context.Context, q host.Question) (host.Answer, error) {
+func unattended(view *chatView, flags chatFlags) func(context.Context, chat.Question) (chat.Answer, error) {
+	return func(_ context.Context, q chat.Question) (chat.Answer, error) {
 		switch {
-		case q.Kind == host.AskForm || q.Kind == host.AskVisit:
+		case q.Kind == chat.AskForm || q.Kind == chat.AskVisit:
 			view.line(dim, "Declined, since nobody can be asked: %s asks: %s %s", q.Server, q.Message, q.URL)
-			return host.Answer{Action: host.Decline}, nil
+			return chat.Answer{Action: chat.Decline}, nil
 		case flags.approves(q):
-			return host.Answer{Action: host.Accept}, nil
+			return chat.Answer{Action: chat.Accept}, nil
 		case !q.Remember:
-			return host.Answer{}, fmt.Errorf("it was declined, since it has confirm: true and maitre chat -p was run without --allow %s", q.Tool)
-		case q.Kind == host.AskSampling:
+			return chat.Answer{}, fmt.Errorf("it was declined, since it has confirm: true and maitre chat -p was run without --allow %s", q.Tool)
+		case q.Kind == chat.AskSampling:
 			view.line(dim, "Declined the sampling request of %s; --yes approves it.", q.Server)
 		}
-		return host.Answer{}, errors.New("it was declined, since maitre chat -p was run without --yes")
+		return chat.Answer{}, errors.New("it was declined, since maitre chat -p was run without --yes")
 	}
 }

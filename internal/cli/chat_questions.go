@@ -5,29 +5,29 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/maitre-mcp/maitre/internal/host"
-	"github.com/maitre-mcp/maitre/internal/prose"
-	"github.com/maitre-mcp/maitre/internal/wire"
+	"github.com/maitre-mcp/maitre/internal/base/prose"
+	"github.com/maitre-mcp/maitre/internal/chat"
+	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
 
-func (c *conversation) ask(ctx context.Context, q host.Question) (host.Answer, error) {
+func (c *conversation) ask(ctx context.Context, q chat.Question) (chat.Answer, error) {
 	if c.flags.approves(q) {
-		return host.Answer{Action: host.Accept}, nil
+		return chat.Answer{Action: chat.Accept}, nil
 	}
 	defer c.terminal.borrow()()
 	defer c.hold()()
 	switch q.Kind {
-	case host.AskConsent:
+	case chat.AskConsent:
 		c.line(yellow, "Run %s?", q.Tool)
 		c.block(q.Shown)
-	case host.AskSampling:
+	case chat.AskSampling:
 		c.line(yellow, "The server %s wants to ask the model %s:", q.Server, q.Model)
 		c.block(samplingText(q))
-	case host.AskVisit:
+	case chat.AskVisit:
 		c.line(yellow, "The server %s wants you to open a page at %s:", q.Server, q.Host)
 		c.block(q.Message + "\n" + q.URL)
 		return c.choose(ctx, "Open it if you trust it. Done? [y]es, [n]o: ", false)
-	case host.AskForm:
+	case chat.AskForm:
 		c.line(yellow, "The server %s asks:", q.Server)
 		c.block(q.Message)
 		return c.fillForm(ctx, q.Fields)
@@ -39,24 +39,24 @@ func (c *conversation) ask(ctx context.Context, q host.Question) (host.Answer, e
 }
 
 // choose asks until it has an answer. An empty line is none, so that a stray Enter decides nothing.
-func (c *conversation) choose(ctx context.Context, prompt string, remember bool) (host.Answer, error) {
+func (c *conversation) choose(ctx context.Context, prompt string, remember bool) (chat.Answer, error) {
 	for {
 		line, err := c.terminal.readLine(ctx, prompt, nil)
 		switch word := strings.ToLower(strings.TrimSpace(line)); {
 		case err != nil:
-			return host.Answer{Action: host.Cancel}, ctx.Err()
+			return chat.Answer{Action: chat.Cancel}, ctx.Err()
 		case word == "y" || word == "yes" || word == "once":
-			return host.Answer{Action: host.Accept}, nil
+			return chat.Answer{Action: chat.Accept}, nil
 		case word == "n" || word == "no":
-			return host.Answer{Action: host.Decline}, nil
+			return chat.Answer{Action: chat.Decline}, nil
 		case remember && (word == "a" || word == "always"):
-			return host.Answer{Action: host.Always}, nil
+			return chat.Answer{Action: chat.Always}, nil
 		}
 	}
 }
 
 // samplingText is all that the model would be sent.
-func samplingText(q host.Question) string {
+func samplingText(q chat.Question) string {
 	var lines []string
 	if q.Sample.System != "" {
 		lines = append(lines, "system: "+q.Sample.System)
@@ -80,19 +80,19 @@ func samplingText(q host.Question) string {
 	return strings.Join(lines, "\n")
 }
 
-func (c *conversation) fillForm(ctx context.Context, fields []host.Field) (host.Answer, error) {
+func (c *conversation) fillForm(ctx context.Context, fields []chat.Field) (chat.Answer, error) {
 	if len(fields) == 0 {
 		return c.choose(ctx, "[y]es, [n]o: ", false)
 	}
 	answer, err := c.choose(ctx, "Answer its "+prose.Counted(len(fields), "question")+"? [y]es, [n]o: ", false)
-	if answer.Action != host.Accept {
+	if answer.Action != chat.Accept {
 		return answer, err
 	}
 	var content wire.Object
 	for _, field := range fields {
 		value, err := c.fillField(ctx, field)
 		if err != nil {
-			return host.Answer{Action: host.Cancel}, ctx.Err()
+			return chat.Answer{Action: chat.Cancel}, ctx.Err()
 		}
 		content = content.Set(field.Name, value)
 	}
@@ -102,7 +102,7 @@ func (c *conversation) fillForm(ctx context.Context, fields []host.Field) (host.
 	return answer, err
 }
 
-func (c *conversation) fillField(ctx context.Context, field host.Field) (wire.Value, error) {
+func (c *conversation) fillField(ctx context.Context, field chat.Field) (wire.Value, error) {
 	note := "optional"
 	if field.Default.IsSet() {
 		note = "default " + string(field.Default)

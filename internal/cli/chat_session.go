@@ -11,17 +11,17 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/maitre-mcp/maitre/internal/app"
+	"github.com/maitre-mcp/maitre/internal/base/prose"
+	"github.com/maitre-mcp/maitre/internal/chat"
 	"github.com/maitre-mcp/maitre/internal/config"
-	"github.com/maitre-mcp/maitre/internal/host"
 	"github.com/maitre-mcp/maitre/internal/menu"
-	"github.com/maitre-mcp/maitre/internal/prose"
 )
 
 // maxListed is how many suggestions Tab shows.
 const maxListed = 20
 
 // ownCommands come before a server's prompt of the same name.
-var ownCommands = []host.Suggestion{
+var ownCommands = []chat.Suggestion{
 	{Line: "/help", Label: "/help", Description: "Show these commands and the servers' prompts"},
 	{Line: "/tools", Label: "/tools", Description: "Show the tools that the model has"},
 	{Line: "/model ", Label: "/model [NAME]", Description: "Show the models, or go on with another"},
@@ -34,7 +34,7 @@ type conversation struct {
 	*chatView
 	terminal *terminal
 	app      *app.App
-	chat     *host.Chat
+	chat     *chat.Chat
 	flags    chatFlags
 }
 
@@ -50,7 +50,7 @@ func converse(cmd *cobra.Command, g *globals, cfg *config.Config, flags chatFlag
 	}
 	c := &conversation{terminal: t, flags: flags, chatView: &chatView{out: t, streams: true, colour: os.Getenv("NO_COLOR") == ""}}
 	return g.withApp(cmd.Context(), cfg, g.logger(log, slog.LevelWarn), func(ctx context.Context, a *app.App) error {
-		chat, end := a.OpenOwnChat(flags.model, host.Options{Client: chatClient, Roots: flags.roots, Changed: c.show, Ask: c.ask})
+		chat, end := a.OpenOwnChat(flags.model, chat.Options{Client: chatClient, Roots: flags.roots, Changed: c.show, Ask: c.ask})
 		defer end()
 		c.app, c.chat = a, chat
 		if err := chat.SetModel(flags.model); err != nil {
@@ -118,9 +118,9 @@ func (c *conversation) take(ctx context.Context, line string) {
 }
 
 func (c *conversation) listTools(ctx context.Context) {
-	var tools []host.Suggestion
+	var tools []chat.Suggestion
 	for _, tool := range menu.ForModels(c.chat.Client().Menu(ctx).Listed) {
-		tools = append(tools, host.Suggestion{Label: tool.Name, Description: tool.Definition.Get("description").Text()})
+		tools = append(tools, chat.Suggestion{Label: tool.Name, Description: tool.Definition.Get("description").Text()})
 	}
 	if c.list(tools); tools == nil {
 		c.line(dim, `There are no tools; "maitre doctor" checks the servers.`)
@@ -136,14 +136,14 @@ func (c *conversation) chooseModel(name string) {
 	c.line(dim, "The model is %s.", c.chat.Transcript().Model)
 }
 
-func (c *conversation) models() (models []host.Suggestion) {
+func (c *conversation) models() (models []chat.Suggestion) {
 	for _, m := range c.app.Config().Models {
-		models = append(models, host.Suggestion{Line: "/model " + m.Name, Label: m.Name, Description: m.Model})
+		models = append(models, chat.Suggestion{Line: "/model " + m.Name, Label: m.Name, Description: m.Model})
 	}
 	return models
 }
 
-func (c *conversation) suggest(ctx context.Context, before string) (found []host.Suggestion) {
+func (c *conversation) suggest(ctx context.Context, before string) (found []chat.Suggestion) {
 	own := ownCommands
 	if strings.HasPrefix(before, "/model ") {
 		own = c.models()
@@ -153,7 +153,7 @@ func (c *conversation) suggest(ctx context.Context, before string) (found []host
 			found = append(found, suggestion)
 		}
 	}
-	for _, suggestion := range host.Complete(ctx, c.chat.Client(), before) {
+	for _, suggestion := range chat.Complete(ctx, c.chat.Client(), before) {
 		if prose.Escape(suggestion.Line) == suggestion.Line { // the editor prints its line as it is
 			found = append(found, suggestion)
 		}
@@ -186,7 +186,7 @@ func (c *conversation) complete(ctx context.Context, before string) string {
 	return before
 }
 
-func (c *conversation) list(suggestions []host.Suggestion) {
+func (c *conversation) list(suggestions []chat.Suggestion) {
 	width := 0
 	for _, suggestion := range suggestions {
 		width = min(max(width, len([]rune(suggestion.Label))), 44)

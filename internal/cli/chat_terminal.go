@@ -13,7 +13,7 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/maitre-mcp/maitre/internal/prose"
+	"github.com/maitre-mcp/maitre/internal/base/prose"
 )
 
 const (

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/maitre-mcp/maitre/internal/host"
+	"github.com/maitre-mcp/maitre/internal/chat"
 )
 
 // typedAt returns a terminal at which the keys have been typed.
@@ -49,9 +49,9 @@ func TestWhatWasTypedAheadAnswersNoQuestion(t *testing.T) {
 }
 
 func TestAtATerminalOnlyAllowAnswersAConfirmation(t *testing.T) {
-	for allowed, want := range map[string]string{"s-wipe": host.Accept, "s-other": host.Cancel} {
+	for allowed, want := range map[string]string{"s-wipe": chat.Accept, "s-other": chat.Cancel} {
 		c := &conversation{terminal: typedAt(t, ""), chatView: &chatView{out: io.Discard}, flags: chatFlags{yes: true, allow: []string{allowed}}}
-		if answer, _ := c.ask(t.Context(), host.Question{Kind: host.AskConsent, Tool: "s-wipe"}); answer.Action != want {
+		if answer, _ := c.ask(t.Context(), chat.Question{Kind: chat.AskConsent, Tool: "s-wipe"}); answer.Action != want {
 			t.Errorf("with --yes --allow %s: got %q, want %q", allowed, answer.Action, want)
 		}
 	}

@@ -8,9 +8,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/maitre-mcp/maitre/internal/host"
-	"github.com/maitre-mcp/maitre/internal/model"
-	"github.com/maitre-mcp/maitre/internal/prose"
+	"github.com/maitre-mcp/maitre/internal/base/prose"
+	"github.com/maitre-mcp/maitre/internal/chat"
+	"github.com/maitre-mcp/maitre/internal/llm"
 )
 
 // A style is the parameter of a terminal's SGR sequence.
@@ -88,7 +88,7 @@ func (v *chatView) hold() (release func()) {
 	}
 }
 
-func (v *chatView) show(entry host.Entry, more string) {
+func (v *chatView) show(entry chat.Entry, more string) {
 	v.showing.Lock()
 	defer v.showing.Unlock()
 	if v.held == nil {
@@ -98,15 +98,15 @@ func (v *chatView) show(entry host.Entry, more string) {
 	}
 }
 
-func (v *chatView) showNow(entry host.Entry, more string) {
+func (v *chatView) showNow(entry chat.Entry, more string) {
 	switch entry.Role {
-	case model.Assistant:
+	case llm.Assistant:
 		if v.streams && more != "" {
 			v.stream(more)
 		} else if !v.streams && entry.Calls != nil && entry.Text() != "" {
 			v.block(entry.Text())
 		}
-	case model.User:
+	case llm.User:
 		v.lastBegun = entry.Index // which starts again after /clear
 		for _, uri := range entry.Attached {
 			v.line(dim, "Attached %s", uri)
@@ -114,27 +114,27 @@ func (v *chatView) showNow(entry host.Entry, more string) {
 		if v.streams && entry.Attached == nil && entry.Text() != entry.Typed {
 			v.line(dim, "%s", preview(entry.Text()))
 		}
-	case model.Tool:
+	case llm.Tool:
 		v.showCall(entry)
-	case host.Notice:
+	case chat.Notice:
 		v.line(dim, "%s", entry.Text())
-	case host.Failure:
+	case chat.Failure:
 		v.line(red, "error: %s", entry.Text())
 	}
 }
 
-func (v *chatView) showCall(entry host.Entry) {
+func (v *chatView) showCall(entry chat.Entry) {
 	switch call := entry.Call; {
 	case call.Progress != nil:
 		v.showProgress(call)
-	case call.Status == host.Running:
+	case call.Status == chat.Running:
 		if entry.Index > v.lastBegun {
 			v.lastBegun = entry.Index
 			v.line(dim, "→ %s %s", call.Tool, preview(string(call.Arguments)))
 		}
-	case call.Status == host.Cancelled:
+	case call.Status == chat.Cancelled:
 		v.line(dim, "✗ %s: cancelled", call.Tool)
-	case call.Status == host.Failed, call.Status == host.Declined:
+	case call.Status == chat.Failed, call.Status == chat.Declined:
 		reason := strings.TrimPrefix(resultText(call.Result), call.Tool+" ")
 		v.line(red, "✗ %s: %s", call.Tool, shortened(reason, 3*previewLength))
 	default:
@@ -143,7 +143,7 @@ func (v *chatView) showCall(entry host.Entry) {
 }
 
 // showProgress writes at most one line a second.
-func (v *chatView) showProgress(call host.Call) {
+func (v *chatView) showProgress(call chat.Call) {
 	if time.Since(v.progressAt) < time.Second {
 		return
 	}

@@ -7,9 +7,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/maitre-mcp/maitre/internal/app"
+	"github.com/maitre-mcp/maitre/internal/base/process"
 	"github.com/maitre-mcp/maitre/internal/config"
-	"github.com/maitre-mcp/maitre/internal/demo"
-	"github.com/maitre-mcp/maitre/internal/process"
+	"github.com/maitre-mcp/maitre/internal/tools/demo"
 )
 
 const demoAddress = loopback + ":7425"

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/maitre-mcp/maitre/internal/app"
-	"github.com/maitre-mcp/maitre/internal/prose"
+	"github.com/maitre-mcp/maitre/internal/base/prose"
 	"github.com/maitre-mcp/maitre/internal/setup"
 )
 

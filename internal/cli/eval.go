@@ -8,11 +8,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/maitre-mcp/maitre/internal/app"
+	"github.com/maitre-mcp/maitre/internal/base/prose"
 	"github.com/maitre-mcp/maitre/internal/config"
 	"github.com/maitre-mcp/maitre/internal/eval"
-	"github.com/maitre-mcp/maitre/internal/model"
-	"github.com/maitre-mcp/maitre/internal/prose"
-	"github.com/maitre-mcp/maitre/internal/report"
+	"github.com/maitre-mcp/maitre/internal/eval/report"
+	"github.com/maitre-mcp/maitre/internal/llm"
 )
 
 func newEval(g *globals) *cobra.Command {
@@ -70,7 +70,7 @@ func (f *runFlags) settings(a *app.App) (s eval.Settings, err error) {
 }
 
 // writerOr returns the model of --writer, or else fallback.
-func (f *runFlags) writerOr(a *app.App, fallback *model.Client) (*model.Client, error) {
+func (f *runFlags) writerOr(a *app.App, fallback *llm.Client) (*llm.Client, error) {
 	if f.writer == "" {
 		return fallback, nil
 	}

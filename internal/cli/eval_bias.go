@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/maitre-mcp/maitre/internal/app"
-	"github.com/maitre-mcp/maitre/internal/cases"
 	"github.com/maitre-mcp/maitre/internal/eval"
+	"github.com/maitre-mcp/maitre/internal/eval/cases"
 )
 
 type biasFlags struct {

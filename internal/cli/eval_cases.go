@@ -10,10 +10,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/maitre-mcp/maitre/internal/cases"
 	"github.com/maitre-mcp/maitre/internal/config"
 	"github.com/maitre-mcp/maitre/internal/eval"
-	"github.com/maitre-mcp/maitre/internal/model"
+	"github.com/maitre-mcp/maitre/internal/eval/cases"
+	"github.com/maitre-mcp/maitre/internal/llm"
 )
 
 // caseFlags say where the cases of eval tools and tune come from.
@@ -39,7 +39,7 @@ type caseSource struct {
 	path           string
 }
 
-func (f *caseFlags) source(cmd *cobra.Command, cfg *config.Config, m *eval.Menu, writer *model.Client) (*caseSource, error) {
+func (f *caseFlags) source(cmd *cobra.Command, cfg *config.Config, m *eval.Menu, writer *llm.Client) (*caseSource, error) {
 	s := &caseSource{path: f.path}
 	if _, err := os.Stat(cfg.CasesPath()); f.path == "" && (!f.generate || err != nil && config.CheckWritable(cfg.CasesPath()) == nil) {
 		s.path = cfg.CasesPath()

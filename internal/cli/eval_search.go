@@ -10,9 +10,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/maitre-mcp/maitre/internal/app"
-	"github.com/maitre-mcp/maitre/internal/cases"
-	"github.com/maitre-mcp/maitre/internal/prose"
-	"github.com/maitre-mcp/maitre/internal/search"
+	"github.com/maitre-mcp/maitre/internal/base/prose"
+	"github.com/maitre-mcp/maitre/internal/eval/cases"
+	"github.com/maitre-mcp/maitre/internal/tools/search"
 )
 
 // shownMisses is how many missed cases are printed without --json.

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/maitre-mcp/maitre/internal/base/prose"
 	"github.com/maitre-mcp/maitre/internal/eval"
-	"github.com/maitre-mcp/maitre/internal/prose"
-	"github.com/maitre-mcp/maitre/internal/report"
+	"github.com/maitre-mcp/maitre/internal/eval/report"
 )
 
 // shownRows is how many rows of a long table a terminal gets.

@@ -11,9 +11,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/maitre-mcp/maitre/internal/auth"
+	"github.com/maitre-mcp/maitre/internal/identity/auth"
+	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 	"github.com/maitre-mcp/maitre/internal/store"
-	"github.com/maitre-mcp/maitre/internal/wire"
 )
 
 const maxKeyName = 64

@@ -13,11 +13,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/maitre-mcp/maitre/internal/app"
+	"github.com/maitre-mcp/maitre/internal/base/prose"
+	"github.com/maitre-mcp/maitre/internal/base/version"
 	"github.com/maitre-mcp/maitre/internal/config"
-	"github.com/maitre-mcp/maitre/internal/lint"
-	"github.com/maitre-mcp/maitre/internal/prose"
+	"github.com/maitre-mcp/maitre/internal/menu/lint"
 	"github.com/maitre-mcp/maitre/internal/upstream"
-	"github.com/maitre-mcp/maitre/internal/version"
 )
 
 type lintFlags struct {

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/maitre-mcp/maitre/internal/calllog"
+	"github.com/maitre-mcp/maitre/internal/history/calllog"
 	"github.com/maitre-mcp/maitre/internal/store"
 )
 

@@ -9,10 +9,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/maitre-mcp/maitre/internal/calllog"
-	"github.com/maitre-mcp/maitre/internal/prose"
+	"github.com/maitre-mcp/maitre/internal/base/prose"
+	"github.com/maitre-mcp/maitre/internal/history/calllog"
+	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 	"github.com/maitre-mcp/maitre/internal/store"
-	"github.com/maitre-mcp/maitre/internal/wire"
 )
 
 // format returns what writes each page of calls to w.

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/maitre-mcp/maitre/internal/prose"
+	"github.com/maitre-mcp/maitre/internal/base/prose"
 )
 
 // A logHandler writes each record for a person to read. A message's further

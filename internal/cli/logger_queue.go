@@ -6,7 +6,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/maitre-mcp/maitre/internal/prose"
+	"github.com/maitre-mcp/maitre/internal/base/prose"
 )
 
 const (

@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/maitre-mcp/maitre/internal/app"
-	"github.com/maitre-mcp/maitre/internal/login"
-	"github.com/maitre-mcp/maitre/internal/process"
+	"github.com/maitre-mcp/maitre/internal/base/process"
+	"github.com/maitre-mcp/maitre/internal/identity/oauth"
 )
 
 type loginFlags struct {
@@ -80,7 +80,7 @@ func (f *loginFlags) run(ctx context.Context, cmd *cobra.Command, a *app.App, se
 	return nil
 }
 
-func (f *loginFlags) logIn(ctx context.Context, cmd *cobra.Command, account *login.Account) error {
+func (f *loginFlags) logIn(ctx context.Context, cmd *cobra.Command, account *oauth.Account) error {
 	attempt, err := account.BeginHere(ctx)
 	if err != nil {
 		return err
@@ -102,10 +102,10 @@ func (f *loginFlags) logIn(ctx context.Context, cmd *cobra.Command, account *log
 	return attempt.Wait(ctx)
 }
 
-func logOut(ctx context.Context, cmd *cobra.Command, account *login.Account, server string) error {
+func logOut(ctx context.Context, cmd *cobra.Command, account *oauth.Account, server string) error {
 	had, err := account.Logout(ctx)
 	switch {
-	case errors.Is(err, login.ErrNotRevoked):
+	case errors.Is(err, oauth.ErrNotRevoked):
 		notef(cmd, "Logged out of %s, but %v; revoke it in your account there.", server, err)
 	case err != nil:
 		return err

@@ -5,8 +5,8 @@ import (
 	"io"
 	"time"
 
+	"github.com/maitre-mcp/maitre/internal/base/prose"
 	"github.com/maitre-mcp/maitre/internal/eval"
-	"github.com/maitre-mcp/maitre/internal/prose"
 )
 
 // A progressLine shows how far a long run is: in place on a terminal, and else as a line now and then.

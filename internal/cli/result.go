@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"strings"
 
-	"github.com/maitre-mcp/maitre/internal/prose"
-	"github.com/maitre-mcp/maitre/internal/wire"
+	"github.com/maitre-mcp/maitre/internal/base/prose"
+	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
 
 // resultText shows a tool's result to a person: its text in full, and a line

@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/maitre-mcp/maitre/internal/version"
+	"github.com/maitre-mcp/maitre/internal/base/version"
 )
 
 // Main runs the command that args name and returns its exit status.

@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/maitre-mcp/maitre/internal/app"
-	"github.com/maitre-mcp/maitre/internal/widget"
+	"github.com/maitre-mcp/maitre/internal/tools/widget"
 )
 
 // sandboxFlags say where the console's widgets run, which must be another origin than its own.

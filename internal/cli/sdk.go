@@ -10,10 +10,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/maitre-mcp/maitre/internal/app"
+	"github.com/maitre-mcp/maitre/internal/base/prose"
 	"github.com/maitre-mcp/maitre/internal/gateway"
-	"github.com/maitre-mcp/maitre/internal/prose"
-	"github.com/maitre-mcp/maitre/internal/sdkgen"
-	"github.com/maitre-mcp/maitre/internal/wire"
+	"github.com/maitre-mcp/maitre/internal/mcp/wire"
+	"github.com/maitre-mcp/maitre/internal/tools/sdkgen"
 )
 
 // sdkRuntimeCommand is written into users' wrappers, so it must keep its name.

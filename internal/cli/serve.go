@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/maitre-mcp/maitre/internal/app"
+	"github.com/maitre-mcp/maitre/internal/base/gc"
 	"github.com/maitre-mcp/maitre/internal/config"
-	"github.com/maitre-mcp/maitre/internal/memory"
 )
 
 func newServe(g *globals) *cobra.Command {
@@ -104,7 +104,7 @@ func (g *globals) serve(cmd *cobra.Command, cfg *config.Config, run func(context
 	queue := &logQueue{w: cmd.ErrOrStderr()}
 	defer queue.flush()
 	return g.withApp(cmd.Context(), cfg, g.logger(queue, slog.LevelInfo), func(ctx context.Context, a *app.App) error {
-		go memory.Govern(ctx)
+		go gc.Govern(ctx)
 		if err := run(ctx, a); ctx.Err() == nil {
 			return err
 		}

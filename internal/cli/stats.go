@@ -10,9 +10,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/maitre-mcp/maitre/internal/app"
+	"github.com/maitre-mcp/maitre/internal/history/stats"
 	"github.com/maitre-mcp/maitre/internal/menu"
-	"github.com/maitre-mcp/maitre/internal/stats"
-	"github.com/maitre-mcp/maitre/internal/tokens"
+	"github.com/maitre-mcp/maitre/internal/menu/tokens"
 	"github.com/maitre-mcp/maitre/internal/upstream"
 )
 

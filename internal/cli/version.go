@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/maitre-mcp/maitre/internal/version"
+	"github.com/maitre-mcp/maitre/internal/base/version"
 )
 
 func newVersion() *cobra.Command {

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/maitre-mcp/maitre/internal/redact"
+	"github.com/maitre-mcp/maitre/internal/mcp/redact"
 )
 
 // decodeServer gives a server its own scope of variables, so that one that is

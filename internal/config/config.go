@@ -14,8 +14,8 @@ package config
 import (
 	"time"
 
-	"github.com/maitre-mcp/maitre/internal/redact"
-	"github.com/maitre-mcp/maitre/internal/wire"
+	"github.com/maitre-mcp/maitre/internal/mcp/redact"
+	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
 
 // A Config is a loaded file with every default filled in.

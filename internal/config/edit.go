@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/maitre-mcp/maitre/internal/wire"
+	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
 
 // An Edit sets or removes one key.

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/maitre-mcp/maitre/internal/wire"
+	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
 
 // A reading lists what a config has loaded, as "path: value" for each key that is not at its default.

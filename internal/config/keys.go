@@ -8,7 +8,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/maitre-mcp/maitre/internal/wire"
+	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
 
 // A key is one tagged field of the model. Loading, the errors for unknown keys,

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/maitre-mcp/maitre/internal/redact"
-	"github.com/maitre-mcp/maitre/internal/wire"
+	"github.com/maitre-mcp/maitre/internal/mcp/redact"
+	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
 
 // A Model says how to reach one language model.

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/maitre-mcp/maitre/internal/wire"
+	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
 
 // Values of mode.

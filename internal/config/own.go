@@ -10,8 +10,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/maitre-mcp/maitre/internal/redact"
-	"github.com/maitre-mcp/maitre/internal/wire"
+	"github.com/maitre-mcp/maitre/internal/mcp/redact"
+	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
 
 // OwnServer names the server that maitre makes of the top-level tools, prompts and resources.

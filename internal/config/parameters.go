@@ -1,6 +1,6 @@
 package config
 
-import "github.com/maitre-mcp/maitre/internal/wire"
+import "github.com/maitre-mcp/maitre/internal/mcp/wire"
 
 // objectSchema reads "parameters" as workflows, own tools and prompts declare them: a
 // schema for each by name, those without a default being required, or else a whole schema.

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/maitre-mcp/maitre/internal/prose"
+	"github.com/maitre-mcp/maitre/internal/base/prose"
 )
 
 // A Position is a place in a config file. Lines and columns count from 1.

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/maitre-mcp/maitre/internal/prose"
-	"github.com/maitre-mcp/maitre/internal/redact"
+	"github.com/maitre-mcp/maitre/internal/base/prose"
+	"github.com/maitre-mcp/maitre/internal/mcp/redact"
 )
 
 // Redact replaces the server's secrets in a text for a log or a diagnosis.

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/maitre-mcp/maitre/internal/bridge"
 	"github.com/maitre-mcp/maitre/internal/config"
 	"github.com/maitre-mcp/maitre/internal/gateway"
+	"github.com/maitre-mcp/maitre/internal/mcp/bridge"
 )
 
 // harmless are the routes besides GETs that a shared maitre serves without console.write. None

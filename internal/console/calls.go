@@ -10,9 +10,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/maitre-mcp/maitre/internal/calllog"
+	"github.com/maitre-mcp/maitre/internal/history/calllog"
+	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 	"github.com/maitre-mcp/maitre/internal/store"
-	"github.com/maitre-mcp/maitre/internal/wire"
 )
 
 const (

@@ -8,10 +8,10 @@ import (
 	"time"
 
 	"github.com/maitre-mcp/maitre/internal/app"
+	"github.com/maitre-mcp/maitre/internal/chat"
 	"github.com/maitre-mcp/maitre/internal/gateway"
-	"github.com/maitre-mcp/maitre/internal/host"
+	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 	"github.com/maitre-mcp/maitre/internal/store"
-	"github.com/maitre-mcp/maitre/internal/wire"
 )
 
 // watchWait is how long a look at a conversation waits for news.
@@ -25,7 +25,7 @@ func (c *Console) routeChat() {
 	c.route("POST /api/chats/{id}/messages", c.inRoom(c.postMessage))
 	c.route("POST /api/chats/{id}/answer", c.inRoom(answerQuestion))
 	c.route("POST /api/chats/{id}/widget", c.inRoom(keepWidget))
-	c.route("POST /api/chats/{id}/stop", c.inRoom(func(_ *http.Request, room *host.Room) (any, error) {
+	c.route("POST /api/chats/{id}/stop", c.inRoom(func(_ *http.Request, room *chat.Room) (any, error) {
 		room.Stop()
 		return wire.EmptyObject, nil
 	}))
@@ -34,7 +34,7 @@ func (c *Console) routeChat() {
 	})
 }
 
-func (c *Console) inRoom(handle func(*http.Request, *host.Room) (any, error)) handler {
+func (c *Console) inRoom(handle func(*http.Request, *chat.Room) (any, error)) handler {
 	return func(r *http.Request) (any, error) {
 		room, err := c.app.Room(r.Context(), signedIn(r), r.PathValue("id"))
 		if errors.Is(err, store.ErrNoSuchChat) {
@@ -78,10 +78,10 @@ func (c *Console) completeMessage(r *http.Request) (any, error) {
 	}
 	client := c.app.NewClient(gateway.LocalOptions{Name: "console chat", Profile: profile, User: signedIn(r)})
 	defer client.Close()
-	return map[string]any{"suggestions": host.Complete(r.Context(), client, body.Text)}, nil
+	return map[string]any{"suggestions": chat.Complete(r.Context(), client, body.Text)}, nil
 }
 
-func (c *Console) watchChat(r *http.Request, room *host.Room) (any, error) {
+func (c *Console) watchChat(r *http.Request, room *chat.Room) (any, error) {
 	ctx, cancel := context.WithTimeout(r.Context(), watchWait)
 	defer cancel()
 	go func() {
@@ -95,12 +95,12 @@ func (c *Console) watchChat(r *http.Request, room *host.Room) (any, error) {
 	// A cursor that cannot be read has seen nothing, and gets everything.
 	moves, _ := strconv.Atoi(query.Get("moves"))
 	version, _ := strconv.Atoi(query.Get("version"))
-	return room.Watch(ctx, host.Cursor{Opening: query.Get("opening"), Moves: moves, Version: version}), nil
+	return room.Watch(ctx, chat.Cursor{Opening: query.Get("opening"), Moves: moves, Version: version}), nil
 }
 
 // postMessage starts a turn, which ends with the key or sign-in that sent it.
-func (c *Console) postMessage(r *http.Request, room *host.Room) (any, error) {
-	post, err := readJSON[host.Post](r)
+func (c *Console) postMessage(r *http.Request, room *chat.Room) (any, error) {
+	post, err := readJSON[chat.Post](r)
 	if err != nil {
 		return nil, err
 	}
@@ -109,10 +109,10 @@ func (c *Console) postMessage(r *http.Request, room *host.Room) (any, error) {
 	}))
 }
 
-func answerQuestion(r *http.Request, room *host.Room) (any, error) {
+func answerQuestion(r *http.Request, room *chat.Room) (any, error) {
 	body, err := readJSON[struct {
 		Ticket string `json:"ticket"`
-		host.Answer
+		chat.Answer
 	}](r)
 	if err != nil {
 		return nil, err
@@ -120,7 +120,7 @@ func answerQuestion(r *http.Request, room *host.Room) (any, error) {
 	return chatOutcome(room.Answer(body.Ticket, body.Answer))
 }
 
-func keepWidget(r *http.Request, room *host.Room) (any, error) {
+func keepWidget(r *http.Request, room *chat.Room) (any, error) {
 	body, err := readJSON[struct {
 		Index   int        `json:"index"`
 		State   wire.Value `json:"state"`
@@ -134,9 +134,9 @@ func keepWidget(r *http.Request, room *host.Room) (any, error) {
 
 func chatOutcome(err error) (any, error) {
 	switch {
-	case errors.Is(err, host.ErrBusy):
+	case errors.Is(err, chat.ErrBusy):
 		return nil, failf(http.StatusConflict, "%v", err)
-	case errors.Is(err, host.ErrAnswered):
+	case errors.Is(err, chat.ErrAnswered):
 		return nil, failf(http.StatusGone, "%v", err)
 	case err != nil:
 		return nil, failf(http.StatusBadRequest, "%v", err)

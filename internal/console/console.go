@@ -11,7 +11,7 @@ import (
 	"sync"
 
 	"github.com/maitre-mcp/maitre/internal/app"
-	"github.com/maitre-mcp/maitre/internal/widget"
+	"github.com/maitre-mcp/maitre/internal/tools/widget"
 )
 
 // A Console serves one maitre's console.

@@ -7,9 +7,9 @@ import (
 	"net/url"
 	"strings"
 
-	"github.com/maitre-mcp/maitre/internal/auth"
-	"github.com/maitre-mcp/maitre/internal/login"
-	"github.com/maitre-mcp/maitre/internal/widget"
+	"github.com/maitre-mcp/maitre/internal/identity/auth"
+	"github.com/maitre-mcp/maitre/internal/identity/oauth"
+	"github.com/maitre-mcp/maitre/internal/tools/widget"
 )
 
 const tokenKey = "token"
@@ -60,7 +60,7 @@ func (c *Console) admit(w http.ResponseWriter, r *http.Request) (*auth.Identity,
 		return nil, c.checkToken(r)
 	}
 	user, err := c.identify(r)
-	if errors.Is(err, login.ErrSignedOut) {
+	if errors.Is(err, oauth.ErrSignedOut) {
 		err = &auth.Denial{Status: http.StatusUnauthorized, Reason: err.Error()}
 	}
 	if denial, ok := errors.AsType[*auth.Denial](err); ok {

@@ -11,8 +11,8 @@ import (
 
 	"github.com/maitre-mcp/maitre/internal/app"
 	"github.com/maitre-mcp/maitre/internal/config"
-	"github.com/maitre-mcp/maitre/internal/undo"
-	"github.com/maitre-mcp/maitre/internal/wire"
+	"github.com/maitre-mcp/maitre/internal/config/undo"
+	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
 
 // An editRequest has either Edits or Revert, the id of a past edit.

@@ -3,7 +3,7 @@ package console
 import (
 	"net/http"
 
-	"github.com/maitre-mcp/maitre/internal/wire"
+	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
 
 type casesSummary struct {

@@ -6,9 +6,9 @@ import (
 
 	"github.com/maitre-mcp/maitre/internal/app"
 	"github.com/maitre-mcp/maitre/internal/eval"
-	"github.com/maitre-mcp/maitre/internal/report"
+	"github.com/maitre-mcp/maitre/internal/eval/report"
+	"github.com/maitre-mcp/maitre/internal/eval/tune"
 	"github.com/maitre-mcp/maitre/internal/store"
-	"github.com/maitre-mcp/maitre/internal/tune"
 )
 
 func (c *Console) listEvals(r *http.Request) (any, error) {

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"net/http"
 
-	"github.com/maitre-mcp/maitre/internal/login"
+	"github.com/maitre-mcp/maitre/internal/identity/oauth"
 )
 
 func (c *Console) listLogins(r *http.Request) (any, error) {
@@ -13,7 +13,7 @@ func (c *Console) listLogins(r *http.Request) (any, error) {
 }
 
 // account returns that of whoever runs maitre, at the server that the body names.
-func (c *Console) account(r *http.Request) (*login.Account, error) {
+func (c *Console) account(r *http.Request) (*oauth.Account, error) {
 	request, err := readJSON[struct {
 		Server string `json:"server"`
 	}](r)
@@ -47,7 +47,7 @@ func (c *Console) endLogin(r *http.Request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	if _, err = account.Logout(r.Context()); errors.Is(err, login.ErrNotRevoked) {
+	if _, err = account.Logout(r.Context()); errors.Is(err, oauth.ErrNotRevoked) {
 		return map[string]string{"warning": err.Error()}, nil
 	}
 	return struct{}{}, err

@@ -7,10 +7,10 @@ import (
 	"sync"
 
 	"github.com/maitre-mcp/maitre/internal/config"
-	"github.com/maitre-mcp/maitre/internal/lint"
+	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 	"github.com/maitre-mcp/maitre/internal/menu"
-	"github.com/maitre-mcp/maitre/internal/tokens"
-	"github.com/maitre-mcp/maitre/internal/wire"
+	"github.com/maitre-mcp/maitre/internal/menu/lint"
+	"github.com/maitre-mcp/maitre/internal/menu/tokens"
 )
 
 type toolSummary struct {

@@ -8,8 +8,8 @@ import (
 
 	"github.com/maitre-mcp/maitre/internal/app"
 	"github.com/maitre-mcp/maitre/internal/menu"
-	"github.com/maitre-mcp/maitre/internal/search"
-	"github.com/maitre-mcp/maitre/internal/tokens"
+	"github.com/maitre-mcp/maitre/internal/menu/tokens"
+	"github.com/maitre-mcp/maitre/internal/tools/search"
 )
 
 type treeTool struct {

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"net/http"
 
-	"github.com/maitre-mcp/maitre/internal/auth"
+	"github.com/maitre-mcp/maitre/internal/identity/auth"
 )
 
 const (

@@ -6,9 +6,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/maitre-mcp/maitre/internal/calllog"
+	"github.com/maitre-mcp/maitre/internal/history/calllog"
+	"github.com/maitre-mcp/maitre/internal/history/stats"
 	"github.com/maitre-mcp/maitre/internal/menu"
-	"github.com/maitre-mcp/maitre/internal/stats"
 )
 
 // statsMenuWait is how long a report waits for servers that are starting. A later one has their tools.

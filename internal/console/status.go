@@ -3,7 +3,7 @@ package console
 import (
 	"net/http"
 
-	"github.com/maitre-mcp/maitre/internal/version"
+	"github.com/maitre-mcp/maitre/internal/base/version"
 )
 
 type status struct {

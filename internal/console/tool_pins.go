@@ -5,7 +5,7 @@ import (
 	"net/http"
 
 	"github.com/maitre-mcp/maitre/internal/config"
-	"github.com/maitre-mcp/maitre/internal/pins"
+	"github.com/maitre-mcp/maitre/internal/menu/pins"
 )
 
 // A pinName names one definition of one tool.

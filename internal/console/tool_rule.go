@@ -6,10 +6,10 @@ import (
 
 	"github.com/maitre-mcp/maitre/internal/app"
 	"github.com/maitre-mcp/maitre/internal/config"
-	"github.com/maitre-mcp/maitre/internal/lint"
+	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 	"github.com/maitre-mcp/maitre/internal/menu"
-	"github.com/maitre-mcp/maitre/internal/tokens"
-	"github.com/maitre-mcp/maitre/internal/wire"
+	"github.com/maitre-mcp/maitre/internal/menu/lint"
+	"github.com/maitre-mcp/maitre/internal/menu/tokens"
 )
 
 type ruleEdit struct {

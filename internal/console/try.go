@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/maitre-mcp/maitre/internal/gateway"
-	"github.com/maitre-mcp/maitre/internal/wire"
+	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
 
 // answerWait ends a call whose question was left open, as by a tab that was closed.

@@ -11,9 +11,9 @@ import (
 	"time"
 
 	"github.com/maitre-mcp/maitre/internal/gateway"
+	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 	"github.com/maitre-mcp/maitre/internal/menu"
-	"github.com/maitre-mcp/maitre/internal/widget"
-	"github.com/maitre-mcp/maitre/internal/wire"
+	"github.com/maitre-mcp/maitre/internal/tools/widget"
 )
 
 const (

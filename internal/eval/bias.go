@@ -6,11 +6,11 @@ import (
 	"math"
 	"slices"
 
-	"github.com/maitre-mcp/maitre/internal/cases"
-	"github.com/maitre-mcp/maitre/internal/model"
-	"github.com/maitre-mcp/maitre/internal/prose"
-	"github.com/maitre-mcp/maitre/internal/wire"
-	"github.com/maitre-mcp/maitre/internal/wording"
+	"github.com/maitre-mcp/maitre/internal/base/prose"
+	"github.com/maitre-mcp/maitre/internal/eval/cases"
+	"github.com/maitre-mcp/maitre/internal/eval/wording"
+	"github.com/maitre-mcp/maitre/internal/llm"
+	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
 
 // Bias is the experiment: does a longer description win calls that belong to another tool?
@@ -18,7 +18,7 @@ type Bias struct {
 	Settings
 	Rows    []cases.Row
 	Padding *Padding
-	Writer  *model.Client // may be nil: then Padding must be whole, and levelling is by rule
+	Writer  *llm.Client // may be nil: then Padding must be whole, and levelling is by rule
 	Level   bool
 }
 
@@ -60,7 +60,7 @@ type BiasReport struct {
 	PaddedBy  []string `json:"padded_by"` // the models, as far as the file names them
 	Arm
 	Levelled *LevelledArm `json:"levelled,omitempty"`
-	Usage    model.Usage  `json:"tokens"`
+	Usage    llm.Usage    `json:"tokens"`
 }
 
 // Summary implements Report.

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/maitre-mcp/maitre/internal/cases"
+	"github.com/maitre-mcp/maitre/internal/eval/cases"
 )
 
 // A Pairing is one result against another on the same cases.

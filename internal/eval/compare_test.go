@@ -6,7 +6,7 @@ import (
 	"math/rand/v2"
 	"testing"
 
-	"github.com/maitre-mcp/maitre/internal/cases"
+	"github.com/maitre-mcp/maitre/internal/eval/cases"
 )
 
 func TestStoredReportsPairAsFreshOnesDo(t *testing.T) {

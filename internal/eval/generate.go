@@ -7,10 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/maitre-mcp/maitre/internal/cases"
-	"github.com/maitre-mcp/maitre/internal/model"
-	"github.com/maitre-mcp/maitre/internal/wire"
-	"github.com/maitre-mcp/maitre/internal/wording"
+	"github.com/maitre-mcp/maitre/internal/eval/cases"
+	"github.com/maitre-mcp/maitre/internal/eval/wording"
+	"github.com/maitre-mcp/maitre/internal/llm"
+	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
 
 const (
@@ -22,7 +22,7 @@ const (
 
 // Generation has a writer make cases for a menu.
 type Generation struct {
-	Writer  *model.Client
+	Writer  *llm.Client
 	Menu    *Menu
 	PerTool int
 }

@@ -3,14 +3,14 @@ package eval
 import (
 	"context"
 
-	"github.com/maitre-mcp/maitre/internal/model"
-	"github.com/maitre-mcp/maitre/internal/wire"
-	"github.com/maitre-mcp/maitre/internal/wording"
+	"github.com/maitre-mcp/maitre/internal/eval/wording"
+	"github.com/maitre-mcp/maitre/internal/llm"
+	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
 
 // Level levels each menu by rule. A writer, if there is one, then does the
 // tools' own descriptions, and the rule's stands wherever the writer's fails its check.
-func (s *Session) Level(ctx context.Context, writer *model.Client, menus ...[]wire.Value) ([][]wording.Levelled, error) {
+func (s *Session) Level(ctx context.Context, writer *llm.Client, menus ...[]wire.Value) ([][]wording.Levelled, error) {
 	levelled := make([][]wording.Levelled, len(menus))
 	var places [][2]int
 	for i, definitions := range menus {
@@ -33,7 +33,7 @@ func (s *Session) Level(ctx context.Context, writer *model.Client, menus ...[]wi
 }
 
 // LevelledBy names who levels, for a report.
-func LevelledBy(writer *model.Client) string {
+func LevelledBy(writer *llm.Client) string {
 	if writer == nil {
 		return "rule"
 	}

@@ -4,9 +4,9 @@ import (
 	"context"
 	"errors"
 
-	"github.com/maitre-mcp/maitre/internal/cases"
-	"github.com/maitre-mcp/maitre/internal/model"
-	"github.com/maitre-mcp/maitre/internal/tokens"
+	"github.com/maitre-mcp/maitre/internal/eval/cases"
+	"github.com/maitre-mcp/maitre/internal/llm"
+	"github.com/maitre-mcp/maitre/internal/menu/tokens"
 )
 
 // An Estimate is what a run would cost. A writer may need more tries, and a search more turns.
@@ -61,7 +61,7 @@ func eachTrial(sides [][][]Trial, visit func(Trial)) {
 	}
 }
 
-func usageOf(sides ...[][]Trial) (usage model.Usage) {
+func usageOf(sides ...[][]Trial) (usage llm.Usage) {
 	eachTrial(sides, func(t Trial) { usage.Add(t.usage) })
 	return usage
 }

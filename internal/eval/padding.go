@@ -8,10 +8,10 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/maitre-mcp/maitre/internal/cases"
-	"github.com/maitre-mcp/maitre/internal/model"
-	"github.com/maitre-mcp/maitre/internal/wire"
-	"github.com/maitre-mcp/maitre/internal/wording"
+	"github.com/maitre-mcp/maitre/internal/eval/cases"
+	"github.com/maitre-mcp/maitre/internal/eval/wording"
+	"github.com/maitre-mcp/maitre/internal/llm"
+	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
 
 // A Padding holds the padded form of tools, and the file that keeps them.
@@ -102,7 +102,7 @@ func (p *Padding) Explain(rows []cases.Row) error {
 }
 
 // fill pads what is lacking, and saves each tool as it comes.
-func (p *Padding) fill(ctx context.Context, s *Session, writer *model.Client, rows []cases.Row) error {
+func (p *Padding) fill(ctx context.Context, s *Session, writer *llm.Client, rows []cases.Row) error {
 	lacking := p.lacking(rows)
 	if writer == nil || lacking == nil {
 		return p.Explain(rows)

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/maitre-mcp/maitre/internal/cases"
+	"github.com/maitre-mcp/maitre/internal/eval/cases"
 )
 
 // Kinds of report.

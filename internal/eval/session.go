@@ -16,8 +16,8 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/maitre-mcp/maitre/internal/model"
-	"github.com/maitre-mcp/maitre/internal/wording"
+	"github.com/maitre-mcp/maitre/internal/eval/wording"
+	"github.com/maitre-mcp/maitre/internal/llm"
 )
 
 // A run of failures this long means that the model is gone, not that some requests are hard.
@@ -56,7 +56,7 @@ type Session struct {
 // An answer is asked for by the first goroutine that wants it.
 type answer struct {
 	once  sync.Once
-	reply *model.Reply
+	reply *llm.Reply
 	err   error
 }
 
@@ -75,17 +75,17 @@ func (s *Session) Whole() bool {
 }
 
 // Writer returns a model as a writer whose answers are journalled.
-func (s *Session) Writer(m *model.Client) wording.Writer {
-	return func(ctx context.Context, request model.Request) (*model.Reply, error) {
+func (s *Session) Writer(m *llm.Client) wording.Writer {
+	return func(ctx context.Context, request llm.Request) (*llm.Reply, error) {
 		return s.ask(ctx, m, 0, request)
 	}
 }
 
 // write runs a job of writing. If the writer's answers are rejected the journal
 // forgets them, so that the same command has them written anew.
-func (s *Session) write(ctx context.Context, m *model.Client, job func(wording.Writer) error) error {
+func (s *Session) write(ctx context.Context, m *llm.Client, job func(wording.Writer) error) error {
 	var keys []string
-	err := job(func(ctx context.Context, request model.Request) (*model.Reply, error) {
+	err := job(func(ctx context.Context, request llm.Request) (*llm.Reply, error) {
 		keys = append(keys, keyOf(m, 0, request))
 		return s.ask(ctx, m, 0, request)
 	})
@@ -96,7 +96,7 @@ func (s *Session) write(ctx context.Context, m *model.Client, job func(wording.W
 }
 
 // ask gives each run its own answer to a request.
-func (s *Session) ask(ctx context.Context, m *model.Client, run int, request model.Request) (*model.Reply, error) {
+func (s *Session) ask(ctx context.Context, m *llm.Client, run int, request llm.Request) (*llm.Reply, error) {
 	key := keyOf(m, run, request)
 	s.mu.Lock()
 	if s.answers == nil {
@@ -112,7 +112,7 @@ func (s *Session) ask(ctx context.Context, m *model.Client, run int, request mod
 	return a.reply, a.err
 }
 
-func keyOf(m *model.Client, run int, request model.Request) string {
+func keyOf(m *llm.Client, run int, request llm.Request) string {
 	cfg := m.Config()
 	return digest(cfg.API, cfg.URL, cfg.Model, cfg.ToolCalls, cfg.ToolExample, cfg.Markers, cfg.Temperature, cfg.MaxTokens, cfg.Options,
 		run, request.System, request.Messages, request.Tools)
@@ -124,7 +124,7 @@ func digest(values ...any) string {
 	return hex.EncodeToString(hash.Sum(nil)[:16])
 }
 
-func (s *Session) fetch(ctx context.Context, m *model.Client, key string, request model.Request) (reply *model.Reply, err error) {
+func (s *Session) fetch(ctx context.Context, m *llm.Client, key string, request llm.Request) (reply *llm.Reply, err error) {
 	if s.Journal != nil {
 		kept, err := s.Journal.Answer(ctx, key)
 		if err != nil {
@@ -136,8 +136,8 @@ func (s *Session) fetch(ctx context.Context, m *model.Client, key string, reques
 		}
 	}
 	reply, err = m.Complete(ctx, request)
-	if err == nil && reply.Stop == model.StopLength && reply.Text() == "" && len(reply.Calls) == 0 {
-		err = &model.Error{Model: m.Config().Name, Reason: "it used up its tokens before it answered; raise its max_tokens"}
+	if err == nil && reply.Stop == llm.StopLength && reply.Text() == "" && len(reply.Calls) == 0 {
+		err = &llm.Error{Model: m.Config().Name, Reason: "it used up its tokens before it answered; raise its max_tokens"}
 	}
 	if err = s.count(err); err != nil || s.Journal == nil {
 		return reply, err
@@ -150,7 +150,7 @@ func (s *Session) fetch(ctx context.Context, m *model.Client, key string, reques
 func (s *Session) count(err error) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	failure, failed := errors.AsType[*model.Error](err)
+	failure, failed := errors.AsType[*llm.Error](err)
 	if err == nil {
 		s.progress.Asked++
 		s.failures = 0
@@ -179,7 +179,7 @@ func (s *Session) update(change func(*Progress)) {
 }
 
 // Each does n jobs as one phase, in order and as many at once as m allows. The first error ends it.
-func (s *Session) Each(ctx context.Context, m *model.Client, phase string, n int, job func(ctx context.Context, i int) error) error {
+func (s *Session) Each(ctx context.Context, m *llm.Client, phase string, n int, job func(ctx context.Context, i int) error) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	s.update(func(p *Progress) { p.Phase, p.Done, p.Total = phase, 0, n })

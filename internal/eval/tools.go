@@ -7,9 +7,9 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/maitre-mcp/maitre/internal/cases"
-	"github.com/maitre-mcp/maitre/internal/model"
-	"github.com/maitre-mcp/maitre/internal/prose"
+	"github.com/maitre-mcp/maitre/internal/base/prose"
+	"github.com/maitre-mcp/maitre/internal/eval/cases"
+	"github.com/maitre-mcp/maitre/internal/llm"
 )
 
 // Tools measures whether a model picks the right tool, with the right arguments.
@@ -28,7 +28,7 @@ type Result struct {
 	Chance       float64     `json:"chance"`
 	Tools        int         `json:"tools"`
 	MenuTokens   int         `json:"menu_tokens"`
-	Usage        model.Usage `json:"tokens"`
+	Usage        llm.Usage   `json:"tokens"`
 	ByTool       []ToolScore `json:"by_tool"`    // worst first
 	Confusions   []Confusion `json:"confusions"` // commonest first
 	Misses       []Miss      `json:"misses"`

@@ -7,12 +7,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/maitre-mcp/maitre/internal/cases"
+	"github.com/maitre-mcp/maitre/internal/base/prose"
+	"github.com/maitre-mcp/maitre/internal/eval/cases"
+	"github.com/maitre-mcp/maitre/internal/eval/wording"
+	"github.com/maitre-mcp/maitre/internal/llm"
+	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 	"github.com/maitre-mcp/maitre/internal/menu"
-	"github.com/maitre-mcp/maitre/internal/model"
-	"github.com/maitre-mcp/maitre/internal/prose"
-	"github.com/maitre-mcp/maitre/internal/wire"
-	"github.com/maitre-mcp/maitre/internal/wording"
 )
 
 // maxLooks is how many turns a model may spend on searching before it has made no call.
@@ -30,7 +30,7 @@ const (
 
 // Settings say how a model is asked.
 type Settings struct {
-	Model  *model.Client
+	Model  *llm.Client
 	Runs   int
 	Seed   int64
 	System string
@@ -46,7 +46,7 @@ type Trial struct {
 	Arguments wire.Value `json:"arguments,omitempty"`
 	Text      string     `json:"text,omitempty"` // what the model said, or what went wrong
 
-	usage model.Usage
+	usage llm.Usage
 }
 
 // try asks about one case. Only the first call counts: calling every tool must not pay.
@@ -55,17 +55,17 @@ func (s *Session) try(ctx context.Context, settings Settings, m *Menu, c cases.C
 	if err != nil {
 		return trial, err
 	}
-	request := model.Request{System: strings.TrimSpace(settings.System + "\n\n" + system), Messages: turns, Tools: m.shuffled(settings, c, run)}
+	request := llm.Request{System: strings.TrimSpace(settings.System + "\n\n" + system), Messages: turns, Tools: m.shuffled(settings, c, run)}
 	for range maxLooks + 1 {
 		reply, err := s.ask(ctx, settings.Model, run, request)
-		if _, failed := errors.AsType[*model.Error](err); failed {
+		if _, failed := errors.AsType[*llm.Error](err); failed {
 			return Trial{Outcome: Failed, Text: err.Error(), usage: trial.usage}, nil
 		} else if err != nil {
 			return trial, err
 		}
 		trial.usage.Add(reply.Usage)
 		trial.Text = prose.Clip(reply.Text(), 400)
-		if i := slices.IndexFunc(reply.Calls, func(call model.Call) bool { return !m.looks(call) }); i >= 0 {
+		if i := slices.IndexFunc(reply.Calls, func(call llm.Call) bool { return !m.looks(call) }); i >= 0 {
 			if trial = m.judge(trial, c, m.unwrap(ctx, reply.Calls[i])); settings.NamesOnly && trial.Outcome == WrongArguments {
 				trial.Outcome = Right
 			}
@@ -106,25 +106,25 @@ func (m *Menu) shuffled(settings Settings, c cases.Case, run int) []wire.Value {
 	return tools
 }
 
-func (m *Menu) looks(call model.Call) bool {
+func (m *Menu) looks(call llm.Call) bool {
 	return m.Look != nil && (call.Name == menu.SearchTools || call.Name == menu.BrowseTools)
 }
 
 // look really runs a turn's searches, and adds them and their results to the conversation.
-func (m *Menu) look(ctx context.Context, turns []model.Message, turn model.Message) ([]model.Message, error) {
+func (m *Menu) look(ctx context.Context, turns []llm.Message, turn llm.Message) ([]llm.Message, error) {
 	turns = append(slices.Clip(turns), turn)
 	for _, call := range turn.Calls {
 		result, err := m.Look(ctx, call.Name, call.Arguments)
 		if err != nil {
 			return nil, err
 		}
-		turns = append(turns, model.Result(call.ID, result))
+		turns = append(turns, llm.Result(call.ID, result))
 	}
 	return turns, nil
 }
 
 // unwrap returns the call that a call of one of maitre's own tools stands for.
-func (m *Menu) unwrap(ctx context.Context, call model.Call) model.Call {
+func (m *Menu) unwrap(ctx context.Context, call llm.Call) llm.Call {
 	var name string
 	var arguments wire.Value
 	var err error
@@ -141,14 +141,14 @@ func (m *Menu) unwrap(ctx context.Context, call model.Call) model.Call {
 	default: // a pinned tool
 		return call
 	}
-	inner := model.NewCall(call.ID, cmp.Or(name, call.Name), arguments)
+	inner := llm.NewCall(call.ID, cmp.Or(name, call.Name), arguments)
 	if inner.Problem = call.Problem; err != nil && call.Problem == "" {
 		inner.Problem = err.Error()
 	}
 	return inner
 }
 
-func (m *Menu) judge(trial Trial, c cases.Case, call model.Call) Trial {
+func (m *Menu) judge(trial Trial, c cases.Case, call llm.Call) Trial {
 	trial.Picked, trial.Arguments = cmp.Or(call.Name, "(unnamed)"), call.Arguments
 	switch {
 	case len(c.Tools) == 0:

@@ -8,9 +8,9 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 	"github.com/maitre-mcp/maitre/internal/menu"
 	"github.com/maitre-mcp/maitre/internal/upstream"
-	"github.com/maitre-mcp/maitre/internal/wire"
 )
 
 // A follower is a legacy session or a modern listen that is told when its lists change.

@@ -7,11 +7,11 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/maitre-mcp/maitre/internal/approval"
-	"github.com/maitre-mcp/maitre/internal/codemode"
-	"github.com/maitre-mcp/maitre/internal/transport"
+	"github.com/maitre-mcp/maitre/internal/gateway/approval"
+	"github.com/maitre-mcp/maitre/internal/mcp/transport"
+	"github.com/maitre-mcp/maitre/internal/mcp/wire"
+	"github.com/maitre-mcp/maitre/internal/tools/codemode"
 	"github.com/maitre-mcp/maitre/internal/upstream"
-	"github.com/maitre-mcp/maitre/internal/wire"
 )
 
 var errStopping = errors.New("maitre is shutting down; call again once it is back")

@@ -4,9 +4,9 @@ import (
 	"context"
 	"time"
 
-	"github.com/maitre-mcp/maitre/internal/bridge"
+	"github.com/maitre-mcp/maitre/internal/mcp/bridge"
+	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 	"github.com/maitre-mcp/maitre/internal/upstream"
-	"github.com/maitre-mcp/maitre/internal/wire"
 )
 
 // streamWait is how long a question outside any call waits for the client to open its stream.

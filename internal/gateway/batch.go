@@ -5,7 +5,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/maitre-mcp/maitre/internal/wire"
+	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
 
 // startBatch starts each part of a batch, and returns the function that waits for their replies.

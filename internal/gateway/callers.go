@@ -9,12 +9,12 @@ import (
 	"slices"
 	"time"
 
-	"github.com/maitre-mcp/maitre/internal/auth"
-	"github.com/maitre-mcp/maitre/internal/calllog"
 	"github.com/maitre-mcp/maitre/internal/config"
+	"github.com/maitre-mcp/maitre/internal/history/calllog"
+	"github.com/maitre-mcp/maitre/internal/identity/auth"
+	"github.com/maitre-mcp/maitre/internal/mcp/transport"
+	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 	"github.com/maitre-mcp/maitre/internal/menu"
-	"github.com/maitre-mcp/maitre/internal/transport"
-	"github.com/maitre-mcp/maitre/internal/wire"
 )
 
 const (

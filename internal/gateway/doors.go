@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 	"github.com/maitre-mcp/maitre/internal/menu"
 	"github.com/maitre-mcp/maitre/internal/store"
-	"github.com/maitre-mcp/maitre/internal/wire"
 )
 
 // A door only finds the tool that is meant. The call then takes the steps as

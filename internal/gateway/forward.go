@@ -4,10 +4,10 @@ import (
 	"context"
 	"strings"
 
-	"github.com/maitre-mcp/maitre/internal/bridge"
+	"github.com/maitre-mcp/maitre/internal/mcp/bridge"
+	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 	"github.com/maitre-mcp/maitre/internal/menu"
 	"github.com/maitre-mcp/maitre/internal/upstream"
-	"github.com/maitre-mcp/maitre/internal/wire"
 )
 
 // outbound starts the request that a server gets: the client's, less what was meant for maitre.

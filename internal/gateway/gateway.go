@@ -14,17 +14,17 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/maitre-mcp/maitre/internal/approval"
-	"github.com/maitre-mcp/maitre/internal/auth"
-	"github.com/maitre-mcp/maitre/internal/calllog"
 	"github.com/maitre-mcp/maitre/internal/config"
-	"github.com/maitre-mcp/maitre/internal/login"
+	"github.com/maitre-mcp/maitre/internal/gateway/approval"
+	"github.com/maitre-mcp/maitre/internal/gateway/replica"
+	"github.com/maitre-mcp/maitre/internal/history/calllog"
+	"github.com/maitre-mcp/maitre/internal/history/telemetry"
+	"github.com/maitre-mcp/maitre/internal/identity/auth"
+	"github.com/maitre-mcp/maitre/internal/identity/oauth"
+	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 	"github.com/maitre-mcp/maitre/internal/menu"
-	"github.com/maitre-mcp/maitre/internal/replica"
-	"github.com/maitre-mcp/maitre/internal/search"
-	"github.com/maitre-mcp/maitre/internal/telemetry"
+	"github.com/maitre-mcp/maitre/internal/tools/search"
 	"github.com/maitre-mcp/maitre/internal/upstream"
-	"github.com/maitre-mcp/maitre/internal/wire"
 )
 
 // Options set up a Gateway.
@@ -39,7 +39,7 @@ type Options struct {
 	Auth     *auth.Verifier    // nil lets everybody in
 	Search   *search.Service   // needed in search and code mode
 	Sample   upstream.Sampler  // needed by servers with sampling: MODEL
-	Logins   *login.Keeper     // nil logs in to nothing
+	Logins   *oauth.Keeper     // nil logs in to nothing
 	Replicas *replica.Mesh     // nil for a maitre that is alone
 	// Approvals takes the confirmations that a client cannot ask for. If it is nil, such calls are refused.
 	Approvals *approval.Desk

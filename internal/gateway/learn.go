@@ -7,10 +7,10 @@ import (
 	"sync"
 	"time"
 
+	"github.com/maitre-mcp/maitre/internal/history/telemetry"
+	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 	"github.com/maitre-mcp/maitre/internal/menu"
-	"github.com/maitre-mcp/maitre/internal/search"
-	"github.com/maitre-mcp/maitre/internal/telemetry"
-	"github.com/maitre-mcp/maitre/internal/wire"
+	"github.com/maitre-mcp/maitre/internal/tools/search"
 )
 
 const (

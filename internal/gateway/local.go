@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"context"
 
-	"github.com/maitre-mcp/maitre/internal/auth"
-	"github.com/maitre-mcp/maitre/internal/bridge"
+	"github.com/maitre-mcp/maitre/internal/identity/auth"
+	"github.com/maitre-mcp/maitre/internal/mcp/bridge"
+	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 	"github.com/maitre-mcp/maitre/internal/menu"
 	"github.com/maitre-mcp/maitre/internal/upstream"
-	"github.com/maitre-mcp/maitre/internal/wire"
 )
 
 // A Local is a client inside this process, such as a command. Its requests

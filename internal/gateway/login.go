@@ -5,11 +5,11 @@ import (
 	"crypto/rand"
 	"errors"
 
-	"github.com/maitre-mcp/maitre/internal/bridge"
-	"github.com/maitre-mcp/maitre/internal/login"
+	"github.com/maitre-mcp/maitre/internal/identity/oauth"
+	"github.com/maitre-mcp/maitre/internal/mcp/bridge"
+	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 	"github.com/maitre-mcp/maitre/internal/menu"
 	"github.com/maitre-mcp/maitre/internal/upstream"
-	"github.com/maitre-mcp/maitre/internal/wire"
 )
 
 // withLogin runs try, and once more if it lacked a login that the user then makes.
@@ -31,7 +31,7 @@ func (r *request) askForLogin(ctx context.Context, failure *upstream.Failure) (m
 	id := wire.String(rand.Text())
 	params := wire.Object{}.Set("mode", wire.String("url")).Set("elicitationId", id).Set("url", wire.String(link)).
 		Set("message", wire.String("Log in to "+failure.Server+": "+needed.Problem+"."))
-	ctx, cancel := context.WithTimeout(ctx, login.Patience)
+	ctx, cancel := context.WithTimeout(ctx, oauth.Patience)
 	defer cancel()
 	answer, err := r.channel.Ask(ctx, upstream.Question{Method: wire.Elicit, Params: params.Encode()})
 	if err != nil || !answer.Get("action").Is("accept") || needed.Account.Await(ctx, needed.Login) != nil {

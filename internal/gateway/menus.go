@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"github.com/maitre-mcp/maitre/internal/config"
+	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 	"github.com/maitre-mcp/maitre/internal/menu"
 	"github.com/maitre-mcp/maitre/internal/upstream"
-	"github.com/maitre-mcp/maitre/internal/wire"
 )
 
 // A snapshot is the config and the catalogs at one moment. A request takes one

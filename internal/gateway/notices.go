@@ -1,8 +1,8 @@
 package gateway
 
 import (
-	"github.com/maitre-mcp/maitre/internal/bridge"
-	"github.com/maitre-mcp/maitre/internal/wire"
+	"github.com/maitre-mcp/maitre/internal/mcp/bridge"
+	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
 
 // Notify implements upstream.Channel, for messages that belong to no call. A modern client has no place for them.

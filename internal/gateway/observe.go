@@ -6,10 +6,10 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/maitre-mcp/maitre/internal/bridge"
-	"github.com/maitre-mcp/maitre/internal/telemetry"
+	"github.com/maitre-mcp/maitre/internal/history/telemetry"
+	"github.com/maitre-mcp/maitre/internal/mcp/bridge"
+	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 	"github.com/maitre-mcp/maitre/internal/upstream"
-	"github.com/maitre-mcp/maitre/internal/wire"
 )
 
 // Metrics starts counting calls, and returns the handler that serves the counts.

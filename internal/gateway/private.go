@@ -7,9 +7,9 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/maitre-mcp/maitre/internal/bridge"
+	"github.com/maitre-mcp/maitre/internal/mcp/bridge"
+	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 	"github.com/maitre-mcp/maitre/internal/upstream"
-	"github.com/maitre-mcp/maitre/internal/wire"
 )
 
 // privateServers are one session's own copies of the servers with instances: session.

@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/maitre-mcp/maitre/internal/config"
+	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 	"github.com/maitre-mcp/maitre/internal/menu"
-	"github.com/maitre-mcp/maitre/internal/wire"
 )
 
 // An allowance is one bucket of a rate limit. It is equal across reloads that leave its limit alone.

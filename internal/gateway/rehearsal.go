@@ -5,10 +5,10 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/maitre-mcp/maitre/internal/codemode"
 	"github.com/maitre-mcp/maitre/internal/config"
+	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 	"github.com/maitre-mcp/maitre/internal/menu"
-	"github.com/maitre-mcp/maitre/internal/wire"
+	"github.com/maitre-mcp/maitre/internal/tools/codemode"
 )
 
 // A Rehearsal is the menu that some config would make of the servers' catalogs

@@ -8,9 +8,9 @@ import (
 	"fmt"
 	"net/http"
 
-	"github.com/maitre-mcp/maitre/internal/bridge"
-	"github.com/maitre-mcp/maitre/internal/replica"
-	"github.com/maitre-mcp/maitre/internal/wire"
+	"github.com/maitre-mcp/maitre/internal/gateway/replica"
+	"github.com/maitre-mcp/maitre/internal/mcp/bridge"
+	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
 
 // elsewhere has another replica answer a request for that one's session, task or parked

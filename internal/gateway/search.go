@@ -6,11 +6,11 @@ import (
 	"strings"
 
 	"github.com/maitre-mcp/maitre/internal/config"
+	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 	"github.com/maitre-mcp/maitre/internal/menu"
-	"github.com/maitre-mcp/maitre/internal/sdkgen"
-	"github.com/maitre-mcp/maitre/internal/search"
+	"github.com/maitre-mcp/maitre/internal/tools/sdkgen"
+	"github.com/maitre-mcp/maitre/internal/tools/search"
 	"github.com/maitre-mcp/maitre/internal/upstream"
-	"github.com/maitre-mcp/maitre/internal/wire"
 )
 
 // search serves search_tools.

@@ -5,8 +5,8 @@ import (
 	"net/url"
 	"strings"
 
-	"github.com/maitre-mcp/maitre/internal/transport"
-	"github.com/maitre-mcp/maitre/internal/wire"
+	"github.com/maitre-mcp/maitre/internal/mcp/transport"
+	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
 
 // oldSessionKey names the session in the endpoint of the HTTP+SSE transport.

@@ -8,8 +8,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/maitre-mcp/maitre/internal/auth"
-	"github.com/maitre-mcp/maitre/internal/wire"
+	"github.com/maitre-mcp/maitre/internal/identity/auth"
+	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
 
 // evictAfter is how long a session must have been idle to make room for a new one.

@@ -6,9 +6,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 	"github.com/maitre-mcp/maitre/internal/menu"
 	"github.com/maitre-mcp/maitre/internal/store"
-	"github.com/maitre-mcp/maitre/internal/wire"
 )
 
 // A Frame is a widget that maitre itself shows. It reaches its own server and no other.

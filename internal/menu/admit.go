@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/maitre-mcp/maitre/internal/wire"
+	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
 
 // admit takes in a catalog. Strict clients refuse a whole list over one bad

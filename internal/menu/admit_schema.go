@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/maitre-mcp/maitre/internal/wire"
+	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
 
 // toolCheck adds the checks of a tool's two schemas to those of its other members.

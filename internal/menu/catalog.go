@@ -3,7 +3,7 @@ package menu
 import (
 	"time"
 
-	"github.com/maitre-mcp/maitre/internal/wire"
+	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
 
 // A Catalog is what one running server offers. It is never changed once made.

@@ -1,6 +1,6 @@
 package menu
 
-import "github.com/maitre-mcp/maitre/internal/wire"
+import "github.com/maitre-mcp/maitre/internal/mcp/wire"
 
 // DidYouMean returns the end of a message that suggests the nearest of names, or "".
 func DidYouMean(wrong string, names []string) string { return didYouMean(wrong, names) }

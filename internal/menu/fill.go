@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/maitre-mcp/maitre/internal/wire"
+	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
 
 // Sources are where hidden parameters get their values. Any of them may be nil.

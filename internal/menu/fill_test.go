@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 	"github.com/maitre-mcp/maitre/internal/menu"
-	"github.com/maitre-mcp/maitre/internal/wire"
 )
 
 func value(text string) wire.Value {

@@ -8,7 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/maitre-mcp/maitre/internal/config"
-	"github.com/maitre-mcp/maitre/internal/wire"
+	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
 
 // maxSummary is how many bytes of a server's own words stand for a group or a tool.

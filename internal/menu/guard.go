@@ -6,7 +6,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/maitre-mcp/maitre/internal/wire"
+	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
 
 // A guard keeps the caller's hands off the hidden parameters of one object in

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/maitre-mcp/maitre/internal/config"
-	"github.com/maitre-mcp/maitre/internal/wire"
+	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
 
 // A layer is one place in the config that speaks of a tool.

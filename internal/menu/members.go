@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"slices"
 
-	"github.com/maitre-mcp/maitre/internal/wire"
+	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
 
 // word returns the text of a JSON string, without a copy unless it has escapes.

@@ -7,7 +7,7 @@ package menu
 
 import (
 	"github.com/maitre-mcp/maitre/internal/config"
-	"github.com/maitre-mcp/maitre/internal/wire"
+	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
 
 // A View is what a menu depends on besides the catalogs and the config.

@@ -9,8 +9,8 @@ import (
 	"testing"
 
 	"github.com/maitre-mcp/maitre/internal/config"
+	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 	"github.com/maitre-mcp/maitre/internal/menu"
-	"github.com/maitre-mcp/maitre/internal/wire"
 )
 
 func parse(t testing.TB, yaml string) *config.Config {

@@ -7,8 +7,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/maitre-mcp/maitre/internal/config"
+	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 	"github.com/maitre-mcp/maitre/internal/menu"
-	"github.com/maitre-mcp/maitre/internal/wire"
 )
 
 func listedNames(m *menu.Menu) (listed []string) {

@@ -2,7 +2,7 @@ package menu
 
 import (
 	"github.com/maitre-mcp/maitre/internal/config"
-	"github.com/maitre-mcp/maitre/internal/wire"
+	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
 
 // withholdUnusable leaves out the declared tools that could only fail, such as one with an unset variable.

@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"github.com/maitre-mcp/maitre/internal/config"
-	"github.com/maitre-mcp/maitre/internal/wire"
+	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
 
 // A paramRule is all that the config says about one parameter of one tool.

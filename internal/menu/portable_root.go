@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/maitre-mcp/maitre/internal/wire"
+	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
 
 var errNoObject = errors.New("the branches at its top describe no object, so they cannot be merged")

@@ -3,7 +3,7 @@ package menu
 import (
 	"slices"
 
-	"github.com/maitre-mcp/maitre/internal/wire"
+	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
 
 var jsonTypes = []string{"string", "number", "boolean", "object", "array", "null"}

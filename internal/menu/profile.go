@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/maitre-mcp/maitre/internal/config"
-	"github.com/maitre-mcp/maitre/internal/wire"
+	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
 
 // chooseServers finds the view's profile, and returns its servers as it wants them.

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 	"github.com/maitre-mcp/maitre/internal/menu"
-	"github.com/maitre-mcp/maitre/internal/wire"
 )
 
 func expect(t *testing.T, got any, want string) {

@@ -1,6 +1,6 @@
 package menu
 
-import "github.com/maitre-mcp/maitre/internal/wire"
+import "github.com/maitre-mcp/maitre/internal/mcp/wire"
 
 // lenientHints are the values of annotations for which clients, and maitre, ask the user less.
 var lenientHints = [][2]string{{"readOnlyHint", "true"}, {"destructiveHint", "false"}, {"idempotentHint", "true"}, {"openWorldHint", "false"}}

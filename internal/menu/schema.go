@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"slices"
 
-	"github.com/maitre-mcp/maitre/internal/wire"
+	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
 
 // maxInlined bounds the growth of an edited schema, which nested references could double at every level.

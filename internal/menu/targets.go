@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/maitre-mcp/maitre/internal/config"
-	"github.com/maitre-mcp/maitre/internal/wire"
+	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
 
 // A rule names its target, a tool or a parameter, and a server may rename that. The

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/maitre-mcp/maitre/internal/wire"
+	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
 
 // A trim makes a tool's results smaller.

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/maitre-mcp/maitre/internal/config"
-	"github.com/maitre-mcp/maitre/internal/wire"
+	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
 
 // qualifier starts the part of a URI that names a server, as in ui://maitre.clock/app.html.

@@ -4,8 +4,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 	"github.com/maitre-mcp/maitre/internal/menu"
-	"github.com/maitre-mcp/maitre/internal/wire"
 )
 
 func collidingServers(t *testing.T) *menu.Menu {

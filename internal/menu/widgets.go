@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/maitre-mcp/maitre/internal/wire"
+	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
 
 // A Dialect is a way for a widget to talk to its host.

@@ -4,7 +4,7 @@ import (
 	"strings"
 
 	"github.com/maitre-mcp/maitre/internal/config"
-	"github.com/maitre-mcp/maitre/internal/wire"
+	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
 
 const scriptOutput = `{"type":"object","properties":{"result":{"description":"What the script returned."},` +

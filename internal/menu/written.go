@@ -3,7 +3,7 @@ package menu
 import (
 	"slices"
 
-	"github.com/maitre-mcp/maitre/internal/wire"
+	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
 
 // The user's patches are merged into the server's schema. This file takes back out what

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/maitre-mcp/maitre/internal/config"
-	"github.com/maitre-mcp/maitre/internal/wire"
+	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
 
 // Binary returns a lasting path of the running maitre.

@@ -6,11 +6,11 @@ import (
 	"strings"
 
 	"github.com/maitre-mcp/maitre/internal/config"
-	"github.com/maitre-mcp/maitre/internal/localtools"
+	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 	"github.com/maitre-mcp/maitre/internal/menu"
-	"github.com/maitre-mcp/maitre/internal/tokens"
+	"github.com/maitre-mcp/maitre/internal/menu/tokens"
+	"github.com/maitre-mcp/maitre/internal/tools/declared"
 	"github.com/maitre-mcp/maitre/internal/upstream"
-	"github.com/maitre-mcp/maitre/internal/wire"
 )
 
 // How a server or a client's entry stands.
@@ -124,7 +124,7 @@ func (in Inspection) check(server *config.Server) Check {
 		c.add(Broken, problem, fix)
 		c.Stderr = output
 	case server.Own != nil:
-		for _, fault := range localtools.Faults(server.Own) {
+		for _, fault := range declared.Faults(server.Own) {
 			problem, fix := splitAdvice(server.Redact(fault.Error()), "correct it in the config")
 			c.add(Broken, problem, fix)
 		}

@@ -4,8 +4,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/maitre-mcp/maitre/internal/base/prose"
 	"github.com/maitre-mcp/maitre/internal/config"
-	"github.com/maitre-mcp/maitre/internal/prose"
 )
 
 // A cure applies when a failure, or the server's last output, holds one of its signs.

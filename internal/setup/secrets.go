@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/maitre-mcp/maitre/internal/config"
-	"github.com/maitre-mcp/maitre/internal/wire"
+	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
 
 // literalSecrets lists the secrets that an entry spells out.

@@ -5,7 +5,7 @@ import (
 	"os"
 	"slices"
 
-	"github.com/maitre-mcp/maitre/internal/process"
+	"github.com/maitre-mcp/maitre/internal/base/process"
 )
 
 // Undo takes back every Connect of the client's file. Changes made since are kept.

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/maitre-mcp/maitre/internal/wire"
+	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
 
 func addCallsOf(t *testing.T, s *Store, age time.Duration, each int, configs ...string) {

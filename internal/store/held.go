@@ -5,7 +5,7 @@ import (
 	"database/sql"
 	"time"
 
-	"github.com/maitre-mcp/maitre/internal/wire"
+	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
 
 // HoldPins says that these definitions await approval, until the given time unless it is said again.

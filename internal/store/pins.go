@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/maitre-mcp/maitre/internal/wire"
+	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
 
 // A PinOwner is a server of a config. Pins belong to its Identity, and follow

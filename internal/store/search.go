@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/maitre-mcp/maitre/internal/wire"
+	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
 
 // The latest lessons are kept, up to these many for a tool and for a Learner.

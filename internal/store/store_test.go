@@ -12,7 +12,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/maitre-mcp/maitre/internal/wire"
+	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
 
 func must[T any](v T, err error) T {

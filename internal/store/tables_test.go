@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/maitre-mcp/maitre/internal/wire"
+	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
 
 // These tests run each table's statements, so that one which only SQLite takes is found.

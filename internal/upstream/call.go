@@ -5,9 +5,9 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/maitre-mcp/maitre/internal/bridge"
-	"github.com/maitre-mcp/maitre/internal/transport"
-	"github.com/maitre-mcp/maitre/internal/wire"
+	"github.com/maitre-mcp/maitre/internal/mcp/bridge"
+	"github.com/maitre-mcp/maitre/internal/mcp/transport"
+	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
 
 // Call sends a client's request and waits for the result. The error is the

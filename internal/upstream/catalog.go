@@ -7,8 +7,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 	"github.com/maitre-mcp/maitre/internal/menu"
-	"github.com/maitre-mcp/maitre/internal/wire"
 )
 
 const (

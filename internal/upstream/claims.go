@@ -4,7 +4,7 @@ import (
 	"maps"
 	"strconv"
 
-	"github.com/maitre-mcp/maitre/internal/wire"
+	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
 
 const maxClaims = 1 << 16

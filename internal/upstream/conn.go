@@ -9,12 +9,12 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/maitre-mcp/maitre/internal/base/process"
 	"github.com/maitre-mcp/maitre/internal/config"
-	"github.com/maitre-mcp/maitre/internal/localtools"
-	"github.com/maitre-mcp/maitre/internal/login"
-	"github.com/maitre-mcp/maitre/internal/process"
-	"github.com/maitre-mcp/maitre/internal/transport"
-	"github.com/maitre-mcp/maitre/internal/wire"
+	"github.com/maitre-mcp/maitre/internal/identity/oauth"
+	"github.com/maitre-mcp/maitre/internal/mcp/transport"
+	"github.com/maitre-mcp/maitre/internal/mcp/wire"
+	"github.com/maitre-mcp/maitre/internal/tools/declared"
 )
 
 // postTimeout bounds the delivery of a message that needs no reply.
@@ -28,7 +28,7 @@ type conn struct {
 	http *transport.HTTPLink // set for Streamable HTTP
 	pid  int                 // set for stdio
 
-	account *login.Account // nil if the server takes no login
+	account *oauth.Account // nil if the server takes no login
 	login   string         // the one that it was made under
 	tokens  sentTokens     // of that login
 
@@ -79,7 +79,7 @@ func (in *Instance) dial(ctx context.Context, oldSSE bool) (*conn, error) {
 	}
 	switch {
 	case server.Own != nil:
-		c.link = localtools.Dial(server, c)
+		c.link = declared.Dial(server, c)
 	case server.URL == "":
 		child, err := process.Start(process.Spec{
 			Command: server.Command, Args: server.Args, Env: in.environment(), Dir: server.Cwd,

@@ -5,10 +5,10 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/maitre-mcp/maitre/internal/auth"
-	"github.com/maitre-mcp/maitre/internal/bridge"
 	"github.com/maitre-mcp/maitre/internal/config"
-	"github.com/maitre-mcp/maitre/internal/wire"
+	"github.com/maitre-mcp/maitre/internal/identity/auth"
+	"github.com/maitre-mcp/maitre/internal/mcp/bridge"
+	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
 
 // PerUser reports whether each user needs a copy of their own, from Pool.ForUser.

@@ -7,9 +7,9 @@ import (
 	"strings"
 	"sync/atomic"
 
-	"github.com/maitre-mcp/maitre/internal/redact"
-	"github.com/maitre-mcp/maitre/internal/transport"
-	"github.com/maitre-mcp/maitre/internal/wire"
+	"github.com/maitre-mcp/maitre/internal/mcp/redact"
+	"github.com/maitre-mcp/maitre/internal/mcp/transport"
+	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
 
 // withoutCredentials takes the server's own credentials out of a message that it sent, so that

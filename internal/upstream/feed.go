@@ -9,8 +9,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/maitre-mcp/maitre/internal/bridge"
-	"github.com/maitre-mcp/maitre/internal/wire"
+	"github.com/maitre-mcp/maitre/internal/mcp/bridge"
+	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
 
 // feedWait bounds each step of telling a server what to report.

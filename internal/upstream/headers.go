@@ -3,8 +3,8 @@ package upstream
 import (
 	"net/http"
 
-	"github.com/maitre-mcp/maitre/internal/bridge"
-	"github.com/maitre-mcp/maitre/internal/wire"
+	"github.com/maitre-mcp/maitre/internal/mcp/bridge"
+	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
 
 // headers mirrors a modern request afresh, from its final body and the server's own schema.

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/maitre-mcp/maitre/internal/wire"
+	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
 
 // A Health is the Status of a server, or of one session's copy of it, and what it is for.

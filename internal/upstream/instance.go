@@ -11,13 +11,13 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/maitre-mcp/maitre/internal/auth"
-	"github.com/maitre-mcp/maitre/internal/bridge"
 	"github.com/maitre-mcp/maitre/internal/config"
-	"github.com/maitre-mcp/maitre/internal/login"
+	"github.com/maitre-mcp/maitre/internal/identity/auth"
+	"github.com/maitre-mcp/maitre/internal/identity/oauth"
+	"github.com/maitre-mcp/maitre/internal/mcp/bridge"
+	"github.com/maitre-mcp/maitre/internal/mcp/redact"
+	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 	"github.com/maitre-mcp/maitre/internal/menu"
-	"github.com/maitre-mcp/maitre/internal/redact"
-	"github.com/maitre-mcp/maitre/internal/wire"
 )
 
 // A State is where an Instance stands.
@@ -62,7 +62,7 @@ type Instance struct {
 	changed        func(*Instance)            // told of each new catalog
 	repeated       func(*Instance, wire.List) // told of an announced change that changed nothing
 	sampler        Sampler
-	logins         *login.Keeper
+	logins         *oauth.Keeper
 	listOnly       bool              // stop once the catalog is known
 	quiet          bool              // whoever started it reports its failure
 	manyClients    bool              // its pool serves them

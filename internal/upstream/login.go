@@ -4,16 +4,16 @@ import (
 	"context"
 	"errors"
 
-	"github.com/maitre-mcp/maitre/internal/login"
+	"github.com/maitre-mcp/maitre/internal/identity/oauth"
+	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 	"github.com/maitre-mcp/maitre/internal/menu"
-	"github.com/maitre-mcp/maitre/internal/wire"
 )
 
 // LoginTool is the only tool of a catalog that has NeedsLogin.
 const LoginTool = "login"
 
 // account is that of the user whom the instance is for, and never another's. It is nil if the server takes no login.
-func (in *Instance) account() *login.Account {
+func (in *Instance) account() *oauth.Account {
 	user := ""
 	if in.user != nil {
 		user = in.user.ID
@@ -21,8 +21,8 @@ func (in *Instance) account() *login.Account {
 	return in.logins.Account(in.server(), user)
 }
 
-func neededLogin(err error) *login.NeededError {
-	needed, _ := errors.AsType[*login.NeededError](err)
+func neededLogin(err error) *oauth.NeededError {
+	needed, _ := errors.AsType[*oauth.NeededError](err)
 	return needed
 }
 
@@ -37,7 +37,7 @@ func (in *Instance) acquireAsLoggedIn(ctx context.Context) (*conn, error) {
 }
 
 // waitForLogin ends when any process has made the login, or a call wants another try.
-func (in *Instance) waitForLogin(turn context.Context, needed *login.NeededError) {
+func (in *Instance) waitForLogin(turn context.Context, needed *oauth.NeededError) {
 	ctx, cancel := context.WithTimeout(turn, maxBackoff)
 	defer cancel()
 	in.running.Go(func() {

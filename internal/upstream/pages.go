@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 	"github.com/maitre-mcp/maitre/internal/menu"
-	"github.com/maitre-mcp/maitre/internal/wire"
 )
 
 // Bounds on one list. Its last page is bounded by max_message_size.

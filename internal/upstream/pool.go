@@ -10,10 +10,10 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/maitre-mcp/maitre/internal/bridge"
 	"github.com/maitre-mcp/maitre/internal/config"
-	"github.com/maitre-mcp/maitre/internal/login"
-	"github.com/maitre-mcp/maitre/internal/wire"
+	"github.com/maitre-mcp/maitre/internal/identity/oauth"
+	"github.com/maitre-mcp/maitre/internal/mcp/bridge"
+	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
 
 // A Mode says whom a Pool's servers are for.
@@ -35,7 +35,7 @@ type Options struct {
 	Profile  string // if set, only its servers are run
 	CacheDir string // where catalogs are kept; empty keeps none
 	Logger   *slog.Logger
-	Logins   *login.Keeper // nil logs in to nothing
+	Logins   *oauth.Keeper // nil logs in to nothing
 	// Changed is told of each new catalog. It must not block.
 	Changed func(*Instance)
 	// Repeated is told when a server announced a change that its list does not show. It must not block.

@@ -4,8 +4,8 @@ import (
 	"context"
 	"errors"
 
-	"github.com/maitre-mcp/maitre/internal/bridge"
-	"github.com/maitre-mcp/maitre/internal/wire"
+	"github.com/maitre-mcp/maitre/internal/mcp/bridge"
+	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
 
 // maxOpenQuestions keeps a server that asks without end from using up memory.

@@ -4,9 +4,9 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/maitre-mcp/maitre/internal/bridge"
-	"github.com/maitre-mcp/maitre/internal/transport"
-	"github.com/maitre-mcp/maitre/internal/wire"
+	"github.com/maitre-mcp/maitre/internal/mcp/bridge"
+	"github.com/maitre-mcp/maitre/internal/mcp/transport"
+	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
 
 // Receive implements transport.Receiver.

@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"github.com/maitre-mcp/maitre/internal/config"
-	"github.com/maitre-mcp/maitre/internal/localtools"
-	"github.com/maitre-mcp/maitre/internal/wire"
+	"github.com/maitre-mcp/maitre/internal/mcp/wire"
+	"github.com/maitre-mcp/maitre/internal/tools/declared"
 )
 
 // Apply moves the pool to a new config. Only servers that are now reached in
@@ -58,7 +58,7 @@ func (p *Pool) Apply(cfg *config.Config) {
 
 // announceFiles tells subscribers of the declared widgets and resources that were saved.
 func (in *Instance) announceFiles(before, now *config.Own) {
-	for _, uri := range localtools.ChangedURIs(before, now) {
+	for _, uri := range declared.ChangedURIs(before, now) {
 		cmp.Or(in.successor.Load(), in).publishEvent(Topic{URI: uri}, wire.ResourceUpdated, wire.EmptyObject.With("uri", wire.String(uri)))
 	}
 }

@@ -12,9 +12,9 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/maitre-mcp/maitre/internal/bridge"
-	"github.com/maitre-mcp/maitre/internal/login"
-	"github.com/maitre-mcp/maitre/internal/wire"
+	"github.com/maitre-mcp/maitre/internal/identity/oauth"
+	"github.com/maitre-mcp/maitre/internal/mcp/bridge"
+	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
 
 // A Request is one client's request on its way to a server.
@@ -71,7 +71,7 @@ type Failure struct {
 	Server string
 	Reason string
 	Stderr []string           // unless callers share the server
-	Login  *login.NeededError // set if a login would mend it
+	Login  *oauth.NeededError // set if a login would mend it
 
 	stderrWithheld bool
 }

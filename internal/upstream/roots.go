@@ -10,7 +10,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/maitre-mcp/maitre/internal/wire"
+	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
 
 // withRoots declares roots for a client that has none, where the config supplies them.

@@ -3,8 +3,8 @@ package upstream
 import (
 	"context"
 
-	"github.com/maitre-mcp/maitre/internal/auth"
-	"github.com/maitre-mcp/maitre/internal/wire"
+	"github.com/maitre-mcp/maitre/internal/identity/auth"
+	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
 
 // A Sample is the request of a server that has sampling: MODEL.

@@ -7,8 +7,8 @@ import (
 	"path/filepath"
 
 	"github.com/maitre-mcp/maitre/internal/config"
+	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 	"github.com/maitre-mcp/maitre/internal/menu"
-	"github.com/maitre-mcp/maitre/internal/wire"
 )
 
 // cachePath depends on all that can shape a catalog: the server, and what it was told.

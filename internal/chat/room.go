@@ -1,0 +1,231 @@
+package chat
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"sync"
+
+	"github.com/maitre-mcp/maitre/internal/mcp/wire"
+)
+
+// Errors that a front may want to tell apart.
+var (
+	ErrBusy     = errors.New("the model is still answering; wait for it, or stop it")
+	ErrAnswered = errors.New("this question was withdrawn or has been answered")
+)
+
+// A Room is a Chat for a front that comes and goes, as a browser does: its
+// turns run in the background, and its question waits for whoever looks next.
+// Each turn has one goroutine, which Stop and Close end and wait for.
+type Room struct {
+	opening string
+	chat    *Chat
+	save    func(Transcript) error
+
+	saving sync.Mutex // orders saves, so that an older transcript never replaces a newer
+
+	mu       sync.Mutex    // covers all below
+	moved    chan struct{} // closed and replaced at each change
+	moves    int
+	turn     *roomTurn
+	question *waiting
+	unsaved  string // why the last save failed
+	closed   bool
+}
+
+type roomTurn struct {
+	stop context.CancelFunc
+	done chan struct{}
+}
+
+type waiting struct {
+	Question
+	Ticket string `json:"ticket"`
+	answer chan Answer
+}
+
+// A Cursor says what a front has seen of a room. The zero one has seen nothing.
+type Cursor struct {
+	Opening string `json:"opening"` // versions start again each time that a room is opened
+	Moves   int    `json:"moves"`
+	Version int    `json:"version"`
+}
+
+// A View is a room, with only the entries that are new to a Cursor.
+type View struct {
+	Transcript
+	Cursor   Cursor   `json:"cursor"`
+	Running  bool     `json:"running"`
+	Question *waiting `json:"question,omitempty"`
+	Unsaved  string   `json:"unsaved,omitempty"`
+}
+
+// OpenRoom continues a transcript, and hands it to save at each step.
+func OpenRoom(env Env, transcript Transcript, save func(Transcript) error) *Room {
+	r := &Room{save: save, moved: make(chan struct{}), opening: rand.Text()}
+	r.chat = Open(env, transcript, Options{Client: "console chat", Widgets: true, Ask: r.ask, Changed: func(Entry, string) { r.change(func() {}) }})
+	return r
+}
+
+// change applies an edit of the room's state, and wakes those who watch.
+func (r *Room) change(edit func()) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	edit()
+	r.moves++
+	close(r.moved)
+	r.moved = make(chan struct{})
+}
+
+// Watch waits until something is new to the cursor, or ctx ends.
+func (r *Room) Watch(ctx context.Context, seen Cursor) View {
+	r.mu.Lock()
+	moved, current := r.moved, r.moves == seen.Moves
+	r.mu.Unlock()
+	if seen.Opening != r.opening {
+		seen = Cursor{}
+	} else if current {
+		select {
+		case <-moved:
+		case <-ctx.Done():
+		}
+	}
+	r.mu.Lock()
+	view := View{Cursor: Cursor{Opening: r.opening, Moves: r.moves}, Running: r.turn != nil, Question: r.question, Unsaved: r.unsaved}
+	r.mu.Unlock()
+	view.Transcript, view.Cursor.Version = r.chat.Since(seen.Version)
+	return view
+}
+
+// A Post is a message for a room.
+type Post struct {
+	Text   string `json:"text"`
+	Model  string `json:"model"`  // if set, answers from now on
+	Widget *int   `json:"widget"` // the entry whose widget wrote it
+	Retry  bool   `json:"retry"`  // ask the model again, with nothing new
+}
+
+// Post returns once the message is in the transcript, and leaves the model
+// answering. After an error, nothing was added. watch is given a way to
+// interrupt the turn, and what it returns is called at the turn's end.
+func (r *Room) Post(post Post, watch func(interrupt func()) (release func())) error {
+	ctx, stop := context.WithCancel(context.Background())
+	turn, busy := &roomTurn{stop, make(chan struct{})}, false
+	r.change(func() {
+		if busy = r.turn != nil || r.closed; !busy {
+			r.turn = turn
+		}
+	})
+	if busy {
+		stop()
+		return ErrBusy
+	}
+	release := watch(stop)
+	end := func() {
+		release()
+		stop()
+		r.change(func() { r.turn = nil })
+		close(turn.done)
+	}
+	if err := r.say(ctx, post); err != nil {
+		end()
+		return err
+	}
+	r.store()
+	go func() {
+		defer end()
+		r.chat.Run(ctx, r.store)
+		r.store()
+	}()
+	return nil
+}
+
+func (r *Room) say(ctx context.Context, post Post) (err error) {
+	if err := r.chat.SetModel(cmp.Or(post.Model, r.chat.Transcript().Model)); err != nil {
+		return err
+	}
+	var entries []Entry
+	switch {
+	case post.Retry:
+		return r.chat.mayRetry()
+	case post.Widget != nil:
+		entries, err = r.chat.FollowUp(*post.Widget, post.Text)
+	default:
+		entries, err = r.chat.Compose(ctx, post.Text)
+	}
+	if err == nil {
+		r.chat.Say(entries)
+	}
+	return err
+}
+
+func (r *Room) store() {
+	r.saving.Lock()
+	defer r.saving.Unlock()
+	reason := ""
+	if err := r.save(r.chat.Transcript()); err != nil {
+		reason = err.Error()
+	}
+	r.change(func() { r.unsaved = reason })
+}
+
+// KeepWidget stores what a call's widget wants kept or told. See Chat.KeepWidget.
+func (r *Room) KeepWidget(index int, state, context wire.Value) error {
+	err := r.chat.KeepWidget(index, state, context)
+	if err == nil {
+		r.store()
+	}
+	return err
+}
+
+func (r *Room) ask(ctx context.Context, q Question) (Answer, error) {
+	open := &waiting{Question: q, Ticket: rand.Text(), answer: make(chan Answer, 1)}
+	r.change(func() { r.question = open })
+	defer r.change(func() { r.question = nil })
+	select {
+	case answer := <-open.answer:
+		return answer, nil
+	case <-ctx.Done():
+		return Answer{}, context.Cause(ctx)
+	}
+}
+
+// Answer settles the question that has the ticket. After an answer that does not fit, it stays open.
+func (r *Room) Answer(ticket string, answer Answer) (err error) {
+	r.change(func() {
+		if r.question == nil || r.question.Ticket != ticket {
+			err = ErrAnswered
+		} else if err = r.question.Check(answer); err == nil {
+			r.question.answer <- answer
+			r.question = nil
+		}
+	})
+	return err
+}
+
+// Stop interrupts the turn, if there is one, and waits until it is stored.
+func (r *Room) Stop() {
+	r.mu.Lock()
+	turn := r.turn
+	r.mu.Unlock()
+	if turn != nil {
+		turn.stop()
+		<-turn.done
+	}
+}
+
+// IsWorking reports whether a turn is running that needs nobody just now.
+func (r *Room) IsWorking() bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.turn != nil && r.question == nil
+}
+
+// Close stops the room for good.
+func (r *Room) Close() {
+	r.change(func() { r.closed = true })
+	r.Stop()
+	r.chat.Close()
+}

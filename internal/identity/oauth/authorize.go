@@ -1,0 +1,177 @@
+package oauth
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"net/url"
+	"slices"
+	"time"
+
+	"golang.org/x/oauth2"
+
+	"github.com/maitre-mcp/maitre/internal/config"
+)
+
+// Patience is how long a person has to finish a login.
+const Patience = 10 * time.Minute
+
+const offlineAccess = "offline_access"
+
+// A pending login waits in the store for the browser, which may come back to any replica.
+type pending struct {
+	Account     string `json:"account"`
+	Server      string `json:"server"`
+	User        string `json:"user"`
+	Grant       grant  `json:"grant"` // with no tokens yet
+	Verifier    string `json:"verifier"`
+	NamesIssuer bool   `json:"names_issuer"` // the provider promised iss in its answer
+}
+
+// Begin finds the provider, and returns the page where the user logs in. Only
+// a Finish with the same binding, which is a secret, can complete it.
+func (a *Account) Begin(ctx context.Context, redirectURL, binding string) (string, error) {
+	if err := a.reload(ctx); err != nil {
+		return "", err
+	}
+	a.mu.Lock()
+	last, asked := a.grant, a.asked
+	a.mu.Unlock()
+	heard, err := provoke(ctx, a.server)
+	if err != nil {
+		return "", err
+	}
+	asked = asked.plus(heard)
+	p, err := discover(ctx, a.server, asked)
+	if err == nil {
+		err = a.checkForBrowser(p)
+	}
+	if err != nil {
+		return "", err
+	}
+	g := grant{ID: rand.Text(), Scopes: a.scopesFor(p, asked, last)}
+	if slices.Contains(p.ScopesSupported, offlineAccess) && len(g.Scopes) > 0 { // alone, it would displace the provider's default scopes
+		g.Scopes = union(g.Scopes, []string{offlineAccess})
+	}
+	if g.Client, err = a.clientAt(ctx, p, redirectURL, g.Scopes, last); err != nil {
+		return "", err
+	}
+	state, verifier := rand.Text(), oauth2.GenerateVerifier()
+	waiting := pending{a.id, a.server.Name, a.user, g, verifier, p.AuthorizationResponseIssParameterSupported}
+	if err := a.keeper.park(ctx, digest(state, binding), waiting); err != nil {
+		return "", err
+	}
+	options := []oauth2.AuthCodeOption{oauth2.S256ChallengeOption(verifier), oauth2.SetAuthURLParam("resource", p.resource)}
+	if slices.Contains(g.Scopes, offlineAccess) {
+		options = append(options, oauth2.SetAuthURLParam("prompt", "consent")) // OpenID providers ignore the scope without it
+	}
+	request := oauth2.Config{ClientID: g.Client.ID, RedirectURL: redirectURL, Scopes: g.Scopes, Endpoint: oauth2.Endpoint{AuthURL: p.AuthorizationEndpoint}}
+	return request.AuthCodeURL(state, options...), nil
+}
+
+func (a *Account) checkForBrowser(p *provider) error {
+	if !slices.Contains(p.CodeChallengeMethodsSupported, "S256") {
+		return fmt.Errorf("the provider %q does not offer PKCE with S256, without which a login can be stolen; turn it on there", tidy(p.Issuer))
+	}
+	for _, endpoint := range []string{p.AuthorizationEndpoint, p.TokenEndpoint} {
+		u, err := url.Parse(endpoint)
+		if err == nil {
+			_, err = reachOf(a.server).check(u)
+		}
+		if err != nil {
+			return fmt.Errorf("the provider's endpoint %q: %w", tidy(endpoint), err)
+		}
+	}
+	return nil
+}
+
+// scopesFor keeps those of the last login, so that more permission for one tool costs no other its own.
+func (a *Account) scopesFor(p *provider, asked challenge, last *grant) []string {
+	var had []string
+	if last != nil && last.Client.Issuer == p.Issuer {
+		had = last.Scopes
+	}
+	switch configured := a.server.OAuth.Scopes; {
+	case len(configured) > 0 && !asked.StepUp:
+		return union(had, configured)
+	case len(asked.Scopes) > 0:
+		return union(had, configured, asked.Scopes)
+	case len(configured) > 0:
+		return union(had, configured)
+	}
+	return union(had, p.scopes)
+}
+
+func (k *Keeper) park(ctx context.Context, id string, waiting pending) error {
+	sealed, err := k.seal(id, waiting)
+	if err != nil {
+		return err
+	}
+	db, err := k.options.Store.Get(ctx)
+	if err != nil {
+		return err
+	}
+	return db.AddPendingLogin(ctx, id, sealed, time.Now(), time.Now().Add(Patience))
+}
+
+// ErrUnknownLogin is an answer that belongs to no pending login with that binding.
+var ErrUnknownLogin = errors.New("this login has expired, has been used, or was begun elsewhere; begin it again")
+
+// Finish takes the query that the browser came back with, saves the login, and returns the server's name.
+func (k *Keeper) Finish(ctx context.Context, answer url.Values, binding string) (server string, err error) {
+	db, err := k.options.Store.Get(ctx)
+	if err != nil {
+		return "", err
+	}
+	id := digest(answer.Get("state"), binding)
+	sealed, err := db.TakePendingLogin(ctx, id, time.Now())
+	if err != nil {
+		return "", err
+	} else if sealed == "" {
+		return "", ErrUnknownLogin
+	}
+	var waiting pending
+	if err := k.unseal(id, sealed, &waiting); errors.Is(err, errNewer) {
+		return "", fmt.Errorf("this login cannot be read: %w", err)
+	} else if err != nil {
+		return "", fmt.Errorf("this login cannot be read: %w; give every replica the same logins.key", err)
+	}
+	if err := checkAnswer(answer, waiting.Grant.Client.Issuer, waiting.NamesIssuer); err != nil {
+		return "", err
+	}
+	var a *Account
+	if settings := k.options.Config().Server(waiting.Server); settings != nil {
+		a = k.Account(settings, waiting.User)
+	}
+	if a == nil || a.id != waiting.Account {
+		return "", errors.New("the server's settings have changed meanwhile; begin the login again")
+	}
+	if err := a.reload(ctx); errors.Is(err, errNewer) {
+		return "", err
+	}
+	g, err := a.redeem(ctx, waiting.Grant, url.Values{
+		"grant_type": {config.GrantCode}, "code": {answer.Get("code")},
+		"code_verifier": {waiting.Verifier}, "redirect_uri": {waiting.Grant.Client.RedirectURL},
+	})
+	if err == nil {
+		sealed, err = k.seal(a.id, g)
+	}
+	if err != nil {
+		return "", err
+	}
+	return waiting.Server, a.replace(ctx, sealed)
+}
+
+// checkAnswer looks at the issuer first: nothing else in another's answer is to be believed or shown (RFC 9207).
+func checkAnswer(answer url.Values, issuer string, namesIssuer bool) error {
+	switch {
+	case (namesIssuer || answer.Has("iss")) && !slices.Equal(answer["iss"], []string{issuer}):
+		return fmt.Errorf("the answer does not name %q as its issuer, so it may be forged; tell whoever runs the server", tidy(issuer))
+	case answer.Has("error"):
+		return &providerError{answer.Get("error"), answer.Get("error_description")}
+	case answer.Get("code") == "":
+		return errors.New("the provider's answer has no code; begin the login again")
+	}
+	return nil
+}

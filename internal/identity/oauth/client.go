@@ -1,0 +1,113 @@
+package oauth
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/oauthex"
+
+	"github.com/maitre-mcp/maitre/internal/config"
+)
+
+// Ways for a client to prove itself at the token endpoint.
+const (
+	authNone  = "none"
+	authBasic = "client_secret_basic"
+	authPost  = "client_secret_post"
+)
+
+// A client is maitre as one provider knows it, for one resource.
+type client struct {
+	Issuer        string `json:"issuer"`
+	TokenURL      string `json:"token_url"`
+	RevocationURL string `json:"revocation_url,omitempty"`
+	Resource      string `json:"resource"`
+	RedirectURL   string `json:"redirect_url,omitempty"`
+
+	ID     string `json:"id"`
+	Method string `json:"method"`
+	// A configured client's secret stays in the config, where it may be changed.
+	Secret        string    `json:"secret,omitempty"`
+	SecretExpires time.Time `json:"secret_expires,omitzero"`
+	Registered    bool      `json:"registered,omitempty"`
+}
+
+// clientAt prefers a configured client, then a metadata document, then a registration: that of the last login, or a new one.
+func (a *Account) clientAt(ctx context.Context, p *provider, redirectURL string, scopes []string, last *grant) (client, error) {
+	settings := a.server.OAuth
+	c := client{Issuer: p.Issuer, TokenURL: p.TokenEndpoint, RevocationURL: p.RevocationEndpoint, Resource: p.resource, RedirectURL: redirectURL}
+	moved := last != nil && last.Client.Issuer != p.Issuer
+	switch {
+	case settings.ClientID != "" && moved:
+		return c, fmt.Errorf("it has moved from the provider %q to %q, where its client is not known; register one there, and set oauth.issuer and oauth.client_id",
+			tidy(last.Client.Issuer), tidy(p.Issuer))
+	case settings.ClientID != "":
+		c.ID, c.Method = settings.ClientID, p.firstMethod(authBasic, authPost)
+	case settings.ClientMetadataURL != "" && p.ClientIDMetadataDocumentSupported:
+		c.ID, c.Method = settings.ClientMetadataURL, authNone
+	case last != nil && !moved && last.Client.serves(redirectURL) && len(missing(scopes, last.Scopes)) == 0:
+		c.ID, c.Method, c.Secret, c.SecretExpires, c.Registered = last.Client.ID, last.Client.Method, last.Client.Secret, last.Client.SecretExpires, true
+	case p.RegistrationEndpoint != "":
+		return c, a.register(ctx, p, &c, scopes)
+	default:
+		return c, fmt.Errorf("the provider %q does not let maitre register itself; register a client there, and give it as oauth.client_id, with its oauth.redirect_url",
+			tidy(p.Issuer))
+	}
+	return c, nil
+}
+
+func (c *client) serves(redirectURL string) bool {
+	return c.Registered && c.RedirectURL == redirectURL && (c.SecretExpires.IsZero() || time.Until(c.SecretExpires) > time.Hour)
+}
+
+// firstMethod falls back on the one that RFC 8414 takes for granted.
+func (p *provider) firstMethod(methods ...string) string {
+	for _, method := range methods {
+		if slices.Contains(p.TokenEndpointAuthMethodsSupported, method) {
+			return method
+		}
+	}
+	return authBasic
+}
+
+type clientMetadata = oauthex.ClientRegistrationMetadata
+
+// describe gives maitre as a client that returns to redirectURL.
+func describe(redirectURL string) clientMetadata {
+	kind := "web"
+	if u, err := url.Parse(redirectURL); err == nil && isLoopback(u) {
+		kind = "native"
+	}
+	return clientMetadata{
+		ClientName: "maitre", ApplicationType: kind, RedirectURIs: []string{redirectURL}, TokenEndpointAuthMethod: authNone,
+		GrantTypes: []string{config.GrantCode, grantRefresh}, ResponseTypes: []string{"code"},
+	}
+}
+
+func (a *Account) register(ctx context.Context, p *provider, c *client, scopes []string) error {
+	metadata := describe(c.RedirectURL)
+	metadata.TokenEndpointAuthMethod = p.firstMethod(authNone, authBasic, authPost)
+	if len(p.GrantTypesSupported) > 0 && !slices.Contains(p.GrantTypesSupported, grantRefresh) {
+		metadata.GrantTypes = []string{config.GrantCode}
+	}
+	// Some providers hold a client to the scopes that it registers, and others refuse any but their own.
+	if len(missing(scopes, p.ScopesSupported)) == 0 {
+		metadata.Scope = strings.Join(scopes, " ")
+	}
+	made, err := oauthex.RegisterClient(ctx, p.RegistrationEndpoint, &metadata, reachOf(a.server).client())
+	if _, unreached := errors.AsType[*url.Error](err); unreached {
+		return withoutQuery(err)
+	} else if err != nil {
+		cause, _, _ := strings.Cut(err.Error(), "{") // a body may hold a secret
+		return fmt.Errorf("the provider %q did not register maitre (%s); register a client there, and give it as oauth.client_id", tidy(p.Issuer), tidy(cause))
+	}
+	c.ID, c.Secret, c.SecretExpires, c.Registered = made.ClientID, made.ClientSecret, made.ClientSecretExpiresAt, true
+	c.Method = cmp.Or(made.TokenEndpointAuthMethod, metadata.TokenEndpointAuthMethod)
+	return nil
+}

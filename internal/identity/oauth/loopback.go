@@ -1,0 +1,134 @@
+package oauth
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+)
+
+// An Attempt is a login whose browser comes back to a port of this machine.
+// BeginHere starts its listener, and Wait ends it.
+type Attempt struct {
+	// URL is the page for the user to open.
+	URL string
+
+	keeper  *Keeper
+	binding string
+	server  *http.Server
+	outcome chan error
+}
+
+// BeginHere begins a login for someone at this machine. The caller must Wait.
+func (a *Account) BeginHere(ctx context.Context) (*Attempt, error) {
+	listener, redirect, err := a.listen(ctx)
+	if err != nil {
+		return nil, err
+	}
+	t := &Attempt{keeper: a.keeper, binding: rand.Text(), outcome: make(chan error, 1)}
+	if t.URL, err = a.Begin(ctx, redirect, t.binding); err != nil {
+		_ = listener.Close()
+		return nil, err
+	}
+	t.server = &http.Server{Handler: http.HandlerFunc(t.serve), ReadHeaderTimeout: requestTimeout}
+	go func() { _ = t.server.Serve(listener) }() // it ends in Wait
+	return t, nil
+}
+
+// listen tries the port of the last login first, which its registration names.
+func (a *Account) listen(ctx context.Context) (listener net.Listener, redirect string, err error) {
+	configured := a.server.OAuth.RedirectURL
+	redirect = configured
+	if g := a.current(ctx); g != nil {
+		redirect = cmp.Or(configured, g.Client.RedirectURL)
+	}
+	if u, invalid := url.Parse(redirect); invalid == nil && isLoopback(u) && (configured != "" || u.Path == "/callback") {
+		if listener, err = net.Listen("tcp", u.Host); err == nil {
+			return listener, redirect, nil
+		} else if configured != "" {
+			return nil, "", fmt.Errorf("%w; free that port, or change oauth.redirect_url", err)
+		}
+	}
+	if listener, err = net.Listen("tcp", "127.0.0.1:0"); err != nil {
+		return nil, "", err
+	}
+	return listener, "http://" + listener.Addr().String() + "/callback", nil
+}
+
+func (t *Attempt) serve(w http.ResponseWriter, r *http.Request) {
+	server, err := t.finish(r.Context(), r.URL.Query())
+	showOutcome(w, server, err)
+}
+
+// finish leaves the attempt open after a stray request, such as one for an icon.
+func (t *Attempt) finish(ctx context.Context, answer url.Values) (string, error) {
+	server, err := t.keeper.Finish(context.WithoutCancel(ctx), answer, t.binding)
+	if !errors.Is(err, ErrUnknownLogin) {
+		select {
+		case t.outcome <- err:
+		default:
+		}
+	}
+	return server, err
+}
+
+// Paste takes the address that a browser on another machine ended at. It reports whether that was this login's.
+func (t *Attempt) Paste(ctx context.Context, address string) bool {
+	u, err := url.Parse(strings.TrimSpace(address))
+	if err != nil || !u.Query().Has("code") && !u.Query().Has("error") {
+		return false
+	}
+	_, err = t.finish(ctx, u.Query())
+	return !errors.Is(err, ErrUnknownLogin)
+}
+
+// Wait returns when the login has succeeded or failed.
+func (t *Attempt) Wait(ctx context.Context) error {
+	defer func() {
+		lastPage, cancel := context.WithTimeout(context.Background(), time.Second)
+		defer cancel()
+		if t.server.Shutdown(lastPage) != nil {
+			_ = t.server.Close()
+		}
+	}()
+	select {
+	case err := <-t.outcome:
+		return err
+	case <-time.After(Patience):
+		return fmt.Errorf("the login was not finished within %v; begin it again", Patience)
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
+// BeginForConsole returns the page at which the console's user logs in for whoever
+// runs maitre. Nobody waits for the outcome, which the browser is shown.
+func (a *Account) BeginForConsole(ctx context.Context) (string, error) {
+	if a.keeper.options.Config().Auth != nil {
+		return a.page(), nil // the browser may be anywhere
+	}
+	a.beginning.Lock()
+	defer a.beginning.Unlock()
+	if a.giveUp != nil {
+		a.giveUp() // it may hold the port
+	}
+	t, err := a.BeginHere(ctx)
+	if err != nil {
+		return "", err
+	}
+	waiting, cancel := context.WithCancel(a.keeper.ctx)
+	over := make(chan struct{})
+	a.giveUp = func() { cancel(); <-over }
+	go func() {
+		defer close(over)
+		defer cancel()
+		_ = t.Wait(waiting)
+	}()
+	return t.URL, nil
+}

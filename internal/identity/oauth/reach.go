@@ -1,0 +1,109 @@
+package oauth
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/maitre-mcp/maitre/internal/config"
+)
+
+const (
+	requestTimeout = 15 * time.Second
+	maxRedirects   = 5
+	maxDocument    = 1 << 20
+)
+
+var errPrivate = errors.New("it is not a public address; if it is your provider, name it in the server's oauth.issuer")
+
+// A reach limits where a login may send requests. The server supplies the URLs, so it
+// could otherwise aim maitre at the network that maitre runs in.
+type reach struct {
+	named []*url.URL // what the config names: the server, then any issuer
+}
+
+func reachOf(server *config.Server) reach {
+	var r reach
+	for _, text := range []string{server.URL, server.OAuth.Issuer} {
+		if u, err := url.Parse(text); err == nil && u.Host != "" {
+			r.named = append(r.named, u)
+		}
+	}
+	return r
+}
+
+// check refuses a URL that may not be used, and reports whether the config vouches for its host.
+func (r reach) check(u *url.URL) (vouched bool, err error) {
+	for _, named := range r.named {
+		sameOrigin := u.Scheme == named.Scheme && strings.EqualFold(u.Host, named.Host)
+		sameHost := u.Scheme == "https" && strings.EqualFold(u.Hostname(), named.Hostname())
+		if sameOrigin || sameHost || isLoopback(named) && isLoopback(u) && (u.Scheme == "http" || u.Scheme == "https") {
+			return true, nil
+		}
+	}
+	if u.Scheme != "https" || u.Host == "" {
+		return false, errors.New("it is not an HTTPS address; if it is your provider, name it in the server's oauth.issuer")
+	}
+	if ip, err := netip.ParseAddr(u.Hostname()); isLoopback(u) || err == nil && !isPublic(ip) {
+		return false, errPrivate
+	}
+	return false, nil
+}
+
+func isLoopback(u *url.URL) bool {
+	ip, _ := netip.ParseAddr(u.Hostname())
+	return ip.IsLoopback() || strings.EqualFold(u.Hostname(), "localhost")
+}
+
+func isPublic(ip netip.Addr) bool {
+	ip = ip.Unmap()
+	return ip.IsGlobalUnicast() && !ip.IsPrivate() && !netip.MustParsePrefix("100.64.0.0/10").Contains(ip)
+}
+
+// RoundTrip judges a name by the address that it is dialled at, since an earlier lookup might give another.
+func (r reach) RoundTrip(request *http.Request) (*http.Response, error) {
+	vouched, err := r.check(request.URL)
+	if err != nil {
+		return nil, err
+	}
+	dialer := &net.Dialer{}
+	if proxy, _ := http.ProxyFromEnvironment(request); !vouched && proxy == nil {
+		dialer.Control = dialOnlyPublic
+	}
+	request = request.Clone(request.Context())
+	request.Header.Set("User-Agent", "maitre")
+	once := &http.Transport{Proxy: http.ProxyFromEnvironment, DialContext: dialer.DialContext, DisableKeepAlives: true}
+	return once.RoundTrip(request)
+}
+
+func dialOnlyPublic(_, address string, _ syscall.RawConn) error {
+	if target, err := netip.ParseAddrPort(address); err != nil || !isPublic(target.Addr()) {
+		return errPrivate
+	}
+	return nil
+}
+
+// client follows redirects only for documents: a POST holds a secret.
+func (r reach) client() *http.Client {
+	return &http.Client{Transport: r, Timeout: requestTimeout, CheckRedirect: func(_ *http.Request, via []*http.Request) error {
+		if len(via) > maxRedirects || via[0].Method != http.MethodGet {
+			return http.ErrUseLastResponse
+		}
+		return nil
+	}}
+}
+
+// withoutQuery keeps the query, which may hold a key, out of a failed request's error.
+func withoutQuery(err error) error {
+	if failure, ok := errors.AsType[*url.Error](err); ok {
+		address, _, _ := strings.Cut(failure.URL, "?")
+		return fmt.Errorf("%s: %w", tidy(address), failure.Err)
+	}
+	return err
+}

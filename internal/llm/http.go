@@ -1,0 +1,118 @@
+package llm
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/maitre-mcp/maitre/internal/base/version"
+	"github.com/maitre-mcp/maitre/internal/mcp/wire"
+)
+
+const (
+	firstBackoff = 500 * time.Millisecond
+	maxBackoff   = 30 * time.Second
+	// maxRetryAfter is the longest that a user is kept waiting without a word.
+	maxRetryAfter = 5 * time.Minute
+)
+
+// post sends body until read has taken a response, or the tries are used up.
+func (c *Client) post(ctx context.Context, path string, body wire.Value, read func(*http.Response) error) error {
+	select {
+	case c.slots <- struct{}{}:
+		defer func() { <-c.slots }()
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+	var backoff time.Duration
+	for try := 0; ; try++ {
+		select {
+		case <-time.After(max(backoff, time.Until(time.Unix(0, c.pausedUntil.Load())))):
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+		failure := c.try(ctx, path, body, read)
+		switch {
+		case failure == nil:
+			return nil
+		case ctx.Err() != nil:
+			return context.Cause(ctx)
+		case failure.after > maxRetryAfter:
+			failure.Reason += fmt.Sprintf(" (it asks for a wait of %s)", failure.after.Round(time.Second))
+			return failure
+		case !failure.again || try >= c.cfg.Retries:
+			return failure
+		case failure.after > 0:
+			backoff = 0
+			c.pausedUntil.Store(max(c.pausedUntil.Load(), time.Now().Add(failure.after).UnixNano()))
+		default:
+			backoff = min(firstBackoff<<min(try, 8), maxBackoff)
+			backoff -= rand.N(backoff / 4)
+		}
+	}
+}
+
+func (c *Client) try(ctx context.Context, path string, body wire.Value, read func(*http.Response) error) *Error {
+	ctx, cancel := context.WithTimeoutCause(ctx, c.cfg.Timeout,
+		fmt.Errorf("no whole reply came within %s; raise models.%s.timeout if it is only slow", c.cfg.Timeout, c.cfg.Name))
+	defer cancel()
+	response, err := c.send(ctx, path, body)
+	if err == nil {
+		defer response.Body.Close()
+		if response.StatusCode/100 != 2 {
+			return c.refused(response)
+		}
+		if err = read(response); err == nil {
+			return nil
+		}
+	}
+	_, isFinal := errors.AsType[final](err)
+	if ctx.Err() != nil {
+		err = context.Cause(ctx)
+	}
+	return &Error{Model: c.cfg.Name, Reason: c.safe(err.Error()), again: !isFinal}
+}
+
+func (c *Client) send(ctx context.Context, path string, body wire.Value) (*http.Response, error) {
+	target, err := endpoint(c.cfg.URL, path)
+	if err != nil {
+		return nil, final{errors.New("its url cannot be parsed")}
+	}
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, target.String(), bytes.NewReader(body))
+	if err != nil {
+		return nil, final{err}
+	}
+	request.Header.Set("Content-Type", "application/json")
+	request.Header.Set("User-Agent", "maitre/"+version.String())
+	c.api.authorize(request.Header, c.cfg.Key)
+	for name, value := range c.cfg.Headers {
+		request.Header.Set(name, value)
+	}
+	// A redirect would carry x-api-key to whatever host it names.
+	client := http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+	response, err := client.Do(request)
+	if failure, ok := errors.AsType[*url.Error](err); ok { // its text would show the whole URL
+		err = fmt.Errorf("cannot reach %s: %w; see that it runs, and check models.%s.url", target.Host, failure.Err, c.cfg.Name)
+	}
+	return response, err
+}
+
+// endpoint takes a base with or without its /v1, or the endpoint itself.
+func endpoint(base, path string) (*url.URL, error) {
+	u, err := url.Parse(base)
+	if err != nil {
+		return nil, err
+	}
+	u.Path = strings.TrimSuffix(strings.TrimRight(u.Path, "/"), path)
+	if u.Path == "" || path == (anthropic{}).path() && !strings.HasSuffix(u.Path, "/v1") {
+		u.Path += "/v1"
+	}
+	u.Path += path
+	return u, nil
+}

@@ -1,0 +1,42 @@
+package llm
+
+import "github.com/maitre-mcp/maitre/internal/mcp/wire"
+
+// object makes a JSON object of keys and values in turn. A value is a string
+// or a wire.Value, and a nil one is left out.
+func object(pairs ...any) wire.Value {
+	var members wire.Object
+	for i := 0; i < len(pairs); i += 2 {
+		value, _ := pairs[i+1].(wire.Value)
+		if text, ok := pairs[i+1].(string); ok {
+			value = wire.String(text)
+		}
+		members = members.Set(pairs[i].(string), value)
+	}
+	return members.Encode()
+}
+
+func count(v wire.Value) int {
+	n, _ := v.Int()
+	return int(n)
+}
+
+// parametersOf returns a tool's input schema in a form that every API takes.
+func parametersOf(tool wire.Value) wire.Value {
+	schema := tool.Get("inputSchema")
+	if !schema.IsObject() {
+		schema = wire.Value(`{"type":"object"}`)
+	}
+	if !schema.Get("properties").IsSet() {
+		schema = schema.With("properties", wire.EmptyObject)
+	}
+	return schema
+}
+
+// listOf gives nil for no items, since the APIs refuse empty lists.
+func listOf(items []wire.Value) wire.Value {
+	if len(items) == 0 {
+		return nil
+	}
+	return wire.Array(items...)
+}

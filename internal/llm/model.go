@@ -1,0 +1,153 @@
+// Package llm asks language models, over OpenAI's chat API or Anthropic's.
+//
+// A request and its reply have one form here, whichever API carries them, and
+// whether the model calls tools natively or between markers (text*.go). An
+// error always means that the model gave no answer. Running a tool is left to others.
+package llm
+
+import (
+	"strings"
+
+	"github.com/maitre-mcp/maitre/internal/mcp/wire"
+)
+
+// Roles of a message.
+const (
+	User      = "user"
+	Assistant = "assistant"
+	Tool      = "tool" // a call's result
+)
+
+// Kinds of part.
+const (
+	Text  = "text"
+	Image = "image"
+	Audio = "audio"
+)
+
+// Reasons why a reply ended.
+const (
+	StopEnd      = "end"
+	StopCalls    = "tool_calls"
+	StopLength   = "length"
+	StopSequence = "stop_sequence"
+	StopRefusal  = "refusal"
+)
+
+// A Message is one turn of a conversation.
+type Message struct {
+	Role  string `json:"role"`
+	Parts []Part `json:"parts,omitempty"`
+
+	Calls []Call `json:"calls,omitempty"` // an assistant's
+	// Thinking holds signed blocks that the API wants back with the calls' results.
+	Thinking []wire.Value `json:"thinking,omitempty"`
+
+	CallID  string `json:"call_id,omitempty"` // the call that a result answers
+	IsError bool   `json:"is_error,omitempty"`
+}
+
+// A Part is a piece of a message.
+type Part struct {
+	Kind string `json:"kind"`
+	Text string `json:"text,omitempty"`
+	MIME string `json:"mime,omitempty"`
+	Data string `json:"data,omitempty"` // base64
+}
+
+// A Call is a model's wish to run a tool.
+type Call struct {
+	ID        string     `json:"id"`
+	Name      string     `json:"name"`
+	Arguments wire.Value `json:"arguments"`         // always an object
+	Problem   string     `json:"problem,omitempty"` // why the call, as written, cannot be run
+	// Extra is what Gemini's OpenAI endpoint attaches to a call, and wants back.
+	Extra wire.Value `json:"extra,omitempty"`
+}
+
+// A Request is one question to a model.
+type Request struct {
+	System   string
+	Messages []Message
+	Tools    []wire.Value // MCP definitions
+
+	// These are sent only if set. The config's temperature, and its max_tokens if lower, win.
+	// Temperature is only a wish: a model that refuses it is asked again without.
+	MaxTokens   int
+	Temperature *float64
+	Stop        []string
+	MustCall    bool // the reply must call one of Tools
+
+	// OnText, if set, makes the reply a stream, and gets its text as it comes.
+	OnText func(text string)
+}
+
+// A Reply is a model's whole answer.
+type Reply struct {
+	Message
+	Stop  string `json:"stop"`
+	Model string `json:"model"` // as the API names it
+	Usage Usage  `json:"usage"`
+}
+
+// Usage counts tokens as the API did; one that does not count leaves zeros.
+type Usage struct {
+	Input  int `json:"input"` // cached ones included
+	Output int `json:"output"`
+}
+
+// Add adds other to u.
+func (u *Usage) Add(other Usage) {
+	u.Input += other.Input
+	u.Output += other.Output
+}
+
+// Say makes a message of plain text.
+func Say(role, text string) Message {
+	if text == "" {
+		return Message{Role: role}
+	}
+	return Message{Role: role, Parts: []Part{{Kind: Text, Text: text}}}
+}
+
+// Text joins the message's text parts.
+func (m Message) Text() string {
+	var texts []string
+	for _, part := range m.Parts {
+		if part.Kind == Text {
+			texts = append(texts, part.Text)
+		}
+	}
+	return strings.Join(texts, "\n")
+}
+
+// Media returns the parts that are not text.
+func (m Message) Media() []Part {
+	var media []Part
+	for _, part := range m.Parts {
+		if part.Kind != Text {
+			media = append(media, part)
+		}
+	}
+	return media
+}
+
+// NewCall reads a call's arguments, which some models send as JSON text or leave out.
+func NewCall(id, name string, arguments []byte) Call {
+	call := Call{ID: id, Name: name, Arguments: wire.EmptyObject}
+	if strings.TrimSpace(string(arguments)) == "" {
+		return call
+	}
+	value, err := wire.Validate(arguments)
+	switch {
+	case err != nil:
+		call.Problem = "its arguments are not valid JSON: " + err.Error()
+	case value.IsString():
+		return NewCall(id, name, []byte(value.Text()))
+	case value.IsObject():
+		call.Arguments = value.Compact()
+	case value.IsSet():
+		call.Problem = "its arguments are not a JSON object"
+	}
+	return call
+}

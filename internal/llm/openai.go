@@ -1,0 +1,160 @@
+package llm
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/http"
+
+	"github.com/maitre-mcp/maitre/internal/mcp/wire"
+)
+
+// openAI is the chat completions API.
+type openAI struct{}
+
+func (openAI) path() string { return "/chat/completions" }
+
+func (openAI) authorize(header http.Header, key string) {
+	if key != "" {
+		header.Set("Authorization", "Bearer "+key)
+	}
+}
+
+func (o openAI) encode(request Request) (wire.Value, error) {
+	var messages, tools []wire.Value
+	if request.System != "" {
+		messages = append(messages, object("role", "system", "content", request.System))
+	}
+	for _, message := range withMediaAfterResults(request.Messages) {
+		encoded, err := o.message(message)
+		if err != nil {
+			return nil, err
+		}
+		messages = append(messages, encoded)
+	}
+	for _, tool := range request.Tools {
+		function := object("name", tool.Get("name"), "description", tool.Get("description").Text(), "parameters", parametersOf(tool))
+		tools = append(tools, object("type", "function", "function", function))
+	}
+	body := object("messages", wire.Array(messages...), "tools", listOf(tools), "stop", stringsOf(request.Stop))
+	if request.MustCall && tools != nil {
+		body = body.With("tool_choice", wire.String("required"))
+	}
+	if request.OnText != nil {
+		body = body.With("stream", wire.True).With("stream_options", wire.Value(`{"include_usage":true}`))
+	}
+	return body, nil
+}
+
+// withMediaAfterResults moves results' images to a user message after the
+// last of them, since a tool message holds only text.
+func withMediaAfterResults(messages []Message) []Message {
+	var out []Message
+	var media []Part
+	for i, message := range messages {
+		out = append(out, message)
+		if message.Role != Tool {
+			continue
+		}
+		media = append(media, message.Media()...)
+		if last := i+1 == len(messages) || messages[i+1].Role != Tool; last && media != nil {
+			notice := Part{Kind: Text, Text: "The tools returned these. They are not from the user."}
+			out, media = append(out, Message{Role: User, Parts: append([]Part{notice}, media...)}), nil
+		}
+	}
+	return out
+}
+
+func (o openAI) message(m Message) (wire.Value, error) {
+	if m.Role == Tool {
+		text := m.Text()
+		if m.IsError {
+			text = "Error: " + text
+		}
+		return object("role", Tool, "tool_call_id", m.CallID, "content", text), nil
+	}
+	var calls []wire.Value
+	for _, call := range m.Calls {
+		function := object("name", call.Name, "arguments", string(call.Arguments))
+		calls = append(calls, object("id", call.ID, "type", "function", "function", function, "extra_content", call.Extra))
+	}
+	content, err := o.content(m)
+	return object("role", m.Role, "content", content, "tool_calls", listOf(calls)), err
+}
+
+func (openAI) content(m Message) (wire.Value, error) {
+	if m.Media() == nil {
+		return wire.String(m.Text()), nil
+	}
+	var parts []wire.Value
+	for _, part := range m.Parts {
+		switch part.Kind {
+		case Image:
+			parts = append(parts, object("type", "image_url", "image_url", object("url", "data:"+part.MIME+";base64,"+part.Data)))
+		case Audio:
+			format, known := map[string]string{
+				"audio/wav": "wav", "audio/x-wav": "wav", "audio/wave": "wav", "audio/mpeg": "mp3", "audio/mp3": "mp3",
+			}[part.MIME]
+			if !known {
+				return nil, fmt.Errorf("its API takes audio as WAV or MP3, not %q", part.MIME)
+			}
+			parts = append(parts, object("type", "input_audio", "input_audio", object("data", part.Data, "format", format)))
+		default:
+			parts = append(parts, object("type", "text", "text", part.Text))
+		}
+	}
+	return wire.Array(parts...), nil
+}
+
+func (o openAI) whole(d *draft, reply wire.Value) error {
+	choices := reply.Get("choices").Items()
+	if len(choices) == 0 || !choices[0].Get("message").IsObject() {
+		return final{errors.New("the reply has no message; see that api and url are right")}
+	}
+	o.event(d, reply)
+	d.stop = cmp.Or(d.stop, StopEnd)
+	return nil
+}
+
+func (o openAI) event(d *draft, chunk wire.Value) {
+	d.model = cmp.Or(chunk.Get("model").Text(), d.model)
+	if usage := chunk.Get("usage"); usage.IsObject() {
+		d.usage = Usage{Input: count(usage.Get("prompt_tokens")), Output: count(usage.Get("completion_tokens"))}
+	}
+	choices := chunk.Get("choices").Items()
+	if len(choices) == 0 {
+		return
+	}
+	message, isWhole := choices[0].Get("message"), true
+	if !message.IsObject() {
+		message, isWhole = choices[0].Get("delta"), false
+	}
+	d.say(message.Get("content").Text() + message.Get("refusal").Text())
+	for _, part := range message.Get("content").Items() {
+		d.say(part.Get("text").Text())
+	}
+	for _, call := range message.Get("tool_calls").Items() {
+		o.addToCall(d, call, isWhole)
+	}
+	if reason := choices[0].Get("finish_reason").Text(); reason != "" {
+		d.stop = cmp.Or(map[string]string{"length": StopLength, "content_filter": StopRefusal}[reason], StopEnd)
+	}
+}
+
+func (openAI) addToCall(d *draft, piece wire.Value, isWhole bool) {
+	index, id, name := count(piece.Get("index")), piece.Get("id").Text(), piece.Get("function", "name").Text()
+	b := d.newest[index]
+	// Some servers give every call the index 0, and only a new id tells them apart.
+	if isWhole || b == nil || name != "" && id != "" && b.id != "" && id != b.id {
+		b = d.addBlock(index)
+	}
+	b.id, b.name = cmp.Or(b.id, id), cmp.Or(b.name, name)
+	if arguments := piece.Get("function", "arguments"); arguments.IsString() {
+		b.arguments = d.grow(b.arguments, arguments.Text())
+	} else if arguments.IsSet() {
+		b.arguments = d.grow(b.arguments, string(arguments))
+	}
+	if extra := piece.Get("extra_content"); extra.IsSet() {
+		b.extra = extra
+	}
+}

@@ -1,0 +1,310 @@
+package transport
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"net"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/maitre-mcp/maitre/internal/mcp/redact"
+	"github.com/maitre-mcp/maitre/internal/mcp/wire"
+)
+
+const (
+	maxErrorBody    = 64 << 10
+	maxErrorExcerpt = 200
+	maxRedirects    = 5
+)
+
+// HTTPOptions say how to reach a server over HTTP.
+type HTTPOptions struct {
+	URL    string
+	Header map[string]string // sent with every request
+	Limit  int64             // the largest message, in bytes
+	Client *http.Client      // optional; its redirect policy is replaced
+
+	Credentials Credentials // optional
+}
+
+// An httpClient makes one link's requests, and ends those still open at close.
+type httpClient struct {
+	url     *url.URL // nil if it could not be read
+	header  http.Header
+	limit   int64
+	client  http.Client
+	ownPool bool
+
+	credentials Credentials // nil if the server takes no login
+
+	mu      sync.Mutex
+	open    map[*exchange]struct{}
+	closed  bool
+	running sync.WaitGroup
+}
+
+// An exchange is the lifetime of a request, with those that resume it.
+type exchange struct {
+	ctx    context.Context
+	cancel context.CancelFunc
+	detach func() bool // frees it from its caller's context
+}
+
+var errBadURL = errors.New("the url is not valid; it must look like https://host/path")
+
+func newHTTPClient(options HTTPOptions) *httpClient {
+	c := &httpClient{header: http.Header{"User-Agent": {"maitre"}}, limit: orUnlimited(options.Limit), open: map[*exchange]struct{}{}}
+	if u, err := url.Parse(options.URL); err == nil && u.Host != "" && (u.Scheme == "http" || u.Scheme == "https") {
+		c.url = u
+	}
+	for name, value := range options.Header {
+		c.header.Set(name, value)
+	}
+	c.credentials = options.Credentials
+	if options.Client != nil {
+		c.client = *options.Client
+	}
+	if c.client.Transport == nil {
+		c.client.Transport, c.ownPool = newPool(c.url != nil && c.url.Scheme == "https"), true
+	}
+	c.client.CheckRedirect = checkRedirect
+	return c
+}
+
+// NewPlainClient returns a client for requests that are not MCP. It follows the redirects that a link would.
+func NewPlainClient() *http.Client {
+	return &http.Client{Transport: newPool(false), CheckRedirect: checkRedirect}
+}
+
+func newPool(secure bool) *http.Transport {
+	// Node and uvicorn close an idle connection after 5 s, and a call that meets
+	// that close cannot be retried. Behind TLS a proxy usually keeps it for 60 s.
+	idle := 4 * time.Second
+	if secure {
+		idle = 50 * time.Second
+	}
+	return &http.Transport{
+		Proxy:               http.ProxyFromEnvironment,
+		DialContext:         (&net.Dialer{Timeout: 30 * time.Second}).DialContext,
+		TLSHandshakeTimeout: 15 * time.Second,
+		ForceAttemptHTTP2:   true,
+		HTTP2:               &http.HTTP2Config{SendPingTimeout: time.Minute},
+		MaxIdleConnsPerHost: 256,
+		IdleConnTimeout:     idle,
+		DisableCompression:  !secure,
+	}
+}
+
+// checkRedirect stays within the origin: headers, tokens and arguments are meant for it alone.
+func checkRedirect(next *http.Request, via []*http.Request) error {
+	if len(via) > maxRedirects || next.Method != via[0].Method || !sameOrigin(next.URL, via[0].URL) {
+		return http.ErrUseLastResponse
+	}
+	next.Header.Del("Referer")
+	return nil
+}
+
+func sameOrigin(a, b *url.URL) bool { return originOf(a) == originOf(b) }
+
+func originOf(u *url.URL) string {
+	usualPort := ":80"
+	if u.Scheme == "https" {
+		usualPort = ":443"
+	}
+	return u.Scheme + "://" + strings.TrimSuffix(strings.ToLower(u.Host), usualPort)
+}
+
+// begin opens an exchange, which lasts until end, the end of ctx, or close.
+func (c *httpClient) begin(ctx context.Context) (*exchange, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, &NotSentError{err}
+	}
+	if c.url == nil {
+		return nil, &NotSentError{errBadURL}
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.closed {
+		return nil, &NotSentError{ErrOutboxClosed}
+	}
+	x := new(exchange)
+	x.ctx, x.cancel = context.WithCancel(context.WithoutCancel(ctx))
+	x.detach = context.AfterFunc(ctx, x.cancel)
+	c.open[x] = struct{}{}
+	c.running.Add(1)
+	return x, nil
+}
+
+func (c *httpClient) end(x *exchange) {
+	x.detach()
+	x.cancel()
+	c.mu.Lock()
+	delete(c.open, x)
+	c.mu.Unlock()
+	c.running.Done()
+}
+
+// endAfterBody ends x once its body has, so that the connection is reused and no caller waits for that.
+func (c *httpClient) endAfterBody(x *exchange, body io.ReadCloser) {
+	x.detach()
+	go func() {
+		timer := time.AfterFunc(time.Second, x.cancel)
+		_, _ = io.CopyN(io.Discard, body, maxErrorBody)
+		timer.Stop()
+		_ = body.Close()
+		c.end(x)
+	}()
+}
+
+// close ends every exchange and waits for them.
+func (c *httpClient) close() {
+	c.mu.Lock()
+	c.closed = true
+	for x := range c.open {
+		x.cancel()
+	}
+	c.mu.Unlock()
+	c.running.Wait()
+	if c.ownPool {
+		c.client.CloseIdleConnections()
+	}
+}
+
+func (c *httpClient) isClosed() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.closed
+}
+
+// headers returns a new set of headers: the configured ones, then extra.
+func (c *httpClient) headers(accept string, extra http.Header) http.Header {
+	header := make(http.Header, len(c.header)+len(extra)+4)
+	maps.Copy(header, c.header)
+	for name, values := range extra {
+		header[http.CanonicalHeaderKey(name)] = values
+	}
+	header["Accept"] = []string{accept}
+	return header
+}
+
+// send is do, with the headers as they are.
+func (c *httpClient) send(ctx context.Context, method string, to *url.URL, header http.Header, m *wire.Message) (*http.Response, error) {
+	request := (&http.Request{Method: method, URL: to, Header: header, Host: header.Get("Host")}).WithContext(ctx)
+	if m != nil {
+		body := m.AppendTo(make([]byte, 0, sizeOf(m)))
+		header["Content-Type"] = []string{typeJSON}
+		// With these, net/http would repeat a request that may have arrived.
+		delete(header, "Idempotency-Key")
+		delete(header, "X-Idempotency-Key")
+		request.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(body)), nil }
+		request.Body, request.ContentLength = io.NopCloser(bytes.NewReader(body)), int64(len(body))
+	}
+	response, err := c.client.Do(request)
+	if err != nil {
+		return nil, networkError(err)
+	}
+	if response.StatusCode/100 != 2 {
+		defer func() { _ = response.Body.Close() }()
+		return nil, statusError(response, request)
+	}
+	return response, nil
+}
+
+// networkError drops the URL, which may hold a key, and marks what failed before anything was sent.
+func networkError(err error) error {
+	if failure, ok := errors.AsType[*url.Error](err); ok {
+		err = failure.Err
+	}
+	operation, isNetwork := errors.AsType[*net.OpError](err)
+	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
+	if untrusted || errors.Is(err, http.ErrSchemeMismatch) || isNetwork && (operation.Op == "dial" || operation.Op == "proxyconnect") {
+		return &NotSentError{err}
+	}
+	return err
+}
+
+func statusError(response *http.Response, asked *http.Request) *StatusError {
+	failure := &StatusError{Status: response.StatusCode, Header: response.Header}
+	if to, err := response.Location(); err == nil && response.StatusCode/100 == 3 {
+		failure.Body = fmt.Sprintf("it redirects to %s%s; if that is the server, set url to it", originOf(to), to.EscapedPath())
+		return failure
+	}
+	body, _ := io.ReadAll(io.LimitReader(response.Body, maxErrorBody))
+	if isEventStream(response.Header.Get("Content-Type")) {
+		events := newEventReader(bytes.NewReader(body), maxErrorBody, cursor{})
+		if _, data, err := events.read(); err == nil {
+			body = data
+		}
+		events.release()
+	}
+	body = withoutSecrets(body, asked)
+	if value, err := wire.Validate(body); err == nil && value.Get("error", "code").IsNumber() {
+		failure.RPC = wire.DecodeError(value.Get("error").Compact())
+	} else {
+		failure.Body = excerpt(body)
+	}
+	return failure
+}
+
+// withoutSecrets blanks the token and the query in an error page that repeats them.
+func withoutSecrets(body []byte, asked *http.Request) []byte {
+	secrets := []string{bearerOf(asked)}
+	for pair := range strings.SplitSeq(asked.URL.RawQuery, "&") {
+		name, value, _ := strings.Cut(pair, "=")
+		secrets = append(secrets, cmp.Or(value, name))
+	}
+	// A short value is no key, and blanking it could mangle the text.
+	secrets = slices.DeleteFunc(secrets, func(secret string) bool { return len(secret) < 6 })
+	if value, err := wire.Validate(body); err == nil {
+		return redact.New(secrets...).JSON(value)
+	}
+	return []byte(redact.New(secrets...).Text(string(body)))
+}
+
+// excerpt makes the start of a body fit for one line of a terminal.
+func excerpt(body []byte) string {
+	words := strings.FieldsFunc(string(body[:min(len(body), maxErrorExcerpt)]), func(r rune) bool { return r <= ' ' || r >= 0x7F && r <= 0xA0 })
+	return strings.ToValidUTF8(strings.Join(words, " "), "")
+}
+
+// openEvents asks for an event stream with GET.
+func (c *httpClient) openEvents(ctx context.Context, header http.Header) (io.ReadCloser, error) {
+	response, err := c.do(ctx, http.MethodGet, c.url, header, nil)
+	if err != nil {
+		return nil, err
+	}
+	if contentType := response.Header.Get("Content-Type"); !isEventStream(contentType) {
+		_ = response.Body.Close()
+		return nil, fmt.Errorf("%w but %q; check that url is the server's MCP endpoint", errNotEvents, contentType)
+	}
+	return response.Body, nil
+}
+
+var errNotEvents = errors.New("the answer is not an event stream")
+
+// sessionLost reports whether err is how servers refuse a session that they do not know.
+func sessionLost(err error) bool {
+	failure, ok := errors.AsType[*StatusError](err)
+	if !ok || failure.Status != http.StatusBadRequest {
+		return ok && failure.Status == http.StatusNotFound
+	}
+	// The spec says 404, but servers copied from the SDKs' examples say one of these.
+	text := strings.ToLower(failure.Error())
+	for phrase := range strings.SplitSeq("no valid session,invalid session,invalid or missing session,session not found,"+
+		"unknown session,session expired,server not initialized,no transport found", ",") {
+		if strings.Contains(text, phrase) {
+			return true
+		}
+	}
+	return false
+}

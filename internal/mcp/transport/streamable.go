@@ -1,0 +1,225 @@
+package transport
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/maitre-mcp/maitre/internal/mcp/wire"
+)
+
+const (
+	acceptBoth     = typeJSON + ", " + typeEvents
+	trustedReply   = 64 << 20 // a Content-Length from a configured server that is taken at its word
+	deleteWait     = time.Second
+	maxResumeFails = 3
+)
+
+// An HTTPLink is a Link over Streamable HTTP, for either era.
+type HTTPLink struct {
+	http     *httpClient
+	receiver Receiver
+	lost     sync.Once
+
+	mu            sync.Mutex
+	session       string
+	revision      wire.Revision
+	stopListening context.CancelFunc
+}
+
+// NewHTTPLink makes a link to options.URL. It connects at the first Send.
+func NewHTTPLink(options HTTPOptions, r Receiver) *HTTPLink {
+	return &HTTPLink{http: newHTTPClient(options), receiver: r}
+}
+
+// SetRevision sets the version header of later messages, unless Send is given one.
+func (l *HTTPLink) SetRevision(revision wire.Revision) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.revision = revision
+}
+
+func (l *HTTPLink) headers(accept string, extra http.Header) http.Header {
+	header := l.http.headers(accept, extra)
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.revision != "" && extra[wire.HeaderVersion] == nil {
+		header[wire.HeaderVersion] = []string{string(l.revision)}
+	}
+	if l.session != "" && !isModern(header) {
+		header[wire.HeaderSession] = []string{l.session}
+	}
+	return header
+}
+
+func isModern(header http.Header) bool { return wire.Revision(header.Get(wire.HeaderVersion)).Modern() }
+
+// Send implements Link. If a request's own reply is malformed or too large,
+// that is Send's error, and the Receiver hears nothing of it.
+func (l *HTTPLink) Send(ctx context.Context, m *wire.Message, extra http.Header) error {
+	x, err := l.http.begin(ctx)
+	if err != nil {
+		return err
+	}
+	unfinished, err := l.post(x.ctx, m, extra)
+	if unfinished != nil {
+		l.http.endAfterBody(x, unfinished)
+		return err
+	}
+	if err != nil && x.ctx.Err() != nil {
+		if err = ctx.Err(); err == nil {
+			err = ErrOutboxClosed
+		}
+	}
+	l.http.end(x)
+	return err
+}
+
+// post returns the response's body if it has served its purpose but not yet ended.
+func (l *HTTPLink) post(ctx context.Context, m *wire.Message, extra http.Header) (io.ReadCloser, error) {
+	header := l.headers(acceptBoth, extra)
+	if m.Method == wire.Initialize {
+		delete(header, wire.HeaderSession)
+		if extra[wire.HeaderVersion] == nil {
+			delete(header, wire.HeaderVersion)
+		}
+	}
+	response, err := l.http.do(ctx, http.MethodPost, l.http.url, header, m)
+	if err != nil {
+		if header[wire.HeaderSession] != nil && sessionLost(err) {
+			return nil, ErrSessionLost
+		}
+		return nil, err
+	}
+	if m.Method == wire.Initialize {
+		l.mu.Lock()
+		l.session = response.Header.Get(wire.HeaderSession)
+		l.mu.Unlock()
+	}
+	if !m.IsRequest() && response.ContentLength != 0 {
+		return response.Body, nil
+	}
+	call := &awaited{Receiver: l.receiver, id: m.ID}
+	if m.IsRequest() && isEventStream(response.Header.Get("Content-Type")) {
+		return l.follow(ctx, response.Body, call, !isModern(header))
+	}
+	defer func() { _ = response.Body.Close() }()
+	if !m.IsRequest() {
+		return nil, nil
+	}
+	return nil, l.readReply(response, call)
+}
+
+func (l *HTTPLink) readReply(response *http.Response, call *awaited) error {
+	body, err := readAll(response.Body, response.ContentLength, trustedReply, l.http.limit)
+	if err != nil {
+		return fmt.Errorf("reading the reply: %w", err)
+	}
+	if body = bytes.TrimPrefix(body, []byte(byteOrderMark)); len(body) > 0 {
+		deliver(call, body, call.id)
+	}
+	if !call.answered {
+		return fmt.Errorf("the server answered HTTP %d (%q) with no reply to the request; check that url is its MCP endpoint",
+			response.StatusCode, response.Header.Get("Content-Type"))
+	}
+	return call.err
+}
+
+// follow reads a request's stream up to the reply, resuming it where the server allows.
+func (l *HTTPLink) follow(ctx context.Context, body io.ReadCloser, call *awaited, resumable bool) (io.ReadCloser, error) {
+	for at := (cursor{}); ; {
+		events := newEventReader(body, l.http.limit, at)
+		var err error
+		for err == nil && !call.answered {
+			err = events.relay(call, call.id)
+		}
+		ended := events.err != nil
+		at = events.cursor
+		events.release()
+		if !ended {
+			return body, call.err
+		}
+		_ = body.Close()
+		if call.answered {
+			return nil, call.err
+		}
+		if !resumable || at.lastID == "" {
+			return nil, fmt.Errorf("the server's stream ended before its reply: %w", err)
+		}
+		if body, err = l.resume(ctx, at); err != nil {
+			// Only the text is kept: the call may have run, so this must not pass for "never sent".
+			return nil, errors.New("the server's stream ended before its reply, and could not be resumed: " + err.Error())
+		}
+	}
+}
+
+func (l *HTTPLink) resume(ctx context.Context, at cursor) (body io.ReadCloser, err error) {
+	for failures := range maxResumeFails {
+		if !sleep(ctx, at.delay(failures)) {
+			return nil, ctx.Err()
+		}
+		if body, err = l.openEvents(ctx, at); err == nil || isRefusal(err) {
+			break
+		}
+	}
+	return body, err
+}
+
+// Close implements Link. It tells the server that the session is over, without waiting long.
+func (l *HTTPLink) Close() {
+	l.http.close()
+	header := l.headers(acceptBoth, nil)
+	l.mu.Lock()
+	l.session = ""
+	l.mu.Unlock()
+	if header[wire.HeaderSession] == nil || l.http.url == nil {
+		return
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), deleteWait)
+	defer cancel()
+	if response, err := l.http.do(ctx, http.MethodDelete, l.http.url, header, nil); err == nil {
+		_ = response.Body.Close()
+	}
+	l.http.close() // for the connection that this used
+}
+
+// awaited is a Receiver that watches one request's stream for its reply.
+type awaited struct {
+	Receiver
+	id       wire.Value
+	answered bool
+	err      error
+}
+
+// isReply also accepts a reply without an id: on this stream it can mean no other request.
+func (a *awaited) isReply(m *wire.Message) bool {
+	if !m.IsReply() {
+		return false
+	}
+	if bytes.Equal(m.ID, a.id) || !m.ID.IsSet() || a.id.IsString() && m.ID.Is(a.id.Text()) {
+		return true
+	}
+	got, isInt := m.ID.Int()
+	want, wantInt := a.id.Int()
+	return isInt && wantInt && got == want
+}
+
+func (a *awaited) Receive(m *wire.Message, during wire.Value) {
+	if a.isReply(m) {
+		m.ID, a.answered = a.id, true
+	}
+	a.Receiver.Receive(m, during)
+}
+
+func (a *awaited) Reject(partial *wire.Message, cause error) {
+	if a.isReply(partial) {
+		a.answered, a.err = true, fmt.Errorf("reading the reply: %w", cause)
+		return
+	}
+	a.Receiver.Reject(partial, cause)
+}

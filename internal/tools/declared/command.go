@@ -1,0 +1,110 @@
+package declared
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"strings"
+	"sync"
+
+	"github.com/maitre-mcp/maitre/internal/base/process"
+	"github.com/maitre-mcp/maitre/internal/config"
+)
+
+// stderrLines is how much of a failed command's stderr is shown.
+const stderrLines = 20
+
+// words fills an argument or a variable for each of all, and has guards judge the outcome.
+func (t *tool) words(template config.Template, all []values, guards ...guard) (words []string, err error) {
+	for _, v := range all {
+		for _, param := range template.Params() {
+			if strings.ContainsRune(textOf(v[param]), 0) {
+				return nil, fmt.Errorf("the argument %q holds a NUL character, which a command cannot be given; remove it", param)
+			}
+		}
+		word := v.finish(template, t.vouchesFor)
+		for _, g := range guards {
+			if err := word.judge(g); err != nil {
+				return nil, err
+			}
+		}
+		words = append(words, word.text)
+	}
+	return words, nil
+}
+
+func (t *tool) spec(v values) (process.Spec, error) {
+	spec := process.Spec{Command: t.Command[0], Dir: t.Cwd, Env: map[string]string{}}
+	guards := []guard{asOption, asPath}
+	for _, word := range t.Command[1:] {
+		template := config.ParseTemplate(word)
+		args, err := t.words(template, v.each(template), guards...)
+		if err != nil {
+			return spec, err
+		}
+		spec.Args = append(spec.Args, args...)
+		if word == "--" {
+			guards = []guard{asPath}
+		}
+	}
+	for name, text := range t.Env {
+		if template := config.ParseTemplate(text); !v.lacks(template) {
+			words, err := t.words(template, []values{v}, asPath)
+			if err != nil {
+				return spec, err
+			}
+			spec.Env[name] = words[0]
+		}
+	}
+	return spec, nil
+}
+
+func (t *tool) stdin(v values) string {
+	if t.Stdin.IsString() {
+		return v.text(config.ParseTemplate(t.Stdin.Text()))
+	}
+	return string(v.json(t.Stdin))
+}
+
+// runCommand returns once the command, and all that it started, has ended.
+func (l *Link) runCommand(ctx context.Context, t *tool, v values) ([]byte, error) {
+	spec, err := t.spec(v)
+	if err != nil {
+		return nil, err
+	}
+	select {
+	case l.slots <- struct{}{}:
+		defer func() { <-l.slots }()
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+	var mu sync.Mutex // a process that has left the group can write after the end
+	var complaints []string
+	spec.Stderr = func(line string) {
+		mu.Lock()
+		defer mu.Unlock()
+		complaints = append(complaints[max(0, len(complaints)+1-stderrLines):], line)
+	}
+	child, err := process.Start(spec)
+	if err != nil {
+		return nil, err
+	}
+	defer child.Stop()
+	defer context.AfterFunc(ctx, child.Terminate)()
+	go func() {
+		_, _ = io.WriteString(child.Stdin, t.stdin(v)) // a command need not read it
+		_ = child.Stdin.Close()
+	}()
+	output, err := l.collect(t, child.Stdout, "")
+	if err != nil {
+		child.Terminate()
+		_, _ = io.Copy(io.Discard, child.Stdout) // to its end, which closes it
+		return output, err
+	}
+	if <-child.Exited(); child.Succeeded() && ctx.Err() == nil {
+		return output, nil
+	}
+	mu.Lock()
+	defer mu.Unlock()
+	return output, fmt.Errorf("the command %w%s", child.ExitError(), strings.Join(append([]string{""}, complaints...), "\n"))
+}

@@ -1,0 +1,74 @@
+package declared
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/maitre-mcp/maitre/internal/config"
+	"github.com/maitre-mcp/maitre/internal/mcp/wire"
+)
+
+func isRequired(schema, name wire.Value) bool {
+	return slices.ContainsFunc(schema.Get("required").Items(), func(v wire.Value) bool { return v.Is(name.Text()) })
+}
+
+func definePrompt(p *config.OwnPrompt) wire.Value {
+	var arguments []wire.Value
+	schema := p.InputSchema()
+	for property := range schema.Get("properties").Members() {
+		arguments = append(arguments, wire.Object{}.Set("name", property.Key).
+			Set("description", optional(property.Value.Get("description").Text())).Set("required", wire.Bool(isRequired(schema, property.Key))).Encode())
+	}
+	return wire.Object{}.Set("name", wire.String(p.Name)).Set("title", optional(p.Title)).
+		Set("description", optional(p.Description)).Set("arguments", wire.Array(arguments...)).Encode()
+}
+
+func (l *Link) prompt(name wire.Value) *config.OwnPrompt {
+	for _, p := range l.server.Own.Prompts {
+		if name.Is(p.Name) {
+			return p
+		}
+	}
+	return nil
+}
+
+// choices returns an enum as texts, which is all that a prompt's arguments can be.
+func choices(property wire.Value) (texts []string) {
+	for _, item := range property.Get("enum").Items() {
+		texts = append(texts, textOf(item))
+	}
+	return texts
+}
+
+func (l *Link) getPrompt(params wire.Value) (wire.Value, error) {
+	p := l.prompt(params.Get("name"))
+	if p == nil {
+		return nil, wire.Errorf(wire.CodeInvalidParams, "unknown prompt %q", params.Get("name").Text())
+	}
+	// A client's form sends the fields that were left blank.
+	given := params.Get("arguments").MapMembers(func(_ string, value wire.Value) wire.Value { return optional(textOf(value)) })
+	schema := p.InputSchema()
+	v := valuesOf(schema, given)
+	for property := range schema.Get("properties").Members() {
+		name, allowed := property.Key.Text(), choices(property.Value)
+		if v[name] == nil && isRequired(schema, property.Key) {
+			return nil, wire.Errorf(wire.CodeInvalidParams, "the prompt %s needs the argument %q", p.Name, name)
+		}
+		if v[name] != nil && allowed != nil && !slices.Contains(allowed, textOf(v[name])) {
+			return nil, wire.Errorf(wire.CodeInvalidParams, "the argument %q must be one of %s", name, strings.Join(allowed, ", "))
+		}
+	}
+	message := wire.Value(`{"role":"user"}`).With("content", wire.TextBlock(v.text(config.ParseTemplate(p.Text))))
+	return wire.Object{}.Set("description", optional(p.Description)).Set("messages", wire.Array(message)).Encode(), nil
+}
+
+func (l *Link) complete(params wire.Value) wire.Value {
+	const most = 100 // the protocol's limit
+	var found []string
+	if p := l.prompt(params.Get("ref", "name")); p != nil {
+		typed := strings.ToLower(params.Get("argument", "value").Text())
+		found = slices.DeleteFunc(choices(p.InputSchema().Get("properties", params.Get("argument", "name").Text())),
+			func(choice string) bool { return !strings.HasPrefix(strings.ToLower(choice), typed) })
+	}
+	return wire.EmptyObject.With("completion", wire.EmptyObject.With("values", wire.Strings(found[:min(most, len(found))])).With("hasMore", wire.Bool(len(found) > most)))
+}

@@ -1,0 +1,125 @@
+package declared
+
+import (
+	"context"
+	"fmt"
+	"sync"
+
+	"github.com/maitre-mcp/maitre/internal/base/process"
+	"github.com/maitre-mcp/maitre/internal/config"
+	"github.com/maitre-mcp/maitre/internal/mcp/wire"
+	"github.com/maitre-mcp/maitre/internal/menu"
+)
+
+// A tool is a declaration with its schemas, which are compiled at the first call.
+type tool struct {
+	*config.OwnTool
+	schema        wire.Value // of its arguments, with its own patches
+	input, output func() menu.Checker
+}
+
+func newTool(declared *config.OwnTool) *tool {
+	t := &tool{OwnTool: declared, schema: declared.InputSchema()}
+	if t.Schema != nil {
+		t.schema = t.schema.MergePatch(t.Schema)
+	}
+	for _, rule := range t.Params {
+		if own := t.schema.Get("properties", rule.Key); own != nil && rule.Schema != nil {
+			t.schema = t.schema.WithPath([]string{"properties", rule.Key}, own.MergePatch(rule.Schema))
+		}
+	}
+	t.input = sync.OnceValue(func() menu.Checker { return menu.NewChecker(t.schema) })
+	t.output = sync.OnceValue(func() menu.Checker { return menu.NewChecker(t.OutputSchema()) })
+	return t
+}
+
+func (l *Link) define(t *tool) wire.Value {
+	definition := wire.Object{}.Set("name", wire.String(t.Key)).Set("title", optional(t.Title)).
+		Set("description", wire.String(t.Description)).Set("inputSchema", published(t.InputSchema())).
+		Set("outputSchema", structuredSchema(t.OutputSchema())).Set("annotations", t.Annotations)
+	// ChatGPT lets a widget call only the tools that say so, with or without a page of their own.
+	if l.widgets != nil || t.Visibility != nil || t.Invoking+t.Invoked != "" {
+		look := Look{Visibility: t.Visibility, Invoking: t.Invoking, Invoked: t.Invoked}
+		if look.Visibility == nil {
+			look.Visibility = []string{"model", "app"}
+		}
+		if w := widgetAt(l.widgets, t.Widget); w != nil {
+			look.Page = &w.Page
+		}
+		definition = definition.Set("_meta", look.Meta(Dialects...))
+	}
+	return definition.Encode()
+}
+
+// published leaves out "default: null", which only says that a parameter is optional.
+func published(schema wire.Value) wire.Value {
+	return schema.Update("properties", func(properties wire.Value) wire.Value {
+		return properties.MapMembers(func(_ string, property wire.Value) wire.Value {
+			if property.Get("default").IsSet() {
+				return property
+			}
+			return property.Without("default")
+		})
+	})
+}
+
+// call gives every failure as a result, which a model can read and act on.
+func (l *Link) call(ctx context.Context, t *tool, arguments wire.Value) wire.Value {
+	if t.Unusable != nil {
+		return l.failure(t.Unusable, "")
+	}
+	if err := t.checkSchemas(); err != nil {
+		return l.failure(err, "")
+	}
+	v, err := t.accept(arguments)
+	if err != nil {
+		return l.failure(err, "")
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, t.Timeout,
+		fmt.Errorf("the call was stopped after %v; raise tools.%s.timeout if it needs longer", t.Timeout, t.Key))
+	defer cancel()
+	run := l.runCommand
+	if t.URL != "" {
+		run = l.request
+	}
+	output, err := run(ctx, t, v)
+	if err != nil && ctx.Err() != nil {
+		err = context.Cause(ctx)
+	}
+	return l.result(t, output, err)
+}
+
+// checkSchemas keeps a slip in a schema from letting every value through.
+func (t *tool) checkSchemas() error {
+	if err := t.input().Err(); err != nil {
+		return fmt.Errorf("tools.%s.parameters is not a schema that can be checked: %w; correct it", t.Key, err)
+	}
+	if t.Output != nil && t.output().Err() != nil {
+		return fmt.Errorf("tools.%s.output is not a schema that can be checked: %w; correct it", t.Key, t.output().Err())
+	}
+	return nil
+}
+
+// Faults says what would make calls and reads fail, without running anything.
+func Faults(own *config.Own) (faults []error) {
+	for _, declared := range own.Tools {
+		if declared.Hide || declared.Unusable != nil { // the menu says why it withholds these
+			continue
+		}
+		if err := newTool(declared).checkSchemas(); err != nil {
+			faults = append(faults, err)
+		}
+		if declared.Command == nil {
+			continue
+		}
+		if _, err := process.Resolve(declared.Command[0], declared.Cwd, declared.Env); err != nil {
+			faults = append(faults, fmt.Errorf("tools.%s: %w", declared.Key, err))
+		}
+	}
+	for _, r := range own.Resources {
+		if _, err := readFile(r.File); err != nil {
+			faults = append(faults, fmt.Errorf("resources.%s: cannot read %s: %w; create the file or correct the path", r.Name, r.File, err))
+		}
+	}
+	return faults
+}

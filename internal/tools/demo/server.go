@@ -1,0 +1,105 @@
+package demo
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"io"
+
+	"github.com/maitre-mcp/maitre/internal/base/version"
+	"github.com/maitre-mcp/maitre/internal/mcp/wire"
+	"github.com/maitre-mcp/maitre/internal/tools/declared"
+)
+
+type server struct {
+	tasks    *taskList
+	dialects []declared.Dialect
+}
+
+// Serve runs the task board until in ends, with its widget in the given dialects.
+// It answers one request at a time, in the revisions that open with initialize.
+func Serve(in io.Reader, out io.Writer, dialects []declared.Dialect) error {
+	s := server{newTaskList(), dialects}
+	lines := bufio.NewReader(in)
+	for {
+		line, readErr := lines.ReadBytes('\n')
+		if reply := s.answer(line); reply != nil {
+			if _, err := out.Write(append(reply.AppendTo(nil), '\n')); err != nil {
+				return err
+			}
+		}
+		if errors.Is(readErr, io.EOF) {
+			return nil
+		}
+		if readErr != nil {
+			return readErr
+		}
+	}
+}
+
+// answer returns the reply to one line, or nil if it needs none.
+func (s server) answer(line []byte) *wire.Message {
+	if len(bytes.TrimSpace(line)) == 0 {
+		return nil
+	}
+	m, err := wire.Parse(line)
+	if err != nil {
+		return wire.Failure(m.ID, err)
+	}
+	if !m.IsRequest() {
+		return nil
+	}
+	result, err := s.handle(m.Method, m.Params)
+	if err != nil {
+		return wire.Failure(m.ID, err)
+	}
+	return wire.Success(m.ID, result)
+}
+
+func (s server) handle(method string, params wire.Value) (wire.Value, error) {
+	switch method {
+	case wire.Initialize:
+		return greeting(wire.Revision(params.Get("protocolVersion").Text())), nil
+	case wire.Ping:
+		return wire.EmptyObject, nil
+	case wire.ToolsList:
+		return wire.EmptyObject.With("tools", tools(s.dialects)), nil
+	case wire.ToolsCall:
+		return s.tasks.call(params.Get("name").Text(), params.Get("arguments"))
+	case wire.PromptsList:
+		return wire.Value(promptList), nil
+	case wire.PromptsGet:
+		if name := params.Get("name"); !name.Is("plan_day") {
+			return nil, wire.Errorf(wire.CodeInvalidParams, "unknown prompt %q", name.Text())
+		}
+		return planDay(params.Get("arguments")), nil
+	case wire.ResourcesList:
+		var pages []wire.Value
+		for _, d := range s.dialects {
+			pages = append(pages, board(d).Entry(d))
+		}
+		return wire.EmptyObject.With("resources", wire.Array(pages...)), nil
+	case wire.TemplatesList:
+		return wire.EmptyObject.With("resourceTemplates", wire.EmptyArray), nil
+	case wire.ResourcesRead:
+		for _, d := range s.dialects {
+			if page := board(d); params.Get("uri").Is(page.URIIn(d)) {
+				return page.Read(d), nil
+			}
+		}
+		return nil, wire.Errorf(wire.CodeResourceNotFound, "unknown resource %q", params.Get("uri").Text())
+	}
+	return nil, wire.Errorf(wire.CodeMethodNotFound, "unknown method %q", method)
+}
+
+func greeting(revision wire.Revision) wire.Value {
+	if !revision.Known() || revision.Modern() {
+		revision = wire.LatestLegacy
+	}
+	return wire.Object{}.
+		Set("protocolVersion", wire.String(string(revision))).
+		Set("capabilities", wire.Value(`{"tools":{},"prompts":{},"resources":{}}`)).
+		Set("serverInfo", wire.Value(`{"name":"maitre-demo-tasks"}`).With("version", wire.String(version.String()))).
+		Set("instructions", wire.String("A personal task list. Before adding a task, check with list_tasks that it is not there already.")).
+		Encode()
+}

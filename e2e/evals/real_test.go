@@ -8,7 +8,7 @@ import (
 	"github.com/maitre-mcp/maitre/e2e/testenv"
 )
 
-// The figures of docs/eval.md come from longer runs. This shows that a real server and model take what maitre sends.
+// The figures of docs/tune.md come from longer runs. This shows that a real server and model take what maitre sends.
 func TestARealModelThroughBothAPIs(t *testing.T) {
 	url := testenv.ChatModel(t)
 	p := newProject(t, "", takesLongest)

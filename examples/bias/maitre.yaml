@@ -1,4 +1,4 @@
-# The model behind the bias figures in docs/eval.md. `make model` serves it.
+# The model behind the bias figures in docs/tune.md. `make model` serves it.
 models:
   small:
     url: ${SMALL_URL:-http://127.0.0.1:8080/v1}

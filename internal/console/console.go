@@ -2,7 +2,7 @@
 // that use it, which are built from web/ and embedded.
 //
 // It changes curation only by editing the config file, and calls tools through
-// the same steps as any client. docs/console-api.md describes each route.
+// the same steps as any client. docs/console.md describes each route.
 package console
 
 import (

@@ -20,7 +20,7 @@ const (
 	KindUnused       = "unused"
 )
 
-// Below these, a pattern may well be chance. docs/stats.md states them.
+// Below these, a pattern may well be chance. docs/monitoring.md states them.
 const (
 	minCallsForUnused = 50  // to any tool
 	minCalls          = 10  // to the tool, or to each of its wordings

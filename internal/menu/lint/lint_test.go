@@ -160,12 +160,12 @@ func expect(t *testing.T, name, got string) {
 }
 
 func TestEveryRuleIsInTheManual(t *testing.T) {
-	page, err := os.ReadFile("../../../docs/lint.md")
+	page, err := os.ReadFile("../../../docs/curation.md")
 	if err != nil {
 		t.Fatal(err)
 	}
 	if i := slices.IndexFunc(lint.Rules(), func(r lint.Rule) bool { return !strings.Contains(string(page), "| `"+r.Name+"` |") }); i >= 0 {
-		t.Errorf("docs/lint.md lacks %s", lint.Rules()[i].Name)
+		t.Errorf("docs/curation.md lacks %s", lint.Rules()[i].Name)
 	}
 }
 

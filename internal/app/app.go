@@ -31,6 +31,7 @@ type Options struct {
 	DataDir string
 	Profile string // if set, the only menu that is served
 	Logger  *slog.Logger
+	Dialer  upstream.Dialer // nil except in tests
 }
 
 // An App is one maitre. Its servers start with the first method that needs
@@ -103,6 +104,7 @@ func (a *App) start(mode upstream.Mode) *gateway.Gateway {
 			CacheDir: filepath.Join(a.options.DataDir, "catalogs"), Vet: a.pins.Vet, Calls: a.calls, Auth: a.auth, Search: a.search,
 			Approvals: approval.New(approval.Options{Store: a.store, Logger: a.options.Logger, Key: a.ConfigID, HasConsole: a.hasConsole}),
 			Replicas:  a.replicas,
+			Dialer:    a.options.Dialer,
 			Sample:    (&sampler{app: a}).sample,
 		}))
 	})

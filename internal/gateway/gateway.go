@@ -39,6 +39,7 @@ type Options struct {
 	Auth     *auth.Verifier    // nil lets everybody in
 	Search   *search.Service   // needed in search and code mode
 	Sample   upstream.Sampler  // needed by servers with sampling: MODEL
+	Dialer   upstream.Dialer   // nil except in tests
 	Logins   *oauth.Keeper     // nil logs in to nothing
 	Replicas *replica.Mesh     // nil for a maitre that is alone
 	// Approvals takes the confirmations that a client cannot ask for. If it is nil, such calls are refused.
@@ -85,7 +86,7 @@ func New(cfg *config.Config, options Options) *Gateway {
 	g.handle = g.assembleSteps()
 	g.pool = upstream.NewPool(cfg, upstream.Options{
 		Mode: options.Mode, Profile: options.Profile, CacheDir: options.CacheDir, Logger: options.Logger, Logins: options.Logins,
-		Changed: func(*upstream.Instance) { g.Invalidate() }, Repeated: g.announcer.repeat, Sample: options.Sample,
+		Changed: func(*upstream.Instance) { g.Invalidate() }, Repeated: g.announcer.repeat, Sample: options.Sample, Dialer: options.Dialer,
 	})
 	g.pool.Start()
 	go g.announce()

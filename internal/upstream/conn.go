@@ -54,6 +54,21 @@ type conn struct {
 	alarm alarm
 }
 
+// A Dialer takes the place of the operating system's processes and sockets.
+type Dialer interface {
+	http.RoundTripper
+	// DialStdio starts a stdio server, and returns the link to it and its process id.
+	DialStdio(spec process.Spec, limit int64, r transport.Receiver) (transport.Link, int, error)
+}
+
+func startProcess(spec process.Spec, limit int64, r transport.Receiver) (transport.Link, int, error) {
+	child, err := process.Start(spec)
+	if err != nil {
+		return nil, 0, err
+	}
+	return transport.NewStdioLink(child, limit, r), child.Pid(), nil
+}
+
 // dial starts the process or prepares the HTTP link. It sends nothing.
 func (in *Instance) dial(ctx context.Context, oldSSE bool) (*conn, error) {
 	c := &conn{
@@ -70,6 +85,10 @@ func (in *Instance) dial(ctx context.Context, oldSSE bool) (*conn, error) {
 	in.mu.Unlock()
 	server, limit := in.server(), in.maxMessageSize
 	options := transport.HTTPOptions{URL: server.URL, Header: in.fixedHeaders(), Limit: limit}
+	dialStdio := startProcess
+	if in.dialer != nil {
+		dialStdio, options.Client = in.dialer.DialStdio, &http.Client{Transport: in.dialer}
+	}
 	if c.account = in.account(); c.account != nil {
 		c.tokens.Credentials = c.account
 		options.Credentials, c.login = &c.tokens, c.account.Login(ctx)
@@ -81,14 +100,14 @@ func (in *Instance) dial(ctx context.Context, oldSSE bool) (*conn, error) {
 	case server.Own != nil:
 		c.link = declared.Dial(server, c)
 	case server.URL == "":
-		child, err := process.Start(process.Spec{
+		link, pid, err := dialStdio(process.Spec{
 			Command: server.Command, Args: server.Args, Env: in.environment(), Dir: server.Cwd,
 			InheritEnv: server.InheritEnv, Stderr: in.keepOutput,
-		})
+		}, limit, c)
 		if err != nil {
 			return nil, err
 		}
-		c.pid, c.link = child.Pid(), transport.NewStdioLink(child, limit, c)
+		c.pid, c.link = pid, link
 	case oldSSE || server.Transport == config.TransportSSE:
 		link, err := transport.DialSSE(ctx, options, c)
 		if err != nil {

@@ -62,6 +62,7 @@ type Instance struct {
 	changed        func(*Instance)            // told of each new catalog
 	repeated       func(*Instance, wire.List) // told of an announced change that changed nothing
 	sampler        Sampler
+	dialer         Dialer
 	logins         *oauth.Keeper
 	listOnly       bool              // stop once the catalog is known
 	quiet          bool              // whoever started it reports its failure

@@ -42,6 +42,8 @@ type Options struct {
 	Repeated func(*Instance, wire.List)
 	// Sample answers the servers that have sampling: MODEL.
 	Sample Sampler
+	// Dialer is nil except in tests that run their servers in memory.
+	Dialer Dialer
 }
 
 // A Pool owns every Instance. Close ends them all.
@@ -82,7 +84,7 @@ func (p *Pool) newInstance(settings *atomic.Pointer[config.Server]) *Instance {
 	in := &Instance{
 		settings: settings, lineage: strings.TrimPrefix(os.Getenv(LineageVariable)+"\n"+p.cfg.Path, "\n"),
 		maxMessageSize: p.cfg.MaxMessageSize, logger: p.options.Logger, changed: p.options.Changed,
-		repeated: p.options.Repeated, sampler: p.options.Sample, pulse: &p.pulse, logins: p.options.Logins,
+		repeated: p.options.Repeated, sampler: p.options.Sample, pulse: &p.pulse, logins: p.options.Logins, dialer: p.options.Dialer,
 		wake: make(chan struct{}, 1), moved: make(chan struct{}), state: Idle, since: time.Now(),
 		watchers: map[Topic]map[*Watcher]struct{}{},
 	}

@@ -55,7 +55,7 @@ func writeJSON(w http.ResponseWriter, status int, body any) {
 func (g *Gateway) Health() []upstream.Health { return g.pool.Health() }
 
 // Pulse grows whenever Health may have changed.
-func (g *Gateway) Pulse() int64 { return g.pool.Pulse() + g.Generation() }
+func (g *Gateway) Pulse() int64 { return g.pool.StatusVersion() + g.Generation() }
 
 // ClientName returns the name that a one-client gateway's client gave, once it has.
 func (g *Gateway) ClientName() string { return g.pool.Client() }

@@ -43,11 +43,11 @@ func (s *session) receiveNotice(m *wire.Message) {
 		s.receiveProgress(m.Params)
 	case wire.TaskStatus:
 		if in := s.snapshot().instance(s.clientTaskServer(m.Params.Get("taskId").Text())); in != nil {
-			in.Tell(s, m.Method, m.Params)
+			in.Notify(s, m.Method, m.Params)
 		}
 	case wire.RootsChanged:
 		for _, in := range s.snapshot().instances {
-			in.Tell(s, m.Method, m.Params)
+			in.Notify(s, m.Method, m.Params)
 		}
 	}
 }

@@ -129,7 +129,7 @@ func (r *request) setLevel(ctx context.Context) (wire.Value, error) {
 	r.session.peer.Store(&peer)
 	var all sync.WaitGroup
 	for _, in := range r.session.snapshot().instances {
-		all.Go(func() { in.WantLogs(ctx, peer.LogLevel) })
+		all.Go(func() { in.RequestLogLevel(ctx, peer.LogLevel) })
 	}
 	all.Wait()
 	return wire.EmptyObject, nil

@@ -64,7 +64,7 @@ func (s *session) own(in *upstream.Instance, peer bridge.Peer) (*upstream.Instan
 		return nil, errSessionEnded
 	}
 	if p.copies[in] == nil {
-		own, err := s.gateway.pool.Private(in, s, peer, s.user.Load(), func(*upstream.Instance) {
+		own, err := s.gateway.pool.Copy(in, upstream.Owner{User: s.user.Load(), Client: s, Peer: peer}, func(*upstream.Instance) {
 			p.menus.drop()
 			s.gateway.announcer.poke()
 		})
@@ -110,7 +110,7 @@ func (r *request) reach(ctx context.Context, server string) (*upstream.Instance,
 		return nil, err
 	}
 	if r.message.Method != wire.Listen { // which has no end, and follows a reload by itself
-		in.Hold()
+		in.BeginCall()
 		r.holds = append(r.holds, in)
 	}
 	r.turn.queueFor(server)
@@ -123,6 +123,6 @@ func (r *request) reach(ctx context.Context, server string) (*upstream.Instance,
 
 func (r *request) releaseServers() {
 	for _, in := range r.holds {
-		in.LetGo()
+		in.EndCall()
 	}
 }

@@ -110,7 +110,7 @@ func (r *request) instanceFor(in *upstream.Instance) (*upstream.Instance, error)
 	if err != nil {
 		return nil, err
 	}
-	switch fits, err := in.SpeaksFor(r.user); {
+	switch fits, err := in.MatchesClaims(r.user); {
 	case err != nil:
 		return nil, err
 	case !fits:

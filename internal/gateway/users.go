@@ -60,7 +60,7 @@ func (a *account) use(server string, user *auth.Identity) (*upstream.Instance, e
 		return nil, nil
 	}
 	c := a.copies[server]
-	if fits, err := c.in.SpeaksFor(user); !fits {
+	if fits, err := c.in.MatchesClaims(user); !fits {
 		return nil, err
 	}
 	c.touch()
@@ -99,7 +99,7 @@ func (g *Gateway) startUserCopy(server string, user *auth.Identity, changed func
 		return nil, &upstream.Failure{Server: server, Reason: "its config has just changed; try again"}
 	}
 	start := func() (*upstream.Instance, error) {
-		return g.pool.ForUser(base, user, func(*upstream.Instance) { g.dropViews(a) })
+		return g.pool.Copy(base, upstream.Owner{User: user}, func(*upstream.Instance) { g.dropViews(a) })
 	}
 	in, err := start()
 	if full, ok := errors.AsType[*upstream.FullError](err); ok && g.evictUserCopy(full.Processes, changed) {

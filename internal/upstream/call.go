@@ -13,14 +13,14 @@ import (
 // Call sends a client's request and waits for the result. The error is the
 // server's own as a *wire.Error, a *Failure, or the cause that ended ctx.
 func (in *Instance) Call(ctx context.Context, request *Request) (Reply, error) {
-	in.Hold()
-	defer in.LetGo()
+	in.BeginCall()
+	defer in.EndCall()
 	c, err := in.acquire(ctx)
 	if err != nil {
 		return Reply{}, err
 	}
 	if request.Peer.LogLevel != "" {
-		in.WantLogs(ctx, request.Peer.LogLevel)
+		in.RequestLogLevel(ctx, request.Peer.LogLevel)
 	}
 	revision := c.hello.revision
 	var reply *wire.Message

@@ -11,7 +11,7 @@ import (
 	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
 
-// PerUser reports whether each user needs a copy of their own, from Pool.ForUser.
+// PerUser reports whether each user needs a copy of their own, from Pool.Copy.
 func (in *Instance) PerUser() bool {
 	return in.listOnly && in.server().Instances == config.InstancesUser
 }
@@ -20,8 +20,10 @@ func (in *Instance) PerUser() bool {
 // share or that only reads the lists, and for a caller who has not signed in.
 func (in *Instance) User() *auth.Identity { return in.user }
 
-// IsUsersCopy reports whether it came from Pool.ForUser.
-func (in *Instance) IsUsersCopy() bool { return in.forUser }
+// IsUsersCopy reports whether it is a copy for all of one user's sessions.
+func (in *Instance) IsUsersCopy() bool { return in.owner != nil && in.owner.Client == nil }
+
+func (in *Instance) isSessionsCopy() bool { return in.owner != nil && in.owner.Client != nil }
 
 // IsRemote reports whether the server is reached at a URL, where it may offer each user something else.
 func (in *Instance) IsRemote() bool { return in.server().URL != "" }
@@ -29,13 +31,13 @@ func (in *Instance) IsRemote() bool { return in.server().URL != "" }
 // InUse reports whether a call is open or a client has a subscription.
 func (in *Instance) InUse() bool { return in.active.Load() > 0 || len(in.topics()) > 0 }
 
-func (in *Instance) isCopy() bool { return in.private || in.forUser }
+func (in *Instance) isCopy() bool { return in.owner != nil }
 
-func (in *Instance) takesProcessSlot() bool { return in.private || !in.IsRemote() }
+func (in *Instance) takesProcessSlot() bool { return in.isSessionsCopy() || !in.IsRemote() }
 
 // renewsAs reports whether a copy has subscriptions that a copy of base can carry on.
 func (in *Instance) renewsAs(base *Instance) bool {
-	return base != nil && base.listOnly && base.PerUser() == in.forUser && len(in.topics()) > 0 &&
+	return base != nil && base.listOnly && base.PerUser() == in.IsUsersCopy() && len(in.topics()) > 0 &&
 		maps.Equal(in.server().ClaimHeaders, base.server().ClaimHeaders)
 }
 
@@ -46,32 +48,34 @@ func (in *Instance) startedFor() string {
 	return in.intro.Load().clientName()
 }
 
-// Private starts a copy of a server for one client, who must Release it.
-func (p *Pool) Private(base *Instance, client Channel, peer bridge.Peer, user *auth.Identity, changed func(*Instance)) (*Instance, error) {
-	return p.startCopy(base, introduction{client, peer}, user, changed)
+// An Owner is whom a copy of a server is started for: one session or, if Client is nil, all of one user's sessions.
+type Owner struct {
+	User   *auth.Identity // nil for a caller who has not signed in
+	Client Channel
+	Peer   bridge.Peer // Client's revision and capabilities
 }
 
-// ForUser starts a copy of a server that one user's clients share. The caller must Release it.
-func (p *Pool) ForUser(base *Instance, user *auth.Identity, changed func(*Instance)) (*Instance, error) {
-	return p.startCopy(base, introduction{peer: bridge.Peer{Revision: wire.LatestLegacy, Capabilities: bridge.Everything}}, user, changed)
-}
-
-func (p *Pool) startCopy(base *Instance, intro introduction, user *auth.Identity, changed func(*Instance)) (*Instance, error) {
-	claimed, err := base.claimedHeaders(user)
+// Copy starts a copy of a server for one owner, who must Release it. changed is told
+// of each new catalog, and must not block. If a limit leaves no room, the error is a *FullError.
+func (p *Pool) Copy(base *Instance, owner Owner, changed func(*Instance)) (*Instance, error) {
+	if owner.Client == nil {
+		owner.Peer = bridge.Peer{Revision: wire.LatestLegacy, Capabilities: bridge.Everything}
+	}
+	claimed, err := base.claimedHeaders(owner.User)
 	if err != nil {
 		return nil, err
 	}
 	p.mu.Lock()
 	in := p.newInstance(base.settings)
-	in.changed, in.private, in.forUser = changed, intro.client != nil, intro.client == nil
-	in.user, in.claimed = user, claimed
+	in.changed, in.owner = changed, &owner
+	in.user, in.claimed = owner.User, claimed
 	err = p.findRoom(in)
 	p.mu.Unlock()
 	if err != nil {
 		in.stop()
 		return nil, err
 	}
-	in.introduce(intro.client, intro.peer)
+	in.introduce(owner.Client, owner.Peer)
 	in.Start()
 	return in, nil
 }
@@ -88,11 +92,11 @@ func (e *FullError) Unwrap() error { return e.Failure }
 // findRoom adds a copy to the pool, within the limits. p.mu is held.
 func (p *Pool) findRoom(in *Instance) error {
 	var processes, users int
-	for other := range p.private {
+	for other := range p.copies {
 		if other.takesProcessSlot() {
 			processes++
 		}
-		if other.forUser {
+		if other.IsUsersCopy() {
 			users++
 		}
 	}
@@ -100,18 +104,18 @@ func (p *Pool) findRoom(in *Instance) error {
 		return &FullError{&Failure{Server: in.Name(), Reason: fmt.Sprintf(format, limit)}, ofProcesses}
 	}
 	switch limits := p.cfg.Limits; {
-	case in.private && processes >= limits.Processes:
+	case in.isSessionsCopy() && processes >= limits.Processes:
 		return full(true, "%d servers are running for single sessions already; end a session, or raise limits.processes", limits.Processes)
 	case in.takesProcessSlot() && processes >= limits.Processes:
 		return full(true, "%d servers are running for single users already; try again in a minute, or raise limits.processes", limits.Processes)
-	case in.forUser && users >= limits.UserInstances:
+	case in.IsUsersCopy() && users >= limits.UserInstances:
 		return full(false, "%d instances serve single users already; try again in a minute, or raise limits.user_instances", limits.UserInstances)
 	}
 	p.exiting = slices.DeleteFunc(p.exiting, isClosed)
 	if in.takesProcessSlot() && processes+len(p.exiting) >= p.cfg.Limits.Processes {
 		in.after, p.exiting = p.exiting[0], p.exiting[1:]
 	}
-	p.private[in] = struct{}{}
+	p.copies[in] = struct{}{}
 	return nil
 }
 
@@ -133,9 +137,9 @@ func (in *Instance) claimedHeaders(user *auth.Identity) (map[string]string, erro
 	return headers, nil
 }
 
-// SpeaksFor reports whether the instance sends the headers that user's claims call for.
+// MatchesClaims reports whether the instance sends the headers that user's claims call for.
 // Its error says which claim is missing.
-func (in *Instance) SpeaksFor(user *auth.Identity) (bool, error) {
+func (in *Instance) MatchesClaims(user *auth.Identity) (bool, error) {
 	if user != nil && user == in.user {
 		return true, nil
 	}

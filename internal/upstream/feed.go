@@ -143,9 +143,9 @@ func (in *Instance) resume(ctx context.Context, c *conn) {
 	}
 }
 
-// WantLogs makes a legacy server log at this level, unless it already logs
+// RequestLogLevel makes a legacy server log at this level, unless it already logs
 // more. Each client's own level is applied where that client is attached.
-func (in *Instance) WantLogs(ctx context.Context, level string) {
+func (in *Instance) RequestLogLevel(ctx context.Context, level string) {
 	if in.introduction().client == nil && bridge.Severity(level) > bridge.Severity("info") {
 		level = "info" // others, who chose no level, keep getting what is usual
 	}

@@ -21,8 +21,8 @@ type Health struct {
 	Inert      bool // a saved list, or unusable: a restart cannot change it
 }
 
-// Pulse grows whenever a server changes its state or writes to stderr.
-func (p *Pool) Pulse() int64 { return p.pulse.Load() }
+// StatusVersion grows whenever a server changes its state or writes to stderr.
+func (p *Pool) StatusVersion() int64 { return p.pulse.Load() }
 
 // Client returns the name of the one client that the servers are for, once that is known.
 func (p *Pool) Client() string {
@@ -42,7 +42,7 @@ func (i *introduction) clientName() string {
 func (p *Pool) withCopies() (all []*Instance) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	copies := slices.SortedFunc(maps.Keys(p.private), func(a, b *Instance) int {
+	copies := slices.SortedFunc(maps.Keys(p.copies), func(a, b *Instance) int {
 		return strings.Compare(a.startedFor(), b.startedFor())
 	})
 	for _, base := range p.base {

@@ -67,8 +67,7 @@ type Instance struct {
 	listOnly       bool              // stop once the catalog is known
 	quiet          bool              // whoever started it reports its failure
 	manyClients    bool              // its pool serves them
-	private        bool              // started for one session
-	forUser        bool              // started for all of one user's sessions
+	owner          *Owner            // nil unless it is a copy
 	user           *auth.Identity    // whom a copy was started for, if that is known
 	claimed        map[string]string // the headers that their claims fill
 
@@ -221,11 +220,11 @@ func (in *Instance) Close() {
 	}
 }
 
-// Hold keeps a reload from stopping the instance until LetGo is called.
-func (in *Instance) Hold() { in.active.Add(1) }
+// BeginCall keeps a reload from stopping the instance until EndCall is called.
+func (in *Instance) BeginCall() { in.active.Add(1) }
 
-// LetGo ends a Hold.
-func (in *Instance) LetGo() { in.active.Add(-1) }
+// EndCall ends a BeginCall.
+func (in *Instance) EndCall() { in.active.Add(-1) }
 
 // retire is Close once the open calls have ended.
 func (in *Instance) retire() {

@@ -57,14 +57,14 @@ type Pool struct {
 	mu      sync.Mutex // covers all below
 	cfg     *config.Config
 	base    []*Instance // one for each enabled server, in the config's order
-	private map[*Instance]struct{}
+	copies  map[*Instance]struct{}
 	exiting []<-chan struct{} // one for each released process whose slot nobody has taken; closed at its exit
 	intro   *introduction
 }
 
 // NewPool prepares the config's servers. Nothing runs before Start.
 func NewPool(cfg *config.Config, options Options) *Pool {
-	p := &Pool{options: options, cfg: cfg, private: map[*Instance]struct{}{}}
+	p := &Pool{options: options, cfg: cfg, copies: map[*Instance]struct{}{}}
 	p.ctx, p.stop = context.WithCancel(context.Background())
 	for _, server := range p.wanted(cfg) {
 		p.base = append(p.base, p.newBase(server))
@@ -104,7 +104,7 @@ func (p *Pool) newBase(server *config.Server) *Instance {
 	return in
 }
 
-// PerSession reports whether each session needs a copy of its own, from Pool.Private.
+// PerSession reports whether each session needs a copy of its own, from Pool.Copy.
 func (in *Instance) PerSession() bool {
 	return in.listOnly && in.server().Instances == config.InstancesSession
 }
@@ -164,8 +164,8 @@ func (p *Pool) launch(in *Instance, intro introduction) {
 func (p *Pool) Release(in *Instance) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if _, held := p.private[in]; held && p.ctx.Err() == nil { // else Close has it
-		delete(p.private, in)
+	if _, held := p.copies[in]; held && p.ctx.Err() == nil { // else Close has it
+		delete(p.copies, in)
 		if gone := p.dismiss(in); in.takesProcessSlot() {
 			p.exiting = append(slices.DeleteFunc(p.exiting, isClosed), gone)
 		}
@@ -193,7 +193,7 @@ func (p *Pool) Close() {
 	for _, in := range p.base {
 		p.closing.Go(in.Close)
 	}
-	for in := range p.private {
+	for in := range p.copies {
 		p.closing.Go(in.Close)
 	}
 	p.mu.Unlock()

@@ -89,16 +89,15 @@ func (p *Pool) replace(old, in *Instance) {
 // client has subscriptions that must go on. Otherwise it releases it and returns nil.
 func (p *Pool) Renew(old, base *Instance) *Instance {
 	p.mu.Lock()
-	if _, held := p.private[old]; !held || p.ctx.Err() != nil || !old.renewsAs(base) {
+	if _, held := p.copies[old]; !held || p.ctx.Err() != nil || !old.renewsAs(base) {
 		p.mu.Unlock()
 		p.Release(old)
 		return nil
 	}
 	in := p.newInstance(base.settings)
-	in.changed, in.private, in.user = old.changed, old.private, old.user
-	in.forUser, in.claimed = old.forUser, old.claimed
-	delete(p.private, old)
-	p.private[in] = struct{}{}
+	in.changed, in.owner, in.user, in.claimed = old.changed, old.owner, old.user, old.claimed
+	delete(p.copies, old)
+	p.copies[in] = struct{}{}
 	p.replace(old, in)
 	p.mu.Unlock()
 	intro := old.introduction()

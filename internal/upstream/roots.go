@@ -139,8 +139,8 @@ func folder(p string) string {
 	return strings.TrimSuffix(p, "/") + "/"
 }
 
-// Tell gives a legacy server a notification from the client that has it to itself.
-func (in *Instance) Tell(client Channel, method string, params wire.Value) {
+// Notify gives a legacy server a notification from the client that has it to itself.
+func (in *Instance) Notify(client Channel, method string, params wire.Value) {
 	if c := in.live.Load(); c != nil && !c.hello.revision.Modern() && in.introduction().client == client {
 		c.post(&wire.Message{Method: method, Params: params})
 	}

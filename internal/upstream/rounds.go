@@ -18,7 +18,7 @@ const maxRounds = 32
 func (in *Instance) callModern(ctx context.Context, request *Request) (*wire.Message, error) {
 	request = request.with("task", nil)
 	// Roots and sampling must pass through here where the config has a say, and a private process ends with its call.
-	if (in.private || in.server().Roots != nil || in.samples()) && bridge.Asks(request.Method) {
+	if (in.isSessionsCopy() || in.server().Roots != nil || in.samples()) && bridge.Asks(request.Method) {
 		request = request.seenThrough()
 	}
 	if request.Direct || !bridge.Asks(request.Method) {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/maitre-mcp/maitre/internal/base/fsutil"
 	"github.com/maitre-mcp/maitre/internal/config"
 	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 	"github.com/maitre-mcp/maitre/internal/menu"
@@ -60,7 +61,7 @@ func (a *App) configText() (path string, text []byte, err error) {
 	if path = a.Config().Path; path == "" {
 		return "", nil, errors.New(`this maitre has no config file; make one with "maitre init"`)
 	}
-	if text, err = config.ReadNamedFile(path); err != nil {
+	if text, err = fsutil.ReadNamedFile(path); err != nil {
 		return "", nil, fmt.Errorf("cannot read the config: %w", err)
 	}
 	return path, text, nil

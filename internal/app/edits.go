@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/maitre-mcp/maitre/internal/base/fsutil"
 	"github.com/maitre-mcp/maitre/internal/config"
 	"github.com/maitre-mcp/maitre/internal/config/undo"
 	"github.com/maitre-mcp/maitre/internal/store"
@@ -36,7 +37,7 @@ func (a *App) readConfig() (*config.Change, error) {
 	if path == "" {
 		return &config.Change{}, nil
 	}
-	data, err := config.ReadNamedFile(path)
+	data, err := fsutil.ReadNamedFile(path)
 	return &config.Change{Path: path, Before: data, After: data}, err
 }
 
@@ -60,7 +61,7 @@ func planOn(change *config.Change, edits []config.Edit) (*Plan, error) {
 		return &Plan{edits, change, err}, nil
 	}
 	change.After = after
-	return &Plan{edits, change, config.CheckWritable(change.Path)}, nil
+	return &Plan{edits, change, fsutil.CheckWritable(change.Path)}, nil
 }
 
 // PlanRevert works out how to take back one edit of the history, and keep all others.
@@ -83,7 +84,7 @@ func (a *App) PlanRevert(ctx context.Context, id string) (*Plan, error) {
 	}
 	if old, ok := record.Restore(file); ok {
 		change.After = old
-		return &Plan{record.Inverse(file), change, config.CheckWritable(change.Path)}, nil
+		return &Plan{record.Inverse(file), change, fsutil.CheckWritable(change.Path)}, nil
 	}
 	return planOn(change, record.Inverse(file))
 }

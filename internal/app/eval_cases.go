@@ -7,7 +7,7 @@ import (
 	"io/fs"
 	"strings"
 
-	"github.com/maitre-mcp/maitre/internal/config"
+	"github.com/maitre-mcp/maitre/internal/base/fsutil"
 	"github.com/maitre-mcp/maitre/internal/eval/cases"
 	"github.com/maitre-mcp/maitre/internal/history/calllog"
 	"github.com/maitre-mcp/maitre/internal/mcp/wire"
@@ -17,7 +17,7 @@ import (
 // Cases returns the config's cases: none if their file is absent or empty.
 func (a *App) Cases() ([]cases.Case, error) {
 	path := a.Config().CasesPath()
-	if text, err := config.ReadText(path); path == "" || errors.Is(err, fs.ErrNotExist) || err == nil && strings.TrimSpace(text) == "" {
+	if text, err := fsutil.ReadText(path); path == "" || errors.Is(err, fs.ErrNotExist) || err == nil && strings.TrimSpace(text) == "" {
 		return nil, nil
 	}
 	return cases.Read(path)

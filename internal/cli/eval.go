@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/maitre-mcp/maitre/internal/app"
+	"github.com/maitre-mcp/maitre/internal/base/fsutil"
 	"github.com/maitre-mcp/maitre/internal/base/prose"
-	"github.com/maitre-mcp/maitre/internal/config"
 	"github.com/maitre-mcp/maitre/internal/eval"
 	"github.com/maitre-mcp/maitre/internal/eval/report"
 	"github.com/maitre-mcp/maitre/internal/llm"
@@ -58,7 +58,7 @@ func (f *runFlags) settings(a *app.App) (s eval.Settings, err error) {
 		return s, usagef("--shuffle takes case or run, not %q", f.shuffle)
 	}
 	if f.system != "" {
-		if s.System, err = config.ReadText(f.system); err != nil {
+		if s.System, err = fsutil.ReadText(f.system); err != nil {
 			return s, usagef("--system: %v", err)
 		}
 		s.System = strings.TrimSpace(strings.ReplaceAll(s.System, "\r\n", "\n"))
@@ -113,7 +113,7 @@ func checkOutput(flag, path string) error {
 	if path == "" {
 		return nil
 	}
-	if err := config.CheckWritable(path); err != nil {
+	if err := fsutil.CheckWritable(path); err != nil {
 		return usagef("%s: %v", flag, err)
 	}
 	return nil
@@ -132,7 +132,7 @@ func (f *runFlags) show(cmd *cobra.Command, outcome eval.Report) (err error) {
 		printf(cmd, "%s", reportText(outcome, lineWidth(cmd.OutOrStdout())))
 	}
 	if f.report != "" {
-		err = errors.Join(err, config.WriteFile(f.report, report.HTML(outcome), 0o644))
+		err = errors.Join(err, fsutil.WriteFile(f.report, report.HTML(outcome), 0o644))
 	}
 	return err
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/maitre-mcp/maitre/internal/base/fsutil"
 	"github.com/maitre-mcp/maitre/internal/config"
 	"github.com/maitre-mcp/maitre/internal/eval"
 	"github.com/maitre-mcp/maitre/internal/eval/cases"
@@ -41,7 +42,7 @@ type caseSource struct {
 
 func (f *caseFlags) source(cmd *cobra.Command, cfg *config.Config, m *eval.Menu, writer *llm.Client) (*caseSource, error) {
 	s := &caseSource{path: f.path}
-	if _, err := os.Stat(cfg.CasesPath()); f.path == "" && (!f.generate || err != nil && config.CheckWritable(cfg.CasesPath()) == nil) {
+	if _, err := os.Stat(cfg.CasesPath()); f.path == "" && (!f.generate || err != nil && fsutil.CheckWritable(cfg.CasesPath()) == nil) {
 		s.path = cfg.CasesPath()
 	}
 	_, missing := os.Stat(s.path)

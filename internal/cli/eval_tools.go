@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/maitre-mcp/maitre/internal/app"
+	"github.com/maitre-mcp/maitre/internal/base/fsutil"
 	"github.com/maitre-mcp/maitre/internal/base/prose"
-	"github.com/maitre-mcp/maitre/internal/config"
 	"github.com/maitre-mcp/maitre/internal/eval"
 	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
@@ -63,7 +63,7 @@ func (f *evalToolsFlags) withOther(ctx context.Context, cmd *cobra.Command, g *g
 	case "raw":
 		return use(subject.Raw())
 	}
-	text, _ := config.ReadText(f.compare) // loading it as a config says what is wrong
+	text, _ := fsutil.ReadText(f.compare) // loading it as a config says what is wrong
 	if saved, _ := wire.Validate([]byte(strings.TrimSpace(text))); saved.Get("tools").IsArray() {
 		return use(&eval.Menu{Label: filepath.Base(f.compare), Listed: saved.Get("tools").Items()})
 	}

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"sync"
 	"testing"
+
+	"github.com/maitre-mcp/maitre/internal/base/fsutil"
 )
 
 func must(t *testing.T, err error) {
@@ -36,7 +38,7 @@ func TestWriteKeepsLinkAndModeAndRefusesAStaleChange(t *testing.T) {
 	must(t, errors.Join(os.Chmod(file, 0o664), os.Symlink("dotfiles/m.yaml", link)))
 	first, stale := plan(t, link, edit("pins", `"block"`)), plan(t, link, edit("list_wait", `"1s"`))
 	must(t, first.Write())
-	equal(t, errors.Is(stale.Write(), ErrMovedOn), true)
+	equal(t, errors.Is(stale.Write(), fsutil.ErrChanged), true)
 	equal(t, contents(t, file), "pins: block\n")
 	entries, _ := os.ReadDir(filepath.Dir(file))
 	equal(t, len(entries), 1)
@@ -46,7 +48,7 @@ func TestWriteKeepsLinkAndModeAndRefusesAStaleChange(t *testing.T) {
 	must(t, err)
 	equal(t, cfg.Hash, Hash(first.After))
 
-	must(t, WriteFile(link, []byte("pins: warn\n"), 0o400))
+	must(t, fsutil.WriteFile(link, []byte("pins: warn\n"), 0o400))
 	mentions(t, plan(t, file, edit("pins", `"block"`)).Write(), "read-only")
 	equal(t, contents(t, file), "pins: warn\n")
 }
@@ -58,8 +60,8 @@ func TestRacingWritersLoseNoEdit(t *testing.T) {
 	var group sync.WaitGroup
 	for i := range writers {
 		group.Go(func() {
-			err := ErrMovedOn
-			for errors.Is(err, ErrMovedOn) {
+			err := fsutil.ErrChanged
+			for errors.Is(err, fsutil.ErrChanged) {
 				var change *Change
 				if change, err = Plan(path, []Edit{edit(fmt.Sprint("x-", i), "1")}); err == nil {
 					err = change.Write()

@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v4"
+
+	"github.com/maitre-mcp/maitre/internal/base/fsutil"
 )
 
 // clearWay returns text that means what the draft does, in which t's place is
@@ -69,7 +71,7 @@ func (l *layout) dropShadowed(parent *span, key string) string {
 
 // meaningOf returns what a YAML span says, aliases resolved.
 func meaningOf(s *span) *node {
-	reader := yamlReader{source: &source{report: &report{}}, budget: maxFileSize}
+	reader := yamlReader{source: &source{report: &report{}}, budget: fsutil.MaxSize}
 	return reader.convert(s.yaml, 0)
 }
 

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf16"
+
+	"github.com/maitre-mcp/maitre/internal/base/fsutil"
 )
 
 // An encoding is what plainText took out of a file, so that it can be put back.
@@ -16,9 +18,9 @@ type encoding struct {
 }
 
 func encodingOf(data []byte) *encoding {
-	e := &encoding{order: utf16Order(data), usual: "\n"}
+	e := &encoding{order: fsutil.UTF16Order(data), usual: "\n"}
 	if e.order != nil {
-		data = fromUTF16(data, e.order)
+		data = fsutil.FromUTF16(data, e.order)
 	}
 	text := strings.TrimLeft(string(data), "\ufeff")
 	e.bom = string(data[:len(data)-len(text)])

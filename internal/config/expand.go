@@ -5,6 +5,8 @@ import (
 	"os"
 	"slices"
 	"strings"
+
+	"github.com/maitre-mcp/maitre/internal/base/fsutil"
 )
 
 // A scope is what expansion knows and learns about one server, model, profile or own tool.
@@ -68,7 +70,7 @@ func (d *decoder) expand(text string, at Position, path string) string {
 func (d *decoder) lookup(name string) (string, bool) {
 	value, ok := os.LookupEnv(name)
 	if !ok && name == "HOME" { // Windows has none, and some clients remove it
-		value = HomeDir()
+		value = fsutil.HomeDir()
 		ok = value != ""
 	}
 	if d.scope != nil {

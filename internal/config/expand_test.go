@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/maitre-mcp/maitre/internal/base/fsutil"
 )
 
 func TestVariables(t *testing.T) {
@@ -89,7 +91,7 @@ func TestRedact(t *testing.T) {
 		for _, secret := range secrets {
 			equal(t, c.Server(name).Redact("<"+secret+">"), "<[redacted]>")
 		}
-		plain := "1 true production 4096 8080 /etc/key /srv/notes/2026/archive application/json Bearer " + HomeDir()
+		plain := "1 true production 4096 8080 /etc/key /srv/notes/2026/archive application/json Bearer " + fsutil.HomeDir()
 		equal(t, c.Server(name).Redact(plain), plain)
 	}
 }

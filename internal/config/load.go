@@ -4,18 +4,18 @@ import (
 	"path/filepath"
 	"reflect"
 
+	"github.com/maitre-mcp/maitre/internal/base/fsutil"
 	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
 
 const (
 	newestVersion = 1
-	maxFileSize   = 64 << 20
 	maxIncluded   = 64 << 20
 )
 
 // Load reads the config at path. Its error is an *Error.
 func Load(path string) (*Config, error) {
-	data, err := ReadFile(path)
+	data, err := fsutil.ReadFile(path)
 	if err != nil {
 		return nil, unreadable(path, err)
 	}

@@ -7,10 +7,11 @@ import (
 	"io/fs"
 	"net/url"
 	"os"
-	"os/user"
 	"path/filepath"
 	"runtime"
 	"strings"
+
+	"github.com/maitre-mcp/maitre/internal/base/fsutil"
 )
 
 // Find returns the config file to use: flag, else MAITRE_CONFIG, else maitre.yaml
@@ -18,7 +19,7 @@ import (
 // its error is an *Error that wraps fs.ErrNotExist.
 func Find(flag string, skipWorkingDir bool) (string, error) {
 	if named := cmp.Or(flag, os.Getenv("MAITRE_CONFIG")); named != "" {
-		return withHome(named), nil
+		return fsutil.ExpandHome(named), nil
 	}
 	folders := userConfigDirs()
 	if !skipWorkingDir {
@@ -49,11 +50,11 @@ func userConfigDirs() []string {
 	folders := []string{envDir("XDG_CONFIG_HOME")}
 	switch runtime.GOOS {
 	case "windows":
-		folders = append(folders, cmp.Or(envDir("APPDATA"), inHome("AppData/Roaming")))
+		folders = append(folders, cmp.Or(envDir("APPDATA"), fsutil.InHome("AppData/Roaming")))
 	case "darwin":
-		folders = append(folders, inHome("Library/Application Support"), inHome(".config"))
+		folders = append(folders, fsutil.InHome("Library/Application Support"), fsutil.InHome(".config"))
 	default:
-		folders[0] = cmp.Or(folders[0], inHome(".config"))
+		folders[0] = cmp.Or(folders[0], fsutil.InHome(".config"))
 	}
 	var own []string
 	for _, folder := range folders {
@@ -68,7 +69,7 @@ func userConfigDirs() []string {
 // MAITRE_DATA_DIR, else maitre in the user's state folder. It does not create it.
 func DataDir(flag string) (string, error) {
 	if named := cmp.Or(flag, os.Getenv("MAITRE_DATA_DIR")); named != "" {
-		dir, err := filepath.Abs(withHome(named))
+		dir, err := filepath.Abs(fsutil.ExpandHome(named))
 		if err != nil {
 			return "", fmt.Errorf("data folder %q: %w; give a full path", named, err)
 		}
@@ -78,11 +79,11 @@ func DataDir(flag string) (string, error) {
 	switch {
 	case state != "":
 	case runtime.GOOS == "windows":
-		state = cmp.Or(envDir("LOCALAPPDATA"), inHome("AppData/Local"))
+		state = cmp.Or(envDir("LOCALAPPDATA"), fsutil.InHome("AppData/Local"))
 	case runtime.GOOS == "darwin":
-		state = inHome("Library/Application Support")
+		state = fsutil.InHome("Library/Application Support")
 	default:
-		state = inHome(".local/state")
+		state = fsutil.InHome(".local/state")
 	}
 	if state == "" {
 		return "", errors.New("this user has no home folder to keep data in; name a folder with --data-dir DIR or MAITRE_DATA_DIR")
@@ -97,33 +98,8 @@ func envDir(name string) string {
 	return ""
 }
 
-// HomeDir returns the user's folder, or "". It asks the system when a client has stripped the environment.
-func HomeDir() string {
-	if home, err := os.UserHomeDir(); err == nil {
-		return home
-	}
-	if u, err := user.Current(); err == nil {
-		return u.HomeDir
-	}
-	return ""
-}
-
-func inHome(path string) string {
-	if home := HomeDir(); home != "" {
-		return filepath.Join(home, path)
-	}
-	return ""
-}
-
-func withHome(path string) string {
-	if path == "~" || strings.HasPrefix(path, "~/") || strings.HasPrefix(path, `~\`) {
-		return cmp.Or(inHome(path[1:]), path)
-	}
-	return path
-}
-
 func absolute(dir, path string) string {
-	if path = withHome(path); filepath.IsAbs(path) {
+	if path = fsutil.ExpandHome(path); filepath.IsAbs(path) {
 		return filepath.Clean(path)
 	}
 	return filepath.Join(dir, path)

@@ -2,13 +2,12 @@ package config
 
 import (
 	"bytes"
-	"encoding/binary"
-	"errors"
 	"path/filepath"
 	"slices"
 	"strings"
-	"unicode/utf16"
 	"unicode/utf8"
+
+	"github.com/maitre-mcp/maitre/internal/base/fsutil"
 )
 
 type format int
@@ -37,8 +36,9 @@ type source struct {
 
 // read returns the file's tree, which is a map, or nil after reporting a fault.
 func (s *source) read(data []byte) *node {
-	var err error
-	if s.text, err = plainText(data); err != nil {
+	text, err := fsutil.Text(data)
+	s.text = []byte(text)
+	if err != nil {
 		s.fail(s.position(len(s.text)), "", "%v", err)
 		return nil
 	}
@@ -89,45 +89,6 @@ func formatOf(name string, text []byte) format {
 		return tomlFormat
 	}
 	return yamlFormat
-}
-
-// plainText undoes what editors add: a BOM, UTF-16, CRLF. With an error it
-// returns the text before the fault.
-func plainText(data []byte) ([]byte, error) {
-	if order := utf16Order(data); order != nil {
-		data = fromUTF16(data, order)
-	}
-	data = bytes.TrimLeft(data, "\ufeff")
-	data = bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n"))
-	data = bytes.ReplaceAll(data, []byte("\r"), []byte("\n"))
-	for i := 0; i < len(data); {
-		r, size := utf8.DecodeRune(data[i:])
-		if r == 0 || r == utf8.RuneError && size == 1 {
-			return data[:i], errors.New("the text is neither UTF-8 nor UTF-16; save the file as UTF-8")
-		}
-		i += size
-	}
-	return data, nil
-}
-
-// utf16Order returns nil for text that is not UTF-16.
-func utf16Order(data []byte) binary.ByteOrder {
-	switch {
-	case len(data) < 2:
-	case data[0] == 0xFF && data[1] == 0xFE, data[0] != 0 && data[1] == 0:
-		return binary.LittleEndian
-	case data[0] == 0xFE && data[1] == 0xFF, data[0] == 0 && data[1] != 0:
-		return binary.BigEndian
-	}
-	return nil
-}
-
-func fromUTF16(data []byte, order binary.ByteOrder) []byte {
-	units := make([]uint16, len(data)/2)
-	for i := range units {
-		units[i] = order.Uint16(data[2*i:])
-	}
-	return []byte(string(utf16.Decode(units)))
 }
 
 // position turns an offset in the text into a line and column.

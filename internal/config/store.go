@@ -5,6 +5,8 @@ import (
 	"net"
 	"net/url"
 	"strings"
+
+	"github.com/maitre-mcp/maitre/internal/base/fsutil"
 )
 
 // Replicas says how maitres that share a PostgreSQL store reach each other.
@@ -63,7 +65,7 @@ func (c *Config) storeSecrets() (list secrets) {
 // LoadStore returns the store of the config at path, whatever is wrong with its other keys.
 // A file that cannot be read or parsed names none, but one of a newer format is refused. Its error is an *Error.
 func LoadStore(path string) (string, error) {
-	data, err := ReadFile(path)
+	data, err := fsutil.ReadFile(path)
 	if err != nil {
 		return "", nil
 	}

@@ -8,6 +8,8 @@ import (
 	"maps"
 	"os"
 	"time"
+
+	"github.com/maitre-mcp/maitre/internal/base/fsutil"
 )
 
 // How often files are looked at, and how many further looks must find them the same.
@@ -30,7 +32,7 @@ func Watch(ctx context.Context, cfg *Config, changed func(*Config, error)) {
 		return
 	}
 	w := &watcher{path: cfg.Path, told: cfg.fingerprints(), files: map[string]*watchedFile{}}
-	w.text, _ = ReadFile(cfg.Path)
+	w.text, _ = fsutil.ReadFile(cfg.Path)
 	ticker := time.NewTicker(watchInterval)
 	defer ticker.Stop()
 	for {
@@ -65,7 +67,7 @@ func (w *watcher) poll() (*Config, error) {
 	if maps.Equal(w.seen, w.told) || w.looks < looksToSettle || w.looks < looksIfBlank && w.anyWentBlank() {
 		return nil, nil
 	}
-	text, err := ReadFile(w.path)
+	text, err := fsutil.ReadFile(w.path)
 	if fingerprint(text, err) != w.seen[w.path] {
 		return nil, nil
 	}
@@ -131,11 +133,11 @@ func (f *watchedFile) fingerprint(path string) string {
 		f.info = nil
 		return missingFile
 	}
-	touched, known := changeTime(path)
+	touched, known := fsutil.ChangeTime(path)
 	if f.info != nil && os.SameFile(info, f.info) && touched.Equal(f.touched) {
 		return f.last
 	}
-	data, err := ReadFile(path)
+	data, err := fsutil.ReadFile(path)
 	*f = watchedFile{touched: touched, last: fingerprint(data, err)}
 	if known && err == nil && time.Since(touched) > coarsestClock {
 		f.info = info
@@ -176,7 +178,7 @@ func isSpecial(path string) bool {
 
 // readInput reads a file that the config refers to, and notes it for Watch.
 func (d *decoder) readInput(path string) ([]byte, error) {
-	data, err := ReadFile(path)
+	data, err := fsutil.ReadFile(path)
 	if !isSpecial(path) {
 		if d.inputs == nil {
 			d.inputs = map[string]string{}
@@ -195,5 +197,5 @@ func (d *decoder) readInputText(path string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return PlainText(data)
+	return fsutil.Text(data)
 }

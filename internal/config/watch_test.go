@@ -9,6 +9,8 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"github.com/maitre-mcp/maitre/internal/base/fsutil"
 )
 
 // watching runs Watch on a fake clock. Its wait lets time pass and returns what was told meanwhile.
@@ -53,7 +55,7 @@ func TestWatchFollowsEveryWayOfSaving(t *testing.T) {
 		must(t, os.Chtimes(path, info.ModTime(), info.ModTime()))
 		equal(t, wait(soon), []string{"b"})
 
-		must(t, WriteFile(path, []byte(withCommand("c")), 0o600))
+		must(t, fsutil.WriteFile(path, []byte(withCommand("c")), 0o600))
 		equal(t, wait(soon), []string{"c"})
 
 		must(t, os.Remove(path))

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/maitre-mcp/maitre/internal/app"
+	"github.com/maitre-mcp/maitre/internal/base/fsutil"
 	"github.com/maitre-mcp/maitre/internal/config"
 	"github.com/maitre-mcp/maitre/internal/config/undo"
 	"github.com/maitre-mcp/maitre/internal/mcp/wire"
@@ -125,9 +126,9 @@ func (c *Console) applyEdits(r *http.Request) (any, error) {
 		return nil, err
 	}
 	if config.Hash(plan.Change.Before) != request.Hash {
-		return nil, withStatus(http.StatusPreconditionFailed, config.ErrMovedOn)
+		return nil, withStatus(http.StatusPreconditionFailed, fsutil.ErrChanged)
 	}
-	if err := c.app.WritePlan(plan); errors.Is(err, config.ErrMovedOn) {
+	if err := c.app.WritePlan(plan); errors.Is(err, fsutil.ErrChanged) {
 		return nil, withStatus(http.StatusPreconditionFailed, err)
 	} else if err != nil {
 		return nil, withStatus(http.StatusConflict, err)

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/maitre-mcp/maitre/internal/base/fsutil"
 	"github.com/maitre-mcp/maitre/internal/config"
 	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
@@ -127,7 +128,7 @@ func isRooted(path string) bool {
 func startingAt(dir, path string) string {
 	switch {
 	case path == "~" || strings.HasPrefix(path, "~/"):
-		return config.HomeDir() + path[1:]
+		return fsutil.HomeDir() + path[1:]
 	case filepath.VolumeName(path) != "" || os.IsPathSeparator(path[0]):
 		return path
 	}

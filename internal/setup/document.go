@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/maitre-mcp/maitre/internal/config"
+	"github.com/maitre-mcp/maitre/internal/base/fsutil"
 	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
 
@@ -54,7 +54,7 @@ func findMember(doc document, name string) (member, bool) {
 
 // readIfThere returns nil for a file that does not exist.
 func readIfThere(path string) ([]byte, error) {
-	data, err := config.ReadNamedFile(path)
+	data, err := fsutil.ReadNamedFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/lockedfile"
 
+	"github.com/maitre-mcp/maitre/internal/base/fsutil"
 	"github.com/maitre-mcp/maitre/internal/config"
 )
 
@@ -106,7 +107,7 @@ func (l *ledger) write(name string, data []byte) error {
 	if err := l.makeFolder(filepath.Dir(name)); err != nil {
 		return err
 	}
-	return config.WriteFile(l.path(name), data, ownerOnly)
+	return fsutil.WriteFile(l.path(name), data, ownerOnly)
 }
 
 // backUp keeps a file's content, and returns its name in the private folder.
@@ -140,7 +141,7 @@ func replace(path string, before, after []byte) error {
 		return err
 	}
 	err := (&config.Change{Path: path, Before: before, After: after}).Write()
-	if errors.Is(err, config.ErrMovedOn) {
+	if errors.Is(err, fsutil.ErrChanged) {
 		return fmt.Errorf("%s %w", path, errJustChanged)
 	}
 	return err

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/maitre-mcp/maitre/internal/base/fsutil"
 	"github.com/maitre-mcp/maitre/internal/config"
 	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
@@ -56,7 +57,7 @@ func (s *source) profileName() string {
 }
 
 func (s *source) read() error {
-	data, err := config.ReadNamedFile(s.file)
+	data, err := fsutil.ReadNamedFile(s.file)
 	if err != nil {
 		return err
 	}

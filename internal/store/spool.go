@@ -16,7 +16,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/maitre-mcp/maitre/internal/config"
+	"github.com/maitre-mcp/maitre/internal/base/fsutil"
 )
 
 const (
@@ -70,7 +70,7 @@ func (p *spool) keep(ctx context.Context, b *Batch) error {
 	}
 	p.added += int64(data.Len())
 	name := fmt.Sprintf("%020d-%s%s", time.Now().UnixNano(), rand.Text()[:8], b.kind())
-	return config.WriteFile(filepath.Join(p.dir, name), data.Bytes(), 0o600)
+	return fsutil.WriteFile(filepath.Join(p.dir, name), data.Bytes(), 0o600)
 }
 
 func (p *spool) store(ctx context.Context, b *Batch) error {

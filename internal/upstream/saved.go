@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/maitre-mcp/maitre/internal/base/fsutil"
 	"github.com/maitre-mcp/maitre/internal/config"
 	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 	"github.com/maitre-mcp/maitre/internal/menu"
@@ -75,7 +76,7 @@ func readCatalog(server, path string) (*menu.Catalog, error) {
 }
 
 func readJSON(path string) (wire.Value, error) {
-	text, err := config.ReadText(path) // PowerShell saves output as UTF-16
+	text, err := fsutil.ReadText(path) // PowerShell saves output as UTF-16
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
@@ -136,7 +137,7 @@ func (in *Instance) save() {
 	fields = fields.Set("checksum", wire.String(checksum(path, fields.Encode())))
 	err := os.MkdirAll(in.cacheDir, 0o700)
 	if err == nil {
-		err = config.WriteFile(path, fields.Encode(), 0o600)
+		err = fsutil.WriteFile(path, fields.Encode(), 0o600)
 	}
 	if err != nil {
 		in.warn("its tools could not be cached, so the next start will wait for it: " + err.Error())

@@ -8,7 +8,6 @@ import (
 	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
-	"sync"
 	"time"
 )
 
@@ -27,7 +26,6 @@ func Govern(ctx context.Context) {
 		return
 	}
 	defer debug.SetGCPercent(usualPercent)
-	forgetStartUp := sync.OnceFunc(unmapCode)
 	quiet := time.NewTimer(quietAfter)
 	defer quiet.Stop()
 	for collected := nextCollection(); ; collected = nextCollection() {
@@ -38,7 +36,6 @@ func Govern(ctx context.Context) {
 		case <-quiet.C:
 			debug.SetGCPercent(usualPercent)
 			Release()
-			forgetStartUp()
 		case <-ctx.Done():
 			return
 		}

@@ -27,7 +27,7 @@ func TestHeadroomLastsOnlyWhileBusy(t *testing.T) {
 	ctx, stop := context.WithCancel(t.Context())
 	defer stop()
 	go Govern(ctx)
-	for range 2 { // the second time, the code has been unmapped
+	for range 2 { // headroom comes back after a quiet spell
 		awaitPercent(t, mostPercent, runtime.GC)
 		awaitPercent(t, usualPercent, func() {})
 	}

@@ -10,7 +10,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/maitre-mcp/maitre/internal/config"
+	"github.com/maitre-mcp/maitre/internal/base/fsutil"
 )
 
 // installFolders lists where installers put programs, the user's own first.
@@ -50,4 +50,4 @@ func versionNumbers(name string) []int {
 }
 
 // systemVariables gives values for what a client may have stripped.
-func systemVariables() map[string]string { return map[string]string{"HOME": config.HomeDir()} }
+func systemVariables() map[string]string { return map[string]string{"HOME": fsutil.HomeDir()} }

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/maitre-mcp/maitre/internal/config"
+	"github.com/maitre-mcp/maitre/internal/base/fsutil"
 )
 
 const onWindows = runtime.GOOS == "windows"
@@ -23,7 +23,7 @@ func Resolve(command, dir string, env map[string]string) (string, error) {
 		return "", errors.New("the command is empty")
 	}
 	if rest, ok := strings.CutPrefix(filepath.ToSlash(command), "~/"); ok {
-		command = filepath.Join(config.HomeDir(), rest)
+		command = filepath.Join(fsutil.HomeDir(), rest)
 	}
 	if strings.Contains(filepath.ToSlash(command), "/") {
 		return resolvePath(command, dir, env)
@@ -99,7 +99,7 @@ func pathFolders(dir string, env map[string]string) []string {
 // usualFolders returns the install folders that exist and are not among known.
 func usualFolders(known []string) []string {
 	var folders []string
-	for _, folder := range installFolders(config.HomeDir()) {
+	for _, folder := range installFolders(fsutil.HomeDir()) {
 		if filepath.IsAbs(folder) && !slices.Contains(known, folder) && !slices.Contains(folders, folder) && isDir(folder) {
 			folders = append(folders, folder)
 		}

@@ -138,17 +138,13 @@ func (r *Record) Restore(f *File) (data []byte, ok bool) {
 	return applySplices(f.data, r.Splices), true
 }
 
+// storedEscapes respells canonical JSON as encoding/json does, which is how stored digests have it.
+var storedEscapes = strings.NewReplacer(`\\`, `\\`, `\u0008`, `\b`, `\u000c`, `\f`,
+	"<", `\u003c`, ">", `\u003e`, "&", `\u0026`, "\u2028", `\u2028`, "\u2029", `\u2029`)
+
 // digest names a value, whatever the order of its keys.
 func digest(v wire.Value) string {
-	var decoded any
-	decoder := json.NewDecoder(bytes.NewReader(v))
-	decoder.UseNumber()
-	if decoder.Decode(&decoded) == nil {
-		if sorted, err := json.Marshal(decoded); err == nil {
-			v = sorted
-		}
-	}
-	return config.Hash(v)
+	return config.Hash([]byte(storedEscapes.Replace(string(v.Canonical()))))
 }
 
 // A File is a config's content at one time. It is not safe for concurrent use.

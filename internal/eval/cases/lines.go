@@ -8,14 +8,14 @@ import (
 	"os"
 	"strings"
 
-	"github.com/maitre-mcp/maitre/internal/config"
+	"github.com/maitre-mcp/maitre/internal/base/fsutil"
 	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
 
 // EachLine hands use each object of a JSON Lines file, or of a file that is
 // one JSON array. It puts the place before an error that use returns.
 func EachLine(path string, use func(line wire.Value, place string) error) error {
-	text, err := config.ReadText(path)
+	text, err := fsutil.ReadText(path)
 	if err != nil {
 		return fmt.Errorf("cannot read %s: %w", path, err)
 	}
@@ -50,7 +50,7 @@ func EachLine(path string, use func(line wire.Value, place string) error) error 
 
 // Append adds lines to a JSON Lines file, which it makes if need be.
 func Append[T any](path string, items ...T) error {
-	raw, err := config.ReadNamedFile(path)
+	raw, err := fsutil.ReadNamedFile(path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}

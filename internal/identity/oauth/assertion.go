@@ -12,12 +12,13 @@ import (
 
 	"github.com/go-jose/go-jose/v4"
 	"github.com/go-jose/go-jose/v4/jwt"
-	"github.com/maitre-mcp/maitre/internal/config"
+
+	"github.com/maitre-mcp/maitre/internal/base/fsutil"
 )
 
 // assertion signs the JWT by which a client with a private key proves itself (RFC 7523).
 func assertion(keyFile string, c *client) (string, error) {
-	data, err := config.ReadNamedFile(keyFile)
+	data, err := fsutil.ReadNamedFile(keyFile)
 	if err != nil {
 		return "", fmt.Errorf("oauth.private_key_file: %w", err)
 	}

@@ -14,6 +14,7 @@ import (
 
 	"github.com/zalando/go-keyring"
 
+	"github.com/maitre-mcp/maitre/internal/base/fsutil"
 	"github.com/maitre-mcp/maitre/internal/config"
 )
 
@@ -76,7 +77,7 @@ func (f *keyFile) get(create bool) (string, error) {
 
 // parseKeyFile returns the key, or the mark and entry. The file is "version 1", and that on the next line.
 func parseKeyFile(data []byte) (string, error) {
-	text, err := config.PlainText(data)
+	text, err := fsutil.Text(data)
 	words, version := strings.Fields(text), keyFileVersion
 	if err == nil && len(words) >= 2 && words[0] == "version" {
 		version, err = strconv.Atoi(words[1])

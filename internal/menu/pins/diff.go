@@ -17,7 +17,7 @@ func (c Change) Diff() string {
 	if c.Before == nil {
 		c.Before = wire.EmptyObject // an added tool shows field by field too
 	}
-	d.compare("", appendCanonical(nil, c.Before), appendCanonical(nil, c.After))
+	d.compare("", c.Before.Canonical(), c.After.Canonical())
 	return d.String()
 }
 

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/maitre-mcp/maitre/internal/base/fsutil"
 	"github.com/maitre-mcp/maitre/internal/config"
 	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
@@ -93,7 +94,7 @@ func asText(data []byte, mimeType string) (string, bool) {
 	if utf8.Valid(data) && bytes.IndexByte(data, 0) < 0 {
 		return strings.TrimPrefix(string(data), "\ufeff"), true
 	}
-	text, err := config.PlainText(data)
+	text, err := fsutil.Text(data)
 	return text, err == nil && (strings.HasPrefix(mimeType, "text/") || mimeType == "application/json" || mimeType == "application/yaml")
 }
 
@@ -102,5 +103,5 @@ func readFile(path string) ([]byte, error) {
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
 		return nil, errors.New("it is a folder or a device, not a file")
 	}
-	return config.ReadFile(path)
+	return fsutil.ReadFile(path)
 }

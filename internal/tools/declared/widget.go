@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/maitre-mcp/maitre/internal/base/fsutil"
 	"github.com/maitre-mcp/maitre/internal/config"
 	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 	"github.com/maitre-mcp/maitre/internal/tools/widget"
@@ -54,7 +55,7 @@ func (w *filePage) read(d Dialect) (wire.Value, error) {
 	page := w.Page
 	data, err := readFile(w.file)
 	if err == nil {
-		page.HTML, err = config.PlainText(data)
+		page.HTML, err = fsutil.Text(data)
 	}
 	if err != nil {
 		return nil, wire.Errorf(wire.CodeResourceNotFound, "cannot read the widget %s: %v; create the file or correct the path", filepath.Base(w.file), err)

@@ -11,7 +11,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/maitre-mcp/maitre/internal/config"
+	"github.com/maitre-mcp/maitre/internal/base/fsutil"
 )
 
 //go:embed maitre.yaml
@@ -26,7 +26,7 @@ func WriteConfig(dataDir string) (string, error) {
 	}
 	err := os.MkdirAll(filepath.Dir(path), 0o700)
 	if err == nil {
-		err = config.WriteFile(path, exampleConfig, 0o600)
+		err = fsutil.WriteFile(path, exampleConfig, 0o600)
 	}
 	if err != nil {
 		return "", fmt.Errorf("write the demo's config: %w", err)

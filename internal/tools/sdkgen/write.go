@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/maitre-mcp/maitre/internal/base/fsutil"
 	"github.com/maitre-mcp/maitre/internal/config"
 )
 
@@ -71,7 +72,7 @@ func (d Destination) Write(files []File) (Changes, error) {
 func (d Destination) readManifest() (manifest, error) {
 	path := filepath.Join(d.Dir, manifestFile)
 	var m manifest
-	data, err := config.ReadNamedFile(path)
+	data, err := fsutil.ReadNamedFile(path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 	case err != nil:
@@ -140,7 +141,7 @@ func (d Destination) put(name string, data []byte) error {
 			return err
 		}
 	}
-	return config.WriteFile(path, data, 0o644)
+	return fsutil.WriteFile(path, data, 0o644)
 }
 
 // hashOf gives "" for a file that is not there, and noHash for one that is not a readable file.

@@ -1,4 +1,4 @@
-package config
+package fsutil
 
 import (
 	"errors"
@@ -40,5 +40,5 @@ func rename(from, to string) (err error) {
 	return err
 }
 
-// changeTime is not known here, so a watched file is read each time.
-func changeTime(string) (time.Time, bool) { return time.Time{}, false }
+// ChangeTime is not known here, so a watched file is read each time.
+func ChangeTime(string) (time.Time, bool) { return time.Time{}, false }

@@ -1,55 +1,14 @@
-package config
+package fsutil
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"time"
 )
-
-// ReadFile reads a file of a bounded size. Its error leaves out the path.
-func ReadFile(path string) ([]byte, error) {
-	var data []byte
-	file, err := os.Open(filepath.Clean(path))
-	if err == nil {
-		data, err = io.ReadAll(io.LimitReader(file, maxFileSize+1))
-		_ = file.Close() // it was only read
-	}
-	if pathError, ok := errors.AsType[*fs.PathError](err); ok {
-		return nil, pathError.Err
-	}
-	if len(data) > maxFileSize {
-		return nil, fmt.Errorf("it is larger than %d MiB", maxFileSize>>20)
-	}
-	return data, err
-}
-
-// ReadNamedFile is ReadFile with the path in its error, as os.ReadFile has it.
-func ReadNamedFile(path string) ([]byte, error) {
-	data, err := ReadFile(path)
-	if err != nil {
-		return nil, &fs.PathError{Op: "open", Path: path, Err: err}
-	}
-	return data, nil
-}
-
-// ReadText reads a file as UTF-8, whatever its byte order mark says. Its error leaves out the path.
-func ReadText(path string) (string, error) {
-	data, err := ReadFile(path)
-	if err != nil {
-		return "", err
-	}
-	return PlainText(data)
-}
-
-// PlainText returns a file's content as UTF-8, whatever its byte order mark says.
-func PlainText(data []byte) (string, error) {
-	data, err := plainText(data)
-	return string(data), err
-}
 
 var errNotRegular = errors.New("it is not a regular file; name one that is")
 
@@ -62,6 +21,50 @@ func WriteFile(path string, data []byte, mode fs.FileMode) error {
 	}
 	if err != nil {
 		return fmt.Errorf("cannot write %s: %w", path, err)
+	}
+	return nil
+}
+
+// ErrChanged says that a file has changed since it was read.
+var ErrChanged = errors.New("the file has changed since it was read; look at it again and repeat the edit")
+
+// CompareAndSwap replaces the file's content with after, keeping its mode, or returns ErrChanged
+// if it is not before. A nil before also stands for a file that does not exist. Other processes
+// that call it wait their turn. Its error leaves out the path.
+func CompareAndSwap(path string, before, after []byte) error {
+	path, err := linkTarget(path)
+	if err != nil {
+		return err
+	}
+	unlock, err := lock(path)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	mode := fs.FileMode(0o600)
+	if info, err := os.Stat(path); err == nil {
+		mode = info.Mode()
+	}
+	if !mode.IsRegular() {
+		return errNotRegular
+	}
+	if err := checkContent(path, before); err != nil || bytes.Equal(before, after) {
+		return err
+	}
+	if mode&0o200 == 0 {
+		return errors.New("it is read-only; make it writable, or make the edit by hand")
+	}
+	// An editor takes no lock, so look once more after the slow part.
+	return replaceFile(path, after, mode, func() error { return checkContent(path, before) })
+}
+
+func checkContent(path string, want []byte) error {
+	now, err := ReadFile(path)
+	switch missing := errors.Is(err, fs.ErrNotExist); {
+	case err != nil && !missing:
+		return err
+	case missing && want != nil, !bytes.Equal(now, want):
+		return ErrChanged
 	}
 	return nil
 }

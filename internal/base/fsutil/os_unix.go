@@ -1,6 +1,6 @@
 //go:build unix
 
-package config
+package fsutil
 
 import (
 	"errors"
@@ -53,9 +53,9 @@ func rename(from, to string) error {
 	return err
 }
 
-// changeTime returns when the file was last touched in any way. Unlike the
+// ChangeTime returns when the file was last touched in any way. Unlike the
 // modification time, no program can set it back.
-func changeTime(path string) (time.Time, bool) {
+func ChangeTime(path string) (time.Time, bool) {
 	var stat unix.Stat_t
 	if unix.Stat(path, &stat) != nil {
 		return time.Time{}, false

@@ -2,10 +2,10 @@ package gateway_test
 
 import (
 	"fmt"
-	"io/fs"
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -159,16 +159,16 @@ func TestStderrFloodHarmsNothing(t *testing.T) {
 	echoes(t, r.connect(legacyStdio), "s-flood")
 }
 
-// awaitCache waits until a tool's name is somewhere in the data folder.
+// awaitCache waits until a tool is in a finished file of the catalog cache. Its name is
+// in a temporary file before that, where the next maitre would not look.
 func (r *rig) awaitCache(tool string) {
 	r.t.Helper()
-	eventually(r.t, "the catalog is saved", func() (found bool) {
-		_ = filepath.WalkDir(r.getenv("MAITRE_DATA_DIR"), func(path string, _ fs.DirEntry, _ error) error {
+	eventually(r.t, "the catalog is saved", func() bool {
+		paths, _ := filepath.Glob(filepath.Join(r.getenv("MAITRE_DATA_DIR"), "catalogs", "*.json"))
+		return slices.ContainsFunc(paths, func(path string) bool {
 			text, _ := os.ReadFile(path)
-			found = found || strings.Contains(string(text), tool)
-			return nil
+			return strings.Contains(string(text), tool)
 		})
-		return found
 	})
 }
 

@@ -1,9 +1,10 @@
 package cli
 
 import (
-	"bytes"
 	"fmt"
 	"io"
+
+	"github.com/maitre-mcp/maitre/internal/base/fsutil"
 )
 
 // readStdin reads what could still go into one message. what names it in an error.
@@ -15,5 +16,5 @@ func readStdin(stdin io.Reader, what string, limit int64) ([]byte, error) {
 	if int64(len(data)) > limit {
 		return nil, usagef("read %s: stdin holds more than max_message_size (%d bytes); send less, or raise that in the config", what, limit)
 	}
-	return bytes.TrimPrefix(data, []byte("\uFEFF")), nil // Windows editors start a file with one
+	return fsutil.Decode(data), nil
 }

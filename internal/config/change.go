@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/rogpeppe/go-internal/diff"
 
@@ -40,17 +41,15 @@ func Plan(path string, edits []Edit) (*Change, error) {
 // Diff returns a unified diff, empty if nothing changes, that `patch -p1` or `git apply`
 // takes in the file's folder. A UTF-16 file is shown as UTF-8, so its diff is only for reading.
 func (c *Change) Diff() string {
-	readable := func(data []byte) []byte {
-		if order := fsutil.UTF16Order(data); order != nil {
-			return fsutil.FromUTF16(data, order)
-		}
-		return data
+	before, after := c.Before, c.After
+	if !utf8.Valid(after) { // a UTF-8 file keeps its byte order mark, or the patch would not apply
+		before, after = fsutil.Decode(before), fsutil.Decode(after)
 	}
 	name := filepath.Base(c.Path)
 	if strings.Contains(name, " ") {
 		name += "\t" // shows patch where the name ends
 	}
-	_, patch, _ := strings.Cut(string(diff.Diff("a/"+name, readable(c.Before), "b/"+name, readable(c.After))), "\n")
+	_, patch, _ := strings.Cut(string(diff.Diff("a/"+name, before, "b/"+name, after)), "\n")
 	return patch
 }
 

@@ -9,7 +9,7 @@ import (
 
 func (c *Config) check(d *decoder, n *node, _ string) {
 	c.checkStore(d, n)
-	c.addOwnServer(d, n)
+	c.addDeclaredServer(d, n)
 	var names []string
 	for _, s := range c.Servers {
 		names = append(names, s.Name)

@@ -27,39 +27,39 @@ type Config struct {
 	inputs map[string]string // the fingerprints of the other files that it was loaded from
 
 	Version int `key:"version" default:"1" doc:"The version of this format."`
-	// Servers are in the file's order, switched-off ones included. OwnServer, if there is one, is last.
-	Servers        []*Server      `key:"servers" doc:"The MCP servers, by name."`
-	Tools          []*OwnTool     `key:"tools" doc:"Commands and HTTP requests that are each offered as a tool, by name."`
-	Prompts        []*OwnPrompt   `key:"prompts" doc:"Prompts to offer, by name."`
-	Resources      []*OwnResource `key:"resources" doc:"Files to offer as resources, by name."`
-	HideParams     []string       `key:"hide_params" default:"_*" doc:"Globs on top-level parameter names to hide in every tool."`
-	MaxNameLength  int            `key:"max_name_length" default:"50" min:"16" doc:"The longest tool name to offer. Clients add a prefix of their own."`
-	MaxMessageSize int64          `key:"max_message_size" default:"64MiB" form:"size" doc:"The largest message to relay."`
-	ListWait       time.Duration  `key:"list_wait" default:"7s" min:"0" doc:"How long the first list waits for slow servers."`
-	Schemas        string         `key:"schemas" default:"original" enum:"original,portable" doc:"Offer input schemas as they are, or mended so that every model provider takes them."`
-	Pins           string         `key:"pins" default:"warn" enum:"off,warn,block" doc:"What to do when a known tool changes: nothing, say so, or withhold it until it is approved."`
-	Mode           string         `key:"mode" default:"list" enum:"list,search,code" doc:"List every tool, or a few that search for the rest and call them, or run code that does."`
-	Pinned         []string       `key:"pinned" doc:"Globs on the offered names of tools that stay listed in search and code mode."`
-	Groups         []*Group       `key:"groups" doc:"The tree of tools, by name. A tool in no group sits under its server."`
-	Search         Search         `key:"search" doc:"How search_tools ranks."`
-	Workflows      []*Workflow    `key:"workflows" doc:"Scripts that are each offered as one tool, by name."`
-	Code           Code           `key:"code" doc:"Bounds on each run of a script."`
-	Profiles       []*Profile     `key:"profiles" doc:"Named menus, by name."`
-	Models         []*Model       `key:"models" doc:"Language models, by name. The first is the default."`
-	Cases          string         `key:"cases" expand:"true" form:"path" doc:"The file of cases for eval tools, tune and the console; cases.jsonl beside the config by default."`
-	Chat           Chat           `key:"chat" doc:"The agent loop of maitre chat and the console."`
-	LintIgnore     []string       `key:"lint_ignore" doc:"Lint rules to silence everywhere."`
-	Store          string         `key:"store" expand:"true" doc:"The postgres:// URL of a database that replicas share. By default, SQLite in the data folder."`
-	Replicas       Replicas       `key:"replicas" doc:"How replicas reach each other."`
-	Approvals      Approvals      `key:"approvals" doc:"How a call with confirm: true waits for the console when its client cannot ask."`
-	Log            Log            `key:"log" doc:"The call log."`
-	Logins         Logins         `key:"logins" doc:"How the tokens of logins to servers are kept."`
-	Limits         Limits         `key:"limits" doc:"Bounds on what clients can make maitre hold, and servers make it spend."`
-	HTTP           HTTP           `key:"http" doc:"How maitre is reached over HTTP."`
-	Auth           *Auth          `key:"auth" doc:"Who may come in over HTTP; without it, whoever reaches the port."`
-	Console        Console        `key:"console" doc:"What the console may do on a shared maitre."`
-	Metrics        Metrics        `key:"metrics" doc:"Where Prometheus finds the metrics."`
-	RateLimits     []*RateLimit   `key:"rate_limits" doc:"Bounds on how often tools are called, by name."`
+	// Servers are in the file's order, switched-off ones included. DeclaredServer, if there is one, is last.
+	Servers        []*Server           `key:"servers" doc:"The MCP servers, by name."`
+	Tools          []*DeclaredTool     `key:"tools" doc:"Commands and HTTP requests that are each offered as a tool, by name."`
+	Prompts        []*DeclaredPrompt   `key:"prompts" doc:"Prompts to offer, by name."`
+	Resources      []*DeclaredResource `key:"resources" doc:"Files to offer as resources, by name."`
+	HideParams     []string            `key:"hide_params" default:"_*" doc:"Globs on top-level parameter names to hide in every tool."`
+	MaxNameLength  int                 `key:"max_name_length" default:"50" min:"16" doc:"The longest tool name to offer. Clients add a prefix of their own."`
+	MaxMessageSize int64               `key:"max_message_size" default:"64MiB" form:"size" doc:"The largest message to relay."`
+	ListWait       time.Duration       `key:"list_wait" default:"7s" min:"0" doc:"How long the first list waits for slow servers."`
+	Schemas        string              `key:"schemas" default:"original" enum:"original,portable" doc:"Offer input schemas as they are, or mended so that every model provider takes them."`
+	Pins           string              `key:"pins" default:"warn" enum:"off,warn,block" doc:"What to do when a known tool changes: nothing, say so, or withhold it until it is approved."`
+	Mode           string              `key:"mode" default:"list" enum:"list,search,code" doc:"List every tool, or a few that search for the rest and call them, or run code that does."`
+	Pinned         []string            `key:"pinned" doc:"Globs on the offered names of tools that stay listed in search and code mode."`
+	Groups         []*Group            `key:"groups" doc:"The tree of tools, by name. A tool in no group sits under its server."`
+	Search         Search              `key:"search" doc:"How search_tools ranks."`
+	Workflows      []*Workflow         `key:"workflows" doc:"Scripts that are each offered as one tool, by name."`
+	Code           Code                `key:"code" doc:"Bounds on each run of a script."`
+	Profiles       []*Profile          `key:"profiles" doc:"Named menus, by name."`
+	Models         []*Model            `key:"models" doc:"Language models, by name. The first is the default."`
+	Cases          string              `key:"cases" expand:"true" form:"path" doc:"The file of cases for eval tools, tune and the console; cases.jsonl beside the config by default."`
+	Chat           Chat                `key:"chat" doc:"The agent loop of maitre chat and the console."`
+	LintIgnore     []string            `key:"lint_ignore" doc:"Lint rules to silence everywhere."`
+	Store          string              `key:"store" expand:"true" doc:"The postgres:// URL of a database that replicas share. By default, SQLite in the data folder."`
+	Replicas       Replicas            `key:"replicas" doc:"How replicas reach each other."`
+	Approvals      Approvals           `key:"approvals" doc:"How a call with confirm: true waits for the console when its client cannot ask."`
+	Log            Log                 `key:"log" doc:"The call log."`
+	Logins         Logins              `key:"logins" doc:"How the tokens of logins to servers are kept."`
+	Limits         Limits              `key:"limits" doc:"Bounds on what clients can make maitre hold, and servers make it spend."`
+	HTTP           HTTP                `key:"http" doc:"How maitre is reached over HTTP."`
+	Auth           *Auth               `key:"auth" doc:"Who may come in over HTTP; without it, whoever reaches the port."`
+	Console        Console             `key:"console" doc:"What the console may do on a shared maitre."`
+	Metrics        Metrics             `key:"metrics" doc:"Where Prometheus finds the metrics."`
+	RateLimits     []*RateLimit        `key:"rate_limits" doc:"Bounds on how often tools are called, by name."`
 }
 
 // Values of schemas and pins.
@@ -118,10 +118,10 @@ type Server struct {
 	// ClaimHeaders names the claim that fills each of the headers which Headers lacks.
 	ClaimHeaders map[string]string
 
-	// Own is set for OwnServer, which runs in this process and has no Command, URL or Catalog.
-	Own *Own
+	// Declared is set for DeclaredServer, which runs in this process and has no Command, URL or Catalog.
+	Declared *Declared
 
-	catalogContent string // the fingerprint of its catalog file, or of Own
+	catalogContent string // the fingerprint of its catalog file, or of Declared
 
 	// Exactly one of Command, URL and Catalog is set.
 	Command string   `key:"command" expand:"true" doc:"The program to start, which speaks MCP on stdio."`

@@ -38,8 +38,8 @@ func (d *decoder) decode(v reflect.Value, n *node, k key, path string) {
 			d.decodeServer(scoped, n, path)
 		case *Model:
 			d.decodeModel(scoped, n, path)
-		case *OwnTool:
-			d.decodeOwnTool(scoped, n, path)
+		case *DeclaredTool:
+			d.decodeDeclaredTool(scoped, n, path)
 		case *Profile:
 			d.decodeProfile(scoped, n, path)
 		default:
@@ -73,7 +73,7 @@ func (d *decoder) decodeStruct(v reflect.Value, n *node, path string) {
 		return
 	}
 	for i := range t.NumField() {
-		if field := t.Field(i); field.Tag.Get("key") == ownName {
+		if field := t.Field(i); field.Tag.Get("key") == nameKey {
 			v.Field(i).SetString(n.key)
 		} else if field.Type == reflect.TypeFor[Position]() {
 			v.Field(i).Set(reflect.ValueOf(n.keyAt))

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/maitre-mcp/maitre/internal/base/fsutil"
 	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
 
@@ -36,7 +37,7 @@ func Splice(path string, data []byte, edits []Edit) ([]byte, error) {
 	if s.format == tomlFormat {
 		return nil, fmt.Errorf(`%s is TOML, which maitre reads but does not edit; move its servers to a maitre.yaml with "maitre init --from"`, name)
 	}
-	d := &draft{name: path, format: s.format, text: string(s.text), root: root, encoding: encodingOf(data)}
+	d := &draft{name: path, format: s.format, text: string(s.text), root: root, ends: lineEndsOf(string(fsutil.Decode(data)))}
 	for _, edit := range edits {
 		if err := d.apply(edit); err != nil {
 			return nil, fmt.Errorf("%s: cannot edit %s: %w", name, dotted(edit.Path), err)
@@ -44,7 +45,7 @@ func Splice(path string, data []byte, edits []Edit) ([]byte, error) {
 	}
 	out := data
 	if d.text != string(s.text) {
-		out = d.encoding.encode(d.text)
+		out = fsutil.EncodeLike(data, d.ends.restore(d.text))
 	}
 	if _, err := Parse(path, out); err != nil {
 		return nil, fmt.Errorf("the edit is refused, as the file would not load: %w", err)
@@ -65,7 +66,7 @@ func Lookup(path string, data []byte, keyPath []string) (wire.Value, error) {
 	if n == nil {
 		return nil, nil
 	}
-	if len(d.locateOwn(keyPath)) == 2 { // the rule, without what the tool runs
+	if len(d.locateDeclared(keyPath)) == 2 { // the rule, without what the tool runs
 		n = &node{kind: mapKind, items: slices.DeleteFunc(slices.Clone(n.items), func(item *node) bool { return !hasKey[Tool](item.key) })}
 	}
 	return n.appendJSON(nil, (*node).scalar), nil
@@ -86,11 +87,11 @@ func EscapeValue(v wire.Value) wire.Value {
 
 // A draft is a file in the course of being edited.
 type draft struct {
-	name     string
-	format   format
-	text     string // as UTF-8 with plain line ends
-	root     *node  // what text means
-	encoding *encoding
+	name   string
+	format format
+	text   string // as UTF-8 with plain line ends
+	root   *node  // what text means
+	ends   *lineEnds
 }
 
 var errLayout = errors.New("it is laid out in a way that maitre cannot change safely; make this edit by hand")
@@ -99,7 +100,7 @@ func (d *draft) apply(edit Edit) error {
 	if len(edit.Path) == 0 {
 		return errors.New("the edit names no key; give its path")
 	}
-	if len(d.locateOwn(edit.Path)) == 2 {
+	if len(d.locateDeclared(edit.Path)) == 2 {
 		return errors.New(`that would replace the tool itself; change it under "tools" in the file`)
 	}
 	path := d.locate(edit.Path)
@@ -197,7 +198,7 @@ func (d *draft) rewrite(t target, wanted ...*node) error {
 			if t.value == nil {
 				changed = d.tidy(changed, root, t.path)
 			}
-			d.encoding.track(d.text, changed)
+			d.ends.track(d.text, changed)
 			d.text, d.root = changed, root
 			return nil
 		}

@@ -11,7 +11,7 @@ func (d *draft) locate(path []string) []string {
 	if len(path) < 2 || path[0] != "servers" {
 		return path
 	}
-	if own := d.locateOwn(path); own != nil {
+	if own := d.locateDeclared(path); own != nil {
 		return own
 	}
 	blocks := d.serverBlocks()

@@ -48,7 +48,7 @@ func (r *reading) add(path string, v reflect.Value) {
 
 func nameOf(v reflect.Value) string {
 	for i := range v.NumField() {
-		if v.Type().Field(i).Tag.Get("key") == ownName {
+		if v.Type().Field(i).Tag.Get("key") == nameKey {
 			return v.Field(i).String()
 		}
 	}
@@ -66,7 +66,7 @@ func TestVersion1SampleLoadsAsItDid(t *testing.T) {
 	equal(t, c.Warnings, nil)
 	c.Servers = c.Servers[:len(c.Servers)-1] // the last is made up, to serve the tools
 	// There is one version, and a tool's args are added to its command.
-	r := &reading{seen: map[string]bool{"Config.version": true, "OwnTool.args": true}}
+	r := &reading{seen: map[string]bool{"Config.version": true, "DeclaredTool.args": true}}
 	r.add("", reflect.ValueOf(c))
 	for key, differs := range r.seen {
 		if !differs {

@@ -38,7 +38,7 @@ type key struct {
 	typ                     reflect.Type
 }
 
-const ownName = "*"
+const nameKey = "*"
 
 var keyCache sync.Map // reflect.Type → []key
 
@@ -61,7 +61,7 @@ func keysOf(t reflect.Type) []key {
 		if least, err := strconv.ParseInt(tag.Get("min"), 10, 64); err == nil {
 			k.least = least
 		}
-		if k.name != "" && k.name != ownName {
+		if k.name != "" && k.name != nameKey {
 			keys = append(keys, k)
 		}
 	}
@@ -92,7 +92,7 @@ func isNamed(t reflect.Type) bool {
 	}
 	if t.Kind() == reflect.Struct {
 		for field := range t.Fields() {
-			if field.Tag.Get("key") == ownName {
+			if field.Tag.Get("key") == nameKey {
 				return true
 			}
 		}

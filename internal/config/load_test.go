@@ -166,12 +166,14 @@ func TestEncodings(t *testing.T) {
 		"m.toml": "[mcp_servers.a]\ncommand = 'é😀'\n",
 	} {
 		for _, saved := range []string{
-			text, "\ufeff" + text, strings.ReplaceAll(text, "\n", "\r\n"), wide(text, binary.LittleEndian),
+			text, "\ufeff" + text, strings.ReplaceAll(text, "\n", "\r\n"),
 			wide("\ufeff"+text, binary.LittleEndian), wide("\ufeff"+text, binary.BigEndian),
 		} {
 			equal(t, parse(t, name, saved).Server("a").Command, "é😀")
 			equal(t, parse(t, "", saved).Server("a").Command, "é😀")
 		}
+		_, err := Parse(name, []byte(wide(text, binary.LittleEndian)))
+		mentions(t, err, "save the file as UTF-8")
 	}
 }
 

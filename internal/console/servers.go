@@ -35,7 +35,7 @@ func (c *Console) servers(r *http.Request) (any, error) {
 		}
 	}
 	for _, server := range c.app.Config().Servers {
-		if server.Own == nil { // it has no entry to switch off or remove
+		if server.Declared == nil { // it has no entry to switch off or remove
 			overview.Configured = append(overview.Configured, configuredServer{server.Name, server.Enabled})
 		}
 	}

@@ -117,7 +117,7 @@ func mendOutputSchema(schema wire.Value, server wire.Revision) (mended wire.Valu
 	}
 	// The TypeScript SDK compiles every output schema when it lists tools.
 	for _, ref := range localRefs(schema) {
-		if resolve(schema, ref) == nil && !strings.Contains(string(schema), `"$id"`) {
+		if ResolveRef(schema, ref) == nil && !strings.Contains(string(schema), `"$id"`) {
 			return nil, fmt.Errorf("refers to %q, which it does not hold", ref)
 		}
 	}

@@ -186,7 +186,7 @@ func (b *builder) warn(server *config.Server, at config.Position, format string,
 
 // warnAt says each thing once, however many variants share the rule.
 func (b *builder) warnAt(at config.Position, message string) {
-	if rest, isOwn := strings.CutPrefix(message, "servers."+config.OwnServer+".tools."); isOwn && len(b.cfg.Tools) > 0 {
+	if rest, isOwn := strings.CutPrefix(message, "servers."+config.DeclaredServer+".tools."); isOwn && len(b.cfg.Tools) > 0 {
 		message = "tools." + rest
 	}
 	if problem := (config.Problem{At: at, Message: message}); !b.warned[problem] {

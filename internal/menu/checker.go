@@ -164,7 +164,7 @@ func (in *flattener) inline(v wire.Value, depth int) wire.Value {
 		}
 		return in.inline(value, depth)
 	})
-	target := resolve(in.root, ref.Text()).Without("$defs", "definitions")
+	target := ResolveRef(in.root, ref.Text()).Without("$defs", "definitions")
 	if target == nil && ref.IsString() {
 		in.unresolved = ref.Text()
 	}

@@ -118,7 +118,7 @@ func (c *curator) warnOfMistypedHints(l layer) {
 	hints := []string{"readOnlyHint", "destructiveHint", "idempotentHint", "openWorldHint"}
 	for member := range l.Annotations.Members() {
 		if key := member.Key.Text(); member.Value.IsSet() && !slices.Contains(hints, key) {
-			if guess := didYouMean(key, hints); guess != "" {
+			if guess := DidYouMean(key, hints); guess != "" {
 				c.warnAt(l.At, fmt.Sprintf("%s.annotations: %q is not a standard hint%s", l.place, key, guess))
 			}
 		}
@@ -128,7 +128,7 @@ func (c *curator) warnOfMistypedHints(l layer) {
 func (c *curator) warnOfIdleParams() {
 	for _, rule := range c.server.Params {
 		if !c.matched[rule] && !c.narrowed {
-			c.warn(c.server, rule.At, ".params: no offered tool has a parameter %q%s", rule.Key, didYouMean(rule.Key, c.others[rule]))
+			c.warn(c.server, rule.At, ".params: no offered tool has a parameter %q%s", rule.Key, DidYouMean(rule.Key, c.others[rule]))
 		}
 	}
 }

@@ -127,7 +127,7 @@ func (c *curator) paramRules(layers []layer, locate func(key string) (path, othe
 			case path != nil:
 				c.matched[param] = true
 			case l.kind != ofMany:
-				c.warnAt(param.At, fmt.Sprintf("%s.params: the tool has no parameter %q%s", l.place, param.Key, didYouMean(param.Key, others)))
+				c.warnAt(param.At, fmt.Sprintf("%s.params: the tool has no parameter %q%s", l.place, param.Key, DidYouMean(param.Key, others)))
 			case !c.matched[param]:
 				c.others[param] = append(c.others[param], others...)
 			}
@@ -199,7 +199,7 @@ func (d *document) describeParams(schema wire.Value, rules []*paramRule) wire.Va
 
 func (d *document) describeParam(declared wire.Value, r *paramRule) wire.Value {
 	// A patch could not otherwise change or remove what the target says.
-	if target := resolve(d.root, declared.Get("$ref").Text()); target.IsObject() && r.patches != nil {
+	if target := ResolveRef(d.root, declared.Get("$ref").Text()); target.IsObject() && r.patches != nil {
 		declared = inline(declared, target)
 	}
 	for _, patch := range r.patches {

@@ -77,7 +77,7 @@ func (m *mender) mend(schema wire.Value, needsType bool) wire.Value {
 
 // target returns what to write in the place of a reference: past the bounds, only its type and description.
 func (m *mender) target(ref string) wire.Value {
-	target := resolve(m.root, ref)
+	target := ResolveRef(m.root, ref)
 	if !target.IsObject() {
 		return wire.EmptyObject
 	}

@@ -19,7 +19,7 @@ func (b *builder) chooseServers() (servers []*config.Server) {
 		if !server.Enabled || !b.profile.Has(server.Name) {
 			continue
 		}
-		if b.profile != nil && b.profile.Prefix != nil && server.Own == nil {
+		if b.profile != nil && b.profile.Prefix != nil && server.Declared == nil {
 			server = new(*server)
 			server.Prefix = *b.profile.Prefix
 		}
@@ -87,7 +87,7 @@ func (b *builder) warnOfIdleProfileRules() {
 	p, names := b.profile, b.offeredNames()
 	check := func(key string, at config.Position, wrong string, matches func(string) bool) {
 		if !slices.ContainsFunc(names, matches) {
-			b.warnAt(at, fmt.Sprintf("profiles.%s.%s: %q matches no offered name%s", p.Name, key, wrong, didYouMean(wrong, names)))
+			b.warnAt(at, fmt.Sprintf("profiles.%s.%s: %q matches no offered name%s", p.Name, key, wrong, DidYouMean(wrong, names)))
 		}
 	}
 	for _, glob := range p.Include {
@@ -108,7 +108,7 @@ func (b *builder) warnOfIdleProfileParams() {
 	for _, rule := range b.profile.Params {
 		if !b.matched[rule] {
 			b.warnAt(rule.At, fmt.Sprintf("profiles.%s.params: no offered tool has a parameter %q%s",
-				b.profile.Name, rule.Key, didYouMean(rule.Key, b.others[rule])))
+				b.profile.Name, rule.Key, DidYouMean(rule.Key, b.others[rule])))
 		}
 	}
 }

@@ -19,8 +19,8 @@ const (
 )
 
 const (
-	// OwnServer is the Server of a provided tool.
-	OwnServer = "maitre"
+	// ProvidedServer is the Server of a provided tool.
+	ProvidedServer = "maitre"
 	// DefaultResults is search_tools' limit when none is given.
 	DefaultResults = 5
 	// MaxResults is the most that it returns.
@@ -87,7 +87,7 @@ func (b *builder) provide() {
 		description, schema := b.wording(name)
 		readOnly := name != CallTool && name != RunCode
 		definition := define(name, description, wire.Value(schema), readOnly)
-		m.Provided = append(m.Provided, &Tool{Name: name, Server: OwnServer, Original: name, Definition: definition, Source: definition, ReadOnly: readOnly})
+		m.Provided = append(m.Provided, &Tool{Name: name, Server: ProvidedServer, Original: name, Definition: definition, Source: definition, ReadOnly: readOnly})
 	}
 	if m.Provided == nil {
 		m.Listed = ForModels(m.Tools)

@@ -72,8 +72,9 @@ func pointerKeys(ref string) []string {
 	return keys
 }
 
-// resolve returns what a local reference points at, or nil.
-func resolve(root wire.Value, ref string) wire.Value {
+// ResolveRef returns what a $ref such as #/$defs/Filter points at in a schema, or nil.
+// It follows only JSON Pointers (RFC 6901, section 6) into the same document.
+func ResolveRef(root wire.Value, ref string) wire.Value {
 	if !isPointer(ref) {
 		return nil
 	}
@@ -119,7 +120,7 @@ func keepRefTargets(before, after wire.Value) wire.Value {
 			return to
 		}
 		moved[ref] = ref
-		if old := resolve(before, ref); old != nil && !bytes.Equal(old, resolve(after, ref)) {
+		if old := ResolveRef(before, ref); old != nil && !bytes.Equal(old, ResolveRef(after, ref)) {
 			name := freeName(defs)
 			moved[ref], defs = "#/$defs/"+name, defs.Set(name, wire.Null)
 			copied := mapRefs(old, redirect)

@@ -71,7 +71,7 @@ func (w *facetWalk) follow(at refVisit) wire.Value {
 		w.targets = map[refVisit]wire.Value{}
 	}
 	w.targets[at] = nil
-	target := resolve(w.doc.root, at.ref)
+	target := ResolveRef(w.doc.root, at.ref)
 	switch changed := w.facet(target, at.always); {
 	case len(changed) > len(target)+maxInlined:
 		w.doc.overflow = true
@@ -176,7 +176,7 @@ func (d *document) defaultOf(p *property) wire.Value {
 			if seen[ref] {
 				break
 			}
-			seen[ref], schema = true, resolve(d.root, ref)
+			seen[ref], schema = true, ResolveRef(d.root, ref)
 		}
 	}
 	return nil

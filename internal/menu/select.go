@@ -49,7 +49,7 @@ func (b *builder) warnOfIdleSelectors(s *section) {
 		if bare := strings.TrimPrefix(wrong, s.server.Prefix); slices.ContainsFunc(names, func(name string) bool { return MatchGlob(bare, name) }) {
 			return fmt.Sprintf("; did you mean %q?", bare)
 		}
-		return didYouMean(wrong, names)
+		return DidYouMean(wrong, names)
 	}
 	for _, rule := range s.server.Tools {
 		if !listed[rule.Key] {

@@ -54,8 +54,8 @@ func (r *ranking) best(n int) []string {
 	return names
 }
 
-// didYouMean returns the end of a message that suggests one of names, or "".
-func didYouMean(wrong string, names []string) string {
+// DidYouMean returns the end of a message that suggests one of names, or "".
+func DidYouMean(wrong string, names []string) string {
 	ranking := newRanking(wrong)
 	for _, name := range names {
 		ranking.consider(name, name)

@@ -130,7 +130,7 @@ func (c *curator) warnOfMistypedFields(layers []layer, output wire.Value) {
 						closed = inside.closed
 					}
 				}
-				hint := didYouMean(path, others)
+				hint := DidYouMean(path, others)
 				if hint == "" && found == nil && closed && !slices.ContainsFunc(top.names, func(name string) bool { return strings.HasPrefix(path, name+".") }) {
 					hint = "; a path starts at one of its own: " + strings.Join(top.names, ", ")
 				}

@@ -30,11 +30,11 @@ func newFolders(written []string, cfg *config.Config, server *config.Server, too
 	if server.Command != "" {
 		f.base = server.Cwd
 	}
-	if server.Own == nil {
+	if server.Declared == nil {
 		return f
 	}
-	if i := slices.IndexFunc(server.Own.Tools, func(own *config.OwnTool) bool { return own.Key == tool && own.URL == "" }); i >= 0 {
-		f.base = server.Own.Tools[i].Cwd
+	if i := slices.IndexFunc(server.Declared.Tools, func(own *config.DeclaredTool) bool { return own.Key == tool && own.URL == "" }); i >= 0 {
+		f.base = server.Declared.Tools[i].Cwd
 	}
 	return f
 }

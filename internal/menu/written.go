@@ -147,7 +147,7 @@ func (x extractor) facets(schemas []wire.Value, follow bool) (facets, refs []wir
 		facet := facets[i]
 		facets = append(facets, slices.Concat(facet.Get("allOf").Items(), facet.Get("anyOf").Items(), facet.Get("oneOf").Items())...)
 		ref := facet.Get("$ref").Text()
-		target := resolve(x.root, ref)
+		target := ResolveRef(x.root, ref)
 		if target == nil || seen[ref] {
 			continue
 		}

@@ -123,12 +123,12 @@ func (in Inspection) check(server *config.Server) Check {
 		problem, fix := remedy(server, status.Err.Error(), status.Stderr)
 		c.add(Broken, problem, fix)
 		c.Stderr = output
-	case server.Own != nil:
-		for _, fault := range declared.Faults(server.Own) {
+	case server.Declared != nil:
+		for _, fault := range declared.Faults(server.Declared) {
 			problem, fix := splitAdvice(server.Redact(fault.Error()), "correct it in the config")
 			c.add(Broken, problem, fix)
 		}
-		if len(server.Own.Tools) > 0 {
+		if len(server.Declared.Tools) > 0 {
 			in.checkTools(&c)
 		}
 	default:

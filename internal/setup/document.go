@@ -61,15 +61,6 @@ func readIfThere(path string) ([]byte, error) {
 	return data, err
 }
 
-const byteOrderMark = "\ufeff"
-
-func cutMark(data []byte) (mark string, rest []byte) {
-	if rest, ok := bytes.CutPrefix(data, []byte(byteOrderMark)); ok {
-		return byteOrderMark, rest
-	}
-	return "", data
-}
-
 func lineEnd(data []byte) string {
 	if bytes.Contains(data, []byte("\r\n")) {
 		return "\r\n"

@@ -10,21 +10,24 @@ import (
 
 	"github.com/tailscale/hujson"
 
+	"github.com/maitre-mcp/maitre/internal/base/fsutil"
 	"github.com/maitre-mcp/maitre/internal/config"
 	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
 
 // A jsonDocument is JSON that may have comments and trailing commas.
 type jsonDocument struct {
-	tree                    hujson.Value
-	top                     *hujson.Object
-	block                   string
-	mark, newline, indented string
+	tree              hujson.Value
+	top               *hujson.Object
+	block             string
+	newline, indented string
+	original          []byte // for its encoding
 }
 
-func parseJSONC(data []byte, block string) (*jsonDocument, error) {
-	d := &jsonDocument{block: block, newline: lineEnd(data), indented: "  "}
-	if d.mark, data = cutMark(data); len(bytes.TrimSpace(data)) == 0 {
+func parseJSONC(original []byte, block string) (*jsonDocument, error) {
+	data := fsutil.Decode(original)
+	d := &jsonDocument{original: original, block: block, newline: lineEnd(data), indented: "  "}
+	if len(bytes.TrimSpace(data)) == 0 {
 		data = []byte("{}\n")
 	}
 	if !bytes.HasSuffix(data, []byte("\n")) && bytes.Contains(data[bytes.LastIndexByte(data, '}')+1:], []byte("//")) {
@@ -180,7 +183,7 @@ func (d *jsonDocument) allowedList() (*hujson.Array, bool) {
 }
 
 func (d *jsonDocument) bytes() ([]byte, error) {
-	data := append([]byte(d.mark), d.tree.Pack()...)
+	data := fsutil.EncodeLike(d.original, d.tree.Pack())
 	_, err := parseJSONC(data, d.block)
 	return data, err
 }

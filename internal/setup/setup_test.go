@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/maitre-mcp/maitre/internal/base/fsutil"
 	"github.com/maitre-mcp/maitre/internal/config"
 )
 
@@ -254,5 +255,22 @@ func TestAVariableInsideADefaultIsHandedOn(t *testing.T) {
 	h.must(err)
 	if !strings.Contains(report.Entry, "${env:FIRST}") || !strings.Contains(report.Entry, "${env:SECOND}") {
 		t.Errorf("maitre's entry is %s", report.Entry)
+	}
+}
+
+func TestAClientsFileKeepsItsEncoding(t *testing.T) {
+	for _, mark := range []string{"\xEF\xBB\xBF", "\xFF\xFE"} {
+		for id, text := range map[string]string{"cursor": `{"mcpServers": {"a": {"command": "é"}}}`, codex: "[mcp_servers.a]\ncommand = 'é'\n"} {
+			h := newHome(t, "linux")
+			target := h.target(id)
+			h.write(target.File, string(fsutil.EncodeLike([]byte(mark), []byte(text))))
+			cfg := h.init()
+			_, err := Connect(target, cfg)
+			h.must(err)
+			after := h.read(target.File)
+			if cfg.Server("a").Command != "é" || !strings.HasPrefix(after, mark) || !strings.Contains(string(fsutil.Decode([]byte(after))), "/bin/maitre") {
+				t.Errorf("%s: got %q", id, after)
+			}
+		}
 	}
 }

@@ -12,15 +12,17 @@ import (
 	"github.com/pelletier/go-toml/v2"
 	"github.com/pelletier/go-toml/v2/unstable"
 
+	"github.com/maitre-mcp/maitre/internal/base/fsutil"
 	"github.com/maitre-mcp/maitre/internal/config"
 	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
 
 // A tomlDocument is a TOML file, cut into its expressions.
 type tomlDocument struct {
-	pieces               []piece
-	tree                 map[string]any // what the pieces should add up to
-	block, mark, newline string
+	pieces         []piece
+	tree           map[string]any // what the pieces should add up to
+	block, newline string
+	original       []byte // for its encoding
 }
 
 // A piece is one expression with the blank lines after it.
@@ -30,9 +32,9 @@ type piece struct {
 	isHeader bool
 }
 
-func parseTOML(data []byte, block string) (*tomlDocument, error) {
-	d := &tomlDocument{block: block, newline: lineEnd(data), tree: map[string]any{}}
-	d.mark, data = cutMark(data)
+func parseTOML(original []byte, block string) (*tomlDocument, error) {
+	data := fsutil.Decode(original)
+	d := &tomlDocument{original: original, block: block, newline: lineEnd(data), tree: map[string]any{}}
 	if err := config.CheckLimits(".toml", data); err != nil {
 		return nil, err
 	}
@@ -192,7 +194,7 @@ func tomlValue(v wire.Value) string {
 }
 
 func (d *tomlDocument) bytes() ([]byte, error) {
-	data := []byte(d.mark + d.text())
+	data := fsutil.EncodeLike(d.original, []byte(d.text()))
 	if again, err := parseTOML(data, d.block); err != nil || !bytes.Equal(again.root(), d.root()) {
 		return nil, fmt.Errorf("its layout cannot be edited safely; write each server as a [%s.NAME] table", d.block)
 	}

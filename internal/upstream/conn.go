@@ -97,7 +97,7 @@ func (in *Instance) dial(ctx context.Context, oldSSE bool) (*conn, error) {
 		c.roots = newRootsGate()
 	}
 	switch {
-	case server.Own != nil:
+	case server.Declared != nil:
 		c.link = declared.Dial(server, c)
 	case server.URL == "":
 		link, pid, err := dialStdio(process.Spec{

@@ -97,7 +97,7 @@ func (p *Pool) newBase(server *config.Server) *Instance {
 	in := p.newInstance(new(atomic.Pointer[config.Server]))
 	in.settings.Store(server)
 	in.cacheDir, in.quiet = p.options.CacheDir, p.options.Mode == OnDemand
-	if server.Own != nil {
+	if server.Declared != nil {
 		in.cacheDir = "" // the config is quicker to read
 	}
 	in.listOnly = p.options.Mode == ManyClients && (server.Instances == config.InstancesSession || server.Instances == config.InstancesUser) && server.Catalog == ""

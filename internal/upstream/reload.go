@@ -29,7 +29,7 @@ func (p *Pool) Apply(cfg *config.Config) {
 		old := leaving[server.Name]
 		delete(leaving, server.Name)
 		if old != nil {
-			defer old.announceFiles(old.server().Own, server.Own)
+			defer old.announceFiles(old.server().Declared, server.Declared)
 		}
 		if old != nil && old.maxMessageSize == cfg.MaxMessageSize && sameConnection(old.server(), server) {
 			if old.settings.Swap(server).Lazy && !server.Lazy {
@@ -57,7 +57,7 @@ func (p *Pool) Apply(cfg *config.Config) {
 }
 
 // announceFiles tells subscribers of the declared widgets and resources that were saved.
-func (in *Instance) announceFiles(before, now *config.Own) {
+func (in *Instance) announceFiles(before, now *config.Declared) {
 	for _, uri := range declared.ChangedURIs(before, now) {
 		cmp.Or(in.successor.Load(), in).publishEvent(Topic{URI: uri}, wire.ResourceUpdated, wire.EmptyObject.With("uri", wire.String(uri)))
 	}

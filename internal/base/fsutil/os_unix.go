@@ -7,26 +7,11 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"syscall"
 	"time"
 
 	"golang.org/x/sys/unix"
 )
-
-// tryLock returns neither result while another holds the lock. It locks the
-// folder, which outlives the rename and leaves no file behind.
-func tryLock(path string) (unlock func(), err error) {
-	folder, err := os.Open(filepath.Dir(path))
-	if err != nil {
-		return nil, err
-	}
-	// Any other error means a file system without such locks, where comparing the content has to do.
-	if err := unix.Flock(int(folder.Fd()), unix.LOCK_EX|unix.LOCK_NB); errors.Is(err, unix.EWOULDBLOCK) || errors.Is(err, unix.EINTR) {
-		return nil, folder.Close()
-	}
-	return func() { _ = folder.Close() }, nil
-}
 
 // keepOwner gives file the owner and group of old, which may be nil.
 func keepOwner(file *os.File, old fs.FileInfo) error {
@@ -43,14 +28,6 @@ func keepOwner(file *os.File, old fs.FileInfo) error {
 		return fmt.Errorf("its owner and group cannot be kept: %w; run maitre as its owner", errors.Unwrap(err))
 	}
 	return nil
-}
-
-func rename(from, to string) error {
-	err := os.Rename(from, to)
-	if errors.Is(err, unix.EBUSY) {
-		return errors.New("it is mounted on its own, so it cannot be replaced; mount its folder instead")
-	}
-	return err
 }
 
 // ChangeTime returns when the file was last touched in any way. Unlike the

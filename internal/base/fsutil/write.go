@@ -7,7 +7,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"time"
+	"syscall"
+
+	"github.com/rogpeppe/go-internal/lockedfile"
+	"github.com/rogpeppe/go-internal/robustio"
 )
 
 var errNotRegular = errors.New("it is not a regular file; name one that is")
@@ -36,11 +39,7 @@ func CompareAndSwap(path string, before, after []byte) error {
 	if err != nil {
 		return err
 	}
-	unlock, err := lock(path)
-	if err != nil {
-		return err
-	}
-	defer unlock()
+	defer lock(path)()
 	mode := fs.FileMode(0o600)
 	if info, err := os.Stat(path); err == nil {
 		mode = info.Mode()
@@ -123,16 +122,31 @@ func replaceFile(path string, data []byte, mode fs.FileMode, lastCheck func() er
 	if err := lastCheck(); err != nil {
 		return err
 	}
-	return rename(temp.Name(), path)
+	err = robustio.Rename(temp.Name(), path) // on Windows a rename fails while someone reads the file
+	if errors.Is(err, syscall.EBUSY) {
+		return errors.New("it is mounted on its own, so it cannot be replaced; mount its folder instead")
+	}
+	return err
 }
 
 // lock keeps other maitres from writing path until unlock is called, or this process ends.
-func lock(path string) (unlock func(), err error) {
-	const patience = 10 * time.Second
-	for start := time.Now(); time.Since(start) < patience; time.Sleep(5 * time.Millisecond) {
-		if unlock, err := tryLock(path); unlock != nil || err != nil {
-			return unlock, err
+// The lock file is removed again, as the folder is the user's.
+func lock(path string) (unlock func()) {
+	name := path + ".maitre-lock"
+	for {
+		file, err := lockedfile.OpenFile(name, os.O_RDWR|os.O_CREATE, 0o666)
+		if err != nil {
+			return func() {} // a read-only folder, or a file system without locks: comparing the content has to do
 		}
+		held, heldErr := file.Stat()
+		if current, err := os.Stat(name); heldErr != nil || err == nil && os.SameFile(held, current) {
+			return func() {
+				if os.Remove(name) != nil {
+					defer os.Remove(name) // Windows removes only a file that nobody has open
+				}
+				_ = file.Close()
+			}
+		}
+		_ = file.Close() // its last holder removed it while we waited
 	}
-	return nil, errors.New("another program keeps it locked; try again when that is done")
 }

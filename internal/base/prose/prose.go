@@ -5,18 +5,13 @@ package prose
 import (
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
+
+	"github.com/dustin/go-humanize"
 )
 
 // Count writes a number with commas between its thousands.
-func Count[N int | int64](n N) string {
-	text := strconv.FormatInt(int64(n), 10)
-	for at := len(text) - 3; at > 0 && text[at-1] != '-'; at -= 3 {
-		text = text[:at] + "," + text[at:]
-	}
-	return text
-}
+func Count[N int | int64](n N) string { return humanize.Comma(int64(n)) }
 
 // Counted writes a number with its noun: "1 call", "1,200 calls".
 func Counted[N int | int64](n N, noun string) string {

@@ -1,10 +1,10 @@
 package undo
 
 import (
-	"bytes"
-	"fmt"
+	"slices"
+	"strings"
 
-	"github.com/rogpeppe/go-internal/diff"
+	"github.com/aymanbagabas/go-udiff"
 
 	"github.com/maitre-mcp/maitre/internal/config"
 )
@@ -25,45 +25,26 @@ func applySplices(data []byte, splices []splice) []byte {
 }
 
 // splicesBack returns what turns After into Before, one splice for each run of changed lines.
+// It returns nil where udiff gives up, after some hundred lines: a splice would then hold
+// lines that the edit left alone. Such an edit is reverted key by key.
 func splicesBack(change *config.Change) []splice {
-	from, to := lineStarts(change.After), lineStarts(change.Before)
+	after := string(change.After)
 	var splices []splice
-	var i, j, runI, runJ int // lines of After and Before: the next, and the first of this run
-	endRun := func() {
-		if i > runI || j > runJ {
-			splices = append(splices, trimmed(change.After, splice{from[runI], from[i], change.Before[to[runJ]:to[j]]}))
+	for _, edit := range udiff.Lines(after, string(change.Before)) {
+		if shareLine(after[edit.Start:edit.End], edit.New) {
+			return nil
 		}
+		splices = append(splices, trimmed(change.After, splice{edit.Start, edit.End, []byte(edit.New)}))
 	}
-	_, hunks, _ := bytes.Cut(diff.Diff("a", change.After, "b", change.Before), []byte("+++ b\n"))
-	for line := range bytes.Lines(hunks) {
-		switch line[0] {
-		case '-':
-			i++
-		case '+':
-			j++
-		case ' ':
-			endRun()
-			i, j = i+1, j+1
-			runI, runJ = i, j
-		case '@':
-			endRun()
-			var count int
-			_, _ = fmt.Sscanf(string(line), "@@ -%d,%d +%d", &i, &count, &j)
-			i, j = max(i-1, 0), max(j-1, 0)
-			runI, runJ = i, j
-		}
-	}
-	endRun()
 	return splices
 }
 
-// lineStarts ends with the length of data.
-func lineStarts(data []byte) []int {
-	starts := []int{0}
-	for line := range bytes.Lines(data) {
-		starts = append(starts, starts[len(starts)-1]+len(line))
-	}
-	return starts
+func shareLine(a, b string) bool {
+	lines := slices.Sorted(strings.Lines(a))
+	return slices.ContainsFunc(slices.Collect(strings.Lines(b)), func(line string) bool {
+		_, shared := slices.BinarySearch(lines, line)
+		return shared
+	})
 }
 
 // trimmed leaves out what data has already at either end.

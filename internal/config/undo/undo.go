@@ -163,7 +163,7 @@ func NewFile(path string, data []byte) *File {
 // lookup parses the file once for each server, not for each key.
 func (f *File) lookup(path []string) wire.Value {
 	depth := 2
-	if len(path) > 3 && slices.Equal(path[:3], []string{"servers", config.OwnServer, "tools"}) {
+	if len(path) > 3 && slices.Equal(path[:3], []string{"servers", config.DeclaredServer, "tools"}) {
 		depth = 4 // the file has no such server, only its tools
 	}
 	top := path[:min(len(path), depth)]

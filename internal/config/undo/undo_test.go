@@ -141,3 +141,12 @@ func TestRevertsAnEditOfAnOwnTool(t *testing.T) {
 		}
 	}
 }
+
+func TestALongEditKeepsNoLineThatItLeftAlone(t *testing.T) {
+	const text = "x-a: 1\n# " + secret + "\nx-b: 2\n"
+	long := `"` + strings.Repeat(`line\n`, 200) + `"`
+	record, after := save(t, text, set("x-a", long), set("x-b", long))
+	if got := splice(t, after, record.Inverse(file(after))...); got != text {
+		t.Errorf("reverted to %s", got)
+	}
+}

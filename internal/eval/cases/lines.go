@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/maitre-mcp/maitre/internal/base/fsutil"
 	"github.com/maitre-mcp/maitre/internal/mcp/wire"
@@ -19,7 +21,6 @@ func EachLine(path string, use func(line wire.Value, place string) error) error 
 	if err != nil {
 		return fmt.Errorf("cannot read %s: %w", path, err)
 	}
-	text = strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n")
 	whole, _ := wire.Validate([]byte(strings.TrimSpace(text)))
 	lines, form := strings.Split(text, "\n"), "%s:%d"
 	if whole.IsArray() {
@@ -29,7 +30,7 @@ func EachLine(path string, use func(line wire.Value, place string) error) error 
 		}
 	}
 	for i, line := range lines {
-		if line = strings.Trim(line, " \t\ufeff"); line == "" {
+		if line = strings.Trim(line, " \t"); line == "" {
 			continue
 		}
 		place := fmt.Sprintf(form, path, i+1)
@@ -54,8 +55,8 @@ func Append[T any](path string, items ...T) error {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	text := strings.TrimLeft(string(raw), "\ufeff \t\r\n")
-	if text != "" && text[0] != '{' {
+	text := strings.TrimLeft(string(fsutil.Decode(raw)), " \t\r\n")
+	if text != "" && text[0] != '{' || !utf8.Valid(raw) || slices.Contains(raw, 0) {
 		return fmt.Errorf("%s is not JSON Lines in UTF-8, so nothing was added; name another file", path)
 	}
 	var added strings.Builder

@@ -72,7 +72,9 @@ func (h *history) conclude(ctx context.Context, db *store.Store) ([]Conclusion, 
 }
 
 // isProvided spots maitre's own tools, whose wording the user cannot mend.
-func (t toolName) isProvided() bool { return t.server == menu.OwnServer && menu.ModeWith(t.name) != "" }
+func (t toolName) isProvided() bool {
+	return t.server == menu.ProvidedServer && menu.ModeWith(t.name) != ""
+}
 
 func often(cases, calls int64, least float64) bool {
 	return calls >= minCalls && cases >= minCases && share(cases, calls) >= least

@@ -104,7 +104,7 @@ func nodeFault(root, node wire.Value) string {
 		return "an array %q without items (OpenAI)"
 	case !isArray && items != nil:
 		return "items on %q, which is no array (Gemini)"
-	case ref != "" && resolve(root, ref) == nil && (strings.HasPrefix(ref, "#/") || ref[0] != '#'):
+	case ref != "" && menu.ResolveRef(root, ref) == nil && (strings.HasPrefix(ref, "#/") || ref[0] != '#'):
 		return "a $ref in %q that leads nowhere (Gemini)"
 	case ref != "" && len(node.Without("$ref", "description", "default").Object()) > 0:
 		return "keywords beside the $ref of %q (Gemini)"

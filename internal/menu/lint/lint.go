@@ -105,7 +105,7 @@ func Check(m *menu.Menu, cfg *config.Config) []Finding {
 			if f := rule.ofTool(r, t); f != nil {
 				f.Rule, f.Why, f.Tool, f.Server = rule.Name, rule.Why, t.Name, t.Server
 				f.Key, f.At = dotted(t.path()), r.position(t)
-				if server := r.servers[t.Server]; server != nil && server.Own != nil {
+				if server := r.servers[t.Server]; server != nil && server.Declared != nil {
 					f.Key = dotted(t.path()[2:])
 				}
 				if t.Workflow != nil {

@@ -1,43 +1,20 @@
 package lint
 
 import (
-	"net/url"
-	"strconv"
-	"strings"
-
 	"github.com/maitre-mcp/maitre/internal/base/prose"
 	"github.com/maitre-mcp/maitre/internal/mcp/wire"
+	"github.com/maitre-mcp/maitre/internal/menu"
 )
 
 // maxDepth bounds every walk, since references may form a circle.
 const maxDepth = 24
-
-// resolve returns what a local reference points at, or nil.
-func resolve(root wire.Value, ref string) wire.Value {
-	if plain, err := url.PathUnescape(ref); err == nil {
-		ref = plain
-	}
-	steps := strings.Split(ref, "/")
-	if steps[0] != "#" {
-		return nil
-	}
-	for _, step := range steps[1:] {
-		items := root.Items()
-		if i, err := strconv.Atoi(step); err == nil && i >= 0 && i < len(items) {
-			root = items[i]
-		} else {
-			root = root.Get(strings.ReplaceAll(strings.ReplaceAll(step, "~1", "/"), "~0", "~"))
-		}
-	}
-	return root
-}
 
 // facets returns node with the schemas that it refers to or combines.
 func facets(root, node wire.Value) []wire.Value {
 	const most = 256
 	all := []wire.Value{node}
 	for i := 0; i < len(all) && i < most; i++ {
-		if target := resolve(root, all[i].Get("$ref").Text()); target != nil {
+		if target := menu.ResolveRef(root, all[i].Get("$ref").Text()); target != nil {
 			all = append(all, target)
 		}
 		for _, key := range [...]string{"allOf", "anyOf", "oneOf"} {

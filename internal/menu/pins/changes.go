@@ -27,7 +27,7 @@ func (k *Keeper) Changes(ctx context.Context, cfg *config.Config, catalogs []*me
 	var changes []Change
 	listed := map[notice]bool{}
 	for _, catalog := range catalogs {
-		if catalog == nil || cfg.Server(catalog.Server) == nil || cfg.Server(catalog.Server).Own != nil {
+		if catalog == nil || cfg.Server(catalog.Server) == nil || cfg.Server(catalog.Server).Declared != nil {
 			continue
 		}
 		owner := ownerOf(cfg, cfg.Server(catalog.Server))

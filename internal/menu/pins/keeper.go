@@ -133,7 +133,7 @@ func (k *Keeper) verdictOn(cfg *config.Config, catalog *menu.Catalog) *verdict {
 		return v
 	}
 	server := cfg.Server(catalog.Server)
-	if server == nil || server.Own != nil { // whoever edits the config has approved it
+	if server == nil || server.Declared != nil { // whoever edits the config has approved it
 		return nil
 	}
 	owner := ownerOf(cfg, server)

@@ -53,7 +53,7 @@ func TestGuardsJudgeTheFinishedArgument(t *testing.T) {
 	} {
 		v := values{"x": wire.String(c.x), "y": wire.String(c.y)}
 		filled := strings.NewReplacer("{{x}}", c.x, "{{y}}", c.y).Replace(c.word)
-		spec, err := newTool(&config.OwnTool{Command: []string{"ls", c.word}}).spec(v)
+		spec, err := newTool(&config.DeclaredTool{Command: []string{"ls", c.word}}).spec(v)
 		if !errors.Is(err, c.want) || err == nil && spec.Args[0] != filled {
 			t.Errorf("%s as %q: got %q, %v", c.word, filled, spec.Args, err)
 		}
@@ -63,12 +63,12 @@ func TestGuardsJudgeTheFinishedArgument(t *testing.T) {
 		if errors.Is(want, errOption) || errors.Is(want, errUncovers) {
 			want = nil
 		}
-		for _, declared := range []*config.OwnTool{{Command: []string{"ls", "--", c.word}}, {Command: []string{"ls"}, Env: map[string]string{"X": c.word}}} {
+		for _, declared := range []*config.DeclaredTool{{Command: []string{"ls", "--", c.word}}, {Command: []string{"ls"}, Env: map[string]string{"X": c.word}}} {
 			if _, err := newTool(declared).spec(v); !errors.Is(err, want) {
 				t.Errorf("%s as %q in %v: got %v", c.word, filled, declared.Command, err)
 			}
 		}
-		if _, err := newTool(&config.OwnTool{Command: []string{"ls", c.word}, Verbatim: []string{"x", "y"}}).spec(v); err != nil {
+		if _, err := newTool(&config.DeclaredTool{Command: []string{"ls", c.word}, Verbatim: []string{"x", "y"}}).spec(v); err != nil {
 			t.Errorf("%s as %q, verbatim: %v", c.word, filled, err)
 		}
 	}
@@ -85,7 +85,7 @@ func TestGuardsJudgeTheFinishedURL(t *testing.T) {
 		{"/notes/{{x}}.json", "a/b", "/notes/a%2Fb.json"},
 		{"/notes?in=a/{{x}}", "..", "/notes?in=a/.."},
 	} {
-		request, err := newTool(&config.OwnTool{URL: "http://127.0.0.1" + c.path}).newRequest(t.Context(), values{"x": wire.String(c.x)})
+		request, err := newTool(&config.DeclaredTool{URL: "http://127.0.0.1" + c.path}).newRequest(t.Context(), values{"x": wire.String(c.x)})
 		if (err != nil) != (c.want == "") || err == nil && request.URL.RequestURI() != c.want {
 			t.Errorf("%s with %q: got %v, %v", c.path, c.x, request, err)
 		}
@@ -111,7 +111,7 @@ func TestAReplyIsReadInItsDeclaredCharset(t *testing.T) {
 			_, _ = w.Write([]byte(c.body))
 		}))
 		link := &Link{server: &config.Server{}, client: transport.NewPlainClient}
-		result := link.call(t.Context(), newTool(&config.OwnTool{URL: server.URL, MaxOutput: 100, Timeout: time.Minute}), nil)
+		result := link.call(t.Context(), newTool(&config.DeclaredTool{URL: server.URL, MaxOutput: 100, Timeout: time.Minute}), nil)
 		if server.Close(); !strings.Contains(string(result), c.want) {
 			t.Errorf("%s: got %s", c.contentType, result)
 		}

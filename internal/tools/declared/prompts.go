@@ -12,7 +12,7 @@ func isRequired(schema, name wire.Value) bool {
 	return slices.ContainsFunc(schema.Get("required").Items(), func(v wire.Value) bool { return v.Is(name.Text()) })
 }
 
-func definePrompt(p *config.OwnPrompt) wire.Value {
+func definePrompt(p *config.DeclaredPrompt) wire.Value {
 	var arguments []wire.Value
 	schema := p.InputSchema()
 	for property := range schema.Get("properties").Members() {
@@ -23,8 +23,8 @@ func definePrompt(p *config.OwnPrompt) wire.Value {
 		Set("description", optional(p.Description)).Set("arguments", wire.Array(arguments...)).Encode()
 }
 
-func (l *Link) prompt(name wire.Value) *config.OwnPrompt {
-	for _, p := range l.server.Own.Prompts {
+func (l *Link) prompt(name wire.Value) *config.DeclaredPrompt {
+	for _, p := range l.server.Declared.Prompts {
 		if name.Is(p.Name) {
 			return p
 		}

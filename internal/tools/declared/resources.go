@@ -17,7 +17,7 @@ import (
 )
 
 // ChangedURIs returns the widgets and resources of now that read differently than they did before.
-func ChangedURIs(before, now *config.Own) (uris []string) {
+func ChangedURIs(before, now *config.Declared) (uris []string) {
 	if before == nil || now == nil {
 		return nil
 	}
@@ -35,7 +35,7 @@ func ChangedURIs(before, now *config.Own) (uris []string) {
 }
 
 // mimeTypeOf is empty where neither the config nor the file's name tells.
-func mimeTypeOf(r *config.OwnResource) string {
+func mimeTypeOf(r *config.DeclaredResource) string {
 	extension := strings.ToLower(filepath.Ext(r.File))
 	// Only some systems' tables have these.
 	known := map[string]string{".md": "text/markdown", ".txt": "text/plain", ".csv": "text/csv", ".yaml": "application/yaml", ".yml": "application/yaml"}
@@ -48,7 +48,7 @@ func mimeTypeOf(r *config.OwnResource) string {
 
 func (l *Link) listResources() wire.Value {
 	var entries []wire.Value
-	for _, r := range l.server.Own.Resources {
+	for _, r := range l.server.Declared.Resources {
 		entries = append(entries, wire.Object{}.Set("uri", wire.String(r.URI)).Set("name", wire.String(r.Name)).Set("title", optional(r.Title)).
 			Set("description", optional(r.Description)).Set("mimeType", optional(mimeTypeOf(r))).Encode())
 	}
@@ -67,7 +67,7 @@ func (l *Link) read(uri string) (wire.Value, error) {
 			}
 		}
 	}
-	for _, r := range l.server.Own.Resources {
+	for _, r := range l.server.Declared.Resources {
 		if r.URI == uri {
 			return l.readResource(r)
 		}
@@ -75,7 +75,7 @@ func (l *Link) read(uri string) (wire.Value, error) {
 	return nil, wire.Errorf(wire.CodeResourceNotFound, "unknown resource %q", uri)
 }
 
-func (l *Link) readResource(r *config.OwnResource) (wire.Value, error) {
+func (l *Link) readResource(r *config.DeclaredResource) (wire.Value, error) {
 	data, err := readFile(r.File)
 	if err != nil {
 		return nil, wire.Errorf(wire.CodeResourceNotFound, "cannot read the file of resources.%s: %v; create it or correct the path", r.Name, err)
@@ -92,7 +92,7 @@ func (l *Link) readResource(r *config.OwnResource) (wire.Value, error) {
 // asText leaves UTF-8 as it is, and reads UTF-16 only in a file that is meant to be text.
 func asText(data []byte, mimeType string) (string, bool) {
 	if utf8.Valid(data) && bytes.IndexByte(data, 0) < 0 {
-		return strings.TrimPrefix(string(data), "\ufeff"), true
+		return string(fsutil.Decode(data)), true
 	}
 	text, err := fsutil.Text(data)
 	return text, err == nil && (strings.HasPrefix(mimeType, "text/") || mimeType == "application/json" || mimeType == "application/yaml")

@@ -1,7 +1,6 @@
 package declared
 
 import (
-	"bytes"
 	"encoding/base64"
 	"errors"
 	"fmt"
@@ -16,6 +15,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/maitre-mcp/maitre/internal/base/fsutil"
 	"github.com/maitre-mcp/maitre/internal/mcp/redact"
 	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
@@ -106,7 +106,7 @@ func (l *Link) result(t *tool, output []byte, err error) wire.Value {
 
 // readOutput returns output as text and, if that is JSON, as a value.
 func readOutput(output []byte) (string, wire.Value) {
-	text := strings.ToValidUTF8(string(bytes.TrimPrefix(output, []byte("\ufeff"))), "\uFFFD")
+	text := strings.ToValidUTF8(string(fsutil.Decode(output)), "\uFFFD")
 	value, err := wire.Validate([]byte(strings.TrimSpace(text)))
 	if err != nil {
 		return text, nil

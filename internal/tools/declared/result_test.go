@@ -9,7 +9,7 @@ import (
 
 func TestOutputThatIsDeclaredAsText(t *testing.T) {
 	link := &Link{server: &config.Server{}}
-	version := newTool(&config.OwnTool{Output: wire.Value(`{"type":"string","maxLength":5}`)})
+	version := newTool(&config.DeclaredTool{Output: wire.Value(`{"type":"string","maxLength":5}`)})
 	for output, want := range map[string]string{ // no want means an error
 		"v1.2": `"v1.2"`, "1.2": `"1.2"`, "true": `"true"`, "{}": `"{}"`, `"1.2"`: `"1.2"`, "too long": "",
 	} {

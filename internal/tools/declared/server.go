@@ -34,14 +34,14 @@ type Link struct {
 	running sync.RWMutex // read-held by each request, so that Close can wait for them
 }
 
-// Dial serves server.Own, and hands the replies to receiver.
+// Dial serves server.Declared, and hands the replies to receiver.
 func Dial(server *config.Server, receiver transport.Receiver) *Link {
 	l := &Link{
-		server: server, receiver: receiver, widgets: widgetsOf(server.Own),
+		server: server, receiver: receiver, widgets: widgetsOf(server.Declared),
 		slots: make(chan struct{}, maxCommands), client: sync.OnceValue(transport.NewPlainClient),
 	}
 	l.ctx, l.stop = context.WithCancel(context.Background())
-	for _, declared := range server.Own.Tools {
+	for _, declared := range server.Declared.Tools {
 		l.tools = append(l.tools, newTool(declared))
 	}
 	return l
@@ -91,7 +91,7 @@ func (l *Link) handle(ctx context.Context, method string, params wire.Value) (wi
 		}
 		return l.call(ctx, l.tools[i], params.Get("arguments")), nil
 	case wire.PromptsList:
-		return list("prompts", l.server.Own.Prompts, definePrompt), nil
+		return list("prompts", l.server.Declared.Prompts, definePrompt), nil
 	case wire.PromptsGet:
 		return l.getPrompt(params)
 	case wire.Complete:

@@ -13,13 +13,13 @@ import (
 
 // A tool is a declaration with its schemas, which are compiled at the first call.
 type tool struct {
-	*config.OwnTool
+	*config.DeclaredTool
 	schema        wire.Value // of its arguments, with its own patches
 	input, output func() menu.Checker
 }
 
-func newTool(declared *config.OwnTool) *tool {
-	t := &tool{OwnTool: declared, schema: declared.InputSchema()}
+func newTool(declared *config.DeclaredTool) *tool {
+	t := &tool{DeclaredTool: declared, schema: declared.InputSchema()}
 	if t.Schema != nil {
 		t.schema = t.schema.MergePatch(t.Schema)
 	}
@@ -101,7 +101,7 @@ func (t *tool) checkSchemas() error {
 }
 
 // Faults says what would make calls and reads fail, without running anything.
-func Faults(own *config.Own) (faults []error) {
+func Faults(own *config.Declared) (faults []error) {
 	for _, declared := range own.Tools {
 		if declared.Hide || declared.Unusable != nil { // the menu says why it withholds these
 			continue

@@ -20,7 +20,7 @@ type filePage struct {
 }
 
 // widgetsOf gives the tools that name one file one page, which may reach what any of them declares.
-func widgetsOf(own *config.Own) (widgets []*filePage) {
+func widgetsOf(own *config.Declared) (widgets []*filePage) {
 	taken := map[string]bool{}
 	for _, t := range own.Tools {
 		if t.Widget == "" {
@@ -31,7 +31,7 @@ func widgetsOf(own *config.Own) (widgets []*filePage) {
 			name := strings.TrimSuffix(filepath.Base(t.Widget), filepath.Ext(t.Widget))
 			w = &filePage{file: t.Widget, Page: Page{Name: name, Border: true}}
 			for n := 2; w.URI == "" || taken[w.URIIn(MCPApps)] || taken[w.URIIn(OpenAI)]; n++ {
-				w.URI, name = "ui://"+config.OwnServer+"/"+url.PathEscape(name)+".html", fmt.Sprint(w.Name, "-", n)
+				w.URI, name = "ui://"+config.DeclaredServer+"/"+url.PathEscape(name)+".html", fmt.Sprint(w.Name, "-", n)
 			}
 			widgets, taken[w.URIIn(MCPApps)], taken[w.URIIn(OpenAI)] = append(widgets, w), true, true
 		}

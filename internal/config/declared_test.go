@@ -97,7 +97,7 @@ func TestAnotherClientsToolsKeyIsItsOwn(t *testing.T) {
 }
 
 func TestARuleOfAnOwnToolIsEditedInPlace(t *testing.T) {
-	path, text, rule := filepath.Join(t.TempDir(), "maitre.yaml"), []byte(ownTool("command: ls")), []string{"servers", OwnServer, "tools", "t"}
+	path, text, rule := filepath.Join(t.TempDir(), "maitre.yaml"), []byte(ownTool("command: ls")), []string{"servers", DeclaredServer, "tools", "t"}
 	got, err := Splice(path, text, []Edit{{Path: append(rule, "confirm"), Value: wire.True}})
 	if want := ownTool("command: ls\nconfirm: true"); err != nil || string(got) != want {
 		t.Errorf("got %s, %v; want %s", got, err, want)
@@ -116,11 +116,11 @@ func TestAnOwnToolTakesEveryRuleOfAServersTool(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	rule := reflect.ValueOf(cfg.Server(OwnServer).Tools[0]).Elem()
+	rule := reflect.ValueOf(cfg.Server(DeclaredServer).Tools[0]).Elem()
 	for _, k := range keysOf(rule.Type()) {
 		inDefinition := isOneOf(k.name, "title description annotations")
-		if !hasKey[OwnTool](k.name) || !inDefinition && rule.Field(k.field).IsZero() {
-			t.Errorf("OwnTool lacks %q, or addOwnServer does not carry it over", k.name)
+		if !hasKey[DeclaredTool](k.name) || !inDefinition && rule.Field(k.field).IsZero() {
+			t.Errorf("DeclaredTool lacks %q, or addDeclaredServer does not carry it over", k.name)
 		}
 	}
 }

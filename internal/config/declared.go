@@ -14,21 +14,21 @@ import (
 	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
 
-// OwnServer names the server that maitre makes of the top-level tools, prompts and resources.
-const OwnServer = "tools"
+// DeclaredServer names the server that maitre makes of the top-level tools, prompts and resources.
+const DeclaredServer = "tools"
 
-// Own is what that server offers.
-type Own struct {
-	Tools     []*OwnTool
-	Prompts   []*OwnPrompt
-	Resources []*OwnResource
+// Declared is what that server offers.
+type Declared struct {
+	Tools     []*DeclaredTool
+	Prompts   []*DeclaredPrompt
+	Resources []*DeclaredResource
 	// Files holds the fingerprint of each widget and resource, by its path.
 	Files map[string]string `json:"-"`
 }
 
-// An OwnTool is a command or an HTTP request that is offered as a tool.
+// A DeclaredTool is a command or an HTTP request that is offered as a tool.
 // The texts of the keys with form "template" are for ParseTemplate.
-type OwnTool struct {
+type DeclaredTool struct {
 	Key string   `key:"*"`
 	At  Position `json:"-"`
 	// Unusable is why it cannot run (an unset variable, a missing file), or nil.
@@ -87,8 +87,8 @@ type CSP struct {
 	Frames    []string `key:"frames" expand:"true" doc:"For frames."`
 }
 
-// An OwnPrompt is a text that a user can send, with values filled in.
-type OwnPrompt struct {
+// A DeclaredPrompt is a text that a user can send, with values filled in.
+type DeclaredPrompt struct {
 	Name string `key:"*"`
 
 	Description string     `key:"description" doc:"What it is for."`
@@ -97,8 +97,8 @@ type OwnPrompt struct {
 	Text        string     `key:"text" doc:"The user's message, with placeholders."`
 }
 
-// An OwnResource is a file that clients can read and subscribe to.
-type OwnResource struct {
+// A DeclaredResource is a file that clients can read and subscribe to.
+type DeclaredResource struct {
 	Name string   `key:"*"`
 	At   Position `json:"-"`
 
@@ -110,21 +110,21 @@ type OwnResource struct {
 }
 
 // InputSchema returns the schema of the tool's arguments, before curation.
-func (t *OwnTool) InputSchema() wire.Value { return objectSchema(t.Parameters) }
+func (t *DeclaredTool) InputSchema() wire.Value { return objectSchema(t.Parameters) }
 
 // InputSchema returns the schema of the prompt's arguments.
-func (p *OwnPrompt) InputSchema() wire.Value { return objectSchema(p.Parameters) }
+func (p *DeclaredPrompt) InputSchema() wire.Value { return objectSchema(p.Parameters) }
 
 // OutputSchema returns the schema of what the tool prints, or nil.
-func (t *OwnTool) OutputSchema() wire.Value {
+func (t *DeclaredTool) OutputSchema() wire.Value {
 	if t.Output == nil || t.Output.Get("type").IsString() {
 		return t.Output
 	}
 	return objectSchema(t.Output)
 }
 
-// Tool returns the tool that is listed under key, or nil. So does a nil Own.
-func (o *Own) Tool(key string) *OwnTool {
+// Tool returns the tool that is listed under key, or nil. So does a nil Declared.
+func (o *Declared) Tool(key string) *DeclaredTool {
 	if o != nil {
 		for _, t := range o.Tools {
 			if t.Key == key {
@@ -135,8 +135,8 @@ func (o *Own) Tool(key string) *OwnTool {
 	return nil
 }
 
-// decodeOwnTool gives a tool its own scope of variables, so that one that is unset stops only this tool.
-func (d *decoder) decodeOwnTool(t *OwnTool, n *node, path string) {
+// decodeDeclaredTool gives a tool its own scope of variables, so that one that is unset stops only this tool.
+func (d *decoder) decodeDeclaredTool(t *DeclaredTool, n *node, path string) {
 	d.scope = &scope{}
 	d.loadEnvFile(n.get("env_file"), below(path, "env_file"))
 	d.decodeStruct(reflect.ValueOf(t).Elem(), n, path)
@@ -155,18 +155,18 @@ func (d *decoder) decodeOwnTool(t *OwnTool, n *node, path string) {
 	t.secrets, d.scope = secrets{slices.DeleteFunc(found.texts, isPlaceholder), slices.DeleteFunc(found.credentials, isPlaceholder)}, nil
 }
 
-// addOwnServer lists what the file declares as one more server, so that all that holds for a server holds for it.
-func (c *Config) addOwnServer(d *decoder, n *node) {
+// addDeclaredServer lists what the file declares as one more server, so that all that holds for a server holds for it.
+func (c *Config) addDeclaredServer(d *decoder, n *node) {
 	first := cmp.Or(n.get("tools"), n.get("prompts"), n.get("resources"))
 	if len(c.Tools)+len(c.Prompts)+len(c.Resources) == 0 {
 		return
 	}
-	if s := c.Server(OwnServer); s != nil {
-		d.fail(s.At, "servers."+OwnServer, "profiles, groups and the log use this name for the top-level tools, prompts and resources; rename the server")
+	if s := c.Server(DeclaredServer); s != nil {
+		d.fail(s.At, "servers."+DeclaredServer, "profiles, groups and the log use this name for the top-level tools, prompts and resources; rename the server")
 		return
 	}
 	s := &Server{
-		Name: OwnServer, At: first.keyAt, Own: &Own{Tools: c.Tools, Prompts: c.Prompts, Resources: c.Resources, Files: maps.Clone(d.inputs)},
+		Name: DeclaredServer, At: first.keyAt, Declared: &Declared{Tools: c.Tools, Prompts: c.Prompts, Resources: c.Resources, Files: maps.Clone(d.inputs)},
 		Enabled: true, Trust: true, Protocol: ProtocolLegacy, Instances: InstancesShared, StartTimeout: time.Minute, Timeout: time.Minute,
 	}
 	var credentials []string
@@ -179,7 +179,7 @@ func (c *Config) addOwnServer(d *decoder, n *node) {
 		s.Timeout = max(s.Timeout, t.Timeout+time.Minute) // each tool keeps to its own
 	}
 	s.MaxTimeout, s.live = s.Timeout, redact.Live(sortedSet(credentials)...)
-	declared, _ := json.Marshal(s.Own) // plain values always encode
+	declared, _ := json.Marshal(s.Declared) // plain values always encode
 	s.catalogContent = Hash(declared)
 	c.Servers = append(c.Servers, s)
 	c.checkResourceURIs(d)
@@ -195,13 +195,13 @@ func (c *Config) checkResourceURIs(d *decoder) {
 	}
 }
 
-func (r *OwnResource) check(d *decoder, n *node, path string) {
+func (r *DeclaredResource) check(d *decoder, n *node, path string) {
 	if r.File == "" {
 		d.fail(n.keyAt, path, `a resource needs a file; add "file: PATH"`)
 		return
 	}
 	r.URI = cmp.Or(r.URI, "resource:///"+url.PathEscape(r.Name))
-	if u, err := url.Parse(r.URI); err != nil || u.Scheme == "" || strings.HasPrefix(r.URI, "ui://"+OwnServer+"/") {
+	if u, err := url.Parse(r.URI); err != nil || u.Scheme == "" || strings.HasPrefix(r.URI, "ui://"+DeclaredServer+"/") {
 		d.fail(n.keyAt, below(path, "uri"), "%q cannot be its address; write one such as notes://handbook", r.URI)
 	}
 	if !isSpecial(r.File) {
@@ -209,16 +209,16 @@ func (r *OwnResource) check(d *decoder, n *node, path string) {
 	}
 }
 
-func (p *OwnPrompt) check(d *decoder, n *node, path string) {
+func (p *DeclaredPrompt) check(d *decoder, n *node, path string) {
 	if strings.TrimSpace(p.Text) == "" {
 		d.fail(n.keyAt, path, `a prompt needs a text; add "text: |" with the message indented below`)
 	}
-	d.checkPlaceholders(n.get("text"), below(path, "text"), d.ownParameters(n, path))
+	d.checkPlaceholders(n.get("text"), below(path, "text"), d.declaredParameters(n, path))
 }
 
-// locateOwn leads the path of a server's rule to the declared tool that it means, or returns nil.
-func (d *draft) locateOwn(path []string) []string {
-	if len(path) < 4 || path[0] != "servers" || path[1] != OwnServer || path[2] != "tools" ||
+// locateDeclared leads the path of a server's rule to the declared tool that it means, or returns nil.
+func (d *draft) locateDeclared(path []string) []string {
+	if len(path) < 4 || path[0] != "servers" || path[1] != DeclaredServer || path[2] != "tools" ||
 		!d.root.follow(path[2:4]).hasAny("command", "url") {
 		return nil
 	}

@@ -7,11 +7,11 @@ import (
 
 // withholdUnusable leaves out the declared tools that could only fail, such as one with an unset variable.
 func (b *builder) withholdUnusable(s *section) {
-	if s.server.Own == nil {
+	if s.server.Declared == nil {
 		return
 	}
 	b.sift(s, wire.Tools, func(e *entry) error {
-		if declared := s.server.Own.Tool(e.original); declared != nil && declared.Unusable != nil {
+		if declared := s.server.Declared.Tool(e.original); declared != nil && declared.Unusable != nil {
 			b.warnAt(config.Position{}, declared.Unusable.Error()+" (until then, the tool is not offered)")
 			return declared.Unusable
 		}

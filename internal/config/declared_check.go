@@ -9,14 +9,14 @@ import (
 	"strings"
 )
 
-func (t *OwnTool) check(d *decoder, n *node, path string) {
+func (t *DeclaredTool) check(d *decoder, n *node, path string) {
 	switch {
 	case !isName(t.Key, "_-"):
 		d.fail(n.keyAt, path, "clients refuse a tool named %q; use letters, digits, _ and -", t.Key)
 	case strings.TrimSpace(t.Description) == "":
 		d.fail(n.keyAt, path, `a tool needs a description, or no model will know when to call it; add "description"`)
 	}
-	declared := d.ownParameters(n, path)
+	declared := d.declaredParameters(n, path)
 	for _, k := range []string{"command", "args", "stdin", "env", "url", "query", "headers", "body", "form"} {
 		d.checkPlaceholders(n.get(k), below(path, k), declared)
 	}
@@ -41,8 +41,8 @@ func (t *OwnTool) check(d *decoder, n *node, path string) {
 	t.checkWidget(d, n, path)
 }
 
-// ownParameters returns the names that a tool or a prompt declares.
-func (d *decoder) ownParameters(n *node, path string) (names []string) {
+// declaredParameters returns the names that a tool or a prompt declares.
+func (d *decoder) declaredParameters(n *node, path string) (names []string) {
 	path = below(path, "parameters")
 	for _, p := range d.checkParameters(n.get("parameters"), path) {
 		names = append(names, p.key)
@@ -87,7 +87,7 @@ func (d *decoder) refuseKeys(n *node, path, needed string, keys ...string) {
 	}
 }
 
-func (t *OwnTool) checkCommand(d *decoder, n *node, path string) {
+func (t *DeclaredTool) checkCommand(d *decoder, n *node, path string) {
 	t.Command, t.Args = append(t.Command, t.Args...), nil
 	at := func(i int) Position {
 		if listed := max(1, len(n.get("command").items)); i >= listed {
@@ -120,7 +120,7 @@ func (t *OwnTool) checkCommand(d *decoder, n *node, path string) {
 	d.checkEnvNames(n.get("env"), below(path, "env"))
 }
 
-func (t *OwnTool) checkRequest(d *decoder, n *node, path string) {
+func (t *DeclaredTool) checkRequest(d *decoder, n *node, path string) {
 	t.URL = strings.TrimSpace(t.URL)
 	head := ParseTemplate(t.URL).Head()
 	_, afterScheme, _ := strings.Cut(head, "://")
@@ -150,7 +150,7 @@ func (t *OwnTool) checkRequest(d *decoder, n *node, path string) {
 	}
 }
 
-func (t *OwnTool) checkWidget(d *decoder, n *node, path string) {
+func (t *DeclaredTool) checkWidget(d *decoder, n *node, path string) {
 	if t.Visibility != nil && len(t.Visibility) == 0 {
 		d.fail(n.get("visibility").at, below(path, "visibility"), `nobody could call it; list model, app or both, or write "hide: true"`)
 	}

@@ -69,7 +69,7 @@ func Open(env Env, transcript Transcript, options Options) *Chat {
 	}
 	c.client = env.NewClient(gateway.LocalOptions{
 		Name: options.Client, Profile: transcript.Profile, Capabilities: capabilities,
-		Consent: c.consent, Answer: c.answerServer, Notify: c.notify,
+		Confirm: c.consent, ConfirmWrites: true, ForModel: true, Answer: c.answerServer, Notify: c.notify,
 	})
 	return c
 }

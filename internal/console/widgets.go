@@ -155,7 +155,8 @@ func (c *Console) widgetRequest(r *http.Request) (any, error) {
 		return nil, err
 	}
 	ctx, t := newTrial(r)
-	caller.Consent = func(ctx context.Context, call gateway.Pending) (bool, error) {
+	caller.ConfirmWrites = true
+	caller.Confirm = func(ctx context.Context, call gateway.Pending) (bool, error) {
 		if !call.Tool.Confirm && slices.Contains(body.Allowed, call.Tool.Name) {
 			return true, nil
 		}

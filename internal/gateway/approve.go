@@ -16,37 +16,34 @@ import (
 
 var errStopping = errors.New("maitre is shutting down; call again once it is back")
 
-// goesToConsole reports whether err, from asking the user, means that the client has no way to ask.
-// A client inside this process has a person at hand, or an option such as --allow.
-func (r *request) goesToConsole(err error) bool {
-	if err == nil || r.session.local != nil || r.session.gateway.options.Approvals == nil {
-		return false
-	}
+// cannotAsk reports whether err, from asking the user, means that the client has no way to ask.
+func cannotAsk(err error) bool {
 	code := wire.CodeOf(err)
 	return code == wire.CodeMissingCapability || code == wire.CodeMethodNotFound || errors.Is(err, upstream.ErrNoChannel)
 }
 
 // awaitApproval waits for a decision in the console, and returns why the call may not run.
-func (c *Call) awaitApproval(ctx context.Context, cannotAsk error) error {
-	r, g := c.request, c.request.session.gateway
+func (a *consent) awaitApproval(ctx context.Context, c *Call, notAsked error) error {
+	r := c.request
 	r.turn.end()
 	defer codemode.Pause(ctx)()
 	e := c.entry()
-	e.Config = r.snapshot.cfg
+	e.Config = r.snapshot.Config
 	progress := &waitProgress{Channel: r.channel}
-	a, err := g.options.Approvals.Await(ctx, approval.Request{
-		Call: e.ForApproval(), Settings: e.Config.Approvals, Gone: r.whyGone, Remind: progress.remind,
+	decision, err := a.approvals.Await(ctx, approval.Request{
+		Call: e.ForApproval(), Settings: e.Config.Approvals, Gone: func() error { return a.abandoned(r) }, Remind: progress.remind,
 	})
-	if a.State == "" {
-		return nobodyToAsk(fmt.Errorf("%w, and %w", cannotAsk, err))
+	if decision.State == "" {
+		return nobodyToAsk(fmt.Errorf("%w, and %w", notAsked, err))
 	}
-	c.approval, r.channel = &a.Outcome, progress
+	c.approval, r.channel = &decision.Outcome, progress
 	return err
 }
 
-// whyGone tells the ends of a wait that cancel no request: other calls may run on through them.
-func (r *request) whyGone() error {
-	if r.session.gateway.isDraining() { // as it is once stdin has closed
+// abandoned says why nobody is left to get the call's result, or returns nil.
+// Neither cause cancels the request, since calls that are already running may finish.
+func (a *consent) abandoned(r *request) error {
+	if isClosed(a.draining) { // as it is once stdin has closed
 		return errStopping
 	}
 	// A dropped stream cannot be resumed, so the result would reach nobody. A modern client's cancels the call.

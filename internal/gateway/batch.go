@@ -10,7 +10,7 @@ import (
 
 // startBatch starts each part of a batch, and returns the function that waits for their replies.
 func (s *session) startBatch(data []byte, out sink, from *sender) (wait func() []*wire.Message, err error) {
-	if revision := s.legacyPeer().Revision; revision > wire.Rev20250326 {
+	if revision := s.handshake.peer().Revision; revision > wire.Rev20250326 {
 		return nil, wire.Errorf(wire.CodeInvalidRequest, "revision %s has no batches; send each message by itself", revision)
 	}
 	parts, err := wire.SplitBatch(data)
@@ -25,7 +25,7 @@ func (s *session) startBatch(data []byte, out sink, from *sender) (wait func() [
 	for i, part := range parts {
 		m, err := wire.Parse(part)
 		if err == nil && !m.IsRequest() {
-			s.receiveNotice(m)
+			s.receiveOneWay(m)
 			continue
 		}
 		if err == nil && m.Method == wire.Initialize {

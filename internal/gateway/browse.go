@@ -15,7 +15,7 @@ const (
 )
 
 // browse serves browse_tools.
-func (c *Call) browse(ctx context.Context) (wire.Value, error) {
+func browse(ctx context.Context, c *Call) (wire.Value, error) {
 	r, path := c.request, c.Arguments.Get("path")
 	if path.IsSet() && !path.IsString() {
 		return nil, c.wrong(`"path" must be text, with slashes between its names`)
@@ -24,8 +24,8 @@ func (c *Call) browse(ctx context.Context) (wire.Value, error) {
 	if err != nil {
 		return nil, err
 	}
-	r.freshen(ctx, wire.Tools)
-	m := r.snapshot.menu(wire.LatestLegacy)
+	refreshList(ctx, r, wire.Tools)
+	m := r.snapshot.Menu(wire.LatestLegacy)
 	group := m.Group(path.Text())
 	if group == nil {
 		return nil, refusal{unknownGroup(m, path.Text())}
@@ -35,16 +35,16 @@ func (c *Call) browse(ctx context.Context) (wire.Value, error) {
 		groups[i] = wire.Object{}.Set("path", wire.String(g.Path)).Set("description", wire.String(g.Summary())).Set("count", wire.Int(int64(g.Count))).Encode()
 	}
 	content := wire.Object{}.Set("groups", wire.Array(groups...))
-	tools := group.Tools
-	if tools = tools[min(offset, len(tools)):]; len(tools) > browsePage {
+	tools := group.Tools[min(offset, len(group.Tools)):]
+	if len(tools) > browsePage {
 		tools, content = tools[:browsePage], content.Set("next_offset", wire.Int(int64(offset+browsePage)))
 	}
 	definitions, notes := r.presentGroup(tools)
-	return r.found(content.Set("tools", wire.Array(definitions...)).Encode(), append(notes, r.absentServers()...)), nil
+	return searchResult(content.Set("tools", wire.Array(definitions...)).Encode(), append(notes, r.absentServers()...)), nil
 }
 
 // presentGroup must not bring back the flood that the mode is there to stop.
-func (r *request) presentGroup(tools []*menu.Tool) (definitions []wire.Value, notes []string) {
+func (r *route) presentGroup(tools []*menu.Tool) (definitions []wire.Value, notes []string) {
 	size := 0
 	for _, tool := range tools {
 		size += len(tool.Definition)

@@ -8,111 +8,81 @@ import (
 	"github.com/maitre-mcp/maitre/internal/upstream"
 )
 
-type method func(*request, context.Context) (wire.Value, error)
-
-// methodFor returns nil for a method that the client's revision does not have.
-func methodFor(name string, revision wire.Revision) method {
-	switch name {
-	case wire.ToolsCall:
-		return (*request).callTool
-	case wire.PromptsGet:
-		return (*request).getPrompt
-	case wire.ResourcesRead:
-		return (*request).readResource
-	case wire.Complete:
-		return (*request).complete
-	}
-	if isList(name) {
-		return (*request).list
-	}
-	if revision.Modern() {
-		return modernMethod(name)
-	}
-	return legacyMethod(name, revision)
+// A method serves one kind of request, for the clients whose revisions lie between from and to.
+type method struct {
+	serve    func(context.Context, *request) (wire.Value, error)
+	from, to wire.Revision
 }
 
-func modernMethod(name string) method {
-	switch name {
-	case wire.Discover:
-		return (*request).discover
-	case wire.Listen:
-		return (*request).listen
-	case wire.TasksGet, wire.TasksUpdate, wire.TasksCancel:
-		return (*request).relayTask
+// methods lists every request that a client can make.
+func (g *Gateway) methods() map[string]method {
+	const first, lastLegacy, withTasks, modern = wire.Revision(""), wire.LatestLegacy, wire.Rev20251125, wire.Latest
+	return map[string]method{
+		wire.ToolsCall:     {g.calls.callTool, first, modern},
+		wire.PromptsGet:    {getPrompt, first, modern},
+		wire.ResourcesRead: {readResource, first, modern},
+		wire.Complete:      {complete, first, modern},
+		wire.ToolsList:     {g.list, first, modern},
+		wire.PromptsList:   {g.list, first, modern},
+		wire.ResourcesList: {g.list, first, modern},
+		wire.TemplatesList: {g.list, first, modern},
+		wire.Initialize:    {initialize, first, lastLegacy},
+		wire.Ping:          {func(context.Context, *request) (wire.Value, error) { return wire.EmptyObject, nil }, first, lastLegacy},
+		wire.SetLevel:      {setLevel, first, lastLegacy},
+		wire.Subscribe:     {subscribe, first, lastLegacy},
+		wire.Unsubscribe:   {unsubscribe, first, lastLegacy},
+		wire.TasksList:     {listTasks, withTasks, withTasks},
+		wire.TasksResult:   {relayTask, withTasks, withTasks},
+		wire.TasksGet:      {relayTask, withTasks, modern},
+		wire.TasksCancel:   {relayTask, withTasks, modern},
+		wire.TasksUpdate:   {relayTask, modern, modern},
+		wire.Discover:      {discover, modern, modern},
+		wire.Listen:        {listen, modern, modern},
 	}
-	return nil
-}
-
-func legacyMethod(name string, revision wire.Revision) method {
-	switch name {
-	case wire.Initialize:
-		return (*request).initialize
-	case wire.Ping:
-		return func(*request, context.Context) (wire.Value, error) { return wire.EmptyObject, nil }
-	case wire.SetLevel:
-		return (*request).setLevel
-	case wire.Subscribe:
-		return (*request).subscribe
-	case wire.Unsubscribe:
-		return (*request).unsubscribe
-	case wire.TasksGet, wire.TasksResult, wire.TasksCancel:
-		if revision == wire.Rev20251125 {
-			return (*request).relayTask
-		}
-	case wire.TasksList:
-		if revision == wire.Rev20251125 {
-			return (*request).listTasks
-		}
-	}
-	return nil
 }
 
 // dispatch runs the request's method, and gives the result the form of the client's era.
-func (r *request) dispatch() (result wire.Value, err error) {
+func (g *Gateway) dispatch(r *request) (result wire.Value, err error) {
 	defer r.releaseServers()
 	defer r.recovered(&err)
-	name := r.message.Method
-	run := methodFor(name, r.peer.Revision)
-	if run == nil {
-		return nil, wire.Errorf(wire.CodeMethodNotFound, "maitre has no method %q in revision %s", name, r.peer.Revision)
+	name, revision := r.message.Method, r.peer.Revision
+	m, known := g.byMethod[name]
+	if !known || revision < m.from || revision > m.to {
+		return nil, wire.Errorf(wire.CodeMethodNotFound, "maitre has no method %q in revision %s", name, revision)
 	}
-	if !r.peer.Revision.Modern() {
+	if !revision.Modern() {
 		if name != wire.Initialize && name != wire.Ping {
 			r.session.introduce(r.peer, false)
 			r.session.endHandshake()
 		}
-		return run(r, r.ctx)
+		return m.serve(r.ctx, r)
 	}
 	r.session.introduce(r.peer, false)
 	switch {
 	case isList(name):
-		return run(r, r.ctx) // it gives itself that form, without reading through a long list
-	case r.resumesParkedCall():
-		result, err = r.resume()
+		return m.serve(r.ctx, r) // it gives itself that form, without reading through a long list
+	case g.parking.holds(r):
+		result, err = g.parking.resume(r)
 	case bridge.Asks(name) && r.peer.Askable():
-		result, err = r.runParkable(run)
+		result, err = g.parking.run(r, m)
 	default:
-		result, err = run(r, r.ctx)
+		result, err = m.serve(r.ctx, r)
 	}
 	if err != nil {
 		return nil, err
 	}
-	return r.toModern(result), nil
+	return toModern(r, result), nil
 }
 
-func (r *request) toModern(result wire.Value) wire.Value {
-	return r.keepPrivate(bridge.ToModern(r.message.Method, result, upstream.Identity()))
+// toModern also stops a cache between maitre and its clients from showing one user's list or read to another.
+func toModern(r *request, result wire.Value) wire.Value {
+	result = bridge.ToModern(r.message.Method, result, upstream.Identity())
+	if r.user == nil || r.message.Method == wire.ToolsCall || !result.Get("cacheScope").Is("public") {
+		return result
+	}
+	return result.With("cacheScope", wire.String("private"))
 }
 
 func isList(method string) bool {
 	return method == wire.ToolsList || method == wire.PromptsList || method == wire.ResourcesList || method == wire.TemplatesList
-}
-
-// text returns a string that the method cannot do without.
-func (r *request) text(key string) (string, error) {
-	value := r.params.Get(key)
-	if !value.IsString() {
-		return "", wire.Errorf(wire.CodeInvalidParams, "%s needs params.%s, a string", r.message.Method, key)
-	}
-	return value.Text(), nil
 }

@@ -1,162 +1,193 @@
 package gateway
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
+	"github.com/maitre-mcp/maitre/internal/identity/auth"
+	"github.com/maitre-mcp/maitre/internal/mcp/bridge"
 	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 	"github.com/maitre-mcp/maitre/internal/menu"
 	"github.com/maitre-mcp/maitre/internal/store"
+	"github.com/maitre-mcp/maitre/internal/upstream"
 )
 
-// A door only finds the tool that is meant. The call then takes the steps as
-// that tool's, so consent, hidden parameters and the log know nothing of doors.
-
-// within returns the request for a call that r makes, with params of its own.
-// It shares r's client and channel. Its servers must be released.
-func (r *request) within(params wire.Object) *request {
-	inner := *r
-	inner.params, inner.holds, inner.extra = params, nil, nil
-	return &inner
+// A door is a way to call a tool. It finds the tool that is meant, and the call then takes the
+// steps as that tool's. Whatever differs between doors is behind this interface, so no step branches on one.
+type door interface {
+	// name is the door's in the call log.
+	name() store.Door
+	// admit returns why the tool cannot be called through this door, or nil.
+	admit(context.Context, *Call) error
+	// prepare fits the request for the server to what the caller can handle.
+	prepare(*Call, *upstream.Request)
+	// explain may add to the error of the later steps, which may be nil.
+	explain(*Call, error) error
 }
 
-// callThrough serves call_tool and call_read_tool. All else that the client
-// sent, such as a task or the answers of a retry, goes with the inner call.
-func (c *Call) callThrough(ctx context.Context) (wire.Value, error) {
-	name, arguments, misread := menu.InnerCall(c.Arguments)
-	if name == "" {
-		return c.refuse(ctx, withSchema(c.Tool, misread))
-	}
-	r := c.request.within(slices.Clone(c.request.params).Set("name", wire.String(name)).Set("arguments", arguments))
-	defer r.releaseServers()
-	inner := &Call{Arguments: arguments, request: r, began: c.began, door: store.ByCallTool, misread: misread}
-	if c.Tool.Name == menu.CallReadTool {
-		inner.door, inner.readOnly = store.ByCallReadTool, true
-	}
-	result, err := inner.enter(ctx, name)
-	c.request.extra = r.extra
-	return result, err
+// A clientDoor is a client's tools/call. The client has the tool's definition, and holds its model to it.
+type clientDoor struct{}
+
+func (clientDoor) name() store.Door                   { return store.Direct }
+func (clientDoor) admit(context.Context, *Call) error { return nil }
+func (clientDoor) explain(_ *Call, err error) error   { return err }
+
+func (clientDoor) prepare(c *Call, out *upstream.Request) {
+	out.Header = unknownParamHeaders(c.request.header, c.Tool)
 }
 
-// enter takes a call from a door to the steps.
-func (c *Call) enter(ctx context.Context, name string) (wire.Value, error) {
-	r := c.request
-	if r.menu.ProvidedTool(name) != nil {
-		return c.refuse(ctx, fmt.Errorf("%s is listed: call it by itself", name))
-	}
-	if !r.find(ctx, func(m *menu.Menu) bool { c.Tool = m.Tool(name); return c.Tool != nil }) {
-		return c.refuse(ctx, r.unknownTool(name))
-	}
-	return r.session.gateway.handle(ctx, c)
-}
+// A localDoor is the tools/call of a command or of the console.
+type localDoor struct{ clientDoor }
 
-// refuse is reject for a mistake that the model should read: many clients keep protocol errors from it.
-func (c *Call) refuse(ctx context.Context, cause error) (wire.Value, error) {
-	if failure, ok := errors.AsType[*wire.Error](cause); ok {
-		cause = errors.New(failure.Message)
-	}
-	return wire.ErrorResult(c.reject(ctx, cause).Error()), nil
-}
-
-// screen does for a call that came through a door what a client does for a
-// listed tool: it holds the call to the tool's audience, hint and schema.
-// maitre's own tools have no server to check their arguments either.
-func screen(next Handler) Handler {
-	return func(ctx context.Context, c *Call) (wire.Value, error) {
-		if (c.door == store.Direct || c.door == store.ByWidget) && c.Tool.Workflow == nil {
-			return next(ctx, c)
-		}
-		if err := c.mayEnter(); err != nil {
-			return nil, refusal{err}
-		}
-		result, err := next(ctx, c)
-		if failure, ok := errors.AsType[*wire.Error](err); ok && failure.Code == wire.CodeInvalidParams && !c.request.isRetry() {
-			return nil, refusal{withSchema(c.Tool, errors.New(failure.Message))}
-		}
-		return result, err
+// prepare has maitre run the task of a tool that needs one, since no list told the caller of that.
+func (localDoor) prepare(_ *Call, out *upstream.Request) {
+	if out.NeedsTask && out.Peer.Revision == wire.Rev20251125 && out.Params.Get("task") == nil {
+		out.Peer.Revision = wire.Rev20250618
 	}
 }
 
-func (c *Call) mayEnter() error {
-	tool := c.Tool
-	switch {
-	case !tool.ForModel():
-		return onlyForWidgets(tool)
-	case c.readOnly && !tool.ReadOnly:
-		return c.notReadOnly()
-	case c.misread != nil:
-		return withSchema(tool, c.misread)
-	}
-	if err := c.request.snapshot.checker(tool).Check(tool.Visible(c.Arguments)); err != nil {
-		return withSchema(tool, err)
+// A modelDoor is the tools/call of maitre's own chat. Of another host's
+// calls it cannot be known whether a model or a widget made them.
+type modelDoor struct{ localDoor }
+
+func (modelDoor) admit(_ context.Context, c *Call) error {
+	if !c.Tool.ForModel() {
+		return refusal{fmt.Errorf("%s is only for its server's widgets", c.Tool.Name)}
 	}
 	return nil
 }
 
-func (c *Call) notReadOnly() error {
+// An indirectDoor is call_tool, call_read_tool or a script. The tool was in no list, so
+// it does what a client does for a listed one: it holds the call to the tool's hint and schema.
+type indirectDoor struct {
+	modelDoor
+	kind    store.Door
+	misread error // why the arguments could not be read
+}
+
+func (d *indirectDoor) name() store.Door { return d.kind }
+
+func (d *indirectDoor) admit(ctx context.Context, c *Call) error {
+	if err := d.modelDoor.admit(ctx, c); err != nil {
+		return err
+	}
+	if c.readOnly && !c.Tool.ReadOnly {
+		return refusal{d.notReadOnly(c.Tool)}
+	}
+	if err := cmp.Or(d.misread, c.request.snapshot.Checker(c.Tool).Check(c.Tool.Visible(c.Arguments))); err != nil {
+		return refusal{withSchema(c.Tool, err)}
+	}
+	return nil
+}
+
+func (d *indirectDoor) notReadOnly(tool *menu.Tool) error {
 	why, fix := "it is not marked read-only", "use "+menu.CallTool
-	if c.Tool.Definition.Get("annotations", "readOnlyHint").IsTrue() {
+	if tool.Definition.Get("annotations", "readOnlyHint").IsTrue() {
 		why = "its server has trust: false, or its pin cannot be checked, so its read-only mark does not count"
 	}
-	if c.door != store.ByCallReadTool {
+	if d.kind != store.ByCallReadTool {
 		fix = "a workflow with read_only: true cannot call it"
 	}
-	return fmt.Errorf("%s did not run: %s; %s", c.Tool.Name, why, fix)
+	return fmt.Errorf("%s did not run: %s; %s", tool.Name, why, fix)
 }
 
-// withSchema gives the model what it needs to try again, since the tool may not be in its list.
-func withSchema(tool *menu.Tool, cause error) error {
-	return fmt.Errorf("wrong arguments for %s: %w\nIts input schema: %s", tool.Name, cause, []byte(tool.Definition.Get("inputSchema").Compact()))
-}
-
-func (s *snapshot) checker(tool *menu.Tool) menu.Checker {
-	kept, ok := s.checkers.Load(tool)
-	if !ok {
-		kept, _ = s.checkers.LoadOrStore(tool, menu.NewChecker(tool.Definition.Get("inputSchema")))
+func (d *indirectDoor) explain(c *Call, err error) error {
+	if failure, ok := errors.AsType[*wire.Error](err); ok && failure.Code == wire.CodeInvalidParams && !c.request.isRetry() {
+		return refusal{withSchema(c.Tool, errors.New(failure.Message))}
 	}
-	return kept.(menu.Checker)
+	return err
 }
 
-// isRetry reports whether a modern client says that it has come back with answers.
-func (r *request) isRetry() bool {
-	return r.peer.Revision.Modern() && r.params.Get("requestState").IsSet()
+// A scriptDoor is a call that run_code or a workflow makes.
+type scriptDoor struct {
+	indirectDoor
+	auth *auth.Verifier
 }
 
-// isOwn reports whether maitre runs the tool itself.
-func (c *Call) isOwn() bool {
-	return c.Tool.Workflow != nil || c.Tool == c.request.menu.ProvidedTool(c.Tool.Name)
-}
-
-// serveOwn ends the steps for the tools that maitre runs itself.
-func serveOwn(next Handler) Handler {
-	return func(ctx context.Context, c *Call) (wire.Value, error) {
-		if !c.isOwn() {
-			return next(ctx, c)
-		}
-		if c.request.isRetry() {
-			return nil, errUnknownState // a live one would have resumed its call; to start again would repeat its work
-		}
-		c.request.turn.end()
-		switch {
-		case c.Tool.Workflow != nil:
-			return c.runWorkflow(ctx)
-		case c.Tool.Name == menu.SearchTools:
-			return c.search(ctx)
-		case c.Tool.Name == menu.BrowseTools:
-			return c.browse(ctx)
-		}
-		return c.runCode(ctx)
+// admit also checks the caller's credential, which a script may outlast.
+func (d *scriptDoor) admit(ctx context.Context, c *Call) error {
+	if err := d.auth.Revoked(ctx, c.request.user); err != nil {
+		return refusal{fmt.Errorf("%s did not run: %w", c.Tool.Name, err)}
 	}
+	return d.indirectDoor.admit(ctx, c)
 }
 
-// wrong refuses the arguments of one of maitre's own tools.
-func (c *Call) wrong(format string, args ...any) error {
-	return refusal{withSchema(c.Tool, fmt.Errorf(format, args...))}
+// prepare has maitre run a server's rounds of questions and its task, which a script cannot.
+func (d *scriptDoor) prepare(c *Call, out *upstream.Request) {
+	out.Direct, out.Peer.Capabilities = false, bridge.WithTasksExtension(out.Peer.Capabilities, false)
+	d.indirectDoor.prepare(c, out)
 }
 
-// structured makes a result. Its text is for the clients that show a model nothing else.
-func structured(content wire.Value, text string) wire.Value {
-	return wire.Object{}.Set("content", wire.Array(wire.TextBlock(text))).Set("structuredContent", content).Encode()
+// callTool serves tools/call.
+func (p *pipeline) callTool(ctx context.Context, r *request) (wire.Value, error) {
+	c := &Call{Arguments: r.params.Get("arguments"), request: r, door: r.door, began: time.Now()}
+	if err := findTool(ctx, c); err != nil {
+		return nil, p.reject(ctx, c, err)
+	}
+	if (c.Tool.Name == menu.CallTool || c.Tool.Name == menu.CallReadTool) && c.isBuiltIn() {
+		return p.callIndirectly(ctx, c)
+	}
+	if err := checkParamHeaders(c); err != nil {
+		return nil, p.reject(ctx, c, err)
+	}
+	return p.handle(ctx, c)
+}
+
+// findTool sets the tool that a tools/call names.
+func findTool(ctx context.Context, c *Call) error {
+	r := c.request
+	name, err := r.text("name")
+	if err != nil {
+		return err
+	}
+	if c.Arguments.IsSet() && !c.Arguments.IsObject() {
+		return wire.Errorf(wire.CodeInvalidParams, "params.arguments must be an object")
+	}
+	if frame := r.frame(); frame != nil {
+		return frame.findTool(ctx, c, name)
+	}
+	if r.find(ctx, func(m *menu.Menu) bool {
+		c.Tool = cmp.Or(m.Tool(name), m.ProvidedTool(name))
+		return c.Tool != nil
+	}) {
+		return nil
+	}
+	c.Tool, err = unlistedTool(r, name)
+	return err
+}
+
+// callIndirectly serves call_tool and call_read_tool. All else that the client
+// sent, such as a task or the answers of a retry, goes with the inner call.
+func (p *pipeline) callIndirectly(ctx context.Context, outer *Call) (wire.Value, error) {
+	name, arguments, misread := menu.InnerCall(outer.Arguments)
+	if name == "" {
+		return p.refuse(ctx, outer, withSchema(outer.Tool, misread))
+	}
+	r := outer.request.nested(slices.Clone(outer.request.params).Set("name", wire.String(name)).Set("arguments", arguments))
+	defer r.releaseServers()
+	d := &indirectDoor{kind: store.ByCallTool, misread: misread}
+	inner := &Call{Arguments: arguments, request: r, door: d, began: outer.began}
+	if outer.Tool.Name == menu.CallReadTool {
+		d.kind, inner.readOnly = store.ByCallReadTool, true
+	}
+	result, err := p.callByName(ctx, inner, name)
+	outer.request.extra = r.extra
+	return result, err
+}
+
+// callByName takes an indirect call to the steps.
+func (p *pipeline) callByName(ctx context.Context, c *Call, name string) (wire.Value, error) {
+	r := c.request
+	if r.menu.ProvidedTool(name) != nil {
+		return p.refuse(ctx, c, fmt.Errorf("%s is listed: call it by itself", name))
+	}
+	if !r.find(ctx, func(m *menu.Menu) bool { return m.Tool(name) != nil }) {
+		return p.refuse(ctx, c, r.unknownTool(name))
+	}
+	c.Tool = r.menu.Tool(name)
+	return p.handle(ctx, c)
 }

@@ -4,17 +4,40 @@ import (
 	"context"
 	"strings"
 
+	"github.com/maitre-mcp/maitre/internal/gateway/view"
 	"github.com/maitre-mcp/maitre/internal/mcp/bridge"
 	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 	"github.com/maitre-mcp/maitre/internal/menu"
 	"github.com/maitre-mcp/maitre/internal/upstream"
 )
 
+// reach returns the instance that serves this request for a server, once it is ready.
+func (r *request) reach(ctx context.Context, server string) (*upstream.Instance, error) {
+	in := r.snapshot.Instance(server)
+	if in == nil {
+		return nil, view.LeftConfig(server)
+	}
+	in, err := r.view.InstanceFor(in, r.user, r.peer)
+	if err != nil {
+		return nil, err
+	}
+	if r.message.Method != wire.Listen { // which has no end, and follows a reload by itself
+		in.BeginCall()
+		r.holds = append(r.holds, in)
+	}
+	r.turn.queueFor(server)
+	if err := r.withLogin(ctx, func() error { return in.Await(ctx) }); err != nil {
+		return nil, err
+	}
+	r.turn.await(ctx)
+	return in, nil
+}
+
 // outbound starts the request that a server gets: the client's, less what was meant for maitre.
 func (r *request) outbound(server string) *upstream.Request {
 	params := append(make(wire.Object, 0, len(r.params)), r.params...)
 	if r.meta != nil {
-		params = params.Set("_meta", r.serverMeta(server))
+		params = params.Set("_meta", serverMeta(r, server))
 	}
 	return &upstream.Request{
 		Method: r.message.Method, Params: params, Extra: r.message.Extra, Peer: r.peer,
@@ -22,7 +45,7 @@ func (r *request) outbound(server string) *upstream.Request {
 	}
 }
 
-func (r *request) serverMeta(server string) wire.Value {
+func serverMeta(r *request, server string) wire.Value {
 	var meta wire.Object
 	for member := range r.meta.Members() {
 		if !isForMaitre(member.Key) {
@@ -34,7 +57,7 @@ func (r *request) serverMeta(server string) wire.Value {
 	}
 	if related := meta.Get(wire.MetaRelatedTask); related != nil {
 		// Only a task of this client's on this server may be named.
-		meta = meta.Set(wire.MetaRelatedTask, r.session.unwrapTaskID(server, related))
+		meta = meta.Set(wire.MetaRelatedTask, r.session.tasks.unwrapTaskID(server, related))
 	}
 	return meta.Encode()
 }
@@ -64,19 +87,19 @@ func (r *request) forward(ctx context.Context, in *upstream.Instance, out *upstr
 		case kind.Is(bridge.InputRequired):
 			return result, nil
 		case kind.Is(bridge.Task):
-			return r.offerTask(taskRef{server, result.Get("taskId").Text(), resultRuleOf(tool)}, result)
+			return offerTask(r, taskRef{server, result.Get("taskId").Text(), resultRuleOf(tool)}, result)
 		}
 	case r.peer.Revision == wire.Rev20251125 && out.Params.Get("task") != nil && result.Get("task") != nil:
-		return r.session.adoptTask(server, resultRuleOf(tool), result), nil
+		return r.session.tasks.adoptTask(server, resultRuleOf(tool), result), nil
 	}
 	if tool != nil {
 		result = tool.Adapt(result)
 	}
-	result = r.offerURIs(server, out.Method, result)
-	if reply.Revision.Modern() && !r.resultRevision().Modern() {
+	result = offerURIs(r, server, out.Method, result)
+	if reply.Revision.Modern() && !r.revision.Modern() {
 		result = bridge.ToLegacy(result)
 	}
-	return bridge.Downgrade(r.resultRevision(), out.Method, result), nil
+	return bridge.Downgrade(r.revision, out.Method, result), nil
 }
 
 // forwardTo sends the request to a server with one member of its params replaced.
@@ -88,59 +111,4 @@ func (r *request) forwardTo(ctx context.Context, server, key string, value wire.
 	out := r.outbound(server)
 	out.Params = out.Params.Set(key, value)
 	return r.forward(ctx, in, out, nil)
-}
-
-func (r *request) findPrompt(ctx context.Context, name string) (*menu.Prompt, error) {
-	if !r.find(ctx, func(m *menu.Menu) bool { return m.Prompt(name) != nil }) {
-		return nil, wire.Errorf(wire.CodeInvalidParams, "unknown prompt %q; prompts/list has the names", name)
-	}
-	return r.menu.Prompt(name), nil
-}
-
-func (r *request) getPrompt(ctx context.Context) (wire.Value, error) {
-	name, err := r.text("name")
-	if err != nil {
-		return nil, err
-	}
-	prompt, err := r.findPrompt(ctx, name)
-	if err != nil {
-		return nil, err
-	}
-	return r.forwardTo(ctx, prompt.Server, "name", wire.String(prompt.Original))
-}
-
-var noCompletions = wire.Value(`{"completion":{"values":[]}}`)
-
-func (r *request) complete(ctx context.Context) (wire.Value, error) {
-	server, ref, err := r.routeReference(ctx, r.params.Get("ref"))
-	if err != nil {
-		return nil, err
-	}
-	// 2024-11-05 has the method but no capability for it, and some later servers forget theirs, so try.
-	result, err := r.forwardTo(ctx, server, "ref", ref)
-	if wire.CodeOf(err) == wire.CodeMethodNotFound {
-		return noCompletions, nil
-	}
-	return result, err
-}
-
-func (r *request) routeReference(ctx context.Context, ref wire.Value) (server string, theirs wire.Value, err error) {
-	if key, ambiguous := ref.Object().Ambiguous("type", "name", "uri"); ambiguous {
-		return "", nil, wire.Errorf(wire.CodeInvalidParams, "params.ref must have %q at most once, in that letter case", key)
-	}
-	switch kind := ref.Get("type"); {
-	case kind.Is("ref/prompt"):
-		prompt, err := r.findPrompt(ctx, ref.Get("name").Text())
-		if err != nil {
-			return "", nil, err
-		}
-		return prompt.Server, ref.With("name", wire.String(prompt.Original)), nil
-	case kind.Is("ref/resource"):
-		server, original, err := r.findResource(ctx, ref.Get("uri").Text())
-		if err != nil {
-			return "", nil, wire.Errorf(wire.CodeInvalidParams, "%v", err)
-		}
-		return server, ref.With("uri", wire.String(original)), nil
-	}
-	return "", nil, wire.Errorf(wire.CodeInvalidParams, `params.ref.type must be "ref/prompt" or "ref/resource"`)
 }

@@ -3,25 +3,26 @@
 // the same steps.
 //
 // Handshakes, sessions and the stateless revision end here. What a server
-// speaks is package upstream's concern.
+// speaks is package upstream's concern, and which servers a client has is package view's.
+//
+// To add a rule about calls, write a Step and put it in the list in newPipeline, in call.go.
 package gateway
 
 import (
 	"context"
 	"crypto/rand"
 	"log/slog"
-	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/maitre-mcp/maitre/internal/config"
 	"github.com/maitre-mcp/maitre/internal/gateway/approval"
+	"github.com/maitre-mcp/maitre/internal/gateway/ratelimit"
 	"github.com/maitre-mcp/maitre/internal/gateway/replica"
+	"github.com/maitre-mcp/maitre/internal/gateway/view"
 	"github.com/maitre-mcp/maitre/internal/history/calllog"
 	"github.com/maitre-mcp/maitre/internal/history/telemetry"
 	"github.com/maitre-mcp/maitre/internal/identity/auth"
 	"github.com/maitre-mcp/maitre/internal/identity/oauth"
-	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 	"github.com/maitre-mcp/maitre/internal/menu"
 	"github.com/maitre-mcp/maitre/internal/tools/search"
 	"github.com/maitre-mcp/maitre/internal/upstream"
@@ -48,75 +49,66 @@ type Options struct {
 	Vet func(*config.Config, *menu.Catalog) *menu.Catalog
 }
 
-// A Gateway serves one config's servers as one. New starts the
-// goroutine that announces changes; Close ends it and stops the servers.
+// A Gateway serves one config's servers as one. Close ends its sessions and stops the servers.
 type Gateway struct {
-	options Options
-	pool    *upstream.Pool
-	handle  Handler // the steps of a tool call, assembled once
-	taskKey []byte
-	metrics atomic.Pointer[telemetry.Metrics] // set by Metrics
+	options  Options
+	cfg      atomic.Pointer[config.Config]
+	servers  *view.Servers
+	byMethod map[string]method
+	calls    *pipeline
+	finder   *finder
+	taskKey  []byte
 
 	ctx  context.Context
 	stop context.CancelFunc
 
-	cfg        atomic.Pointer[config.Config]
-	menus      sync.Map // profile → *menus
-	searches   sync.Map // searcher → *searches, of stateless clients
-	announcer  announcer
-	uris       uriOwners
-	parking    parking
-	sessions   sessionTable
-	users      userServers
-	allowances allowances
-
-	generation atomic.Int64
-	open       atomic.Int64 // requests being served, listens included
-	calls      atomic.Int64 // those that a drain waits for
-	draining   chan struct{}
-	drainOnce  sync.Once
+	traffic  traffic
+	sessions sessionTable
+	parking  parking
+	uris     uriOwners
+	refusals ratelimit.Limiter // of those that are logged
 }
 
 // New makes a gateway and starts its servers, without waiting for them.
 func New(cfg *config.Config, options Options) *Gateway {
-	g := &Gateway{options: options, taskKey: []byte(rand.Text()), draining: make(chan struct{})}
+	g := &Gateway{options: options, finder: &finder{service: options.Search}, taskKey: []byte(rand.Text())}
 	g.ctx, g.stop = context.WithCancel(context.Background())
 	g.cfg.Store(cfg)
-	g.announcer.wake = make(chan struct{}, 1)
-	g.handle = g.assembleSteps()
-	g.pool = upstream.NewPool(cfg, upstream.Options{
-		Mode: options.Mode, Profile: options.Profile, CacheDir: options.CacheDir, Logger: options.Logger, Logins: options.Logins,
-		Changed: func(*upstream.Instance) { g.Invalidate() }, Repeated: g.announcer.repeat, Sample: options.Sample, Dialer: options.Dialer,
-	})
-	g.pool.Start()
-	go g.announce()
+	g.traffic.draining, g.sessions.limits, g.parking.limits, g.parking.auth = make(chan struct{}), g.limits, g.limits, options.Auth
+	g.calls = newPipeline(g)
+	g.byMethod = g.methods()
+	g.servers = view.Start(cfg, view.Options{Vet: options.Vet, Options: upstream.Options{
+		Mode: options.Mode, Profile: options.Profile, CacheDir: options.CacheDir, Logger: options.Logger,
+		Logins: options.Logins, Sample: options.Sample, Dialer: options.Dialer,
+	}})
 	return g
 }
 
 // Close ends every session and stops the servers.
 func (g *Gateway) Close() {
 	g.stop()
-	for _, s := range g.sessions.all() {
-		s.close()
+	for _, entry := range g.sessions.all() {
+		entry.close()
 	}
-	g.pool.Close()
+	g.servers.Close()
 }
 
 // Apply moves to a new config, and tells clients what that changes for them.
 func (g *Gateway) Apply(cfg *config.Config) {
 	g.cfg.Store(cfg)
-	g.pool.Apply(cfg)
-	g.renewUserCopies()
-	g.Invalidate()
+	g.servers.Apply(cfg)
 }
 
+// Invalidate has every menu built afresh, and clients told of any difference.
+func (g *Gateway) Invalidate() { g.servers.Invalidate() }
+
 // Generation grows whenever a menu may have changed.
-func (g *Gateway) Generation() int64 { return g.generation.Load() }
+func (g *Gateway) Generation() int64 { return g.servers.Generation() }
 
 // Catalogs returns those that are known, in the config's order.
 func (g *Gateway) Catalogs() []*menu.Catalog {
 	var catalogs []*menu.Catalog
-	for _, in := range g.pool.Instances() {
+	for _, in := range g.servers.Instances() {
 		if catalog := in.Catalog(); catalog != nil {
 			catalogs = append(catalogs, catalog)
 		}
@@ -126,7 +118,7 @@ func (g *Gateway) Catalogs() []*menu.Catalog {
 
 // Statuses returns each enabled server's health, in the config's order.
 func (g *Gateway) Statuses() []upstream.Status {
-	instances := g.pool.Instances()
+	instances := g.servers.Instances()
 	statuses := make([]upstream.Status, len(instances))
 	for i, in := range instances {
 		statuses[i] = in.Status()
@@ -135,33 +127,3 @@ func (g *Gateway) Statuses() []upstream.Status {
 }
 
 func (g *Gateway) limits() config.Limits { return g.cfg.Load().Limits }
-
-var errDraining = wire.Errorf(wire.CodeBusy, "maitre is shutting down; send the request again once it is back")
-
-func (g *Gateway) isDraining() bool { return isClosed(g.draining) }
-
-func isClosed(signal <-chan struct{}) bool {
-	select {
-	case <-signal:
-		return true
-	default:
-		return false
-	}
-}
-
-// Draining is closed once Drain has begun.
-func (g *Gateway) Draining() <-chan struct{} { return g.draining }
-
-// Drain refuses new requests, and waits for the open calls until ctx ends.
-func (g *Gateway) Drain(ctx context.Context) {
-	g.drainOnce.Do(func() { close(g.draining) })
-	tick := time.NewTicker(5 * time.Millisecond)
-	defer tick.Stop()
-	for g.calls.Load() > 0 {
-		select {
-		case <-tick.C:
-		case <-ctx.Done():
-			return
-		}
-	}
-}

@@ -12,7 +12,7 @@ import (
 // ServeHealth says that the process lives, with the counts in which a leak would show.
 func (g *Gateway) ServeHealth(w http.ResponseWriter, _ *http.Request) {
 	writeJSON(w, http.StatusOK, map[string]any{
-		"status": "ok", "goroutines": runtime.NumGoroutine(), "sessions": g.sessions.count(), "open_requests": g.open.Load(),
+		"status": "ok", "goroutines": runtime.NumGoroutine(), "sessions": g.sessions.count(), "open_requests": g.traffic.open.Load(),
 	})
 }
 
@@ -20,10 +20,10 @@ func (g *Gateway) ServeHealth(w http.ResponseWriter, _ *http.Request) {
 // down does not make the others unready, so it shows only in the body.
 func (g *Gateway) ServeReady(w http.ResponseWriter, _ *http.Request) {
 	status, servers := "ready", map[string]upstream.State{}
-	for _, in := range g.pool.Instances() {
+	for _, in := range g.servers.Instances() {
 		health := in.Status()
 		servers[in.Name()] = health.State
-		if health.State == upstream.Starting && health.Err == nil && in.Catalog() == nil && time.Since(health.Since) < g.patience() {
+		if health.State == upstream.Starting && health.Err == nil && in.Catalog() == nil && time.Since(health.Since) < g.servers.ListWait() {
 			status = "starting"
 		}
 	}
@@ -52,13 +52,13 @@ func writeJSON(w http.ResponseWriter, status int, body any) {
 }
 
 // Health returns that of each enabled server, followed by that of the sessions' copies of it.
-func (g *Gateway) Health() []upstream.Health { return g.pool.Health() }
+func (g *Gateway) Health() []upstream.Health { return g.servers.Health() }
 
 // Pulse grows whenever Health may have changed.
-func (g *Gateway) Pulse() int64 { return g.pool.StatusVersion() + g.Generation() }
+func (g *Gateway) Pulse() int64 { return g.servers.StatusVersion() + g.Generation() }
 
 // ClientName returns the name that a one-client gateway's client gave, once it has.
-func (g *Gateway) ClientName() string { return g.pool.Client() }
+func (g *Gateway) ClientName() string { return g.servers.Client() }
 
 // Restart starts a server afresh, failing its open calls. It reports whether there is such a server.
-func (g *Gateway) Restart(server string) bool { return g.pool.Restart(server) }
+func (g *Gateway) Restart(server string) bool { return g.servers.Restart(server) }

@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"mime"
 	"net/http"
@@ -22,7 +23,7 @@ type endpoint struct {
 // the empty name: Streamable HTTP for both eras, and the old HTTP+SSE. Its
 // caller checks Host and Origin.
 func (g *Gateway) ServeProfile(w http.ResponseWriter, r *http.Request, profile string) {
-	if e, ok := g.letIn(w, r, profile); ok {
+	if e, ok := g.authorize(w, r, profile); ok {
 		e.serve(w, r)
 	}
 }
@@ -34,11 +35,11 @@ func (g endpoint) serve(w http.ResponseWriter, r *http.Request) {
 	}
 	version := wire.Revision(headerOf(r.Header, wire.HeaderVersion))
 	switch id := headerOf(r.Header, wire.HeaderSession); {
-	case g.elsewhere(w, r, nil):
+	case g.forwardToReplica(w, r, nil):
 	case r.Method == http.MethodGet && id != "":
 		g.streamSession(w, r)
 	case r.Method == http.MethodGet && version < wire.Rev20250326:
-		g.streamOld(w, r)
+		g.streamSSE(w, r)
 	case r.Method == http.MethodDelete && id != "":
 		if s := g.sessionOf(w, r, nil); s != nil {
 			s.end()
@@ -96,11 +97,11 @@ func (g endpoint) readBody(w http.ResponseWriter, r *http.Request) ([]byte, bool
 
 func (g endpoint) post(w http.ResponseWriter, r *http.Request) {
 	body, ok := g.readBody(w, r)
-	if !ok || g.elsewhere(w, r, body) {
+	if !ok || g.forwardToReplica(w, r, body) {
 		return
 	}
-	if r.URL.RawQuery != "" && r.URL.Query().Has(oldSessionKey) {
-		g.postOld(w, r, body)
+	if r.URL.RawQuery != "" && r.URL.Query().Has(sseSessionKey) {
+		g.postSSE(w, r, body)
 		return
 	}
 	if wire.IsBatch(body) {
@@ -118,7 +119,7 @@ func (g endpoint) post(w http.ResponseWriter, r *http.Request) {
 	default:
 		if s := g.sessionOf(w, r, m.ID); s != nil {
 			defer s.done(r.Context())
-			g.postLegacy(s, w, r, m)
+			g.postLegacy(s.session, w, r, m)
 		}
 	}
 }
@@ -138,7 +139,7 @@ func headerOf(header http.Header, name string) string {
 }
 
 // sessionOf returns the session that a request names, in use, or refuses the request.
-func (g endpoint) sessionOf(w http.ResponseWriter, r *http.Request, requestID wire.Value) *session {
+func (g endpoint) sessionOf(w http.ResponseWriter, r *http.Request, requestID wire.Value) *tableEntry {
 	id, version := headerOf(r.Header, wire.HeaderSession), wire.Revision(headerOf(r.Header, wire.HeaderVersion))
 	if id == "" {
 		Refuse(w, http.StatusBadRequest, requestID, wire.Errorf(wire.CodeInvalidRequest,
@@ -157,24 +158,37 @@ func (g endpoint) sessionOf(w http.ResponseWriter, r *http.Request, requestID wi
 	return s
 }
 
+// openSession returns a new session, in use.
+func (g endpoint) openSession(connected context.Context) (*tableEntry, error) {
+	if g.isDraining() {
+		return nil, errDraining
+	}
+	s := g.newSession(overHTTP, g.profile, g.user)
+	s.id = g.options.Replicas.Tag(rand.Text())
+	return g.sessions.add(connected, s)
+}
+
 func (g endpoint) postInitialize(w http.ResponseWriter, r *http.Request, m *wire.Message) {
-	s, err := g.openSession(r.Context(), g.profile, g.user)
+	s, err := g.openSession(r.Context())
 	if err != nil {
 		Refuse(w, http.StatusServiceUnavailable, m.ID, err)
 		return
 	}
 	defer s.done(r.Context())
-	s.endWhenRevoked()
+	s.watches.add(g.options.Auth.WatchLatest(s.User.Load, func(cause error) { // the latest key that it was used with
+		s.requests.cancelAll(cause)
+		s.end()
+	}))
 	w.Header().Set(wire.HeaderSession, s.id)
-	g.postLegacy(s, w, r, m)
-	if s.peer.Load() == nil {
+	g.postLegacy(s.session, w, r, m)
+	if !s.handshake.hasBegun() {
 		s.end()
 	}
 }
 
 func (g endpoint) postLegacy(s *session, w http.ResponseWriter, r *http.Request, m *wire.Message) {
 	if !m.IsRequest() {
-		s.receiveNotice(m)
+		s.receiveOneWay(m)
 		w.WriteHeader(http.StatusAccepted)
 		return
 	}
@@ -193,9 +207,7 @@ func (g endpoint) postModern(w http.ResponseWriter, r *http.Request, m *wire.Mes
 			return
 		}
 	}
-	s := g.newSession(g.profile)
-	s.stateless = true
-	s.belongTo(g.user)
+	s := g.newSession(stateless, g.profile, g.user)
 	g.untagState(m)
 	s.holders.Store(1)
 	defer s.release()
@@ -206,9 +218,9 @@ func (s *session) answerOverHTTP(parent context.Context, w http.ResponseWriter, 
 	response := transport.NewResponse(w, r, maxUnsent)
 	request, err := s.accept(parent, m, response, &sender{r.Header, user})
 	if err != nil {
-		err = s.movesOn(err)
+		err = s.asSessionEnd(err)
 		status := refusalStatus(err)
-		if status == http.StatusBadRequest && !s.stateless {
+		if status == http.StatusBadRequest && s.kind != stateless {
 			status = http.StatusOK // legacy clients read no body beside another status
 		}
 		response.Finish(status, wire.Failure(m.ID, err))
@@ -216,7 +228,7 @@ func (s *session) answerOverHTTP(parent context.Context, w http.ResponseWriter, 
 	}
 	request.serve(func(reply *wire.Message) {
 		if reply == nil {
-			reply = request.revokedReply()
+			reply = revokedReply(request)
 		}
 		if reply == nil {
 			response.Start()
@@ -228,7 +240,7 @@ func (s *session) answerOverHTTP(parent context.Context, w http.ResponseWriter, 
 }
 
 func (s *session) statusOf(reply *wire.Message) int {
-	if !s.stateless || reply.Error == nil {
+	if s.kind != stateless || reply.Error == nil {
 		return http.StatusOK
 	}
 	switch wire.DecodeError(reply.Error).Code {
@@ -246,8 +258,8 @@ func (g endpoint) postBatch(w http.ResponseWriter, r *http.Request, body []byte)
 		return
 	}
 	defer s.done(r.Context())
-	g.calls.Add(1)
-	defer g.calls.Add(-1)
+	g.traffic.calls.Add(1)
+	defer g.traffic.calls.Add(-1)
 	response := transport.NewResponse(w, r, maxUnsent)
 	wait, err := s.startBatch(body, response, &sender{r.Header, g.user})
 	if err != nil {

@@ -3,7 +3,6 @@ package gateway
 import (
 	"context"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -36,25 +35,23 @@ type pastSearch struct {
 	taught        []string // a tool that is called again teaches nothing more
 }
 
-type searcher struct{ user, profile string }
+// A finder serves search_tools, and tells the ranker which results were then called.
+type finder struct {
+	service   *search.Service
+	stateless sync.Map // search.Learner → *searches
+}
 
-// searches are the session's. Nothing ties stateless requests together, so theirs are told apart only by user, profile and client's name.
-func (r *request) searches() *searches {
-	s := r.session
-	if !s.stateless {
-		return &s.searches
+// searchesOf returns the session's. Nothing ties stateless requests together, so theirs are told apart only by user, profile and client's name.
+func (f *finder) searchesOf(r *request) *searches {
+	if r.session.kind != stateless {
+		return &r.session.searches
 	}
-	shared, _ := s.gateway.searches.LoadOrStore(searcher{s.userID, s.profile}, &searches{shared: true})
+	shared, _ := f.stateless.LoadOrStore(learnerOf(r), &searches{shared: true})
 	return shared.(*searches)
 }
 
-func (r *request) learner() search.Learner {
-	return search.Learner{Profile: r.session.profile, User: r.session.userID}
-}
-
-func (r *request) clientName() string {
-	name := r.peer.Info.Get("name").Text()
-	return strings.Clone(name[:min(len(name), 200)]) // a copy, since it is kept
+func learnerOf(r *request) search.Learner {
+	return search.Learner{Profile: r.view.Profile, User: r.view.UserID}
 }
 
 func (s *searches) note(client, query string, results []*menu.Tool) {
@@ -92,16 +89,15 @@ func (s *searches) followedBy(client, tool string, began time.Time) (query strin
 }
 
 // learn tells the ranker of a search result that was called with success, by any door.
-func (g *Gateway) learn(next Handler) Handler {
+func (f *finder) learn(next Handler) Handler {
 	return func(ctx context.Context, c *Call) (wire.Value, error) {
 		result, err := next(ctx, c)
 		r := c.request
-		// What a workflow calls is its author's choice, not an answer to the model's search.
-		if r.menu.Provided == nil || r.run != nil && r.run.workflow != nil || outcomeOf(ctx, result, err).Status != telemetry.OK {
+		if r.menu.Provided == nil || c.byAuthor || outcomeOf(ctx, result, err).Status != telemetry.OK {
 			return result, err
 		}
-		if query := r.searches().followedBy(r.clientName(), c.Tool.Name, c.began); query != "" {
-			g.options.Search.Learn(r.learner(), r.snapshot.cfg.Redact(query), c.Tool)
+		if query := f.searchesOf(r).followedBy(r.clientName(), c.Tool.Name, c.began); query != "" {
+			f.service.Learn(learnerOf(r), r.snapshot.Config.Redact(query), c.Tool)
 		}
 		return result, err
 	}

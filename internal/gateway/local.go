@@ -13,7 +13,10 @@ import (
 
 // A Local is a client inside this process, such as a command. Its requests
 // take the same path as any other client's.
-type Local struct{ session *session }
+type Local struct {
+	session *session
+	options LocalOptions
+}
 
 // LocalOptions describe a Local.
 type LocalOptions struct {
@@ -22,11 +25,12 @@ type LocalOptions struct {
 	// User is who has signed in to the console, if anyone. Calls then run as theirs.
 	User *auth.Identity
 	// Confirm asks the user whether a call of a tool with confirm: true may run.
-	// If it and Consent are nil, such calls are refused.
+	// Its ctx derives from the request's. If it is nil, such calls are refused.
 	Confirm func(ctx context.Context, call Pending) (bool, error)
-	// Consent replaces Confirm, and is also asked about every tool that is not
-	// read-only. Its ctx derives from the request's.
-	Consent func(ctx context.Context, call Pending) (bool, error)
+	// ConfirmWrites has Confirm also asked about every tool that is not read-only.
+	ConfirmWrites bool
+	// ForModel says that a model chooses the calls, so it cannot reach the tools that are only for widgets.
+	ForModel bool
 
 	// Capabilities are what the client declares, such as the UI extension.
 	Capabilities wire.Value
@@ -38,9 +42,8 @@ type LocalOptions struct {
 
 // NewLocal opens a session.
 func (g *Gateway) NewLocal(options LocalOptions) *Local {
-	s := g.newSession(cmp.Or(options.Profile, g.options.Profile))
-	s.local = &options
-	s.belongTo(options.User)
+	s := g.newSession(inProcess, cmp.Or(options.Profile, g.options.Profile), options.User)
+	s.questions.answer = options.answer
 	// The newest revision without tasks will do for a client that is asked nothing.
 	peer := bridge.Peer{
 		Revision: wire.Rev20250618, Capabilities: options.Capabilities,
@@ -49,17 +52,17 @@ func (g *Gateway) NewLocal(options LocalOptions) *Local {
 	if options.Answer != nil {
 		peer.Revision = wire.Rev20251125
 	}
-	s.peer.Store(&peer)
-	s.attach(notifier(options.Notify))
+	s.handshake.client.Store(&peer)
+	s.stream.attach(notifier(options.Notify))
 	if options.Answer != nil { // servers may ask before its first request
 		s.introduce(peer, false)
 		s.endHandshake()
 	}
-	return &Local{s}
+	return &Local{s, options}
 }
 
 // Renew has later requests run with the claims that the same user has now.
-func (l *Local) Renew(user *auth.Identity) { l.session.user.Store(user) }
+func (l *Local) Renew(user *auth.Identity) { l.session.User.Store(user) }
 
 // Close ends the session.
 func (l *Local) Close() { l.session.close() }
@@ -97,19 +100,28 @@ func (o *LocalOptions) answer(ctx context.Context, withdrawn <-chan struct{}, q 
 }
 
 // Request makes one request and waits for its result. Several may be open at once.
-func (l *Local) Request(ctx context.Context, method string, params wire.Value) (result wire.Value, err error) {
-	r, err := l.session.accept(ctx, &wire.Message{ID: wire.Int(1), Method: method, Params: params}, notifier(l.session.local.Notify), nil)
+func (l *Local) Request(ctx context.Context, method string, params wire.Value) (wire.Value, error) {
+	var d door = localDoor{}
+	if l.options.ForModel {
+		d = modelDoor{}
+	}
+	return l.request(ctx, d, method, params, l.options.Notify)
+}
+
+func (l *Local) request(ctx context.Context, d door, method string, params wire.Value, out notifier) (wire.Value, error) {
+	r, err := l.session.accept(ctx, &wire.Message{ID: wire.Int(1), Method: method, Params: params}, out, nil)
 	if err != nil {
 		return nil, err
 	}
 	defer r.cancel(nil)
 	defer r.leave()
-	return r.dispatch()
+	r.door, r.local = d, &l.options
+	return l.session.gateway.dispatch(r)
 }
 
 // AwaitServers waits, beyond list_wait, for the servers whose tools are not yet known.
 func (l *Local) AwaitServers(ctx context.Context) {
-	for _, in := range l.session.snapshot().instances {
+	for _, in := range l.session.Snapshot().Instances {
 		if in.Catalog() == nil {
 			in.AwaitFirstStart(ctx, 0)
 		}
@@ -118,14 +130,14 @@ func (l *Local) AwaitServers(ctx context.Context) {
 
 // Menu returns the menu, having waited for it as a client's list would.
 func (l *Local) Menu(ctx context.Context) *menu.Menu {
-	l.session.settle(ctx)
-	return l.session.snapshot().menu(wire.LatestLegacy)
+	l.session.Settle(ctx)
+	return l.session.Snapshot().Menu(wire.LatestLegacy)
 }
 
 // Inspect starts every server, waits until each is up or has failed, and returns the menu.
 func (l *Local) Inspect(ctx context.Context) *menu.Menu {
 	s := l.session
-	instances := s.snapshot().instances
+	instances := s.Snapshot().Instances
 	for _, in := range instances {
 		in.Start()
 	}
@@ -133,7 +145,7 @@ func (l *Local) Inspect(ctx context.Context) *menu.Menu {
 		in.AwaitFirstStart(ctx, 0)
 		in.AwaitRefresh(ctx)
 	}
-	m := s.snapshot().menu(wire.LatestLegacy)
-	s.gateway.warnOnce(m)
+	m := s.Snapshot().Menu(wire.LatestLegacy)
+	s.Servers.WarnOnce(m)
 	return m
 }

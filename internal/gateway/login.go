@@ -16,13 +16,13 @@ import (
 // The server did not act on the first. A client that cannot be asked gets the link in the error.
 func (r *request) withLogin(ctx context.Context, try func() error) error {
 	err := try()
-	if failure, ok := errors.AsType[*upstream.Failure](err); ok && failure.Login != nil && r.askForLogin(ctx, failure) {
+	if failure, ok := errors.AsType[*upstream.Failure](err); ok && failure.Login != nil && askForLogin(ctx, r, failure) {
 		return try()
 	}
 	return err
 }
 
-func (r *request) askForLogin(ctx context.Context, failure *upstream.Failure) (made bool) {
+func askForLogin(ctx context.Context, r *request, failure *upstream.Failure) (made bool) {
 	needed := failure.Login
 	link := needed.Account.Link()
 	if link == "" || !bridge.Asks(r.message.Method) {
@@ -44,10 +44,10 @@ func (r *request) askForLogin(ctx context.Context, failure *upstream.Failure) (m
 }
 
 // toolBehindLogin stands in for a tool that a server may have, if its list cannot be read
-// without a login. The step admit then meets the need for one, or finds the real tool.
-func (r *request) toolBehindLogin(name string) *menu.Tool {
-	for _, in := range r.snapshot.instances {
-		if failure := in.LastFailure(); failure != nil && failure.Login != nil && mayOffer(r.snapshot.cfg.Server(in.Name()), name) {
+// without a login. The step awaitServer then meets the need for one, or finds the real tool.
+func (r *route) toolBehindLogin(name string) *menu.Tool {
+	for _, in := range r.snapshot.Instances {
+		if failure := in.LastFailure(); failure != nil && failure.Login != nil && mayOffer(r.snapshot.Config.Server(in.Name()), name) {
 			return &menu.Tool{Name: name, Original: name, Server: in.Name()}
 		}
 	}
@@ -58,7 +58,7 @@ func (r *request) toolBehindLogin(name string) *menu.Tool {
 func serveLogin(next Handler) Handler {
 	return func(ctx context.Context, c *Call) (wire.Value, error) {
 		r, server := c.request, c.Tool.Server
-		if c.Tool.Original != upstream.LoginTool || !r.snapshot.needsLogin(server) {
+		if c.Tool.Original != upstream.LoginTool || !r.snapshot.Catalog(server).NeedsLogin {
 			return next(ctx, c)
 		}
 		if _, err := r.reach(ctx, server); err != nil {
@@ -67,9 +67,4 @@ func serveLogin(next Handler) Handler {
 		done := wire.TextBlock("The user is logged in to " + server + ", and its tools are offered now.")
 		return wire.EmptyObject.With("content", wire.Array(done)), nil
 	}
-}
-
-func (s *snapshot) needsLogin(server string) bool {
-	i, known := s.index[server]
-	return known && s.catalogs[i] != nil && s.catalogs[i].NeedsLogin
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"sync/atomic"
 	"time"
 
 	"github.com/maitre-mcp/maitre/internal/history/telemetry"
@@ -16,7 +17,7 @@ import (
 // droppedCalls says how many the call log has lost.
 func (g *Gateway) Metrics(droppedCalls func() int64) http.Handler {
 	metrics := telemetry.NewMetrics(func() telemetry.Health {
-		health := telemetry.Health{Sessions: g.sessions.count(), OpenRequests: g.open.Load(), DroppedCalls: droppedCalls()}
+		health := telemetry.Health{Sessions: g.sessions.count(), OpenRequests: g.traffic.open.Load(), DroppedCalls: droppedCalls()}
 		for _, status := range g.Statuses() {
 			health.Servers = append(health.Servers, telemetry.ServerHealth{
 				Name: status.Server, Up: status.State == upstream.Ready, Down: status.State == upstream.Down, Restarts: status.Restarts,
@@ -24,14 +25,20 @@ func (g *Gateway) Metrics(droppedCalls func() int64) http.Handler {
 		}
 		return health
 	})
-	g.metrics.Store(metrics)
+	g.calls.observer.metrics.Store(metrics)
 	return metrics
 }
 
+// An observer reports calls as metrics and traces.
+type observer struct {
+	metrics atomic.Pointer[telemetry.Metrics] // set by Gateway.Metrics
+	tracer  *telemetry.Tracer
+}
+
 // observe counts a call, and gives it a span under its caller's. Its Tool may be nil.
-func (g *Gateway) observe(next Handler) Handler {
+func (o *observer) observe(next Handler) Handler {
 	return func(ctx context.Context, c *Call) (wire.Value, error) {
-		metrics, tracer := g.metrics.Load(), g.options.Tracer
+		metrics, tracer := o.metrics.Load(), o.tracer
 		if metrics == nil && tracer == nil {
 			return next(ctx, c)
 		}
@@ -53,19 +60,11 @@ func (g *Gateway) observe(next Handler) Handler {
 	}
 }
 
-// reject observes and records a call that fails before the steps, and returns its error.
-func (c *Call) reject(ctx context.Context, cause error) error {
-	fail := func(ctx context.Context, c *Call) (wire.Value, error) { return nil, c.turnAway(ctx, cause) }
-	_, err := c.request.session.gateway.observe(fail)(ctx, c)
-	return err
-}
-
 func (c *Call) incoming() telemetry.Incoming {
 	r := c.request
-	local := r.session.local != nil
 	call := telemetry.Incoming{
-		Client: r.peer.Info.Get("name").Text(), Profile: r.session.profile,
-		Began: c.began, ID: r.message.ID, Revision: r.peer.Revision, Meta: r.meta, Header: r.header, Stdio: r.header == nil && !local,
+		Client: r.peer.Info.Get("name").Text(), Profile: r.session.Profile,
+		Began: c.began, ID: r.message.ID, Revision: r.peer.Revision, Meta: r.meta, Header: r.header, Stdio: r.session.kind == overStdio,
 	}
 	if c.Tool != nil {
 		call.Server, call.Tool = c.Tool.Server, c.Tool.Name
@@ -74,13 +73,13 @@ func (c *Call) incoming() telemetry.Incoming {
 }
 
 // traceRelay gives the server's share of a call a span, which relay names as the server's parent.
-func (g *Gateway) traceRelay(next Handler) Handler {
-	if g.options.Tracer == nil {
+func (o *observer) traceRelay(next Handler) Handler {
+	if o.tracer == nil {
 		return next
 	}
 	return func(ctx context.Context, c *Call) (wire.Value, error) {
-		server := c.request.snapshot.cfg.Server(c.Tool.Server)
-		ctx, span := g.options.Tracer.Send(ctx, telemetry.Outgoing{
+		server := c.request.snapshot.Config.Server(c.Tool.Server)
+		ctx, span := o.tracer.Send(ctx, telemetry.Outgoing{
 			Server: c.Tool.Server, Tool: c.Tool.Original, Stdio: server != nil && server.URL == "",
 		})
 		result, err := next(ctx, c)

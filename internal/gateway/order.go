@@ -9,18 +9,18 @@ import (
 // maxTurnWait keeps a request that is held up from holding up those behind it for long.
 const maxTurnWait = time.Second
 
-// A line keeps the calls that come on one stream in their order, though each
+// A callOrder keeps the calls that come on one stream in their order, though each
 // has its own goroutine. They find their servers one at a time, and then each
 // waits only for the last call to the same server to have been sent.
-type line struct {
+type callOrder struct {
 	mu     sync.Mutex       // also covers its turns
 	last   *turn            // to have joined
 	lastTo map[string]*turn // by server
 }
 
-// A turn is one call's place in a line. A nil turn waits for nothing.
+// A turn is one call's place in a callOrder. A nil turn waits for nothing.
 type turn struct {
-	line         *line
+	order        *callOrder
 	before       *stage // what it must await next
 	routed, sent stage
 }
@@ -38,14 +38,14 @@ func (s *stage) end() {
 	s.over = true
 }
 
-func (l *line) join() *turn {
-	t := &turn{line: l}
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.last != nil {
-		t.before = &l.last.routed
+func (o *callOrder) join() *turn {
+	t := &turn{order: o}
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.last != nil {
+		t.before = &o.last.routed
 	}
-	l.last = t
+	o.last = t
 	return t
 }
 
@@ -54,25 +54,25 @@ func (t *turn) queueFor(server string) {
 	if t == nil {
 		return
 	}
-	l := t.line
-	l.mu.Lock()
-	defer l.mu.Unlock()
+	o := t.order
+	o.mu.Lock()
+	defer o.mu.Unlock()
 	if t.routed.over {
 		return
 	}
-	if l.lastTo == nil {
-		l.lastTo = map[string]*turn{}
+	if o.lastTo == nil {
+		o.lastTo = map[string]*turn{}
 	}
-	if earlier := l.lastTo[server]; earlier != nil {
+	if earlier := o.lastTo[server]; earlier != nil {
 		t.before = &earlier.sent
 	}
-	l.lastTo[server] = t
+	o.lastTo[server] = t
 	t.routed.end()
 }
 
 // await returns when the call before has found its server or, after queueFor, has been sent.
 func (t *turn) await(ctx context.Context) {
-	if ended := t.obstacle(); ended != nil {
+	if ended := t.blocker(); ended != nil {
 		select {
 		case <-ended:
 		case <-ctx.Done():
@@ -81,12 +81,12 @@ func (t *turn) await(ctx context.Context) {
 	}
 }
 
-func (t *turn) obstacle() <-chan struct{} {
+func (t *turn) blocker() <-chan struct{} {
 	if t == nil {
 		return nil
 	}
-	t.line.mu.Lock()
-	defer t.line.mu.Unlock()
+	t.order.mu.Lock()
+	defer t.order.mu.Unlock()
 	before := t.before
 	t.before = nil
 	if before == nil || before.over {
@@ -99,9 +99,9 @@ func (t *turn) obstacle() <-chan struct{} {
 // end lets all later calls pass: this one has been sent, is over, or has to wait for something else.
 func (t *turn) end() {
 	if t != nil {
-		t.line.mu.Lock()
-		defer t.line.mu.Unlock()
-		t.before = nil // or a line's turns would keep each other alive
+		t.order.mu.Lock()
+		defer t.order.mu.Unlock()
+		t.before = nil // or a stream's turns would keep each other alive
 		t.routed.end()
 		t.sent.end()
 	}

@@ -4,16 +4,16 @@ import (
 	"bytes"
 	"context"
 	"crypto/rand"
-	"encoding/json"
 	"errors"
 	"maps"
-	"reflect"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
 	"time"
 
+	"github.com/maitre-mcp/maitre/internal/config"
+	"github.com/maitre-mcp/maitre/internal/identity/auth"
 	"github.com/maitre-mcp/maitre/internal/mcp/bridge"
 	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 	"github.com/maitre-mcp/maitre/internal/upstream"
@@ -32,8 +32,12 @@ var (
 )
 
 // parking holds the calls that wait for a modern client's retry, by their
-// requestState. That is random and works once, so it cannot be forged or replayed.
+// requestState. That is random and works once, so it cannot be forged or replayed
+// (2026-07-28, Multi Round-Trip Requests).
 type parking struct {
+	limits func() config.Limits
+	auth   *auth.Verifier
+
 	mu    sync.Mutex
 	calls map[string]*parkedCall
 }
@@ -41,6 +45,7 @@ type parking struct {
 // A parkedCall is a modern client's call that stays open toward the server
 // while the client's requests come and go: one for each round of questions.
 type parkedCall struct {
+	pk     *parking
 	origin *request // what the call runs as, in its own goroutine
 	cancel context.CancelCauseFunc
 	asked  chan struct{} // signals new questions
@@ -61,10 +66,10 @@ type parkedQuestion struct {
 	answer  chan wire.Value
 }
 
-// runParkable runs a call apart from its request, so that the request can end with a question.
-func (r *request) runParkable(run method) (wire.Value, error) {
+// run runs a call apart from its request, so that the request can end with a question.
+func (pk *parking) run(r *request, m method) (wire.Value, error) {
 	origin := *r
-	p := &parkedCall{origin: &origin, current: r, asked: make(chan struct{}, 1), done: make(chan struct{})}
+	p := &parkedCall{pk: pk, origin: &origin, current: r, asked: make(chan struct{}, 1), done: make(chan struct{})}
 	origin.channel = p
 	origin.ctx, p.cancel = context.WithCancelCause(r.session.ctx)
 	r.session.holders.Add(1)
@@ -74,7 +79,7 @@ func (r *request) runParkable(run method) (wire.Value, error) {
 		defer close(p.done)
 		defer origin.releaseServers()
 		defer origin.recovered(&p.err)
-		p.result, p.err = run(&origin, origin.ctx)
+		p.result, p.err = m.serve(origin.ctx, &origin)
 	}()
 	return p.await(r)
 }
@@ -116,21 +121,20 @@ func (p *parkedCall) detach() wire.Object {
 }
 
 func (p *parkedCall) park(questions wire.Object) (wire.Value, error) {
-	g, state := p.origin.session.gateway, statePrefix+rand.Text()
-	lot, limits := &g.parking, g.limits()
-	lot.mu.Lock()
-	defer lot.mu.Unlock()
-	if len(lot.calls) >= limits.AllRequests {
-		err := wire.Errorf(wire.CodeBusy, "%d calls wait for answers already; try again later, or raise limits.all_requests", len(lot.calls))
+	pk, limits, state := p.pk, p.pk.limits(), statePrefix+rand.Text()
+	pk.mu.Lock()
+	defer pk.mu.Unlock()
+	if len(pk.calls) >= limits.AllRequests {
+		err := wire.Errorf(wire.CodeBusy, "%d calls wait for answers already; try again later, or raise limits.all_requests", len(pk.calls))
 		p.cancel(err)
 		return nil, err
 	}
-	if lot.calls == nil {
-		lot.calls = map[string]*parkedCall{}
+	if pk.calls == nil {
+		pk.calls = map[string]*parkedCall{}
 	}
-	lot.calls[state] = p
+	pk.calls[state] = p
 	p.expiry = time.AfterFunc(min(maxParked, limits.SessionIdle), func() {
-		if lot.take(state, func(*parkedCall) bool { return true }) != nil {
+		if pk.take(state, func(*parkedCall) bool { return true }) != nil {
 			p.cancel(errNoRetry)
 		}
 	})
@@ -138,36 +142,36 @@ func (p *parkedCall) park(questions wire.Object) (wire.Value, error) {
 		Set("inputRequests", questions.Encode()).Set("requestState", wire.String(state)).Encode(), nil
 }
 
-func (lot *parking) take(state string, matches func(*parkedCall) bool) *parkedCall {
-	lot.mu.Lock()
-	defer lot.mu.Unlock()
-	p := lot.calls[state]
+func (pk *parking) take(state string, matches func(*parkedCall) bool) *parkedCall {
+	pk.mu.Lock()
+	defer pk.mu.Unlock()
+	p := pk.calls[state]
 	if p == nil || !matches(p) {
 		return nil
 	}
-	delete(lot.calls, state)
+	delete(pk.calls, state)
 	p.expiry.Stop()
 	return p
 }
 
-func (r *request) resumesParkedCall() bool {
+// holds reports whether r resumes a parked call.
+func (pk *parking) holds(r *request) bool {
 	if !r.peer.Revision.Modern() || !strings.HasPrefix(r.params.Get("requestState").Text(), statePrefix) {
 		return false
 	}
 	// The state may be that of another maitre, which is one of the servers.
-	lot := &r.session.gateway.parking
-	lot.mu.Lock()
-	defer lot.mu.Unlock()
-	return lot.calls[r.params.Get("requestState").Text()] != nil
+	pk.mu.Lock()
+	defer pk.mu.Unlock()
+	return pk.calls[r.params.Get("requestState").Text()] != nil
 }
 
 // resume hands a retry's answers to the parked call. Questions left unanswered are asked again.
-func (r *request) resume() (wire.Value, error) {
+func (pk *parking) resume(r *request) (wire.Value, error) {
 	answers := r.params.Get("inputResponses")
 	if answers.IsSet() && (!answers.IsObject() || slices.ContainsFunc(answers.Object(), func(m wire.Member) bool { return !m.Value.IsObject() })) {
 		return nil, wire.Errorf(wire.CodeInvalidParams, "params.inputResponses must map each question's key to its answer, an object")
 	}
-	p := r.session.gateway.parking.take(r.params.Get("requestState").Text(), func(p *parkedCall) bool { return r.repeats(p.origin) })
+	p := pk.take(r.params.Get("requestState").Text(), func(p *parkedCall) bool { return repeats(r, p.origin) })
 	if p == nil {
 		return nil, errUnknownState
 	}
@@ -186,9 +190,9 @@ func (r *request) resume() (wire.Value, error) {
 }
 
 // repeats reports whether r asks for just what first did, so that a retry cannot change what was answered for.
-func (r *request) repeats(first *request) bool {
-	sameClient := r.session == first.session || r.session.stateless && first.session.stateless && r.session.profile == first.session.profile
-	if r.message.Method != first.message.Method || !sameClient || r.session.userID != first.session.userID {
+func repeats(r, first *request) bool {
+	sameClient := r.session == first.session || r.session.kind == stateless && first.session.kind == stateless && r.session.Profile == first.session.Profile
+	if r.message.Method != first.message.Method || !sameClient || r.session.UserID != first.session.UserID {
 		return false
 	}
 	return !slices.ContainsFunc([]string{"name", "uri", "arguments"}, func(key string) bool {
@@ -198,16 +202,13 @@ func (r *request) repeats(first *request) bool {
 
 // sameJSON ignores the order of keys, and takes an empty object for none.
 func sameJSON(a, b wire.Value) bool {
-	decode := func(v wire.Value) (decoded any) {
+	canonical := func(v wire.Value) wire.Value {
 		if !v.IsSet() {
-			v = wire.EmptyObject
+			return wire.EmptyObject
 		}
-		decoder := json.NewDecoder(bytes.NewReader(v))
-		decoder.UseNumber()
-		_ = decoder.Decode(&decoded) // a Value is valid
-		return decoded
+		return v.Canonical()
 	}
-	return bytes.Equal(a, b) || reflect.DeepEqual(decode(a), decode(b))
+	return bytes.Equal(a, b) || bytes.Equal(canonical(a), canonical(b))
 }
 
 func (p *parkedCall) signal() {
@@ -252,7 +253,7 @@ func (p *parkedCall) Ask(ctx context.Context, q upstream.Question) (wire.Value, 
 	p.mu.Unlock()
 	p.signal()
 
-	defer p.origin.session.gateway.options.Auth.Watch(p.origin.user, p.cancel)()
+	defer p.pk.auth.Watch(p.origin.user, p.cancel)()
 	defer func() {
 		p.mu.Lock()
 		defer p.mu.Unlock()

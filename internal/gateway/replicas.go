@@ -13,10 +13,10 @@ import (
 	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
 
-// elsewhere has another replica answer a request for that one's session, task or parked
+// forwardToReplica has another replica answer a request for that one's session, task or parked
 // call, and reports whether it did. What named a replica that has gone is unknown here,
 // and gets the answer that it would after a restart.
-func (g endpoint) elsewhere(w http.ResponseWriter, r *http.Request, body []byte) bool {
+func (g endpoint) forwardToReplica(w http.ResponseWriter, r *http.Request, body []byte) bool {
 	mesh := g.options.Replicas
 	if mesh == nil {
 		return false
@@ -54,7 +54,7 @@ func (g endpoint) elsewhere(w http.ResponseWriter, r *http.Request, body []byte)
 
 // ownerOf returns the replica that holds what a request names, if any.
 func (g endpoint) ownerOf(r *http.Request, m *wire.Message) string {
-	tagged := cmp.Or(r.URL.Query().Get(oldSessionKey), r.Header.Get(wire.HeaderSession))
+	tagged := cmp.Or(r.URL.Query().Get(sseSessionKey), r.Header.Get(wire.HeaderSession))
 	if isModern(m.Method, m.Params.Get("_meta", wire.MetaVersion), r.Header) {
 		tagged = cmp.Or(m.Params.Get("requestState").Text(), m.Params.Get("taskId").Text())
 		for _, task := range m.Params.Get("notifications", "taskIds").Items() {
@@ -69,7 +69,7 @@ func (g endpoint) ownerOf(r *http.Request, m *wire.Message) string {
 // process of a server, which may keep that state in memory or sign it with a key of its own.
 func (s *session) tagState(reply *wire.Message) *wire.Message {
 	mesh := s.gateway.options.Replicas
-	if mesh == nil || !s.stateless || !reply.Result.Get("resultType").Is(bridge.InputRequired) {
+	if mesh == nil || s.kind != stateless || !reply.Result.Get("resultType").Is(bridge.InputRequired) {
 		return reply
 	}
 	tagged := *reply
@@ -99,9 +99,9 @@ func (g *Gateway) untagState(m *wire.Message) {
 
 var errSessionMoves = wire.Errorf(wire.CodeInvalidRequest, "the session's replica is shutting down; send initialize to start another")
 
-// movesOn turns a shutdown's refusal into the one that makes a session's client start anew, at another replica.
-func (s *session) movesOn(err error) error {
-	if s.gateway.options.Replicas != nil && !s.stateless && errors.Is(err, errDraining) {
+// asSessionEnd turns a shutdown's refusal into the one that makes a session's client start anew, at another replica.
+func (s *session) asSessionEnd(err error) error {
+	if s.gateway.options.Replicas != nil && s.kind != stateless && errors.Is(err, errDraining) {
 		return errSessionMoves
 	}
 	return err

@@ -44,23 +44,23 @@ func (u *uriOwners) set(uri mention, server string) {
 	u.recent[uri] = server
 }
 
-func (r *request) offerURIs(server, method string, result wire.Value) wire.Value {
-	return r.menu.OfferURIs(server, method, result, func(uri string) string { return r.offerURI(server, uri) })
+func offerURIs(r *request, server, method string, result wire.Value) wire.Value {
+	return r.menu.OfferURIs(server, method, result, func(uri string) string { return offerURI(r, server, uri) })
 }
 
 // offerURI returns a server's URI in a form that leads back to that server.
-func (r *request) offerURI(server, uri string) string {
-	if !r.snapshot.declares(server, "resources") {
+func offerURI(r *request, server, uri string) string {
+	if !r.snapshot.Declares(server, "resources") {
 		return uri // only a link: it cannot be read from this server
 	}
 	if _, _, listed := r.menu.Resource(uri); listed || len(uri) > maxLearntURI {
 		return r.menu.OfferURI(server, uri)
 	}
-	owners, key := &r.session.gateway.uris, mention{r.session.userID, r.session.profile, uri}
+	owners, key := &r.session.gateway.uris, mention{r.session.UserID, r.session.Profile, uri}
 	// A client opens a web link by itself, so that must stay as it is.
 	web := strings.HasPrefix(uri, "https://") || strings.HasPrefix(uri, "http://")
-	roams := r.session.stateless && r.session.gateway.options.Replicas != nil // its next request may go where this was never seen
-	if other := owners.get(key); (roams || other != server && r.snapshot.instance(other) != nil) && !web {
+	mayMove := r.session.kind == stateless && r.session.gateway.options.Replicas != nil // its next request may go where this was never seen
+	if other := owners.get(key); (mayMove || other != server && r.snapshot.Instance(other) != nil) && !web {
 		return r.menu.QualifyURI(server, uri)
 	}
 	owners.set(key, server)
@@ -68,22 +68,22 @@ func (r *request) offerURI(server, uri string) string {
 }
 
 // findResource never tries one server after another, which would show the URI to all.
-func (r *request) findResource(ctx context.Context, uri string) (server, original string, err error) {
-	if r.frame != nil {
-		return r.resourceOfFrame(ctx, uri)
+func findResource(ctx context.Context, r *request, uri string) (server, original string, err error) {
+	if frame := r.frame(); frame != nil {
+		return frame.findResource(ctx, r, uri)
 	}
 	found := r.find(ctx, func(m *menu.Menu) (ok bool) {
 		if server, original, ok = m.Resource(uri); !ok {
-			server, original = r.session.gateway.uris.get(mention{r.session.userID, r.session.profile, uri}), uri
+			server, original = r.session.gateway.uris.get(mention{r.session.UserID, r.session.Profile, uri}), uri
 		}
-		return r.snapshot.instance(server) != nil
+		return r.snapshot.Instance(server) != nil
 	})
 	if found {
 		return server, original, nil
 	}
 	var candidates []string
-	for _, in := range r.snapshot.instances {
-		if r.snapshot.declares(in.Name(), "resources") {
+	for _, in := range r.snapshot.Instances {
+		if r.snapshot.Declares(in.Name(), "resources") {
 			candidates = append(candidates, in.Name())
 		}
 	}
@@ -93,12 +93,12 @@ func (r *request) findResource(ctx context.Context, uri string) (server, origina
 	return candidates[0], uri, nil
 }
 
-func (r *request) readResource(ctx context.Context) (wire.Value, error) {
+func readResource(ctx context.Context, r *request) (wire.Value, error) {
 	uri, err := r.text("uri")
 	if err != nil {
 		return nil, err
 	}
-	server, original, err := r.findResource(ctx, uri)
+	server, original, err := findResource(ctx, r, uri)
 	if err != nil {
 		return nil, err
 	}

@@ -21,13 +21,14 @@ import (
 // maxMedia is how many images and sounds go with one script's result.
 const maxMedia = 8
 
-// A run is one script while it runs. Its calls come on several goroutines.
-type run struct {
+// A script is one run of run_code or of a workflow. Its calls come on several goroutines.
+type script struct {
+	pipeline *pipeline
 	outer    *Call
 	workflow *config.Workflow // nil for run_code
-	parent   *run             // set if a script called it
-	calls    *atomic.Int64    // made so far; runs inside one another share the count
-	asking   *sync.Mutex      // held while a terminal asks, which can show one question
+	parent   *script          // set if a script called it
+	calls    *atomic.Int64    // made so far; scripts inside one another share the count
+	local    *LocalOptions    // for its calls
 
 	mu       sync.Mutex
 	progress int64
@@ -35,16 +36,16 @@ type run struct {
 	media    []wire.Value
 }
 
-func (c *Call) runCode(ctx context.Context) (wire.Value, error) {
+func (p *pipeline) runCode(ctx context.Context, c *Call) (wire.Value, error) {
 	code := c.Arguments.Get("code").Text()
 	if strings.TrimSpace(code) == "" {
 		return nil, c.wrong(`"code" must be text: the body of an async function`)
 	}
-	return c.runScript(ctx, code, nil)
+	return p.runScript(ctx, c, code, nil)
 }
 
-func (c *Call) runWorkflow(ctx context.Context) (wire.Value, error) {
-	for above := c.request.run; above != nil; above = above.parent {
+func (p *pipeline) runWorkflow(ctx context.Context, c *Call) (wire.Value, error) {
+	for above := c.request.script; above != nil; above = above.parent {
 		if above.workflow != nil && above.workflow.Name == c.Tool.Workflow.Name {
 			return nil, refusal{fmt.Errorf("the workflow %s calls itself; write a loop instead", c.Tool.Name)}
 		}
@@ -55,24 +56,26 @@ func (c *Call) runWorkflow(ctx context.Context) (wire.Value, error) {
 			args = args.Set(name, property.Value.Get("default"))
 		}
 	}
-	return c.runScript(ctx, c.Tool.Workflow.Script, args.Encode())
+	return p.runScript(ctx, c, c.Tool.Workflow.Script, args.Encode())
 }
 
-func (c *Call) runScript(ctx context.Context, code string, args wire.Value) (wire.Value, error) {
+func (p *pipeline) runScript(ctx context.Context, c *Call, code string, args wire.Value) (wire.Value, error) {
 	r := c.request
-	x := &run{outer: c, workflow: c.Tool.Workflow, parent: r.run, calls: new(atomic.Int64), asking: new(sync.Mutex)}
+	x := &script{pipeline: p, outer: c, workflow: c.Tool.Workflow, parent: r.script, calls: new(atomic.Int64)}
 	entry := c.entry()
 	x.hidden = append(entry.HiddenValues(), c.scriptHidden...)
 	if x.parent != nil {
-		x.calls, x.asking = x.parent.calls, x.parent.asking
+		x.calls, x.local = x.parent.calls, r.local
+	} else {
+		x.local = forScript(r.local)
 	}
-	r.session.settle(ctx)
-	r.look()
+	r.session.Settle(ctx)
+	r.refresh()
 	var names []string
 	for _, tool := range menu.ForModels(r.menu.Tools) {
 		names = append(names, tool.Name)
 	}
-	limits := r.snapshot.cfg.Code
+	limits := r.snapshot.Config.Code
 	outcome, err := codemode.Run(ctx, codemode.Script{
 		Code: code, Args: args, Tools: names, Call: x.call,
 		Limits: codemode.Limits{Time: limits.Timeout, Memory: limits.Memory, Calls: limits.Calls, Output: limits.Output},
@@ -84,7 +87,7 @@ func (c *Call) runScript(ctx context.Context, code string, args wire.Value) (wir
 	return x.result(outcome, err), nil
 }
 
-func (x *run) result(outcome codemode.Outcome, err error) wire.Value {
+func (x *script) result(outcome codemode.Outcome, err error) wire.Value {
 	if err != nil {
 		text := strings.Join(append([]string{err.Error()}, x.outer.request.absentServers()...), "\n")
 		if len(outcome.Logs) > 0 {
@@ -102,30 +105,31 @@ func (x *run) result(outcome codemode.Outcome, err error) wire.Value {
 }
 
 // call makes one of the script's calls. Its _meta is the client's own: a script can set only arguments.
-func (x *run) call(ctx context.Context, name string, arguments wire.Value) (result wire.Value, err error) {
+func (x *script) call(ctx context.Context, name string, arguments wire.Value) (result wire.Value, err error) {
 	outer := x.outer.request
-	if most := outer.snapshot.cfg.Code.Calls; x.calls.Add(1) > int64(most) {
+	if most := outer.snapshot.Config.Code.Calls; x.calls.Add(1) > int64(most) {
 		return nil, fmt.Errorf("the script and its workflows have made %d calls; make fewer, or raise code.calls", most)
 	}
-	r := outer.within(wire.Object{}.Set("name", wire.String(name)).Set("arguments", arguments))
+	r := outer.nested(wire.Object{}.Set("name", wire.String(name)).Set("arguments", arguments))
 	defer r.releaseServers()
 	defer r.recovered(&err)
-	r.run, r.turn, r.channel = x, nil, &scriptChannel{x, name, ctx}
-	c := &Call{Arguments: arguments, request: r, began: time.Now(), door: store.ByRunCode, readOnly: x.outer.readOnly}
+	r.script, r.local, r.turn, r.channel, r.revision = x, x.local, nil, &scriptChannel{x, name, ctx}, wire.LatestLegacy
+	d := &scriptDoor{indirectDoor{kind: store.ByRunCode}, x.pipeline.auth}
+	c := &Call{Arguments: arguments, request: r, began: time.Now(), door: d, readOnly: x.outer.readOnly}
 	if x.workflow != nil {
-		c.door, c.readOnly = store.ByWorkflow, c.readOnly || x.outer.Tool.ReadOnly
+		d.kind, c.byAuthor, c.readOnly = store.ByWorkflow, true, c.readOnly || x.outer.Tool.ReadOnly
 	}
 	x.mu.Lock()
 	c.scriptHidden = slices.Clip(x.hidden) // the script may pass on what it was given
 	x.mu.Unlock()
-	result, err = c.enter(ctx, name)
+	result, err = x.pipeline.callByName(ctx, c, name)
 	x.keep(c, result)
 	return result, err
 }
 
 // keep takes from a call what outlasts it: its hidden values, which the log must
 // mask in the script's result too, and its images, which only the model can look at.
-func (x *run) keep(c *Call, result wire.Value) {
+func (x *script) keep(c *Call, result wire.Value) {
 	entry := c.entry()
 	hidden := append(entry.HiddenValues(), c.scriptHidden...)
 	media := slices.DeleteFunc(result.Get("content").Items(), func(block wire.Value) bool {
@@ -144,14 +148,14 @@ func (x *run) keep(c *Call, result wire.Value) {
 
 // A scriptChannel reaches the client from one of a script's calls.
 type scriptChannel struct {
-	run  *run
-	tool string
-	ctx  context.Context // the call's, which knows the script's clock
+	script *script
+	tool   string
+	ctx    context.Context // the call's, which knows the script's clock
 }
 
 // Notify implements upstream.Channel. Several calls share the client's one token, whose progress must grow.
 func (ch *scriptChannel) Notify(server, method string, params wire.Value) {
-	x := ch.run
+	x := ch.script
 	if method == wire.Progress {
 		x.mu.Lock()
 		defer x.mu.Unlock()
@@ -171,16 +175,24 @@ func (ch *scriptChannel) Ask(ctx context.Context, q upstream.Question) (wire.Val
 		return nil, upstream.ErrNoChannel
 	}
 	defer codemode.Pause(ch.ctx)()
-	return ch.run.outer.request.channel.Ask(ctx, q)
+	return ch.script.outer.request.channel.Ask(ctx, q)
 }
 
-// askLocally puts a question to the user of an in-process client, with the script's clock stopped.
-func (x *run) askLocally(ctx context.Context, call Pending) (bool, error) {
-	defer codemode.Pause(ctx)()
-	x.asking.Lock()
-	defer x.asking.Unlock()
-	if ctx.Err() != nil {
-		return false, context.Cause(ctx)
+// forScript returns options whose questions come one at a time, as a terminal needs, and stop the script's clock.
+func forScript(local *LocalOptions) *LocalOptions {
+	if local == nil || local.Confirm == nil {
+		return local
 	}
-	return x.outer.request.session.local.ask(ctx, call)
+	var asking sync.Mutex
+	serial := *local
+	serial.Confirm = func(ctx context.Context, call Pending) (bool, error) {
+		defer codemode.Pause(ctx)()
+		asking.Lock()
+		defer asking.Unlock()
+		if ctx.Err() != nil {
+			return false, context.Cause(ctx)
+		}
+		return local.Confirm(ctx, call)
+	}
+	return &serial
 }

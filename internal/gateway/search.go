@@ -2,49 +2,41 @@ package gateway
 
 import (
 	"context"
-	"fmt"
 	"strings"
 
 	"github.com/maitre-mcp/maitre/internal/config"
+	"github.com/maitre-mcp/maitre/internal/gateway/view"
 	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 	"github.com/maitre-mcp/maitre/internal/menu"
 	"github.com/maitre-mcp/maitre/internal/tools/sdkgen"
 	"github.com/maitre-mcp/maitre/internal/tools/search"
-	"github.com/maitre-mcp/maitre/internal/upstream"
 )
 
 // search serves search_tools.
-func (c *Call) search(ctx context.Context) (wire.Value, error) {
+func (f *finder) search(ctx context.Context, c *Call) (wire.Value, error) {
 	r := c.request
 	query, err := c.readQuery()
 	if err != nil {
 		return nil, err
 	}
-	r.freshen(ctx, wire.Tools) // this is the client's list now
-	tools, err := r.rank(ctx, query)
+	refreshList(ctx, r, wire.Tools) // this is the client's list now
+	tools, err := f.rank(ctx, r.snapshot, query)
 	if err != nil {
 		return nil, refusal{err}
 	}
 	if !query.Regex {
-		r.searches().note(r.clientName(), query.Text, tools)
+		f.searchesOf(r).note(r.clientName(), query.Text, tools)
 	}
 	content := wire.EmptyObject.With("tools", wire.Array(r.present(tools)...))
 	var notes []string
 	if len(tools) == 0 {
 		notes = append(notes, "No tool matches. Try other words, or see what there is with "+menu.BrowseTools+".")
 	}
-	return r.found(content, append(notes, r.absentServers()...)), nil
-}
-
-// prepareSearch lets the ranker use the time between a client's list and its first search.
-func (r *request) prepareSearch() {
-	if options := &r.session.gateway.options; r.menu.Provided != nil && options.Mode != upstream.OnDemand {
-		options.Search.Prepare(r.snapshot.cfg, r.snapshot.menu(wire.LatestLegacy), r.learner())
-	}
+	return searchResult(content, append(notes, r.absentServers()...)), nil
 }
 
 func (c *Call) readQuery() (query search.Query, err error) {
-	query = search.Query{Text: strings.TrimSpace(c.Arguments.Get("query").Text()), Profile: c.request.session.profile, User: c.request.session.userID}
+	query = search.Query{Text: strings.TrimSpace(c.Arguments.Get("query").Text()), Profile: c.request.session.Profile, User: c.request.session.UserID}
 	if query.Text == "" {
 		return query, c.wrong(`"query" must be text that says what you want to do; %s shows what there is`, menu.BrowseTools)
 	}
@@ -74,10 +66,10 @@ func (c *Call) count(key string, preset, least int) (int, error) {
 
 // rank searches one menu for clients of both eras, so that they share an index.
 // A tool's exact name always finds it: that is how a model gets a schema back.
-func (r *request) rank(ctx context.Context, query search.Query) ([]*menu.Tool, error) {
-	m, limit := r.snapshot.menu(wire.LatestLegacy), query.Limit
+func (f *finder) rank(ctx context.Context, snapshot *view.Snapshot, query search.Query) ([]*menu.Tool, error) {
+	m, limit := snapshot.Menu(wire.LatestLegacy), query.Limit
 	query.Limit *= 2 // some may be only for widgets
-	hits, err := r.session.gateway.options.Search.Search(ctx, r.snapshot.cfg, m, query)
+	hits, err := f.service.Search(ctx, snapshot.Config, m, query)
 	if err != nil {
 		return nil, err
 	}
@@ -96,7 +88,7 @@ func (r *request) rank(ctx context.Context, query search.Query) ([]*menu.Tool, e
 }
 
 // present gives tools as a list would, less their icons, which a model would read as base64.
-func (r *request) present(tools []*menu.Tool) []wire.Value {
+func (r *route) present(tools []*menu.Tool) []wire.Value {
 	definitions := make([]wire.Value, len(tools))
 	for i, tool := range tools {
 		definitions[i] = r.menu.Tool(tool.Name).Definition.Without("icons").Compact()
@@ -107,28 +99,13 @@ func (r *request) present(tools []*menu.Tool) []wire.Value {
 	return definitions
 }
 
-// found makes the result of a search or a browse. Its text leaves out what a client would not show a model.
-func (r *request) found(content wire.Value, notes []string) wire.Value {
+// searchResult makes the result of a search or a browse. Its text leaves out what a client would not show a model.
+func searchResult(content wire.Value, notes []string) wire.Value {
 	if notes != nil {
 		content = content.With("note", wire.String(strings.Join(notes, " ")))
 	}
 	text := content.Update("tools", func(tools wire.Value) wire.Value {
 		return tools.MapItems(func(tool wire.Value) wire.Value { return tool.Without("_meta", "outputSchema", "execution") })
 	})
-	return structured(content, string(text))
-}
-
-// absentServers keeps a model from concluding that a tool does not exist.
-func (r *request) absentServers() []string {
-	const shown = 10
-	var names []string
-	for i, in := range r.snapshot.instances {
-		if r.snapshot.catalogs[i] == nil && len(names) < shown {
-			names = append(names, in.Name())
-		}
-	}
-	if names == nil {
-		return nil
-	}
-	return []string{fmt.Sprintf("These servers are starting or down, so their tools are missing: %s.", strings.Join(names, ", "))}
+	return wire.Object{}.Set("content", wire.Array(wire.TextBlock(string(text)))).Set("structuredContent", content).Encode()
 }

@@ -2,204 +2,161 @@ package gateway
 
 import (
 	"context"
-	"errors"
 	"math/rand/v2"
 	"slices"
 	"sync"
 	"sync/atomic"
 
+	"github.com/maitre-mcp/maitre/internal/gateway/view"
 	"github.com/maitre-mcp/maitre/internal/identity/auth"
 	"github.com/maitre-mcp/maitre/internal/mcp/bridge"
 	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 	"github.com/maitre-mcp/maitre/internal/upstream"
 )
 
-// maxBacklog is how many messages wait for a client that has no stream open.
-const maxBacklog = 64
+var errSessionEnded = view.ErrClosed
 
-var errSessionEnded = errors.New("the client has gone")
+// A sessionKind says how a client reaches the gateway.
+type sessionKind uint8
 
-// A sink takes messages for a client without blocking.
-type sink interface {
-	Send(*wire.Message) error
-}
+const (
+	overStdio sessionKind = iota
+	overHTTP              // a legacy session, which is in the session table
+	stateless             // a single modern HTTP request, since nothing ties two of those together
+	inProcess             // a Local
+)
 
-// A session is one client: a stdio connection, a legacy HTTP session, or a
-// single modern HTTP request, since nothing ties two of those together.
+// A session is one client. It has no lock: each of its parts has its own.
 type session struct {
-	gateway   *Gateway
-	id        string // set if it is in the session table
-	label     uint64 // stands for it in the call log, where its id must not be
-	profile   string
-	userID    string                        // whose it is; empty if nobody signed in
-	user      atomic.Pointer[auth.Identity] // as their latest token or key says
-	local     *LocalOptions                 // set for a client inside this process
-	rehearsed *snapshot                     // if set, all that it ever sees
-	stateless bool                          // a modern HTTP request
+	view.View
+	gateway *Gateway
+	kind    sessionKind
+	id      string // set if it is in the session table
+	label   uint64 // stands for it in the call log, where its id must not be
 
 	ctx     context.Context
 	cancel  context.CancelCauseFunc
 	holders atomic.Int32 // of a stateless session: its request, and its parked call
 
-	peer       atomic.Pointer[bridge.Peer] // set by initialize
-	introduced atomic.Bool
-	begin      sync.Once
-	begun      chan struct{} // closed once the legacy handshake is over
-	private    privateServers
-	line       line
-	crew       crew
-	searches   searches
-	opening    atomic.Pointer[opening] // the last initialize that came on a shared stream
-
-	mu            sync.Mutex // covers all below; never held while calling a server
-	closed        bool
-	stream        sink // for messages that belong to no request
-	backlog       []*wire.Message
-	declared      wire.Value // the capabilities that it was told
-	requests      []*request
-	asks          map[string]*ask
-	lastAsk       int64
-	subscriptions map[string]func()
-	tasks         sessionTasks
-	cleanups      []func()
-	idle          idleness
+	handshake handshake
+	stream    stream
+	requests  openRequests
+	questions questions
+	watches   watches
+	tasks     taskTable
+	searches  searches
 }
 
-func (g *Gateway) newSession(profile string) *session {
-	s := &session{gateway: g, label: rand.Uint64(), profile: profile, begun: make(chan struct{})}
+func (g *Gateway) newSession(kind sessionKind, profile string, user *auth.Identity) *session {
+	s := &session{gateway: g, kind: kind, label: rand.Uint64()}
+	s.Servers, s.Client, s.Profile, s.UserID = g.servers, s, profile, user.UserID()
+	s.User.Store(user)
+	s.tasks.owner = s
 	s.ctx, s.cancel = context.WithCancelCause(context.Background())
 	return s
 }
 
-// belongTo must come before any other use.
-func (s *session) belongTo(user *auth.Identity) {
-	s.userID = user.UserID()
-	s.user.Store(user)
-}
-
-// legacyPeer returns what the client said in initialize. One that skipped that gets no questions.
-func (s *session) legacyPeer() bridge.Peer {
-	if peer := s.peer.Load(); peer != nil {
-		return *peer
-	}
-	return bridge.Peer{Revision: wire.LatestLegacy}
-}
-
 // introduce tells the servers of a one-client gateway who that client is.
 func (s *session) introduce(peer bridge.Peer, again bool) {
-	if s.gateway.options.Mode == upstream.OneClient && (again || !s.introduced.Load()) {
-		s.introduced.Store(true)
-		s.gateway.pool.Introduce(s, peer)
+	if s.gateway.options.Mode == upstream.OneClient && (again || !s.handshake.introduced.Load()) {
+		s.handshake.introduced.Store(true)
+		s.Servers.Introduce(s, peer)
 	}
 }
 
 // endHandshake lets messages flow to a legacy client.
 func (s *session) endHandshake() {
-	s.begin.Do(func() {
-		s.onClose(s.follow(wire.LatestLegacy, s.tellListChanged))
-		close(s.begun)
+	s.handshake.end.Do(func() {
+		s.watches.add(s.Follow(wire.LatestLegacy, s.tellListChanged))
+		s.handshake.ended.Store(true)
 	})
 }
 
 func (s *session) tellListChanged(notification string) {
-	s.mu.Lock()
-	declared := s.declared
-	s.mu.Unlock()
-	for _, kind := range wire.Lists {
-		if kind.Changed == notification && declared.Get(kind.Capability) != nil {
-			_ = s.Send(&wire.Message{Method: notification}) // a client that is not reading lists again when it is back
-			return
-		}
-	}
-}
-
-func (s *session) onClose(cleanup func()) {
-	s.mu.Lock()
-	closed := s.closed
-	if !closed {
-		s.cleanups = append(s.cleanups, cleanup)
-	}
-	s.mu.Unlock()
-	if closed {
-		cleanup()
+	if s.handshake.declaresChanges(notification) {
+		_ = s.stream.Send(&wire.Message{Method: notification}) // a client that is not reading lists again when it is back
 	}
 }
 
 // release lets go of a stateless session, which ends with its last holder.
 func (s *session) release() {
-	if s.stateless && s.holders.Add(-1) == 0 {
+	if s.kind == stateless && s.holders.Add(-1) == 0 {
 		s.close()
 	}
 }
 
 // close cancels the session's open calls and frees all that it held.
 func (s *session) close() {
-	s.mu.Lock()
-	if s.closed {
-		s.mu.Unlock()
+	if !s.requests.close(errSessionEnded) {
 		return
 	}
-	s.closed = true
-	cleanups := s.cleanups
-	for _, unsubscribe := range s.subscriptions {
-		cleanups = append(cleanups, unsubscribe)
-	}
-	for _, r := range s.requests {
-		r.cancel(errSessionEnded)
-	}
-	s.cleanups, s.subscriptions, s.backlog = nil, nil, nil
-	s.mu.Unlock()
-
 	s.cancel(errSessionEnded)
-	s.releaseOwn()
-	if s.stateless {
-		return
+	s.Close()
+	if s.kind != stateless {
+		s.stream.close()
+		s.Forget()
+		go s.watches.close() // unsubscribing may wait for a server
 	}
-	s.crew.dismiss()
-	for _, in := range slices.Concat(s.gateway.pool.Instances(), s.gateway.copiesOf(s.userID)) {
-		in.Forget(s)
-	}
-	go func() { // unsubscribing may wait for a server
-		for _, cleanup := range cleanups {
-			cleanup()
-		}
-	}()
 }
 
-// Send writes on the session's own stream, or keeps the message until there is one.
-func (s *session) Send(m *wire.Message) error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
+// openRequests are those of a session that are being served.
+type openRequests struct {
+	mu     sync.Mutex
+	list   []*request
+	closed bool
+}
+
+// add makes the request cancellable, unless limit others are open or the session has ended.
+func (o *openRequests) add(parent context.Context, r *request, limit int) error {
+	o.mu.Lock()
+	defer o.mu.Unlock()
 	switch {
-	case s.closed:
+	case o.closed:
 		return errSessionEnded
-	case s.stream != nil:
-		return s.stream.Send(m)
-	case len(s.backlog) == maxBacklog:
-		return upstream.ErrNoChannel
+	case len(o.list) >= limit:
+		return wire.Errorf(wire.CodeBusy, "this session has %d requests open; wait for one, or raise limits.open_requests", limit)
 	}
-	for _, waiting := range s.backlog {
-		if m.Params == nil && m.ID == nil && waiting.Method == m.Method {
-			return nil // one word that a list changed is enough
-		}
-	}
-	s.backlog = append(s.backlog, m)
+	o.list = append(o.list, r)
+	r.ctx, r.cancel = context.WithCancelCause(parent)
 	return nil
 }
 
-// attach makes out the session's own stream, until the returned function is called.
-func (s *session) attach(out sink) (detach func()) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for _, m := range s.backlog {
-		_ = out.Send(m) // a stream that fails is about to be detached
+func (o *openRequests) remove(r *request) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	last := len(o.list) - 1
+	o.list[slices.Index(o.list, r)] = o.list[last]
+	o.list = slices.Delete(o.list, last, last+1)
+}
+
+// cancel does nothing if two open requests have the id: some clients
+// share a session between conversations, and the other's must go on.
+func (o *openRequests) cancel(id wire.Value, cause error) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	named := slices.DeleteFunc(slices.Clone(o.list), func(r *request) bool {
+		return string(r.message.ID) != string(id) && (!id.IsString() || !r.message.ID.Is(id.Text()))
+	})
+	if len(named) == 1 {
+		named[0].cancel(cause)
 	}
-	s.stream, s.backlog = out, nil
-	return func() {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		if s.stream == out {
-			s.stream = nil
-		}
+}
+
+// cancelAll cancels those that are open now.
+func (o *openRequests) cancelAll(cause error) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	for _, r := range o.list {
+		r.cancel(cause)
 	}
+}
+
+// close is cancelAll, after which none is added. It reports whether it was the first.
+func (o *openRequests) close(cause error) bool {
+	o.mu.Lock()
+	first := !o.closed
+	o.closed = true
+	o.mu.Unlock()
+	o.cancelAll(cause)
+	return first
 }

@@ -2,6 +2,8 @@ package gateway
 
 import (
 	"context"
+	"maps"
+	"slices"
 	"strings"
 	"sync"
 
@@ -13,13 +15,70 @@ import (
 // maxSubscriptions bounds the resources that one session or listen can watch.
 const maxSubscriptions = 10000
 
+// watches are what a legacy session has asked to be told of, each with the function that stops it.
+type watches struct {
+	mu     sync.Mutex
+	byURI  map[string]func()
+	others []func()
+	closed bool
+}
+
+// add has stop called when the session ends.
+func (w *watches) add(stop func()) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.closed {
+		go stop()
+	} else {
+		w.others = append(w.others, stop)
+	}
+}
+
+// swap sets or, with nil, removes a subscription. It returns the one to stop, if any.
+func (w *watches) swap(uri string, stop func()) (old func(), err error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	old = w.byURI[uri]
+	switch {
+	case w.closed:
+		return stop, nil
+	case stop == nil:
+		delete(w.byURI, uri)
+	case len(w.byURI) >= maxSubscriptions:
+		return stop, wire.Errorf(wire.CodeBusy, "this session has %d subscriptions; end one first", maxSubscriptions)
+	case w.byURI == nil:
+		w.byURI = map[string]func(){uri: stop}
+	default:
+		w.byURI[uri] = stop
+	}
+	return old, nil
+}
+
+func (w *watches) set(uri string, stop func()) error {
+	old, err := w.swap(uri, stop)
+	if old != nil {
+		old()
+	}
+	return err
+}
+
+func (w *watches) close() {
+	w.mu.Lock()
+	stops := slices.AppendSeq(w.others, maps.Values(w.byURI))
+	w.byURI, w.others, w.closed = nil, nil, true
+	w.mu.Unlock()
+	for _, stop := range stops {
+		stop()
+	}
+}
+
 // watchResource sends a resource's updates to tell, under the URI that the client knows.
-func (r *request) watchResource(ctx context.Context, uri string, tell func(method string, params wire.Value)) (stop func(), err error) {
-	server, original, err := r.findResource(ctx, uri)
+func watchResource(ctx context.Context, r *request, uri string, tell func(method string, params wire.Value)) (stop func(), err error) {
+	server, original, err := findResource(ctx, r, uri)
 	if err != nil {
 		return nil, err
 	}
-	return r.watch(ctx, server, upstream.Topic{URI: original}, func(method string, params wire.Value) {
+	return watch(ctx, r, server, upstream.Topic{URI: original}, func(method string, params wire.Value) {
 		if uri != original {
 			params = params.With("uri", wire.String(uri+strings.TrimPrefix(params.Get("uri").Text(), original)))
 		}
@@ -27,169 +86,37 @@ func (r *request) watchResource(ctx context.Context, uri string, tell func(metho
 	})
 }
 
-func (r *request) watch(ctx context.Context, server string, topic upstream.Topic, event func(string, wire.Value)) (stop func(), err error) {
+func watch(ctx context.Context, r *request, server string, topic upstream.Topic, event func(string, wire.Value)) (stop func(), err error) {
 	in, err := r.reach(ctx, server)
 	if err != nil {
 		return nil, err
 	}
 	watcher := &upstream.Watcher{Event: event}
 	if err := in.Watch(ctx, topic, watcher); err != nil {
-		return nil, bridge.Error(r.peer.Revision, r.snapshot.revisionOf(server), r.message.Method, err)
+		return nil, bridge.Error(r.peer.Revision, r.snapshot.Catalog(server).Revision, r.message.Method, err)
 	}
 	return func() { in.Unwatch(topic, watcher) }, nil
 }
 
-func (r *request) subscribe(ctx context.Context) (wire.Value, error) {
+func subscribe(ctx context.Context, r *request) (wire.Value, error) {
 	uri, err := r.text("uri")
 	if err != nil {
 		return nil, err
 	}
 	s := r.session
-	stop, err := r.watchResource(ctx, uri, func(method string, params wire.Value) {
-		_ = s.Send(&wire.Message{Method: method, Params: params}) // lost only on a client that is not reading
+	stop, err := watchResource(ctx, r, uri, func(method string, params wire.Value) {
+		_ = s.stream.Send(&wire.Message{Method: method, Params: params}) // lost only on a client that is not reading
 	})
 	if err != nil {
 		return nil, err
 	}
-	s.mu.Lock()
-	switch {
-	case s.closed:
-	case len(s.subscriptions) >= maxSubscriptions:
-		err = wire.Errorf(wire.CodeBusy, "this session has %d subscriptions; end one first", maxSubscriptions)
-	case s.subscriptions == nil:
-		s.subscriptions, stop = map[string]func(){uri: stop}, nil
-	default:
-		s.subscriptions[uri], stop = stop, s.subscriptions[uri]
-	}
-	s.mu.Unlock()
-	if stop != nil {
-		stop()
-	}
-	return wire.EmptyObject, err
+	return wire.EmptyObject, s.watches.set(uri, stop)
 }
 
-func (r *request) unsubscribe(context.Context) (wire.Value, error) {
+func unsubscribe(_ context.Context, r *request) (wire.Value, error) {
 	uri, err := r.text("uri")
 	if err != nil {
 		return nil, err
 	}
-	s := r.session
-	s.mu.Lock()
-	stop := s.subscriptions[uri]
-	delete(s.subscriptions, uri)
-	s.mu.Unlock()
-	if stop != nil {
-		stop()
-	}
-	return wire.EmptyObject, nil
-}
-
-// A listener is a modern client's subscriptions/listen stream.
-type listener struct {
-	request *request
-	stops   []func()
-
-	mu      sync.Mutex
-	open    bool
-	waiting []*wire.Message // events that came before the acknowledgement, which must be first
-	ended   bool
-}
-
-func (l *listener) tag(params wire.Value) wire.Value {
-	return params.WithPath([]string{"_meta", wire.MetaSubscriptionID}, l.request.message.ID)
-}
-
-func (l *listener) tell(method string, params wire.Value) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	m := &wire.Message{Method: method, Params: l.tag(params)}
-	switch {
-	case l.ended:
-	case l.open:
-		_ = l.request.out.Send(m) // lost only on a client that is not reading
-	case len(l.waiting) < maxBacklog:
-		l.waiting = append(l.waiting, m)
-	}
-}
-
-func (l *listener) acknowledge(agreed wire.Object) error {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	err := l.request.out.Send(&wire.Message{
-		Method: wire.ListenAcknowledged, Params: l.tag(wire.EmptyObject.With("notifications", agreed.Encode())),
-	})
-	for _, m := range l.waiting {
-		_ = l.request.out.Send(m) // it fails only if the acknowledgement did
-	}
-	l.open, l.waiting = true, nil
-	return err
-}
-
-func (l *listener) end() {
-	l.mu.Lock()
-	l.ended = true
-	l.mu.Unlock()
-	for _, stop := range l.stops {
-		stop()
-	}
-}
-
-func (r *request) listen(ctx context.Context) (wire.Value, error) {
-	filter := r.params.Get("notifications")
-	if !filter.IsObject() {
-		return nil, wire.Errorf(wire.CodeInvalidParams, "subscriptions/listen needs params.notifications, an object")
-	}
-	if filter.Get("taskIds") != nil {
-		if err := r.needTasksExtension(); err != nil {
-			return nil, err
-		}
-	}
-	l := &listener{request: r}
-	defer l.end()
-	agreed := l.followLists(filter)
-	agreed = agreed.Set("resourceSubscriptions", l.watchEach(filter.Get("resourceSubscriptions"), func(uri string) (func(), error) {
-		return r.watchResource(ctx, uri, l.tell)
-	}))
-	agreed = agreed.Set("taskIds", l.watchEach(filter.Get("taskIds"), func(id string) (func(), error) {
-		return r.watchTask(ctx, id, l.tell)
-	}))
-	if err := l.acknowledge(agreed); err != nil {
-		return nil, wire.Errorf(wire.CodeInvalidRequest, "the stream cannot be opened: %v", err)
-	}
-	r.session.holdWhileAdmitted(ctx.Done(), r.session.gateway.draining)
-	return l.tag(nil), nil
-}
-
-func (l *listener) followLists(filter wire.Value) (agreed wire.Object) {
-	wanted := map[string]bool{}
-	for _, kind := range wire.Lists {
-		if key := kind.Capability + "ListChanged"; filter.Get(key).IsTrue() {
-			wanted[kind.Changed], agreed = true, agreed.Set(key, wire.True)
-		}
-	}
-	if len(wanted) > 0 {
-		l.stops = append(l.stops, l.request.session.follow(wire.Latest, func(notification string) {
-			if wanted[notification] {
-				l.tell(notification, nil)
-			}
-		}))
-	}
-	return agreed
-}
-
-// watchEach returns those of the names that could be watched.
-func (l *listener) watchEach(names wire.Value, watch func(string) (func(), error)) wire.Value {
-	seen := map[string]bool{}
-	return names.MapItems(func(name wire.Value) wire.Value {
-		if !name.IsString() || seen[name.Text()] || len(l.stops) >= maxSubscriptions {
-			return nil
-		}
-		seen[name.Text()] = true
-		stop, err := watch(name.Text())
-		if err != nil {
-			return nil
-		}
-		l.stops = append(l.stops, stop)
-		return name
-	})
+	return wire.EmptyObject, r.session.watches.set(uri, nil)
 }

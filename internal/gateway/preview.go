@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/maitre-mcp/maitre/internal/config"
+	"github.com/maitre-mcp/maitre/internal/gateway/view"
 	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 	"github.com/maitre-mcp/maitre/internal/menu"
 	"github.com/maitre-mcp/maitre/internal/tools/codemode"
@@ -15,29 +16,29 @@ import (
 // as they are now. It can be searched, but has no way to call a tool.
 type Rehearsal struct {
 	gateway  *Gateway
-	snapshot *snapshot
+	snapshot *view.Snapshot
+	profile  string
 }
 
 // Rehearse takes a config that differs from the running one only in its curation.
 func (g *Gateway) Rehearse(cfg *config.Config, profile string) *Rehearsal {
-	return &Rehearsal{g, g.newSnapshot(cfg, profile, g.snapshot(profile).instances)}
+	return &Rehearsal{g, g.servers.NewSnapshot(cfg, profile, g.servers.Shared(profile).Instances), profile}
 }
 
 // Menu returns the menu.
-func (h *Rehearsal) Menu() *menu.Menu { return h.snapshot.menu(wire.LatestLegacy) }
+func (h *Rehearsal) Menu() *menu.Menu { return h.snapshot.Menu(wire.LatestLegacy) }
 
 // Look runs search_tools or browse_tools as a client's call would, unlogged.
 func (h *Rehearsal) Look(ctx context.Context, name string, arguments wire.Value) (wire.Value, error) {
-	s := h.gateway.newSession(h.snapshot.profile)
+	s := h.gateway.newSession(inProcess, h.profile, nil)
 	defer s.close()
-	s.rehearsed = h.snapshot
-	r := &request{session: s, peer: s.legacyPeer(), snapshot: h.snapshot, menu: h.Menu()}
-	call := &Call{Tool: r.menu.ProvidedTool(name), Arguments: arguments, request: r}
-	look := call.search
+	s.Fixed = h.snapshot
+	r := &request{session: s, route: route{view: &s.View, snapshot: h.snapshot, menu: h.Menu()}}
+	look := h.gateway.finder.search
 	if name == menu.BrowseTools {
-		look = call.browse
+		look = browse
 	}
-	result, err := look(ctx)
+	result, err := look(ctx, &Call{Tool: r.menu.ProvidedTool(name), Arguments: arguments, request: r})
 	if _, refused := errors.AsType[refusal](err); refused {
 		return wire.ErrorResult(err.Error()), nil
 	}
@@ -48,7 +49,7 @@ func (h *Rehearsal) Look(ctx context.Context, name string, arguments wire.Value)
 func (h *Rehearsal) FirstCall(ctx context.Context, code string) (string, wire.Value, error) {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	limits := h.snapshot.cfg.Code
+	limits := h.snapshot.Config.Code
 	script := codemode.Script{Code: code, Limits: codemode.Limits{Time: limits.Timeout, Memory: limits.Memory, Parallel: 1}}
 	for _, tool := range menu.ForModels(h.Menu().Tools) {
 		script.Tools = append(script.Tools, tool.Name)

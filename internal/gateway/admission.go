@@ -10,11 +10,11 @@ import (
 	"time"
 
 	"github.com/maitre-mcp/maitre/internal/config"
+	"github.com/maitre-mcp/maitre/internal/gateway/ratelimit"
 	"github.com/maitre-mcp/maitre/internal/history/calllog"
 	"github.com/maitre-mcp/maitre/internal/identity/auth"
 	"github.com/maitre-mcp/maitre/internal/mcp/transport"
 	"github.com/maitre-mcp/maitre/internal/mcp/wire"
-	"github.com/maitre-mcp/maitre/internal/menu"
 )
 
 const (
@@ -22,19 +22,13 @@ const (
 	recheckEvery = 2 * time.Second
 	// maxRefusedBody is how much of a refused request is read, to log what it asked for.
 	maxRefusedBody = 64 << 10
-	// loggedRefusals is how many of a user's, or of all strangers', refusals at the door are logged
+	// loggedRefusals is how many of a user's, or of all strangers', refused HTTP requests are logged
 	// in a minute. More could push the real calls out of the log.
 	loggedRefusals = 120
 )
 
-// A sender is what an HTTP request says besides its message.
-type sender struct {
-	header http.Header
-	user   *auth.Identity
-}
-
-// letIn says who is calling and which profile they get, or refuses the request.
-func (g *Gateway) letIn(w http.ResponseWriter, r *http.Request, asked string) (endpoint, bool) {
+// authorize says who is calling and which profile they get, or refuses the request.
+func (g *Gateway) authorize(w http.ResponseWriter, r *http.Request, asked string) (endpoint, bool) {
 	asked = cmp.Or(asked, g.options.Profile)
 	user, err := g.options.Auth.Authenticate(r)
 	if err != nil {
@@ -80,7 +74,7 @@ func ProfileFor(cfg *config.Config, asked string, user *auth.Identity) (string, 
 
 var errNoProfile = errors.New(`you may use none of the profiles here; ask whoever runs this maitre to add you to one's "allow"`)
 
-// recordRefusal logs a request that was turned away at the door, and returns its id if it has read one.
+// recordRefusal logs an HTTP request that was refused, and returns its id if it has read one.
 func (g *Gateway) recordRefusal(w http.ResponseWriter, r *http.Request, user *auth.Identity, profile string, why error) (id wire.Value) {
 	cfg := g.cfg.Load()
 	e := calllog.Entry{Config: cfg, Time: time.Now(), User: user, Err: why, Refused: true, Name: wire.String("(connect)")}
@@ -99,8 +93,8 @@ func (g *Gateway) recordRefusal(w http.ResponseWriter, r *http.Request, user *au
 			}
 		}
 	}
-	share := allowance{calls: loggedRefusals, per: time.Minute, user: user.UserID()}
-	if _, wait := g.allowances.spend(e.Time, share); wait == 0 && g.options.Calls != nil && cfg.Log.Enabled {
+	share := ratelimit.Bucket{Calls: loggedRefusals, Per: time.Minute, User: user.UserID()}
+	if _, wait := g.refusals.Take(e.Time, share); wait == 0 && g.options.Calls != nil && cfg.Log.Enabled {
 		g.options.Calls.Add(e)
 	}
 	return id
@@ -110,14 +104,14 @@ func (g *Gateway) recordRefusal(w http.ResponseWriter, r *http.Request, user *au
 func (s *session) holdWhileAdmitted(first, second <-chan struct{}) {
 	g := s.gateway
 	var tick <-chan time.Time
-	if s.user.Load() != nil {
+	if s.User.Load() != nil {
 		ticker := time.NewTicker(recheckEvery)
 		defer ticker.Stop()
 		tick = ticker.C
 	}
 	for {
-		current := g.snapshot(s.profile)
-		if !s.isAdmitted(current.cfg) {
+		current := g.servers.Shared(s.Profile)
+		if !s.isAdmitted(current.Config) {
 			return
 		}
 		select {
@@ -126,75 +120,26 @@ func (s *session) holdWhileAdmitted(first, second <-chan struct{}) {
 		case <-second:
 			return
 		case <-tick:
-		case <-current.replaced:
+		case <-current.Replaced():
 		}
 	}
 }
 
 func (s *session) isAdmitted(cfg *config.Config) bool {
-	if s.id == "" && !s.stateless {
-		return true // it did not come over HTTP
+	if s.kind != overHTTP && s.kind != stateless {
+		return true
 	}
 	ctx, cancel := context.WithTimeout(s.ctx, recheckEvery)
 	defer cancel()
-	user := s.user.Load()
-	profile, err := ProfileFor(cfg, s.profile, user)
-	return err == nil && profile == s.profile && s.gateway.options.Auth.StillValid(ctx, user)
-}
-
-// endWhenRevoked ends a session of the table, and its calls, with the latest key that it was used with.
-func (s *session) endWhenRevoked() {
-	s.onClose(s.gateway.options.Auth.WatchLatest(s.user.Load, func(cause error) {
-		s.mu.Lock()
-		for _, r := range s.requests {
-			r.cancel(cause)
-		}
-		s.mu.Unlock()
-		s.end()
-	}))
+	user := s.User.Load()
+	profile, err := ProfileFor(cfg, s.Profile, user)
+	return err == nil && profile == s.Profile && s.gateway.options.Auth.StillValid(ctx, user)
 }
 
 // revokedReply says why a request was ended with its key. It is nil for one that the client cancelled.
-func (r *request) revokedReply() *wire.Message {
+func revokedReply(r *request) *wire.Message {
 	if denial, ok := errors.AsType[*auth.Denial](context.Cause(r.ctx)); ok {
 		return wire.Failure(r.message.ID, wire.Errorf(wire.CodeInvalidRequest, "%v", denial))
 	}
 	return nil
-}
-
-// isTrusted reports whether the request may fill hidden parameters. One who has signed
-// in is a user and not the application, so only their claims can be believed.
-func (r *request) isTrusted() bool {
-	if r.user == nil {
-		return true
-	}
-	settings := r.session.gateway.cfg.Load().Auth
-	return settings != nil && settings.TrustClientParams
-}
-
-func (r *request) trustedMeta() wire.Value {
-	if r.isTrusted() {
-		return r.meta
-	}
-	return nil
-}
-
-// sources are what may fill the request's hidden parameters.
-func (r *request) sources() menu.Sources {
-	from := menu.Sources{Meta: r.trustedMeta(), Untrusted: !r.isTrusted()}
-	if r.user != nil {
-		from.Claim = r.user.Claim
-	}
-	if r.header != nil && !from.Untrusted {
-		from.Header = r.header.Get
-	}
-	return from
-}
-
-// keepPrivate stops a cache between maitre and its clients from showing one user's list or read to another.
-func (r *request) keepPrivate(result wire.Value) wire.Value {
-	if r.user == nil || r.message.Method == wire.ToolsCall || !result.Get("cacheScope").Is("public") {
-		return result
-	}
-	return result.With("cacheScope", wire.String("private"))
 }

@@ -9,8 +9,8 @@ import (
 	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
 
-// oldSessionKey names the session in the endpoint of the HTTP+SSE transport.
-const oldSessionKey = "sessionId"
+// sseSessionKey names the session in the endpoint of the HTTP+SSE transport.
+const sseSessionKey = "sessionId"
 
 func acceptsEvents(w http.ResponseWriter, r *http.Request) bool {
 	if strings.Contains(r.Header.Get("Accept"), "text/event-stream") {
@@ -33,26 +33,28 @@ func (g endpoint) streamSession(w http.ResponseWriter, r *http.Request) {
 	}
 	defer s.done(r.Context())
 	response := transport.NewResponse(w, r, maxUnsent)
-	detach := s.attach(response)
+	detach := s.stream.attach(response)
 	response.Start()
 	s.holdWhileAdmitted(response.Done(), s.ctx.Done())
 	detach()
 	response.Finish(http.StatusOK)
 }
 
-// streamOld opens a session of the 2024-11-05 transport, which lasts as long as its stream.
-func (g endpoint) streamOld(w http.ResponseWriter, r *http.Request) {
+// streamSSE opens a session of the 2024-11-05 transport, which lasts as long as its stream.
+func (g endpoint) streamSSE(w http.ResponseWriter, r *http.Request) {
 	if !acceptsEvents(w, r) {
 		return
 	}
-	s, err := g.openSession(r.Context(), g.profile, g.user)
+	s, err := g.openSession(r.Context())
 	if err != nil {
 		Refuse(w, http.StatusServiceUnavailable, nil, err)
 		return
 	}
 	response := transport.NewResponse(w, r, maxUnsent)
-	s.attach(oldStream{response})
-	endpoint := url.URL{Path: g.publicPath() + r.URL.Path, RawQuery: oldSessionKey + "=" + s.id}
+	stream := &sharedStream{sink: response, session: s.session}
+	defer stream.workers.close()
+	s.stream.attach(stream)
+	endpoint := url.URL{Path: g.publicPath() + r.URL.Path, RawQuery: sseSessionKey + "=" + s.id}
 	response.SendEvent("endpoint", endpoint.String())
 	s.holdWhileAdmitted(response.Done(), s.ctx.Done())
 	s.end()
@@ -68,24 +70,16 @@ func (g *Gateway) publicPath() string {
 	return public.Path
 }
 
-// An oldStream carries replies too.
-type oldStream struct{ response *transport.Response }
-
-func (o oldStream) Send(m *wire.Message) error { return o.response.Send(m) }
-
-func (g endpoint) postOld(w http.ResponseWriter, r *http.Request, body []byte) {
-	var stream sink
-	s := g.sessions.use(r.Context(), r.URL.Query().Get(oldSessionKey), g.profile, g.user)
-	if s != nil {
+func (g endpoint) postSSE(w http.ResponseWriter, r *http.Request, body []byte) {
+	var stream *sharedStream
+	if s := g.sessions.use(r.Context(), r.URL.Query().Get(sseSessionKey), g.profile, g.user); s != nil {
 		defer s.done(r.Context())
-		s.mu.Lock()
-		stream = s.stream
-		s.mu.Unlock()
+		stream, _ = s.stream.attached().(*sharedStream)
 	}
-	if _, old := stream.(oldStream); !old {
+	if stream == nil {
 		Refuse(w, http.StatusNotFound, nil, wire.Errorf(wire.CodeInvalidRequest, "the session has ended; open the event stream again"))
 		return
 	}
-	s.receive(body, stream, &sender{r.Header.Clone(), g.user})
+	stream.receive(body, &sender{r.Header.Clone(), g.user})
 	w.WriteHeader(http.StatusAccepted)
 }

@@ -11,7 +11,7 @@ import (
 )
 
 // A modern HTTP request repeats parts of its body in headers. A balancer may
-// act on those, so whoever reads the body must refuse a difference.
+// act on those, so whoever reads the body must refuse a difference (2026-07-28, Transports).
 
 func checkMirrored(header http.Header, name, want string) error {
 	values := header[name]
@@ -28,7 +28,7 @@ func checkMirrored(header http.Header, name, want string) error {
 	return nil
 }
 
-func (r *request) checkHeaders() error {
+func checkHeaders(r *request) error {
 	if err := checkMirrored(r.header, wire.HeaderMethod, r.message.Method); err != nil {
 		return err
 	}
@@ -39,8 +39,9 @@ func (r *request) checkHeaders() error {
 }
 
 // checkParamHeaders holds the headers to the schema that the client was shown.
-func (r *request) checkParamHeaders(c *Call) error {
-	if !r.session.stateless {
+func checkParamHeaders(c *Call) error {
+	r := c.request
+	if r.session.kind != stateless {
 		return nil
 	}
 	for _, mark := range c.Tool.Marks {
@@ -53,10 +54,10 @@ func (r *request) checkParamHeaders(c *Call) error {
 
 // unknownParamHeaders are those that an intermediary must pass on. The ones
 // that the server's schema names are made afresh, so none can set a hidden parameter.
-func (r *request) unknownParamHeaders(tool *menu.Tool) http.Header {
+func unknownParamHeaders(header http.Header, tool *menu.Tool) http.Header {
 	var unknown http.Header
 	var known []wire.HeaderMark
-	for name, values := range r.header {
+	for name, values := range header {
 		if !strings.HasPrefix(name, wire.HeaderParamPrefix) {
 			continue
 		}

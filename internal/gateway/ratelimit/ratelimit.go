@@ -1,0 +1,76 @@
+// Package ratelimit counts calls against the config's rate_limits, in this process's memory.
+package ratelimit
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/maitre-mcp/maitre/internal/config"
+	"github.com/maitre-mcp/maitre/internal/identity/auth"
+	"github.com/maitre-mcp/maitre/internal/menu"
+)
+
+// A Bucket is one token bucket. It is equal across reloads that leave its limit alone.
+type Bucket struct {
+	Limit              string
+	Calls              int
+	Per                time.Duration
+	User, Server, Tool string
+}
+
+// For returns the buckets that a user's call of a tool draws on. They go by the
+// server's own name for it, so that a profile's prefix or a variant gets no second one.
+func For(limits []*config.RateLimit, tool *menu.Tool, user *auth.Identity) (buckets []Bucket) {
+	names := func(glob string) bool { return menu.MatchGlob(glob, tool.Name) || menu.MatchGlob(glob, tool.Original) }
+	for _, limit := range limits {
+		if limit.Servers != nil && !slices.Contains(limit.Servers, tool.Server) ||
+			limit.Tools != nil && !slices.ContainsFunc(limit.Tools, names) || !user.Matches(limit.Users) {
+			continue
+		}
+		b := Bucket{Limit: limit.Name, Calls: limit.Calls, Per: limit.Per}
+		if limit.By == config.ByUser || limit.By == config.ByUserAndTool {
+			b.User = user.UserID()
+		}
+		if limit.By == config.ByTool || limit.By == config.ByUserAndTool {
+			b.Server, b.Tool = tool.Server, cmp.Or(tool.Original, tool.Name)
+		}
+		buckets = append(buckets, b)
+	}
+	return buckets
+}
+
+// A Limiter knows when each bucket will be full again. Its zero value is ready, and it is safe for concurrent use.
+type Limiter struct {
+	mu      sync.Mutex
+	fullAt  map[Bucket]time.Time // one that is full needs no entry
+	sweepAt int
+}
+
+// Take takes a call from each bucket. If any is empty it takes none, and returns the one with the longest wait.
+func (l *Limiter) Take(now time.Time, buckets ...Bucket) (empty Bucket, wait time.Duration) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	afterOne := func(b Bucket) time.Duration { return max(0, l.fullAt[b].Sub(now)) + b.Per/time.Duration(b.Calls) }
+	for _, b := range buckets {
+		if short := afterOne(b) - b.Per; short > wait {
+			empty, wait = b, short
+		}
+	}
+	if wait > 0 {
+		return empty, wait
+	}
+	if l.fullAt == nil {
+		l.fullAt = map[Bucket]time.Time{}
+	}
+	if len(l.fullAt) > l.sweepAt {
+		maps.DeleteFunc(l.fullAt, func(_ Bucket, full time.Time) bool { return full.Before(now) })
+		l.sweepAt = 2*len(l.fullAt) + 1024
+	}
+	for _, b := range buckets {
+		l.fullAt[b] = now.Add(afterOne(b))
+	}
+	return Bucket{}, 0
+}

@@ -1,0 +1,28 @@
+package ratelimit
+
+import (
+	"testing"
+	"time"
+)
+
+func TestACallTakesFromEveryBucketOrNone(t *testing.T) {
+	var l Limiter
+	now := time.Now()
+	wide, narrow := Bucket{Limit: "wide", Calls: 2, Per: time.Minute}, Bucket{Limit: "narrow", Calls: 1, Per: time.Hour}
+	for i, step := range []struct {
+		after   time.Duration
+		buckets []Bucket
+		empty   string
+		wait    time.Duration
+	}{
+		{0, []Bucket{wide, narrow}, "", 0},
+		{0, []Bucket{wide, narrow}, "narrow", time.Hour},
+		{0, []Bucket{wide}, "", 0},
+		{0, []Bucket{wide}, "wide", 30 * time.Second},
+		{30 * time.Second, []Bucket{wide}, "", 0},
+	} {
+		if empty, wait := l.Take(now.Add(step.after), step.buckets...); empty.Limit != step.empty || wait != step.wait {
+			t.Errorf("step %d: %q is empty for %v; want %q for %v", i, empty.Limit, wait, step.empty, step.wait)
+		}
+	}
+}

@@ -86,6 +86,13 @@ func (b *bench) load(ctx context.Context, g gateway, s setup) (r report, err err
 	if !b.opts.verbose {
 		defer os.RemoveAll(l.dir)
 	}
+	if s.httpUpstream {
+		var stop func()
+		if l.url, stop, err = startHTTPUpstream(ctx, l.upstream); err != nil {
+			return r, err
+		}
+		defer stop()
+	}
 	command, err := g.command(l)
 	if err != nil {
 		return r, err
@@ -119,15 +126,50 @@ func (b *bench) newLaunch(s setup) (l launch, err error) {
 		l.upstream = append(l.upstream, "-stateless")
 	}
 	if !s.stdio {
-		free, err := net.Listen("tcp", "127.0.0.1:0")
-		if err != nil {
+		if l.listen, err = freeAddress(); err != nil {
 			return l, err
 		}
-		defer free.Close()
-		l.listen = free.Addr().String()
 	}
 	l.dir, err = os.MkdirTemp(b.dir, "")
 	return l, err
+}
+
+func freeAddress() (string, error) {
+	free, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return "", err
+	}
+	defer free.Close()
+	return free.Addr().String(), nil
+}
+
+// startHTTPUpstream runs the server on a free port and waits until it listens.
+// It is no child of the gateway, so its CPU time is not counted.
+func startHTTPUpstream(ctx context.Context, command []string) (url string, stop func(), err error) {
+	address, err := freeAddress()
+	if err != nil {
+		return "", nil, err
+	}
+	cmd := exec.CommandContext(ctx, command[0], slices.Concat(command[1:], []string{"-http", address})...)
+	cmd.Stderr = os.Stderr
+	if err := cmd.Start(); err != nil {
+		return "", nil, err
+	}
+	stop = func() {
+		_ = cmd.Process.Kill() // it may have gone already
+		_ = cmd.Wait()
+	}
+	for deadline := time.Now().Add(time.Minute); ; time.Sleep(5 * time.Millisecond) {
+		conn, err := net.Dial("tcp", address)
+		if err == nil {
+			conn.Close()
+			return "http://" + address + "/mcp", stop, nil
+		}
+		if ctx.Err() != nil || time.Now().After(deadline) {
+			stop()
+			return "", nil, fmt.Errorf("the HTTP server did not start: %w", err)
+		}
+	}
 }
 
 func (b *bench) loadFlags(g gateway, l launch) []string {

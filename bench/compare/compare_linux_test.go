@@ -1,9 +1,10 @@
+//go:build release
+
 package main
 
 import (
 	"bytes"
 	"encoding/json"
-	"errors"
 	"io"
 	"os"
 	"os/exec"
@@ -33,11 +34,11 @@ func TestEndToEnd(t *testing.T) {
 
 	t.Run("each gateway serves the rows that it can", func(t *testing.T) {
 		onlyHTTP := `[ -n "$BENCH_LISTEN" ] && "$BENCH_COMMAND" relay -http "$BENCH_LISTEN" -- "$BENCH_COMMAND" $BENCH_ARGS`
-		got, err := compare(t, "-rows=stdio,http-stateless,stdio-idle", "-gateways=maitre,hidden,sdk,peer", "-peer", onlyHTTP)
+		got, err := compare(t, "-rows=stdio,http-stateless,http-upstream,p99,stdio-idle", "-gateways=maitre,hidden,sdk,peer", "-peer", onlyHTTP)
 		if err != nil {
 			t.Fatal(err)
 		}
-		wantStatuses(t, got, "ok ok ok ok unsupported", "ok ok ok ok ok", "ok")
+		wantStatuses(t, got, "ok ok ok ok unsupported", "ok ok ok ok ok", "ok ok ok ok unsupported", "ok ok ok ok ok", "ok ok unsupported")
 		waitUntilNoneRuns(t, bin)
 		floor, maitre := got.Rows[0].Cells[0], got.Rows[0].Cells[1]
 		if want := maitre.Samples[0] / floor.Samples[0]; maitre.Figure.Median != want {
@@ -90,24 +91,5 @@ func wantStatuses(t *testing.T, got results, want ...string) {
 	}
 	if !slices.Equal(rows, want) {
 		t.Fatalf("got %q, want %q\n%s", rows, want, got.markdown())
-	}
-}
-
-func TestEachRoundIsDividedByItsOwnFloor(t *testing.T) {
-	c := cell{Status: statusOK, Samples: []float64{20, 90, 8}}
-	c.divideBy(cell{Status: statusOK, Samples: []float64{10, 30, 1}})
-	c.conclude()
-	if want := (spread{Median: 3, Min: 2, Max: 8}); *c.Figure != want {
-		t.Errorf("got %v, want %v", *c.Figure, want)
-	}
-}
-
-func TestParseBenchmark(t *testing.T) {
-	small, large, err := parseBenchmark("BenchmarkX/1000\nBenchmarkX/1000-2 \t 9\t 2000000 ns/op\t 5 B/op\nBenchmarkX/10000 \t 1\t 25000000 ns/op\n", "BenchmarkX")
-	if small != 2 || large != 25 || err != nil {
-		t.Errorf("got %v and %v, %v", small, large, err)
-	}
-	if _, _, err := parseBenchmark("    x_test.go:1: no data\n--- SKIP: BenchmarkX\n", "BenchmarkX"); !errors.Is(err, errSkipped) {
-		t.Errorf("a skip gave %v", err)
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -39,18 +40,32 @@ type launch struct {
 	setup
 	listen   string   // empty on stdio
 	dir      string   // new and empty
-	upstream []string // the command of the server behind it
+	upstream []string // the command of each stdio server behind it
+	url      string   // or else the endpoint of an HTTP server
 }
 
 func (g gateway) isMaitre() bool { return g.kind == kindMaitre || g.kind == kindHidden }
 
-// runs reports whether a row applies to the gateway.
-func (g gateway) runs(r row) bool {
-	if r.group != groupSpeed {
-		return g.kind == kindMaitre
+// inTable reports whether the gateway is a column in a group's table.
+func (g gateway) inTable(group string) bool {
+	switch group {
+	case groupSpeed:
+		return true
+	case groupMemory:
+		return g.kind != kindFloor && g.kind != kindHidden
 	}
-	hasNoLog := g.kind == kindSDK || g.kind == kindFastMCP
-	return !hasNoLog || r.setup.log != logOn
+	return g.kind == kindMaitre
+}
+
+// skipReason says why the gateway does not run a row of its table, or is empty if it does.
+func (g gateway) skipReason(r row) string {
+	switch {
+	case r.maitreOnly && !g.isMaitre():
+		return "only maitre runs this row"
+	case r.setup.log == logOn && (g.kind == kindSDK || g.kind == kindFastMCP):
+		return "it has no call log"
+	}
+	return ""
 }
 
 // pickGateways builds what the options ask for. The floor comes first.
@@ -133,12 +148,18 @@ func (b *bench) fastMCP(ctx context.Context) (gateway, error) {
 	return gateway{"FastMCP", version, kindFastMCP, "/mcp", proxyCommand(python, script)}, nil
 }
 
-// proxyCommand starts a program that takes [-http ADDR] -- UPSTREAM...
+// proxyCommand starts a program that takes [-http ADDR], then -url URL or [-servers N] -- UPSTREAM...
 func proxyCommand(program ...string) func(launch) ([]string, error) {
 	return func(l launch) ([]string, error) {
 		command := slices.Clone(program)
 		if !l.stdio {
 			command = append(command, "-http", l.listen)
+		}
+		if l.httpUpstream {
+			return append(command, "-url", l.url), nil
+		}
+		if l.servers > 1 {
+			command = append(command, "-servers", strconv.Itoa(l.servers))
 		}
 		return slices.Concat(command, []string{"--"}, l.upstream), nil
 	}
@@ -163,6 +184,9 @@ func maitreCommand(binary string, hidden bool) func(launch) ([]string, error) {
 func maitreConfig(l launch, hidden bool) map[string]any {
 	type object = map[string]any
 	server := object{"command": l.upstream[0], "args": l.upstream[1:]}
+	if l.httpUpstream {
+		server = object{"url": l.url}
+	}
 	if hidden {
 		server["params"] = object{"tenant": object{"value": hiddenValue}}
 	}
@@ -181,12 +205,18 @@ func (b *bench) peerCommand(launch) ([]string, error) { return []string{"sh", "-
 
 // environment tells a peer's command what to serve.
 func (l launch) environment() []string {
-	args, _ := json.Marshal(l.upstream[1:]) // strings always encode
+	command, args := l.upstream[0], l.upstream[1:]
+	if l.httpUpstream {
+		command, args = "", []string{} // so that a peer which ignores BENCH_URL is not measured on stdio
+	}
+	argsJSON, _ := json.Marshal(args) // strings always encode
 	return []string{
 		"BENCH_LISTEN=" + l.listen,
-		"BENCH_COMMAND=" + l.upstream[0],
-		"BENCH_ARGS=" + strings.Join(l.upstream[1:], " "),
-		"BENCH_ARGS_JSON=" + string(args),
+		"BENCH_COMMAND=" + command,
+		"BENCH_ARGS=" + strings.Join(args, " "),
+		"BENCH_ARGS_JSON=" + string(argsJSON),
+		"BENCH_SERVERS=" + strconv.Itoa(max(1, l.servers)),
+		"BENCH_URL=" + l.url,
 		"BENCH_LOG=" + l.log,
 		"BENCH_DIR=" + l.dir,
 	}

@@ -40,7 +40,7 @@ func (b *bench) measureGrowth(ctx context.Context, r row) cell {
 	case err != nil:
 		return cell{Gateway: kindMaitre, Status: statusFailed, Reason: err.Error()}
 	}
-	c.conclude()
+	c.summarize()
 	return c
 }
 

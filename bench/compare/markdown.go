@@ -11,7 +11,7 @@ import (
 func (r results) markdown() string {
 	var out strings.Builder
 	r.table(&out, groupSpeed, "Gateway CPU per call ÷ the floor's")
-	r.table(&out, groupMemory, "Memory")
+	r.table(&out, groupMemory, "Private memory")
 	r.table(&out, groupScaling, "CPU per small call over HTTP")
 	r.table(&out, groupGrowth, "Time at 10,000 tools ÷ at 1,000")
 	fmt.Fprintf(&out, "Medians, with the lowest and highest round in brackets. Rounds: %d, of %s a load.\n", r.Rounds, r.Duration)

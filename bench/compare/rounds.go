@@ -50,21 +50,19 @@ func (b *bench) measureRow(ctx context.Context, r row, gateways []gateway) rowRe
 		result.Cells = []cell{b.measureGrowth(ctx, r)}
 		return result
 	}
-	if r.group != groupSpeed {
-		gateways = slices.DeleteFunc(slices.Clone(gateways), func(g gateway) bool { return !g.runs(r) })
-	}
+	gateways = slices.DeleteFunc(slices.Clone(gateways), func(g gateway) bool { return !g.inTable(r.group) })
 	cells := make([]cell, len(gateways))
 	for i, g := range gateways {
 		cells[i] = cell{Gateway: g.Name, Status: statusOK}
-		if !g.runs(r) {
-			cells[i].Status, cells[i].Reason = statusUnsupported, "it has no call log"
+		if reason := g.skipReason(r); reason != "" {
+			cells[i].Status, cells[i].Reason = statusUnsupported, reason
 		}
 	}
 	for round := range b.opts.rounds {
 		b.announce(r, round)
 		for turn := range gateways {
 			if i := (round + turn) % len(gateways); cells[i].Status == statusOK && ctx.Err() == nil {
-				b.takeTurn(ctx, r, gateways[i], &cells[i])
+				b.addSample(ctx, r, gateways[i], &cells[i])
 			}
 		}
 	}
@@ -72,7 +70,7 @@ func (b *bench) measureRow(ctx context.Context, r row, gateways []gateway) rowRe
 		if r.group == groupSpeed {
 			cells[i].divideBy(cells[0])
 		}
-		cells[i].conclude()
+		cells[i].summarize()
 	}
 	result.Cells = cells
 	return result
@@ -82,7 +80,7 @@ func (b *bench) announce(r row, round int) {
 	fmt.Fprintf(b.progress, "%s: round %d of %d\n", r.id, round+1, b.opts.rounds)
 }
 
-func (b *bench) takeTurn(ctx context.Context, r row, g gateway, c *cell) {
+func (b *bench) addSample(ctx context.Context, r row, g gateway, c *cell) {
 	sample, err := b.sample(ctx, r, g, r.setup)
 	if err == nil && r.group == groupScaling {
 		var base float64
@@ -109,7 +107,8 @@ func (b *bench) sample(ctx context.Context, r row, g gateway, s setup) (float64,
 		if err != nil {
 			return 0, err
 		}
-		if figures[i] = r.figure(measured); figures[i] <= 0 && r.group != groupMemory {
+		figures[i] = r.figure(measured)
+		if figures[i] <= 0 && r.group != groupMemory {
 			return 0, errors.New("mcpload reported no figure: it could not read the gateway's CPU clock")
 		}
 	}
@@ -126,8 +125,8 @@ func (c *cell) divideBy(floor cell) {
 	}
 }
 
-// conclude divides each sample by the base of its own round, and sums the rounds up.
-func (c *cell) conclude() {
+// summarize divides each sample by the base of its own round, and sums the rounds up.
+func (c *cell) summarize() {
 	if len(c.Samples) == 0 {
 		return
 	}

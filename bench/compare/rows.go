@@ -10,7 +10,7 @@ import (
 // The groups of rows. Each is one table.
 const (
 	groupSpeed   = "speed"   // every gateway, divided by the floor
-	groupMemory  = "memory"  // maitre alone
+	groupMemory  = "memory"  // private memory, of maitre and its peers
 	groupScaling = "scaling" // maitre, divided by itself on a smaller setup
 	groupGrowth  = "growth"  // Go benchmarks, at 10,000 tools over 1,000
 )
@@ -26,6 +26,7 @@ const largeResultMiB = 20
 // A setup is what a gateway is asked to serve, and the load on it.
 type setup struct {
 	stdio, stateless bool
+	httpUpstream     bool // the server behind the gateway speaks HTTP, not stdio
 	log              string
 	servers          int      // one if zero
 	tools            int      // sample tools on each server, beside its four own
@@ -40,18 +41,20 @@ type row struct {
 	base                           setup // what a scaling row is divided by
 	figure                         func(report) float64
 	coldStart                      bool
+	maitreOnly                     bool
 	pkg, benchmark                 string // of a growth row
 }
 
 // report holds the fields of mcpload's report that rows use.
 type report struct {
 	CPU            float64 `json:"cpu_us_per_call"`
+	P99            float64 `json:"p99_us"`
 	FirstList      float64 `json:"first_list_ms"`
-	Idle           float64 `json:"idle_rss_mib"`
-	BeforeSessions float64 `json:"before_sessions_rss_mib"`
-	AfterSessions  float64 `json:"after_sessions_rss_mib"`
-	BeforeLoad     float64 `json:"before_load_rss_mib"`
-	Peak           float64 `json:"peak_rss_mib"`
+	Idle           float64 `json:"idle_private_mib"`
+	BeforeSessions float64 `json:"before_sessions_private_mib"`
+	AfterSessions  float64 `json:"after_sessions_private_mib"`
+	BeforeLoad     float64 `json:"before_load_private_mib"`
+	Peak           float64 `json:"peak_private_mib"`
 }
 
 func cpuPerCall(r report) float64 { return r.CPU }
@@ -79,6 +82,13 @@ func speedRows() []row {
 			setup{stateless: true, log: logOff, load: small}),
 		cpu("stdio-stateless", "stdio, small call, 32 at once, call log off, stateless revision", "",
 			setup{stdio: true, stateless: true, log: logOff, load: small}),
+		cpu("http-upstream", "HTTP to a server over HTTP, small call, 32 at once, call log off", "",
+			setup{httpUpstream: true, log: logOff, load: small}),
+		{
+			id: "p99", group: groupSpeed, title: "p99 latency: HTTP, small call, 32 at once", unit: "µs",
+			setup:  setup{load: small},
+			figure: func(r report) float64 { return r.P99 },
+		},
 	}
 }
 
@@ -89,16 +99,20 @@ func memoryRows() []row {
 	}
 	idle := func(r report) float64 { return r.Idle }
 	perResult := func(r report) float64 { return (r.Peak - r.BeforeLoad) / largeResultMiB }
-	bySessions := func(r report) float64 { return r.AfterSessions - r.BeforeSessions }
+	// A peer may keep no sessions, so these rows would not compare like with like.
+	sessions := func(id, title string, load ...string) row {
+		measured := memory(id, title, "50", setup{load: load}, func(r report) float64 { return r.AfterSessions - r.BeforeSessions })
+		measured.maitreOnly = true
+		return measured
+	}
 	large := []string{"-workload=blob", "-bytes=" + strconv.Itoa(largeResultMiB<<20)}
 	return []row{
-		memory("http-idle", "HTTP, resident with ten idle servers of 20 tools, MiB", "40", setup{servers: 10, tools: 16}, idle),
-		memory("stdio-idle", "stdio, resident with ten idle servers of 20 tools, MiB", "40", setup{stdio: true, servers: 10, tools: 16}, idle),
+		memory("http-idle", "HTTP, with ten idle servers of 20 tools, MiB", "40", setup{servers: 10, tools: 16}, idle),
+		memory("stdio-idle", "stdio, with ten idle servers of 20 tools, MiB", "40", setup{stdio: true, servers: 10, tools: 16}, idle),
 		memory("http-large", "HTTP, added by a 20 MiB result ÷ its size", "3", setup{load: large}, perResult),
 		memory("stdio-large", "stdio, added by a 20 MiB result ÷ its size", "3", setup{stdio: true, load: large}, perResult),
-		memory("idle-sessions", "Added by 1,000 idle sessions, MiB", "50", setup{load: []string{"-idle-sessions=1000"}}, bySessions),
-		memory("idle-streams", "Added by 1,000 idle sessions with open GET streams, MiB", "50",
-			setup{load: []string{"-idle-sessions=1000", "-streams"}}, bySessions),
+		sessions("idle-sessions", "Added by 1,000 idle sessions, MiB", "-idle-sessions=1000"),
+		sessions("idle-streams", "Added by 1,000 idle sessions with open GET streams, MiB", "-idle-sessions=1000", "-streams"),
 	}
 }
 
@@ -125,11 +139,11 @@ func rowNames() string {
 func pickRows(list string) ([]row, error) {
 	names := strings.Split(list, ",")
 	for _, name := range names {
-		if !slices.ContainsFunc(allRows(), func(r row) bool { return r.goesBy(name) }) {
+		if !slices.ContainsFunc(allRows(), func(r row) bool { return r.matches(name) }) {
 			return nil, fmt.Errorf("there is no row %q; choose from %s", name, rowNames())
 		}
 	}
-	return slices.DeleteFunc(allRows(), func(r row) bool { return !slices.ContainsFunc(names, r.goesBy) }), nil
+	return slices.DeleteFunc(allRows(), func(r row) bool { return !slices.ContainsFunc(names, r.matches) }), nil
 }
 
-func (r row) goesBy(name string) bool { return name == "all" || name == r.group || name == r.id }
+func (r row) matches(name string) bool { return name == "all" || name == r.group || name == r.id }

@@ -1,5 +1,5 @@
 // Command mcpload measures MCP gateways. It holds a fast MCP server to put
-// behind a gateway, two do-nothing gateways to compare it with, and a load
+// behind a gateway, do-nothing gateways to compare it with, and a load
 // client that checks every reply.
 package main
 
@@ -12,6 +12,7 @@ import (
 const usage = `usage:
   mcpload upstream [flags]                 serve MCP on stdio or HTTP
   mcpload relay [-http ADDR] -- CMD...     front CMD while doing as little as possible
+  mcpload relay -http ADDR -url URL        the same for a server over HTTP
   mcpload run [flags] [-url URL] [-- CMD...]   load a gateway and print one JSON line
 
 Add -h to a subcommand for its flags.`

@@ -149,3 +149,14 @@ func TestSessionsTakeTurnsUnderTheirOwnIDs(t *testing.T) {
 		}
 	}
 }
+
+func TestPrivateMemoryLeavesOutMappedFiles(t *testing.T) {
+	const rollup = "00400000-7ffd [rollup]\nRss:  900 kB\nPrivate_Clean:  600 kB\nAnonymous:  300 kB\nSwap:  20 kB\nSwapPss:  10 kB\n"
+	if got := privateKiB(rollup); got != 320 {
+		t.Errorf("%d KiB are private, want 320", got)
+	}
+	// The gateway dropped some of its code after the peak.
+	if got := peakPrivateKiB(resourceUsage{mappedKiB: 600}, resourceUsage{mappedKiB: 100, privateKiB: 300, peakRSSKiB: 2000}); got != 1400 {
+		t.Errorf("the peak is %d KiB, want 1400", got)
+	}
+}

@@ -19,8 +19,7 @@ func measure(ctx context.Context, first *client, opts runOptions, launched time.
 	read := func() resourceUsage { return settledUsage(ctx, opts.pid, opts.settle) }
 	r := report{Label: opts.label, Workload: opts.workload, Concurrency: opts.concurrency}
 	r.FirstListMillis = tenths(listed.Sub(launched).Seconds() * 1e3)
-	r.ReadyRSSMiB = mebibytes(gatewayUsage(opts.pid).peakRSSKiB)
-	r.IdleRSSMiB = mebibytes(read().rssKiB)
+	r.IdleMiB = mebibytes(read().privateKiB)
 
 	// What a gateway sets up at its first call is no cost of a session or of a large result.
 	small, err := newWorkload(active, tools, runOptions{workload: "echo", tools: opts.tools, tenant: opts.tenant})
@@ -31,11 +30,11 @@ func measure(ctx context.Context, first *client, opts runOptions, launched time.
 
 	var idle []*client
 	if opts.idleSessions > 0 {
-		r.BeforeSessionsMiB = mebibytes(read().rssKiB)
+		r.BeforeSessionsMiB = mebibytes(read().privateKiB)
 		if idle, err = openSessions(ctx, first, opts.idleSessions, opts.streams); err != nil {
 			return err
 		}
-		r.AfterSessionsMiB = mebibytes(read().rssKiB)
+		r.AfterSessionsMiB = mebibytes(read().privateKiB)
 	}
 	others, err := openSessions(ctx, first, opts.sessions-1, false)
 	if err != nil {

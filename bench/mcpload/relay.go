@@ -3,8 +3,10 @@ package main
 import (
 	"bytes"
 	"context"
+	"errors"
 	"flag"
 	"io"
+	"net/http"
 	"os"
 	"strconv"
 	"sync/atomic"
@@ -13,7 +15,12 @@ import (
 func relayCommand(args []string) error {
 	flags := flag.NewFlagSet("relay", flag.ExitOnError)
 	address := flags.String("http", "", "serve Streamable HTTP on this loopback `address` instead of stdio")
+	url := flags.String("url", "", "with -http, front the server at this loopback `URL` instead of CMD")
 	_ = flags.Parse(args) // exits on an error
+
+	if *url != "" {
+		return relayToURL(*address, *url)
+	}
 
 	server, err := startChild(flags.Args())
 	if err != nil {
@@ -54,5 +61,29 @@ func relayHTTP(address string, server *child) error {
 			return nil, err
 		}
 		return peek(reply).id.replace(reply, request.id.of(line)), nil
+	})
+}
+
+// relayToURL posts each message to an HTTP server over connections that it keeps open, and
+// returns the reply. Each reply comes in its own request's response, so ids need no change.
+func relayToURL(address, url string) error {
+	if address == "" {
+		return errors.New("-url needs -http")
+	}
+	const idleConnections = 1024 // more than any load has in flight
+	server, err := newHTTPTransport(url, idleConnections)
+	if err != nil {
+		return err
+	}
+	return serveLoopback(address, func(message []byte) ([]byte, error) {
+		response, err := server.do(context.Background(), http.MethodPost, request{line: message})
+		if err != nil {
+			return nil, err
+		}
+		defer response.Body.Close()
+		if response.StatusCode == http.StatusAccepted {
+			return nil, nil
+		}
+		return io.ReadAll(response.Body)
 	})
 }

@@ -18,12 +18,11 @@ type report struct {
 	P50Micros         float64 `json:"p50_us"`
 	P99Micros         float64 `json:"p99_us"`
 	CPUMicros         float64 `json:"cpu_us_per_call,omitempty"`
-	ReadyRSSMiB       float64 `json:"ready_rss_mib,omitempty"`
-	IdleRSSMiB        float64 `json:"idle_rss_mib,omitempty"`
-	BeforeSessionsMiB float64 `json:"before_sessions_rss_mib,omitempty"`
-	AfterSessionsMiB  float64 `json:"after_sessions_rss_mib,omitempty"`
-	LoadRSSMiB        float64 `json:"before_load_rss_mib,omitempty"`
-	PeakRSSMiB        float64 `json:"peak_rss_mib,omitempty"`
+	IdleMiB           float64 `json:"idle_private_mib,omitempty"`
+	BeforeSessionsMiB float64 `json:"before_sessions_private_mib,omitempty"`
+	AfterSessionsMiB  float64 `json:"after_sessions_private_mib,omitempty"`
+	BeforeLoadMiB     float64 `json:"before_load_private_mib,omitempty"`
+	PeakMiB           float64 `json:"peak_private_mib,omitempty"`
 	FirstListMillis   float64 `json:"first_list_ms"`
 }
 
@@ -33,7 +32,7 @@ func (r *report) addLoad(result loadResult, before, after resourceUsage) {
 	r.CallsPerSec = tenths(float64(r.Calls) / result.elapsed.Seconds())
 	r.P50Micros = tenths(result.percentile(0.50).Seconds() * 1e6)
 	r.P99Micros = tenths(result.percentile(0.99).Seconds() * 1e6)
-	r.LoadRSSMiB, r.PeakRSSMiB = mebibytes(before.rssKiB), mebibytes(after.peakRSSKiB)
+	r.BeforeLoadMiB, r.PeakMiB = mebibytes(before.privateKiB), mebibytes(peakPrivateKiB(before, after))
 	if r.Calls > 0 {
 		r.CPUMicros = float64((after.cpu-before.cpu).Nanoseconds()/int64(r.Calls)) / 1e3
 	}

@@ -12,8 +12,19 @@ import (
 
 // resourceUsage is what a gateway has used since it started, and holds now.
 type resourceUsage struct {
-	cpu                time.Duration
-	rssKiB, peakRSSKiB int
+	cpu time.Duration
+	// privateKiB is anonymous memory, resident or swapped out. It leaves out mapped files, such as the
+	// program's code, which the system can drop and read again. The kernel's Private_Clean would
+	// count those whenever only one process maps them.
+	privateKiB int
+	mappedKiB  int // resident pages of files and shared memory
+	peakRSSKiB int
+}
+
+// peakPrivateKiB is the most private memory held between two readings. The kernel keeps a
+// peak only for the whole resident set, so the mapped pages are taken from that.
+func peakPrivateKiB(before, after resourceUsage) int {
+	return max(after.privateKiB, after.peakRSSKiB-max(before.mappedKiB, after.mappedKiB))
 }
 
 // gatewayUsage adds up a gateway's processes. It is zero on systems other than Linux.
@@ -27,7 +38,8 @@ func settledUsage(ctx context.Context, root int, quiet time.Duration) resourceUs
 	for try := 0; try < 20 && quiet > 0 && ctx.Err() == nil; try++ {
 		time.Sleep(quiet)
 		earlier := usage
-		if usage = gatewayUsage(root); usage.cpu-earlier.cpu < quiet/50 {
+		usage = gatewayUsage(root)
+		if usage.cpu-earlier.cpu < quiet/50 {
 			break
 		}
 	}
@@ -44,10 +56,11 @@ func resetPeaks(root int) {
 
 func usageOf(pids []int) (total resourceUsage) {
 	for _, pid := range pids {
-		status := readProcFile(pid, "status")
+		status, rollup := readProcFile(pid, "status"), readProcFile(pid, "smaps_rollup")
 		total.cpu += cpuTime(pid)
-		total.rssKiB += statusKiB(status, "VmRSS:")
-		total.peakRSSKiB += statusKiB(status, "VmHWM:")
+		total.privateKiB += privateKiB(rollup)
+		total.mappedKiB += statusKiB(rollup, "Rss") - statusKiB(rollup, "Anonymous")
+		total.peakRSSKiB += statusKiB(status, "VmHWM")
 	}
 	return total
 }
@@ -85,8 +98,11 @@ func isUpstream(pid int) bool {
 	return len(argv) > 1 && argv[1] == "upstream"
 }
 
+func privateKiB(rollup string) int { return statusKiB(rollup, "Anonymous") + statusKiB(rollup, "Swap") }
+
+// statusKiB reads a line such as "Swap: 12 kB" from a file of /proc.
 func statusKiB(status, key string) int {
-	_, rest, _ := strings.Cut(status, key)
+	_, rest, _ := strings.Cut(status, "\n"+key+":")
 	amount, _, _ := strings.Cut(rest, "kB")
 	return number(strings.TrimSpace(amount))
 }

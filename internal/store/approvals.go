@@ -62,7 +62,7 @@ func (s *Store) AddApproval(ctx context.Context, a Approval, heldUntil time.Time
 	return s.spool.keep(ctx, &Batch{Approval: &a, Held: a.ID, HeldUntil: heldUntil})
 }
 
-// HoldApproval says that the call's process still waits. It does not wait for SQLite's lock.
+// HoldApproval renews a waiting call's lease, which shows that its process lives. It does not wait for SQLite's lock.
 func (s *Store) HoldApproval(ctx context.Context, id string, until time.Time) error {
 	return s.spool.keep(ctx, &Batch{Held: id, HeldUntil: until})
 }
@@ -73,7 +73,7 @@ func (s *Store) holdApproval(ctx context.Context, tx *sql.Tx, b *Batch) error {
 		_, err := tx.ExecContext(ctx, `UPDATE approvals SET held_until = $2 WHERE id = $1`, b.Held, b.HeldUntil.UnixMicro())
 		return err
 	}
-	if err := tidyApprovals(ctx, tx, a.Asked); err != nil {
+	if err := expireApprovals(ctx, tx, a.Asked); err != nil {
 		return err
 	}
 	insert := `INSERT INTO approvals (` + approvalColumns + `, arguments, held_until) VALUES ` + s.placeholders(1, 19) + ` ON CONFLICT DO NOTHING`
@@ -90,19 +90,15 @@ func (s *Store) EndApproval(ctx context.Context, config, id string, o Outcome, r
 		return a, false, err
 	}
 	err = s.write(ctx, func(tx *sql.Tx) error {
-		if err := tidyApprovals(ctx, tx, now); err != nil {
+		if err := expireApprovals(ctx, tx, now); err != nil {
 			return err
 		}
 		if a, err = findApproval(ctx, tx, config, id, "''"); err != nil {
 			return err
 		}
-		result, err := tx.ExecContext(ctx, `UPDATE approvals SET state = $3, decided_by = $4, decided_by_name = $5, reason = $6, ended_at = $7,
+		won, err = changesRows(ctx, tx, `UPDATE approvals SET state = $3, decided_by = $4, decided_by_name = $5, reason = $6, ended_at = $7,
 			arguments = '' WHERE config = $1 AND id = $2 AND ended_at = 0`, a.Config, id, o.State, o.DecidedBy, o.DecidedByName, reason, now.UnixMicro())
-		if err != nil {
-			return err
-		}
-		changed, err := result.RowsAffected()
-		if won = changed > 0; err == nil {
+		if err == nil {
 			a, err = findApproval(ctx, tx, config, id, "''")
 		}
 		return err
@@ -110,7 +106,7 @@ func (s *Store) EndApproval(ctx context.Context, config, id string, o Outcome, r
 	if errors.Is(err, ErrNoSuchApproval) {
 		return a, false, err
 	}
-	return a, won && err == nil, s.named(err)
+	return a, won && err == nil, s.wrapErr(err)
 }
 
 // TidyApprovals ends those that have lapsed by now, and prunes old ones. With none of either, it writes nothing.
@@ -119,15 +115,15 @@ func (s *Store) TidyApprovals(ctx context.Context, now time.Time) error {
 	var due bool
 	err := s.reader.QueryRowContext(ctx, find, now.UnixMicro(), now.Add(-approvalsAge).UnixMicro()).Scan(&due)
 	if due && len(s.spool.names(approvalBatch)) == 0 { // else a hold may be on its way
-		err = s.tryWrite(ctx, func(tx *sql.Tx) error { return tidyApprovals(ctx, tx, now) })
+		err = s.tryWrite(ctx, func(tx *sql.Tx) error { return expireApprovals(ctx, tx, now) })
 	}
 	if IsLocked(err) {
 		return nil // a decision tidies first, so a lapsed call that is still listed cannot be approved
 	}
-	return s.named(err)
+	return s.wrapErr(err)
 }
 
-func tidyApprovals(ctx context.Context, tx *sql.Tx, now time.Time) error {
+func expireApprovals(ctx context.Context, tx *sql.Tx, now time.Time) error {
 	const end = `UPDATE approvals SET arguments = '',
 		state = CASE WHEN held_until < expires_at THEN '` + Abandoned + `' ELSE '` + Expired + `' END,
 		ended_at = CASE WHEN held_until < expires_at THEN held_until ELSE expires_at END WHERE ` + approvalLapsed
@@ -148,7 +144,7 @@ func (s *Store) Approval(ctx context.Context, config, id string, withArguments b
 	}
 	waiting, err := s.spool.waiting(approvalBatch)
 	if err != nil {
-		return Approval{}, s.named(err)
+		return Approval{}, s.wrapErr(err)
 	}
 	a, err := findApproval(ctx, s.reader, config, id, arguments)
 	if errors.Is(err, ErrNoSuchApproval) {
@@ -163,11 +159,11 @@ func (s *Store) Approval(ctx context.Context, config, id string, withArguments b
 		}
 		return a, err
 	}
-	return a, s.named(err)
+	return a, s.wrapErr(err)
 }
 
-func findApproval(ctx context.Context, db rowQuerier, configID, id, arguments string) (Approval, error) {
-	a, err := scanApproval(db.QueryRowContext(ctx, `SELECT `+approvalColumns+`, `+arguments+` FROM approvals WHERE id = $1`, id))
+func findApproval(ctx context.Context, db rowQuerier, configID, id, arguments string) (a Approval, err error) {
+	err = db.QueryRowContext(ctx, `SELECT `+approvalColumns+`, `+arguments+` FROM approvals WHERE id = $1`, id).Scan(a.fields()...)
 	if errors.Is(err, sql.ErrNoRows) || err == nil && !config.SameID(configID, a.Config) {
 		return Approval{}, ErrNoSuchApproval
 	}
@@ -181,7 +177,7 @@ func (s *Store) CountApprovals(ctx context.Context, config string) (n int, err e
 		query, args := ids.bind(`SELECT COUNT(*) FROM approvals WHERE ended_at = 0 AND config IN {scope}`)
 		err = s.reader.QueryRowContext(ctx, query, args...).Scan(&n)
 	}
-	return n, s.named(err)
+	return n, s.wrapErr(err)
 }
 
 // WaitingApprovals returns a config's waiting calls, oldest first.
@@ -194,34 +190,21 @@ func (s *Store) EndedApprovals(ctx context.Context, config string, limit int) ([
 	return s.approvals(ctx, `ended_at > 0 ORDER BY ended_at DESC`, config, limit)
 }
 
-func (s *Store) approvals(ctx context.Context, which, config string, limit int) (all []Approval, err error) {
-	rows, err := s.queryScoped(ctx, "approvals", config, `SELECT `+approvalColumns+`, '' FROM approvals WHERE config IN {scope} AND `+which+`, id LIMIT $1`, limit)
-	if err != nil {
-		return nil, s.named(err)
-	}
-	defer rows.Close()
-	for rows.Next() {
-		a, err := scanApproval(rows)
-		if err != nil {
-			return nil, s.named(err)
-		}
-		all = append(all, a)
-	}
-	return all, s.named(rows.Err())
+func (s *Store) approvals(ctx context.Context, which, config string, limit int) ([]Approval, error) {
+	const query = `SELECT ` + approvalColumns + `, '' FROM approvals WHERE config IN {scope} AND `
+	all, err := selectAll(ctx, scopedReader{s.reader, "approvals", config}, (*Approval).fields, query+which+`, id LIMIT $1`, limit)
+	return all, s.wrapErr(err)
 }
 
-func scanApproval(row interface{ Scan(...any) error }) (a Approval, err error) {
-	var asked, expires, ended int64
-	err = row.Scan(&a.ID, &a.Config, &a.State, &asked, &expires, &ended, &a.User, &a.UserName, &a.Client, &a.Profile, &a.Server, &a.Tool, &a.Door,
-		&a.DecidedBy, &a.DecidedByName, &a.Reason, &a.Preview, &a.Arguments)
-	if a.Asked, a.Expires = time.UnixMicro(asked), time.UnixMicro(expires); ended != 0 {
-		a.Ended = time.UnixMicro(ended)
-	}
-	return a, err
+// fields gives the destinations of approvalColumns, and then of the arguments.
+func (a *Approval) fields() []any {
+	return []any{&a.ID, &a.Config, &a.State, unixMicros{&a.Asked}, unixMicros{&a.Expires}, unixMicros{&a.Ended},
+		&a.User, &a.UserName, &a.Client, &a.Profile, &a.Server, &a.Tool, &a.Door,
+		&a.DecidedBy, &a.DecidedByName, &a.Reason, &a.Preview, &a.Arguments}
 }
 
-// noteOutcomes fills in the few calls that waited, so that inserting the others costs no more.
-func noteOutcomes(ctx context.Context, tx *sql.Tx, calls []Call) error {
+// saveOutcomes fills in the few calls that waited, so that inserting the others costs no more.
+func saveOutcomes(ctx context.Context, tx *sql.Tx, calls []Call) error {
 	const note = `UPDATE calls SET approval = $2, decided_by = $3, decided_by_name = $4 WHERE id = $1`
 	for i := range calls {
 		if o := &calls[i].Approval; o.State != "" {

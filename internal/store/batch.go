@@ -6,7 +6,7 @@ import (
 	"time"
 )
 
-// A Batch is rows that nobody should wait for. Lazy.Keep stores it.
+// A Batch is rows of one kind whose writer must not wait for SQLite's lock. Lazy.Keep stores it.
 //
 // The spool holds it in gob, which unlike JSON keeps any bytes of a text. So
 // never rename a field of it or of its parts, or change one's type.

@@ -12,7 +12,7 @@ type Call struct {
 	User, UserName string // who signed in: their id, and a name to read
 
 	Client  string // the name that it gave
-	Session string // tells one client's connections apart; never the session's own id
+	Session string // tells one client's connections apart; never the Mcp-Session-Id
 	Profile string
 	Server  string // empty if no server has the tool
 	Tool    string // as the client called it

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 )
 
 const (
@@ -16,7 +17,7 @@ const (
 	briefColumns = `id, started_at, duration, client, session, profile, server, tool, original, version,
 		flags, after_tool, arguments_size, result_size, error, user_id, user_name, config`
 	callColumns = briefColumns + `, arguments, result`
-	// outcomeColumns are read before the others, and written only by noteOutcomes.
+	// outcomeColumns are read before the others, and written only by saveOutcomes.
 	outcomeColumns = `approval, decided_by, decided_by_name, `
 )
 
@@ -36,12 +37,12 @@ func (c *Call) packFlags() (packed int64) {
 
 // AddCalls stores calls and the versions that they cite: all of them, or none. It sets each call's ID.
 func (s *Store) AddCalls(ctx context.Context, calls []Call, versions []ToolVersion) error {
-	return s.named(s.write(ctx, func(tx *sql.Tx) error { return s.addCalls(ctx, tx, calls, versions) }))
+	return s.wrapErr(s.write(ctx, func(tx *sql.Tx) error { return s.addCalls(ctx, tx, calls, versions) }))
 }
 
 // AddCallsAgain repeats an AddCalls that gave ErrAway, unless only the answer to its commit was lost.
 func (s *Store) AddCallsAgain(ctx context.Context, calls []Call, versions []ToolVersion) error {
-	return s.named(s.write(ctx, func(tx *sql.Tx) error {
+	return s.wrapErr(s.write(ctx, func(tx *sql.Tx) error {
 		const find = `SELECT EXISTS (SELECT 1 FROM calls WHERE id = $1 AND started_at = $2 AND duration = $3 AND tool = $4)`
 		var stored bool
 		c := &calls[len(calls)-1]
@@ -53,16 +54,16 @@ func (s *Store) AddCallsAgain(ctx context.Context, calls []Call, versions []Tool
 }
 
 func (s *Store) addCalls(ctx context.Context, tx *sql.Tx, calls []Call, versions []ToolVersion) error {
-	if err := numberCalls(ctx, tx, calls); err != nil {
+	if err := assignCallIDs(ctx, tx, calls); err != nil {
 		return err
 	}
 	if err := s.insertCalls(ctx, tx, calls); err != nil {
 		return err
 	}
-	if err := noteConfigs(ctx, tx, calls); err != nil {
+	if err := saveConfigIDs(ctx, tx, calls); err != nil {
 		return err
 	}
-	if err := noteOutcomes(ctx, tx, calls); err != nil {
+	if err := saveOutcomes(ctx, tx, calls); err != nil {
 		return err
 	}
 	if err := insertBlocks(ctx, tx, calls); err != nil {
@@ -74,10 +75,10 @@ func (s *Store) addCalls(ctx context.Context, tx *sql.Tx, calls []Call, versions
 	if slices.ContainsFunc(calls, Call.reachedNoTool) {
 		calls = slices.DeleteFunc(slices.Clone(calls), Call.reachedNoTool)
 	}
-	return rollUp(ctx, tx, calls)
+	return rollUpAt(ctx, tx, calls, time.Now())
 }
 
-func noteConfigs(ctx context.Context, tx *sql.Tx, calls []Call) error {
+func saveConfigIDs(ctx context.Context, tx *sql.Tx, calls []Call) error {
 	last := ""
 	for i := range calls {
 		if id := calls[i].Config; id != last && id != "" {
@@ -90,7 +91,7 @@ func noteConfigs(ctx context.Context, tx *sql.Tx, calls []Call) error {
 	return nil
 }
 
-// reachedNoTool tells a request that was turned away at the door, which says nothing about the menu.
+// reachedNoTool reports whether the call was refused before a tool was found. Stats leave those out.
 func (c Call) reachedNoTool() bool { return c.Refused && c.Version == "" }
 
 // placeholders returns the VALUES of an insert. SQLite binds ? much faster than $1.
@@ -99,7 +100,8 @@ func (s *Store) placeholders(rows, columns int) string {
 	tuples := make([]string, rows)
 	for row := range tuples {
 		for column := range marks {
-			if marks[column] = "?"; s.postgres {
+			marks[column] = "?"
+			if s.postgres {
 				marks[column] = "$" + strconv.Itoa(row*columns+column+1)
 			}
 		}
@@ -116,7 +118,7 @@ func (s *Store) rowsPerInsert() int {
 	return 4
 }
 
-func numberCalls(ctx context.Context, tx *sql.Tx, calls []Call) error {
+func assignCallIDs(ctx context.Context, tx *sql.Tx, calls []Call) error {
 	var last int64
 	err := tx.QueryRowContext(ctx, `UPDATE call_ids SET last_id = last_id + $1 RETURNING last_id`, len(calls)).Scan(&last)
 	for i := range calls {

@@ -23,14 +23,15 @@ const (
 func (s *Store) PruneCalls(ctx context.Context, config string, before time.Time) (more bool, err error) {
 	ids, err := s.logScope(ctx, config)
 	if err != nil {
-		return false, s.named(err)
+		return false, s.wrapErr(err)
 	}
-	var own, unowned int
+	var ofConfig, unowned int
 	err = s.tryWrite(ctx, func(tx *sql.Tx) (err error) {
-		if more, err = weighNewBlocks(ctx, tx); err != nil {
+		if more, err = sizeNewBlocks(ctx, tx); err != nil {
 			return err
 		}
-		if own, err = removeOlder(ctx, tx, ids, before); err != nil || config == "" {
+		ofConfig, err = removeOlder(ctx, tx, ids, before)
+		if err != nil || config == "" {
 			return err
 		}
 		if err := ids.exec(ctx, tx, `UPDATE configs SET max_age = $1 WHERE id IN {scope}`, time.Since(before).Microseconds()); err != nil {
@@ -43,10 +44,10 @@ func (s *Store) PruneCalls(ctx context.Context, config string, before time.Time)
 		unowned, err = removeOlder(ctx, tx, scope{""}, time.Now().Add(-max(leastUnownedAge, time.Duration(longest)*time.Microsecond)))
 		return err
 	})
-	if err == nil && own+unowned > 0 {
+	if err == nil && ofConfig+unowned > 0 {
 		err = s.shrink(ctx)
 	}
-	return err == nil && (more || max(own, unowned) == blocksPerPrune), s.named(err)
+	return err == nil && (more || max(ofConfig, unowned) == blocksPerPrune), s.wrapErr(err)
 }
 
 // removeOlder returns how many blocks it has pruned.
@@ -61,7 +62,7 @@ func removeOlder(ctx context.Context, tx *sql.Tx, ids scope, before time.Time) (
 		if err := ids.exec(ctx, tx, `DELETE FROM calls WHERE `+inBlock+` AND started_at < $2 AND config IN {scope}`, block, before.UnixMicro()); err != nil {
 			return 0, err
 		}
-		if err := weighBlock(ctx, tx, block); err != nil {
+		if err := sizeBlock(ctx, tx, block); err != nil {
 			return 0, err
 		}
 	}
@@ -72,28 +73,29 @@ func removeOlder(ctx context.Context, tx *sql.Tx, ids scope, before time.Time) (
 // until it has a tenth to spare. It does a bounded amount of work, and reports whether more is left.
 func (s *Store) TrimCalls(ctx context.Context, config string, maxSize int64) (more bool, err error) {
 	if size, err := s.sizeOnDisk(ctx); err != nil || size <= maxSize {
-		return false, s.named(err)
+		return false, s.wrapErr(err)
 	}
 	ids, err := s.logScope(ctx, config)
 	if err != nil {
-		return false, s.named(err)
+		return false, s.wrapErr(err)
 	}
 	err = s.tryWrite(ctx, func(tx *sql.Tx) (err error) {
-		if more, err = weighNewBlocks(ctx, tx); err != nil || more {
+		more, err = sizeNewBlocks(ctx, tx)
+		if err != nil || more {
 			return err
 		}
-		own, share, err := s.shareOf(ctx, tx, ids)
+		ofConfig, share, err := s.shareOf(ctx, tx, ids)
 		if err != nil || share <= maxSize {
 			return err
 		}
-		allowed := int64(float64(own) * 0.9 * float64(maxSize) / float64(share))
-		more, err = removeOldest(ctx, tx, ids, own, allowed)
+		allowed := int64(float64(ofConfig) * 0.9 * float64(maxSize) / float64(share))
+		more, err = removeOldest(ctx, tx, ids, ofConfig, allowed)
 		return err
 	})
 	if err == nil {
 		err = s.shrink(ctx)
 	}
-	return err == nil && more, s.named(err)
+	return err == nil && more, s.wrapErr(err)
 }
 
 func (s *Store) sizeOnDisk(ctx context.Context) (size int64, err error) {
@@ -106,21 +108,21 @@ func (s *Store) sizeOnDisk(ctx context.Context) (size int64, err error) {
 }
 
 // shareOf returns the bytes of a config's calls, and the part of the database that counts as theirs.
-func (s *Store) shareOf(ctx context.Context, tx *sql.Tx, ids scope) (own, share int64, err error) {
+func (s *Store) shareOf(ctx context.Context, tx *sql.Tx, ids scope) (ofConfig, share int64, err error) {
 	var all int64
 	sum, args := ids.bind(`SELECT CAST(COALESCE(SUM(bytes) FILTER (WHERE config IN {scope}), 0) AS BIGINT),
 		CAST(COALESCE(SUM(bytes), 0) AS BIGINT) FROM call_shares`)
 	// PostgreSQL's files do not shrink, so their size says nothing.
-	if err := tx.QueryRowContext(ctx, sum, args...).Scan(&own, &all); err != nil || s.postgres || own == 0 {
-		return own, own, err
+	if err := tx.QueryRowContext(ctx, sum, args...).Scan(&ofConfig, &all); err != nil || s.postgres || ofConfig == 0 {
+		return ofConfig, ofConfig, err
 	}
 	size, free, err := fileSize(ctx, tx)
-	return own, int64(float64(size-free) * float64(own) / float64(all)), err
+	return ofConfig, int64(float64(size-free) * float64(ofConfig) / float64(all)), err
 }
 
 // removeOldest brings the bytes of a config's calls down toward allowed. It never
 // takes the newest call, since what fills the file may not be calls at all.
-func removeOldest(ctx context.Context, tx *sql.Tx, ids scope, own, allowed int64) (removed bool, err error) {
+func removeOldest(ctx context.Context, tx *sql.Tx, ids scope, ofConfig, allowed int64) (removed bool, err error) {
 	find, args := ids.bind(`SELECT DISTINCT block FROM call_shares WHERE config IN {scope} ORDER BY block LIMIT $1`, blocksPerPrune)
 	blocks, err := column[int64](ctx, tx, find, args...)
 	if err != nil {
@@ -130,39 +132,39 @@ func removeOldest(ctx context.Context, tx *sql.Tx, ids scope, own, allowed int64
 		(SELECT id, ` + callBytes + ` AS bytes, SUM(` + callBytes + `) OVER (ORDER BY id) AS so_far FROM calls WHERE ` + inBlock + ` AND config IN {scope})
 		AS oldest WHERE so_far - bytes < CAST($2 AS BIGINT) AND so_far < CAST($3 AS BIGINT)) RETURNING ` + callBytes
 	for _, block := range blocks {
-		if own <= allowed {
+		if ofConfig <= allowed {
 			break
 		}
-		statement, args := ids.bind(remove, block, own-allowed, own)
+		statement, args := ids.bind(remove, block, ofConfig-allowed, ofConfig)
 		sizes, err := column[int64](ctx, tx, statement, args...)
 		if err == nil {
-			err = weighBlock(ctx, tx, block)
+			err = sizeBlock(ctx, tx, block)
 		}
 		if err != nil {
 			return false, err
 		}
 		for _, size := range sizes {
-			own, removed = own-size, true
+			ofConfig, removed = ofConfig-size, true
 		}
 	}
 	return removed, nil
 }
 
-// weighNewBlocks brings call_shares up to date, or reports that more is left. Doing
+// sizeNewBlocks brings call_shares up to date, or reports that more is left. Doing
 // so here costs a batch of calls nothing, and covers the calls that an older release adds.
-func weighNewBlocks(ctx context.Context, tx *sql.Tx) (more bool, err error) {
+func sizeNewBlocks(ctx context.Context, tx *sql.Tx) (more bool, err error) {
 	const find = `SELECT DISTINCT block FROM call_blocks WHERE block >= (SELECT COALESCE(MAX(block), 0) FROM call_shares) ORDER BY block LIMIT $1`
 	blocks, err := column[int64](ctx, tx, find, blocksPerPrune)
 	for _, block := range blocks {
 		if err == nil {
-			err = weighBlock(ctx, tx, block)
+			err = sizeBlock(ctx, tx, block)
 		}
 	}
 	return len(blocks) == blocksPerPrune, err
 }
 
-// weighBlock rewrites a block's shares from its calls, and forgets the block if it has none.
-func weighBlock(ctx context.Context, tx *sql.Tx, block int64) error {
+// sizeBlock rewrites a block's shares from its calls, and forgets the block if it has none.
+func sizeBlock(ctx context.Context, tx *sql.Tx, block int64) error {
 	for _, statement := range []string{
 		`DELETE FROM call_shares WHERE block = $1`,
 		`INSERT INTO call_shares (block, config, first_at, bytes)

@@ -41,16 +41,18 @@ func (s *Store) Calls(ctx context.Context, f CallFilter) (calls []Call, err erro
 	}
 	ids, err := s.readScope(ctx, f.Config)
 	if err != nil {
-		return nil, s.named(err)
+		return nil, s.wrapErr(err)
 	}
 	for {
 		blocks, err := s.matchingBlocks(ctx, f)
 		if err != nil {
-			return nil, s.named(err)
+			return nil, s.wrapErr(err)
 		}
 		for _, block := range blocks {
-			if calls, err = s.appendBlock(ctx, calls, f, ids, block); err != nil || len(calls) == f.Limit {
-				return calls, s.named(err)
+			if calls, err = s.appendBlock(ctx, calls, f, ids, block); err != nil {
+				return nil, s.wrapErr(err)
+			} else if len(calls) == f.Limit {
+				return calls, nil
 			}
 		}
 		if len(blocks) < blocksPerSearch {
@@ -69,19 +71,7 @@ func (s *Store) matchingBlocks(ctx context.Context, f CallFilter) (blocks []int6
 	where.add("block >= %s", (f.AfterID+1)/blockSize)
 	where.add("block <= %s", (f.BeforeID-1)/blockSize)
 	query := fmt.Sprintf(`SELECT DISTINCT block FROM call_blocks WHERE %s ORDER BY block %s LIMIT %d`, where, f.order(), blocksPerSearch)
-	rows, err := s.reader.QueryContext(ctx, query, where.values...)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	for rows.Next() {
-		var block int64
-		if err := rows.Scan(&block); err != nil {
-			return nil, err
-		}
-		blocks = append(blocks, block)
-	}
-	return blocks, rows.Err()
+	return column[int64](ctx, s.reader, query, where.values...)
 }
 
 func (s *Store) appendBlock(ctx context.Context, calls []Call, f CallFilter, ids scope, block int64) ([]Call, error) {
@@ -108,19 +98,12 @@ func (s *Store) appendBlock(ctx context.Context, calls []Call, f CallFilter, ids
 		columns = callColumns
 	}
 	query := fmt.Sprintf(`SELECT %s FROM calls WHERE %s ORDER BY id %s LIMIT %d`, outcomeColumns+columns, where, f.order(), f.Limit-len(calls))
-	rows, err := s.reader.QueryContext(ctx, query, where.values...)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	for rows.Next() {
+	err := eachRow(ctx, s.reader, query, where.values, func(rows *sql.Rows) error {
 		c, err := scanCall(rows)
-		if err != nil {
-			return nil, err
-		}
 		calls = append(calls, c)
-	}
-	return calls, rows.Err()
+		return err
+	})
+	return calls, err
 }
 
 // callConditions are the terms of a WHERE clause, with their parameters.
@@ -180,7 +163,7 @@ func (f CallFilter) order() string {
 	return "DESC"
 }
 
-func scanCall(row interface{ Scan(...any) error }) (c Call, err error) {
+func scanCall(row *sql.Rows) (c Call, err error) {
 	var started, duration, flags int64
 	err = row.Scan(&c.Approval.State, &c.Approval.DecidedBy, &c.Approval.DecidedByName,
 		&c.ID, &started, &duration, &c.Client, &c.Session, &c.Profile, &c.Server, &c.Tool, &c.Original,
@@ -209,16 +192,15 @@ func (s *Store) Call(ctx context.Context, config string, id int64) (Call, error)
 // LastCallID returns the highest id given so far, or 0.
 func (s *Store) LastCallID(ctx context.Context) (id int64, err error) {
 	err = s.reader.QueryRowContext(ctx, `SELECT last_id FROM call_ids`).Scan(&id)
-	return id, s.named(err)
+	return id, s.wrapErr(err)
 }
 
 // ToolVersion returns the wording that a Call's Version stands for, or ErrNotFound.
 func (s *Store) ToolVersion(ctx context.Context, version string) (ToolVersion, error) {
-	v, seen := ToolVersion{Version: version}, int64(0)
-	err := s.reader.QueryRowContext(ctx, `SELECT definition, first_seen FROM tool_versions WHERE version = $1`, version).Scan(&v.Definition, &seen)
+	v := ToolVersion{Version: version}
+	err := s.reader.QueryRowContext(ctx, `SELECT definition, first_seen FROM tool_versions WHERE version = $1`, version).Scan(&v.Definition, unixMicros{&v.FirstSeen})
 	if errors.Is(err, sql.ErrNoRows) {
 		return ToolVersion{}, fmt.Errorf("version %q is %w", version, ErrNotFound)
 	}
-	v.FirstSeen = time.UnixMicro(seen)
-	return v, s.named(err)
+	return v, s.wrapErr(err)
 }

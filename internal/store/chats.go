@@ -31,24 +31,12 @@ func (s *Store) SaveChat(ctx context.Context, config, user string, chat Chat) er
 	return s.spool.keep(ctx, &Batch{Config: config, User: user, Chat: &chat})
 }
 
-// Chats returns a user's conversations, the last changed first.
+// Chats returns a user's conversations, the last changed first. The list is never nil.
 func (s *Store) Chats(ctx context.Context, config, user string) ([]Chat, error) {
-	rows, err := s.queryScoped(ctx, "chats", config, `SELECT id, title, changed_at FROM chats WHERE config IN {scope} AND user_id = $1 ORDER BY changed_at DESC`, user)
-	if err != nil {
-		return nil, s.named(err)
-	}
-	defer rows.Close()
-	chats := []Chat{}
-	for rows.Next() {
-		var chat Chat
-		var micros int64
-		if err := rows.Scan(&chat.ID, &chat.Title, &micros); err != nil {
-			return nil, s.named(err)
-		}
-		chat.Changed = time.UnixMicro(micros)
-		chats = append(chats, chat)
-	}
-	return chats, s.named(rows.Err())
+	fields := func(c *Chat) []any { return []any{&c.ID, &c.Title, unixMicros{&c.Changed}} }
+	const query = `SELECT id, title, changed_at FROM chats WHERE config IN {scope} AND user_id = $1 ORDER BY changed_at DESC`
+	chats, err := selectAll(ctx, scopedReader{s.reader, "chats", config}, fields, query, user)
+	return append([]Chat{}, chats...), s.wrapErr(err)
 }
 
 // ChatContent returns what a conversation holds.
@@ -61,7 +49,7 @@ func (s *Store) ChatContent(ctx context.Context, config, user, id string) (conte
 	if errors.Is(err, sql.ErrNoRows) {
 		return nil, ErrNoSuchChat
 	}
-	return content, s.named(err)
+	return content, s.wrapErr(err)
 }
 
 // DeleteChat removes a conversation, if it is there.
@@ -69,7 +57,7 @@ func (s *Store) DeleteChat(ctx context.Context, config, user, id string) error {
 	if err := s.awaitSpool(ctx, chatBatch); err != nil {
 		return err
 	}
-	return s.named(s.write(ctx, func(tx *sql.Tx) error {
+	return s.wrapErr(s.write(ctx, func(tx *sql.Tx) error {
 		return execScoped(ctx, tx, "chats", config, `DELETE FROM chats WHERE config IN {scope} AND user_id = $1 AND id = $2`, user, id)
 	}))
 }

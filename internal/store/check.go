@@ -15,7 +15,7 @@ func (s *Store) Check(ctx context.Context) error {
 	}
 	faults, err := column[string](ctx, s.reader, `PRAGMA integrity_check(1)`)
 	if err != nil {
-		return s.named(err)
+		return s.wrapErr(err)
 	}
 	if !slices.Equal(faults, []string{"ok"}) {
 		return s.damaged(strings.Join(strings.Fields(strings.Join(faults, " ")), " "))
@@ -36,7 +36,7 @@ func (s *Store) Check(ctx context.Context) error {
 			return s.damaged("it lacks " + name)
 		}
 	}
-	return s.named(err)
+	return s.wrapErr(err)
 }
 
 func (s *Store) damaged(how string) error {

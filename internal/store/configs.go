@@ -10,29 +10,7 @@ import (
 	"github.com/maitre-mcp/maitre/internal/config"
 )
 
-type querier interface {
-	rowQuerier
-	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
-}
-
-// column runs a query of one column.
-func column[T any](ctx context.Context, db querier, query string, args ...any) (values []T, err error) {
-	rows, err := db.QueryContext(ctx, query, args...)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	for rows.Next() {
-		var value T
-		if err := rows.Scan(&value); err != nil {
-			return nil, err
-		}
-		values = append(values, value)
-	}
-	return values, rows.Err()
-}
-
-// A scope is the ids under which one config's rows are filed, its own first. See config.SameID.
+// A scope lists the ids under which one config's rows are stored, the current id first. See config.SameID.
 type scope []string
 
 // scopeIn looks for the config's other ids in a table.
@@ -62,17 +40,22 @@ func (ids scope) exec(ctx context.Context, tx *sql.Tx, statement string, args ..
 	return err
 }
 
-// queryScoped runs a query in which {scope} stands for the ids that a config has in table.
-func (s *Store) queryScoped(ctx context.Context, table, id, query string, args ...any) (*sql.Rows, error) {
-	ids, err := scopeIn(ctx, s.reader, table, id)
+// A scopedReader runs queries in which {scope} stands for the ids that a config has in a table.
+type scopedReader struct {
+	db            *sql.DB
+	table, config string
+}
+
+func (r scopedReader) QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error) {
+	ids, err := scopeIn(ctx, r.db, r.table, r.config)
 	if err != nil {
 		return nil, err
 	}
 	query, args = ids.bind(query, args...)
-	return s.reader.QueryContext(ctx, query, args...)
+	return r.db.QueryContext(ctx, query, args...)
 }
 
-// execScoped is queryScoped for a change.
+// execScoped runs a statement in which {scope} stands for the ids that a config has in table.
 func execScoped(ctx context.Context, tx *sql.Tx, table, id, statement string, args ...any) error {
 	ids, err := scopeIn(ctx, tx, table, id)
 	if err != nil {
@@ -85,10 +68,11 @@ func execScoped(ctx context.Context, tx *sql.Tx, table, id, statement string, ar
 func (s *Store) OnlyOthersLog(ctx context.Context, id string) (bool, error) {
 	ids, err := column[string](ctx, s.reader, `SELECT DISTINCT config FROM rollups`)
 	readable := func(other string) bool { return other == "" || config.SameID(id, other) }
-	return len(ids) > 0 && !slices.ContainsFunc(ids, readable), s.named(err)
+	return len(ids) > 0 && !slices.ContainsFunc(ids, readable), s.wrapErr(err)
 }
 
-// Adopt files under a config's id what schema 12 filed under the target of its link, so that it outlasts a swap of the link.
+// Adopt moves edits and eval runs to a config's id. Schema 12 stored them under the target of the
+// config's symlink, where they would be lost when the link changes.
 func (s *Store) Adopt(ctx context.Context, id string) error {
 	for _, table := range []string{"edits", "eval_runs"} {
 		ids, err := scopeIn(ctx, s.reader, `(SELECT config FROM `+table+` WHERE config NOT IN (SELECT id FROM configs)) AS unclaimed`, id)
@@ -98,7 +82,7 @@ func (s *Store) Adopt(ctx context.Context, id string) error {
 			})
 		}
 		if err != nil {
-			return s.named(err)
+			return s.wrapErr(err)
 		}
 	}
 	return nil

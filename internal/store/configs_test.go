@@ -35,10 +35,10 @@ func prune(t *testing.T, s *Store, config string, maxAge time.Duration) {
 
 func TestAConfigReadsAndPrunesOnlyItsOwnCalls(t *testing.T) {
 	s := open(t, t.TempDir())
-	for range 2 * rowsPerStretch { // so that rollups are merged
+	for range 2 * rowsPerBucket { // so that rollups are merged
 		addCallsOf(t, s, time.Hour, 300, "/a", "/b")
 	}
-	const each = 2 * rowsPerStretch * 300
+	const each = 2 * rowsPerBucket * 300
 	same(t, [][2]int{logged(t, s, "/a"), logged(t, s, ""), logged(t, s, "/c")}, [][2]int{{each, each}, {2 * each, 2 * each}, {}})
 	_, err := s.Call(t.Context(), "/b", 1)
 	same(t, []any{must(s.Call(t.Context(), "/a", 1)).Config, errors.Is(err, ErrNotFound)}, []any{"/a", true})

@@ -24,14 +24,14 @@ type TableCount struct {
 func (s *Store) CopyTo(ctx context.Context, target *Store) ([]TableCount, error) {
 	from, err := s.reader.BeginTx(ctx, nil)
 	if err != nil {
-		return nil, s.named(err)
+		return nil, s.wrapErr(err)
 	}
 	defer func() { _ = from.Rollback() }() // it only reads
-	tables, err := lastingTables(ctx, from)
+	tables, err := persistentTables(ctx, from)
 	if err != nil {
-		return nil, s.named(err)
+		return nil, s.wrapErr(err)
 	}
-	err = target.writeAtLength(ctx, func(to *sql.Tx) error {
+	err = target.transact(ctx, func(to *sql.Tx) error {
 		if err := checkEmpty(ctx, to, tables); err != nil {
 			return err
 		}
@@ -42,28 +42,18 @@ func (s *Store) CopyTo(ctx context.Context, target *Store) ([]TableCount, error)
 		}
 		return nil
 	})
-	return tables, target.named(err)
+	return tables, target.wrapErr(err)
 }
 
-// lastingTables counts every table but those that describe one database or the processes that run on it.
-func lastingTables(ctx context.Context, from *sql.Tx) (tables []TableCount, err error) {
-	rows, err := from.QueryContext(ctx, `SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT LIKE 'sqlite%'
-		AND name NOT IN ('migrations', 'runners', 'restarts', 'replicas', 'held_pins', 'spooled') ORDER BY rowid`)
-	if err != nil {
-		return nil, err
+// persistentTables counts the rows of every table but those that describe one database or the processes that run on it.
+func persistentTables(ctx context.Context, from *sql.Tx) ([]TableCount, error) {
+	const query = `SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT LIKE 'sqlite%'
+		AND name NOT IN ('migrations', 'runners', 'restarts', 'replicas', 'held_pins', 'spooled') ORDER BY rowid`
+	tables, err := selectAll(ctx, from, func(t *TableCount) []any { return []any{&t.Table} }, query)
+	for i := 0; i < len(tables) && err == nil; i++ {
+		tables[i].Rows, err = countRows(ctx, from, tables[i].Table)
 	}
-	defer rows.Close()
-	for rows.Next() {
-		var table TableCount
-		if err := rows.Scan(&table.Table); err != nil {
-			return nil, err
-		}
-		if table.Rows, err = countRows(ctx, from, table.Table); err != nil {
-			return nil, err
-		}
-		tables = append(tables, table)
-	}
-	return tables, rows.Err()
+	return tables, err
 }
 
 func quoted(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
@@ -74,7 +64,7 @@ func countRows(ctx context.Context, tx *sql.Tx, table string) (n int64, err erro
 }
 
 func checkEmpty(ctx context.Context, to *sql.Tx, tables []TableCount) error {
-	// The one row that a new database is born with.
+	// The one row that a new database starts with.
 	if _, err := to.ExecContext(ctx, `DELETE FROM call_ids WHERE last_id = 0`); err != nil {
 		return err
 	}
@@ -144,7 +134,7 @@ func readBatch(rows *sql.Rows, columns []*sql.ColumnType) (values []any, err err
 	return values, rows.Err()
 }
 
-// asDeclared gives a value its column's type, which SQLite does not insist on.
+// asDeclared gives a value its column's type, which SQLite does not enforce.
 func asDeclared(value any, declared string) (converted any, size int) {
 	binary := slices.Contains([]string{"BYTEA", "BLOB"}, declared)
 	switch v := value.(type) {

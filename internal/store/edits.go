@@ -18,7 +18,7 @@ type Edit struct {
 
 // AddEdit remembers an edit of the file at config, and forgets the oldest.
 func (s *Store) AddEdit(ctx context.Context, config string, edit Edit) error {
-	return s.named(s.write(ctx, func(tx *sql.Tx) error {
+	return s.wrapErr(s.write(ctx, func(tx *sql.Tx) error {
 		const add = `INSERT INTO edits (id, config, made_at, title, undo) VALUES ($1, $2, $3, $4, $5)`
 		if _, err := tx.ExecContext(ctx, add, edit.ID, config, edit.Time.UnixMicro(), edit.Title, string(edit.Undo)); err != nil {
 			return err
@@ -30,22 +30,10 @@ func (s *Store) AddEdit(ctx context.Context, config string, edit Edit) error {
 	}))
 }
 
-// Edits returns those of the file at config, newest first.
+// Edits returns the edits of the file at config, newest first.
 func (s *Store) Edits(ctx context.Context, config string) ([]Edit, error) {
-	rows, err := s.queryScoped(ctx, "edits", config, `SELECT id, made_at, title, undo FROM edits WHERE config IN {scope} ORDER BY made_at DESC`)
-	if err != nil {
-		return nil, s.named(err)
-	}
-	defer rows.Close()
-	var edits []Edit
-	for rows.Next() {
-		var edit Edit
-		var micros int64
-		if err := rows.Scan(&edit.ID, &micros, &edit.Title, &edit.Undo); err != nil {
-			return nil, s.named(err)
-		}
-		edit.Time = time.UnixMicro(micros)
-		edits = append(edits, edit)
-	}
-	return edits, s.named(rows.Err())
+	fields := func(e *Edit) []any { return []any{&e.ID, unixMicros{&e.Time}, &e.Title, &e.Undo} }
+	const query = `SELECT id, made_at, title, undo FROM edits WHERE config IN {scope} ORDER BY made_at DESC`
+	edits, err := selectAll(ctx, scopedReader{s.reader, "edits", config}, fields, query)
+	return edits, s.wrapErr(err)
 }

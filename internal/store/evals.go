@@ -28,22 +28,9 @@ func (s *Store) AddEvalRun(ctx context.Context, run EvalRun) error {
 
 // EvalRuns returns up to limit runs, newest first.
 func (s *Store) EvalRuns(ctx context.Context, limit int) ([]EvalRun, error) {
-	rows, err := s.reader.QueryContext(ctx, `SELECT id, made_at, kind, config, summary FROM eval_runs ORDER BY made_at DESC LIMIT $1`, limit)
-	if err != nil {
-		return nil, s.named(err)
-	}
-	defer rows.Close()
-	var runs []EvalRun
-	for rows.Next() {
-		var run EvalRun
-		var micros int64
-		if err := rows.Scan(&run.ID, &micros, &run.Kind, &run.Config, &run.Summary); err != nil {
-			return nil, s.named(err)
-		}
-		run.Time = time.UnixMicro(micros)
-		runs = append(runs, run)
-	}
-	return runs, s.named(rows.Err())
+	fields := func(r *EvalRun) []any { return []any{&r.ID, unixMicros{&r.Time}, &r.Kind, &r.Config, &r.Summary} }
+	runs, err := selectAll(ctx, s.reader, fields, `SELECT id, made_at, kind, config, summary FROM eval_runs ORDER BY made_at DESC LIMIT $1`, limit)
+	return runs, s.wrapErr(err)
 }
 
 // EvalReport returns a run's kind and report.
@@ -52,10 +39,10 @@ func (s *Store) EvalReport(ctx context.Context, id string) (kind string, report 
 	if errors.Is(err, sql.ErrNoRows) {
 		return "", nil, ErrNoSuchRun
 	}
-	return kind, report, s.named(err)
+	return kind, report, s.wrapErr(err)
 }
 
-// A Journal holds the answers of the unfinished runs of one plan.
+// A Journal caches a model's answers during an eval, so that an interrupted run of the same plan can resume.
 type Journal struct {
 	store *Store
 	plan  string
@@ -71,7 +58,7 @@ func (j Journal) Answer(ctx context.Context, request string) (answer []byte, err
 	if errors.Is(err, sql.ErrNoRows) {
 		return nil, nil
 	}
-	return answer, j.store.named(err)
+	return answer, j.store.wrapErr(err)
 }
 
 // Keep stores the answer to a request.
@@ -83,7 +70,7 @@ func (j Journal) Keep(ctx context.Context, request string, answer []byte) error 
 
 // Forget removes the answers to these requests, and any that are too old to use.
 func (j Journal) Forget(ctx context.Context, requests []string) error {
-	return j.store.named(j.store.write(ctx, func(tx *sql.Tx) error {
+	return j.store.wrapErr(j.store.write(ctx, func(tx *sql.Tx) error {
 		for _, request := range requests {
 			if _, err := tx.ExecContext(ctx, `DELETE FROM eval_answers WHERE plan = $1 AND request = $2`, j.plan, request); err != nil {
 				return err

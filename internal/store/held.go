@@ -11,7 +11,7 @@ import (
 // HoldPins says that these definitions await approval, until the given time unless it is said again.
 // It does not wait for SQLite's lock.
 func (s *Store) HoldPins(ctx context.Context, owner PinOwner, held []Mismatch, until time.Time) error {
-	return s.named(s.tryWrite(ctx, func(tx *sql.Tx) error {
+	return s.wrapErr(s.tryWrite(ctx, func(tx *sql.Tx) error {
 		const hold = `INSERT INTO held_pins (identity, digest, definition, held_until) VALUES ($1, $2, $3, $4)
 			ON CONFLICT (identity, digest) DO UPDATE SET held_until = excluded.held_until`
 		for _, pin := range held {
@@ -27,18 +27,6 @@ func (s *Store) HoldPins(ctx context.Context, owner PinOwner, held []Mismatch, u
 // HeldPins returns the definitions that some running maitre withholds.
 func (s *Store) HeldPins(ctx context.Context, owner PinOwner) ([]wire.Value, error) {
 	const query = `SELECT definition FROM held_pins WHERE identity = $1 AND held_until >= $2 ORDER BY digest`
-	rows, err := s.reader.QueryContext(ctx, query, owner.Identity, time.Now().UnixMicro())
-	if err != nil {
-		return nil, s.named(err)
-	}
-	defer rows.Close()
-	var definitions []wire.Value
-	for rows.Next() {
-		var definition []byte
-		if err := rows.Scan(&definition); err != nil {
-			return nil, s.named(err)
-		}
-		definitions = append(definitions, definition)
-	}
-	return definitions, s.named(rows.Err())
+	definitions, err := selectAll(ctx, s.reader, func(v *wire.Value) []any { return []any{(*[]byte)(v)} }, query, owner.Identity, time.Now().UnixMicro())
+	return definitions, s.wrapErr(err)
 }

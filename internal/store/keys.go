@@ -7,7 +7,7 @@ import (
 	"time"
 )
 
-// A Key is what is kept of an API key.
+// A Key is the stored record of an API key: its hash and claims, never the secret.
 type Key struct {
 	Hash, Name, Hint string
 	Claims           string // a JSON object
@@ -39,43 +39,19 @@ func (s *Store) AddKey(ctx context.Context, key Key) error {
 	if taken {
 		return ErrKeyExists
 	}
-	return s.named(err)
+	return s.wrapErr(err)
 }
 
-// RevokeKey reports whether a key of that name was in use.
+// RevokeKey revokes the key of that name, and reports whether one was in use.
 func (s *Store) RevokeKey(ctx context.Context, name string, now time.Time) (found bool, err error) {
-	err = s.write(ctx, func(tx *sql.Tx) error {
-		result, err := tx.ExecContext(ctx, `UPDATE api_keys SET revoked_at = $2 WHERE name = $1 AND `+keyIsLive, name, now.UnixMicro())
-		if err != nil {
-			return err
-		}
-		changed, err := result.RowsAffected()
-		found = changed > 0
-		return err
-	})
-	return found, s.named(err)
+	return s.execChanged(ctx, `UPDATE api_keys SET revoked_at = $2 WHERE name = $1 AND `+keyIsLive, name, now.UnixMicro())
 }
 
 // Keys returns all keys, oldest first.
 func (s *Store) Keys(ctx context.Context) ([]Key, error) {
-	rows, err := s.reader.QueryContext(ctx, `SELECT hash, name, hint, claims, created_at, expires_at, revoked_at FROM api_keys ORDER BY created_at, hash`)
-	if err != nil {
-		return nil, s.named(err)
+	fields := func(k *Key) []any {
+		return []any{&k.Hash, &k.Name, &k.Hint, &k.Claims, unixMicros{&k.Created}, unixMicros{&k.Expires}, unixMicros{&k.Revoked}}
 	}
-	defer rows.Close()
-	var keys []Key
-	for rows.Next() {
-		var key Key
-		var micros [3]int64
-		if err := rows.Scan(&key.Hash, &key.Name, &key.Hint, &key.Claims, &micros[0], &micros[1], &micros[2]); err != nil {
-			return nil, s.named(err)
-		}
-		for i, moment := range []*time.Time{&key.Created, &key.Expires, &key.Revoked} {
-			if micros[i] != 0 {
-				*moment = time.UnixMicro(micros[i])
-			}
-		}
-		keys = append(keys, key)
-	}
-	return keys, s.named(rows.Err())
+	keys, err := selectAll(ctx, s.reader, fields, `SELECT hash, name, hint, claims, created_at, expires_at, revoked_at FROM api_keys ORDER BY created_at, hash`)
+	return keys, s.wrapErr(err)
 }

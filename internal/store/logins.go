@@ -7,7 +7,7 @@ import (
 	"time"
 )
 
-// A Login is one account at one server. Package login reads its texts.
+// A Login is the row of one OAuth account at one server. Only package oauth can read Sealed, which is encrypted.
 type Login struct {
 	Version   int64 // grows with each change of Sealed
 	Sealed    string
@@ -21,57 +21,41 @@ func (s *Store) Login(ctx context.Context, id string) (login Login, err error) {
 	if errors.Is(err, sql.ErrNoRows) {
 		err = nil
 	}
-	return login, s.named(err)
+	return login, s.wrapErr(err)
 }
 
 // SetLogin replaces whatever is there, so that a refresh in progress comes to nothing.
 func (s *Store) SetLogin(ctx context.Context, id, sealed string) error {
-	_, err := s.changeLogin(ctx, `INSERT INTO logins (id, version, sealed) VALUES ($1, 1, $2) ON CONFLICT (id)
+	return s.exec(ctx, `INSERT INTO logins (id, version, sealed) VALUES ($1, 1, $2) ON CONFLICT (id)
 		DO UPDATE SET version = logins.version + 1, sealed = excluded.sealed, challenge = '', leased_until = 0`, id, sealed)
-	return err
 }
 
 // SetLoginChallenge keeps what a server asked for, for the next login.
 func (s *Store) SetLoginChallenge(ctx context.Context, id, challenge string) error {
-	_, err := s.changeLogin(ctx, `INSERT INTO logins (id, challenge) VALUES ($1, $2)
+	return s.exec(ctx, `INSERT INTO logins (id, challenge) VALUES ($1, $2)
 		ON CONFLICT (id) DO UPDATE SET challenge = excluded.challenge`, id, challenge)
-	return err
 }
 
 // LeaseLogin takes the right to refresh that version of a login, unless another has it.
 func (s *Store) LeaseLogin(ctx context.Context, id string, version int64, now, until time.Time) (bool, error) {
-	return s.changeLogin(ctx, `UPDATE logins SET leased_until = $1 WHERE id = $2 AND version = $3 AND leased_until <= $4`,
+	return s.execChanged(ctx, `UPDATE logins SET leased_until = $1 WHERE id = $2 AND version = $3 AND leased_until <= $4`,
 		until.UnixMicro(), id, version, now.UnixMicro())
 }
 
 // ReleaseLogin ends the lease that was taken until that time.
 func (s *Store) ReleaseLogin(ctx context.Context, id string, until time.Time) error {
-	_, err := s.changeLogin(ctx, `UPDATE logins SET leased_until = 0 WHERE id = $1 AND leased_until = $2`, id, until.UnixMicro())
-	return err
+	return s.exec(ctx, `UPDATE logins SET leased_until = 0 WHERE id = $1 AND leased_until = $2`, id, until.UnixMicro())
 }
 
 // SwapLogin replaces a login only if it is still at that version, and ends its lease.
 func (s *Store) SwapLogin(ctx context.Context, id string, version int64, sealed string) (bool, error) {
-	return s.changeLogin(ctx, `UPDATE logins SET version = version + 1, sealed = $1, leased_until = 0 WHERE id = $2 AND version = $3`,
+	return s.execChanged(ctx, `UPDATE logins SET version = version + 1, sealed = $1, leased_until = 0 WHERE id = $2 AND version = $3`,
 		sealed, id, version)
-}
-
-func (s *Store) changeLogin(ctx context.Context, statement string, args ...any) (changed bool, err error) {
-	err = s.write(ctx, func(tx *sql.Tx) error {
-		result, err := tx.ExecContext(ctx, statement, args...)
-		if err != nil {
-			return err
-		}
-		rows, err := result.RowsAffected()
-		changed = rows > 0
-		return err
-	})
-	return changed && err == nil, s.named(err)
 }
 
 // AddPendingLogin keeps a login that has begun, and forgets those that were given up.
 func (s *Store) AddPendingLogin(ctx context.Context, id, sealed string, now, expires time.Time) error {
-	return s.named(s.write(ctx, func(tx *sql.Tx) error {
+	return s.wrapErr(s.write(ctx, func(tx *sql.Tx) error {
 		if _, err := tx.ExecContext(ctx, `DELETE FROM pending_logins WHERE expires_at <= $1`, now.UnixMicro()); err != nil {
 			return err
 		}
@@ -89,5 +73,5 @@ func (s *Store) TakePendingLogin(ctx context.Context, id string, now time.Time) 
 	if errors.Is(err, sql.ErrNoRows) {
 		err = nil
 	}
-	return sealed, s.named(err)
+	return sealed, s.wrapErr(err)
 }

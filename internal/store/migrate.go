@@ -28,10 +28,6 @@ func migrations() ([]string, error) {
 
 var errNewer = errors.New("a newer release of maitre wrote it")
 
-type rowQuerier interface {
-	QueryRowContext(ctx context.Context, query string, args ...any) *sql.Row
-}
-
 // schemaVersion returns the last migration applied, and refuses one above known.
 func schemaVersion(ctx context.Context, db rowQuerier, known int) (version int, err error) {
 	err = db.QueryRowContext(ctx, `SELECT COALESCE(MAX(version), 0) FROM migrations`).Scan(&version)
@@ -64,4 +60,15 @@ func migrate(ctx context.Context, tx *sql.Tx, steps []string, inDialect func(scr
 		}
 	}
 	return nil
+}
+
+// isUpToDate reports whether a database has all known migrations, and refuses one that has more.
+// hasTable is the dialect's query for whether the table of migrations exists.
+func (s *Store) isUpToDate(ctx context.Context, hasTable string, known int) (bool, error) {
+	var versioned bool
+	if err := s.writer.QueryRowContext(ctx, hasTable).Scan(&versioned); err != nil || !versioned {
+		return false, err
+	}
+	version, err := schemaVersion(ctx, s.writer, known)
+	return version == known, err
 }

@@ -10,8 +10,8 @@ import (
 	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
 
-// A PinOwner is a server of a config. Pins belong to its Identity, and follow
-// Config and Server when that changes.
+// A PinOwner identifies the server whose tools are pinned. Pins are stored under its Identity. When
+// that changes, as at an upgrade, Config and Server find the old pins, which are carried over.
 type PinOwner struct {
 	Config   string // the file's path; empty if there is no file, and so nothing to follow
 	Server   string
@@ -36,7 +36,7 @@ type Mismatch struct {
 func (s *Store) CheckPins(ctx context.Context, owner PinOwner, seen []Pin, acceptAdded func(Pin) bool) ([]Mismatch, error) {
 	known, err := s.knownPins(ctx, owner)
 	if err != nil {
-		return nil, s.named(err)
+		return nil, s.wrapErr(err)
 	}
 	fresh := known.unpinned(seen)
 	if known.seenBefore || len(known.latest) > 0 {
@@ -48,7 +48,7 @@ func (s *Store) CheckPins(ctx context.Context, owner PinOwner, seen []Pin, accep
 		}
 		// Another process may have pinned other definitions first.
 		if known, err = s.knownPins(ctx, owner); err != nil {
-			return nil, s.named(err)
+			return nil, s.wrapErr(err)
 		}
 	}
 	var mismatches []Mismatch
@@ -109,7 +109,7 @@ func addFirstPins(ctx context.Context, tx *sql.Tx, owner PinOwner, seen []Pin) e
 
 // AcceptPins adds definitions to those accepted: all of them, or none.
 func (s *Store) AcceptPins(ctx context.Context, pins map[PinOwner][]Pin) error {
-	return s.named(s.write(ctx, func(tx *sql.Tx) error {
+	return s.wrapErr(s.write(ctx, func(tx *sql.Tx) error {
 		for owner, list := range pins {
 			if err := claimPins(ctx, tx, owner); err != nil {
 				return err
@@ -128,11 +128,11 @@ func (s *Store) CountPins(ctx context.Context, owner PinOwner) (n int, err error
 	const query = `SELECT COUNT(DISTINCT digest) FROM pins
 		WHERE identity IN ($1, (SELECT identity FROM pin_owners WHERE config = $2 AND server = $3))`
 	err = s.reader.QueryRowContext(ctx, query, owner.Identity, owner.Config, owner.Server).Scan(&n)
-	return n, s.named(err)
+	return n, s.wrapErr(err)
 }
 
 // lastIdentity returns the one that the owner's server last had, or "", and whether that is recorded under this ID of the config.
-func lastIdentity(ctx context.Context, db querier, owner PinOwner) (identity string, own bool, err error) {
+func lastIdentity(ctx context.Context, db querier, owner PinOwner) (identity string, sameConfig bool, err error) {
 	if owner.Config == "" {
 		return owner.Identity, true, nil
 	}
@@ -141,17 +141,18 @@ func lastIdentity(ctx context.Context, db querier, owner PinOwner) (identity str
 		return "", false, err
 	}
 	find, args := ids.bind(`SELECT identity, config = $2 AS own FROM pin_owners WHERE server = $1 AND config IN {scope} ORDER BY own DESC, config LIMIT 1`, owner.Server)
-	if err = db.QueryRowContext(ctx, find, args...).Scan(&identity, &own); errors.Is(err, sql.ErrNoRows) {
+	err = db.QueryRowContext(ctx, find, args...).Scan(&identity, &sameConfig)
+	if errors.Is(err, sql.ErrNoRows) {
 		err = nil
 	}
-	return identity, own, err
+	return identity, sameConfig, err
 }
 
 // claimPins records the owner's identity, and brings along the pins of its last
-// one. Otherwise an upgrade, which is when tools change, would be a first sight.
+// one. Otherwise an upgrade, which is when tools change, would look like a new server, whose tools are all accepted.
 func claimPins(ctx context.Context, tx *sql.Tx, owner PinOwner) error {
-	last, own, err := lastIdentity(ctx, tx, owner)
-	if err != nil || own && last == owner.Identity {
+	last, sameConfig, err := lastIdentity(ctx, tx, owner)
+	if err != nil || sameConfig && last == owner.Identity {
 		return err
 	}
 	const record = `INSERT INTO pin_owners (config, server, identity) VALUES ($1, $2, $3)
@@ -173,25 +174,18 @@ func claimPins(ctx context.Context, tx *sql.Tx, owner PinOwner) error {
 
 // readPins includes those that claimPins would bring along.
 func readPins(ctx context.Context, db querier, owner PinOwner) (pinSet, error) {
-	last, own, err := lastIdentity(ctx, db, owner)
-	set := pinSet{map[string]bool{}, map[string]wire.Value{}, own && last == owner.Identity, owner.Config != "" && last != ""}
+	last, sameConfig, err := lastIdentity(ctx, db, owner)
+	set := pinSet{map[string]bool{}, map[string]wire.Value{}, sameConfig && last == owner.Identity, owner.Config != "" && last != ""}
 	if err != nil {
 		return set, err
 	}
-	rows, err := db.QueryContext(ctx, `SELECT tool, digest, definition FROM pins WHERE identity IN ($1, $2) ORDER BY accepted_at, digest`, owner.Identity, last)
-	if err != nil {
-		return set, err
+	fields := func(p *Pin) []any { return []any{&p.Tool, &p.Digest, (*[]byte)(&p.Definition)} }
+	pins, err := selectAll(ctx, db, fields, `SELECT tool, digest, definition FROM pins WHERE identity IN ($1, $2) ORDER BY accepted_at, digest`, owner.Identity, last)
+	for _, pin := range pins {
+		pin.Tool = wire.Value(pin.Tool).Text() // it is stored as a JSON string
+		set.add(pin)
 	}
-	defer rows.Close()
-	for rows.Next() {
-		var tool, digest string
-		var definition []byte
-		if err := rows.Scan(&tool, &digest, &definition); err != nil {
-			return set, err
-		}
-		set.add(Pin{wire.Value(tool).Text(), digest, definition})
-	}
-	return set, rows.Err()
+	return set, err
 }
 
 func insertPins(ctx context.Context, tx *sql.Tx, owner PinOwner, pins []Pin) error {

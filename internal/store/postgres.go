@@ -32,7 +32,7 @@ const (
 const lockWrites = `SET LOCAL lock_timeout = '20s'; SET LOCAL idle_in_transaction_session_timeout = '15s';
 	SELECT pg_advisory_xact_lock(hashtext('maitre'), hashtext(COALESCE(current_schema(), '')))`
 
-// ErrAway marks an error after which the same statement may work later.
+// ErrAway marks a transient failure of PostgreSQL, after which the same statement may work.
 var ErrAway = errors.New("the database is away")
 
 // OpenPostgres opens the database at a postgres:// URL, creating or upgrading its
@@ -57,7 +57,7 @@ func OpenPostgres(ctx context.Context, url string) (*Store, error) {
 	s.spool = spoolIn("", func(context.Context) (*Store, error) { return s, nil })
 	if err := s.preparePostgres(ctx); err != nil {
 		_ = s.Close()
-		return nil, s.named(err)
+		return nil, s.wrapErr(err)
 	}
 	return s, nil
 }
@@ -77,14 +77,8 @@ func (s *Store) preparePostgres(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	var versioned bool
-	if err := s.writer.QueryRowContext(ctx, `SELECT to_regclass('migrations') IS NOT NULL`).Scan(&versioned); err != nil {
+	if done, err := s.isUpToDate(ctx, `SELECT to_regclass('migrations') IS NOT NULL`, len(steps)); err != nil || done {
 		return err
-	}
-	if versioned {
-		if version, err := schemaVersion(ctx, s.writer, len(steps)); err != nil || version == len(steps) {
-			return err
-		}
 	}
 	return s.write(ctx, func(tx *sql.Tx) error { return migrate(ctx, tx, steps, forPostgres) })
 }
@@ -99,7 +93,8 @@ func forPostgres(script string) string {
 	return words.ReplaceAllStringFunc(script, func(word string) string { return same[word] })
 }
 
-// isAway tells a database that is stopped, unreachable, full or failing over from a statement that is wrong.
+// isAway reports whether err is transient: the database is stopped, unreachable, full or failing over.
+// The codes are SQLSTATE classes and values (PostgreSQL manual, appendix A).
 func isAway(err error) bool {
 	if failure, ok := errors.AsType[*pgconn.PgError](err); ok {
 		const connection, rollback, resources, operator = "08", "40", "53", "57"

@@ -27,6 +27,9 @@ import (
 const postgresVariable = "MAITRE_TEST_POSTGRES"
 
 func TestAllOnPostgreSQL(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it needs PostgreSQL")
+	}
 	if os.Getenv(postgresVariable) != "" {
 		return
 	}
@@ -106,7 +109,7 @@ func TestPostgresKeepsTheLogWithinItsBounds(t *testing.T) {
 // fillEveryTable knows no table by name, so it covers those that are added later.
 func fillEveryTable(t *testing.T, s *Store) (tables []TableCount) {
 	must(0, s.write(t.Context(), func(tx *sql.Tx) error {
-		tables = must(lastingTables(t.Context(), tx))
+		tables = must(persistentTables(t.Context(), tx))
 		for _, table := range slices.DeleteFunc(slices.Clone(tables), func(c TableCount) bool { return c.Rows > 0 }) {
 			var values []any
 			for _, column := range columnsOf(s, table.Table) {

@@ -6,12 +6,12 @@ import (
 	"time"
 )
 
-// A Replica is a maitre that takes requests from the others.
+// A Replica is a maitre process that shares this store, and the address at which the others reach it.
 type Replica struct{ ID, Address string }
 
 // PutReplica lists a replica until the given time, and clears away those that have expired.
 func (s *Store) PutReplica(ctx context.Context, r Replica, until time.Time) error {
-	return s.named(s.write(ctx, func(tx *sql.Tx) error {
+	return s.wrapErr(s.write(ctx, func(tx *sql.Tx) error {
 		const put = `INSERT INTO replicas (id, address, expires_at) VALUES ($1, $2, $3)
 			ON CONFLICT (id) DO UPDATE SET expires_at = excluded.expires_at`
 		if _, err := tx.ExecContext(ctx, put, r.ID, r.Address, until.UnixMicro()); err != nil {
@@ -27,19 +27,9 @@ func (s *Store) RemoveReplica(ctx context.Context, id string) error {
 	return s.exec(ctx, `DELETE FROM replicas WHERE id = $1`, id)
 }
 
-// Replicas returns those that are listed, the last heard of first.
-func (s *Store) Replicas(ctx context.Context) (replicas []Replica, err error) {
-	rows, err := s.reader.QueryContext(ctx, `SELECT id, address FROM replicas ORDER BY expires_at DESC`)
-	if err != nil {
-		return nil, s.named(err)
-	}
-	defer rows.Close()
-	for rows.Next() {
-		var r Replica
-		if err := rows.Scan(&r.ID, &r.Address); err != nil {
-			return nil, s.named(err)
-		}
-		replicas = append(replicas, r)
-	}
-	return replicas, s.named(rows.Err())
+// Replicas returns the listed replicas, the most recent heartbeat first.
+func (s *Store) Replicas(ctx context.Context) ([]Replica, error) {
+	fields := func(r *Replica) []any { return []any{&r.ID, &r.Address} }
+	replicas, err := selectAll(ctx, s.reader, fields, `SELECT id, address FROM replicas ORDER BY expires_at DESC`)
+	return replicas, s.wrapErr(err)
 }

@@ -3,14 +3,13 @@ package store
 import (
 	"context"
 	"database/sql"
-	"fmt"
 	"math"
 	"time"
 )
 
 // Rollups let stats answer without reading calls. A batch of calls adds one row
 // for each minute that it touches, however many tools it names. Rows are merged
-// when a stretch has many, and into longer stretches as they age, so that a
+// when a bucket has many, and into longer buckets as they age, so that a
 // reader meets a few hundred.
 
 const (
@@ -18,52 +17,48 @@ const (
 	hour   = 60 * minute
 	day    = 24 * hour
 
-	rowsPerStretch = 8 // more are merged into one
+	rowsPerBucket = 8 // more are merged into one
 )
 
 // tiers says for how many seconds each span is kept before it gives way to the next.
 var tiers = [...]struct{ span, keep int64 }{{minute, 2 * hour}, {10 * minute, 25 * hour}, {hour, 8 * day}, {span: day}}
 
-// A stretch is the time that one row covers, in Unix seconds.
-type stretch struct{ start, span, ripeAt int64 }
+// A bucket is the interval that one row covers, and when it is merged into a longer one, in Unix seconds.
+type bucket struct{ start, span, mergeAt int64 }
 
-// stretchOf returns where a moment belongs, given its age. The stretches that
-// make up a longer one all ripen together.
-func stretchOf(at, now int64) stretch {
+// bucketOf returns where a moment belongs, given its age. The buckets that
+// make up a longer one are all merged into it at the same time.
+func bucketOf(at, now int64) bucket {
 	for i, tier := range tiers[:len(tiers)-1] {
 		longer := tiers[i+1].span
-		if ripeAt := at - at%longer + longer + tier.keep; now < ripeAt {
-			return stretch{at - at%tier.span, tier.span, ripeAt}
+		if mergeAt := at - at%longer + longer + tier.keep; now < mergeAt {
+			return bucket{at - at%tier.span, tier.span, mergeAt}
 		}
 	}
-	return stretch{at - at%day, day, math.MaxInt64}
+	return bucket{at - at%day, day, math.MaxInt64}
 }
 
-// A rollupKey is one config's stretch.
+// A rollupKey is one config's bucket.
 type rollupKey struct {
 	config string
-	stretch
+	bucket
 }
 
 // pendingRollups are rows that have yet to be written.
 type pendingRollups struct {
-	now       int64
-	stretches map[rollupKey]Tallies[Kind]
+	now     int64
+	buckets map[rollupKey]Tallies[Kind]
 }
 
 func (p pendingRollups) at(config string, moment int64) Tallies[Kind] {
-	key := rollupKey{config, stretchOf(moment, p.now)}
-	if p.stretches[key] == nil {
-		p.stretches[key] = Tallies[Kind]{}
+	key := rollupKey{config, bucketOf(moment, p.now)}
+	if p.buckets[key] == nil {
+		p.buckets[key] = Tallies[Kind]{}
 	}
-	return p.stretches[key]
+	return p.buckets[key]
 }
 
-// rollUp adds calls to the rollups.
-func rollUp(ctx context.Context, tx *sql.Tx, calls []Call) error {
-	return rollUpAt(ctx, tx, calls, time.Now())
-}
-
+// rollUpAt adds calls to the rollups, and merges the rows that are due at now.
 func rollUpAt(ctx context.Context, tx *sql.Tx, calls []Call, now time.Time) error {
 	p := pendingRollups{now.Unix(), map[rollupKey]Tallies[Kind]{}}
 	for i := range calls {
@@ -72,14 +67,14 @@ func rollUpAt(ctx context.Context, tx *sql.Tx, calls []Call, now time.Time) erro
 	if err := p.take(ctx, tx, `ripe_at <= $1`, p.now); err != nil {
 		return err
 	}
-	for s, tallies := range p.stretches {
+	for s, tallies := range p.buckets {
 		const crowded = `start_at = $1 AND span = $2 AND config = $3 AND
 			(SELECT COUNT(*) FROM rollups WHERE start_at = $1 AND span = $2 AND config = $3) >= $4`
-		if err := p.take(ctx, tx, crowded, s.start, s.span, s.config, rowsPerStretch); err != nil {
+		if err := p.take(ctx, tx, crowded, s.start, s.span, s.config, rowsPerBucket); err != nil {
 			return err
 		}
 		const insert = `INSERT INTO rollups (start_at, span, ripe_at, tallies, config) VALUES ($1, $2, $3, $4, $5)`
-		if _, err := tx.ExecContext(ctx, insert, s.start, s.span, s.ripeAt, encodeRollup(tallies), s.config); err != nil {
+		if _, err := tx.ExecContext(ctx, insert, s.start, s.span, s.mergeAt, encodeRollup(tallies), s.config); err != nil {
 			return err
 		}
 	}
@@ -88,12 +83,7 @@ func rollUpAt(ctx context.Context, tx *sql.Tx, calls []Call, now time.Time) erro
 
 // take moves the rows that meet a condition out of the table and into p.
 func (p pendingRollups) take(ctx context.Context, tx *sql.Tx, condition string, values ...any) error {
-	rows, err := tx.QueryContext(ctx, `DELETE FROM rollups WHERE `+condition+` RETURNING config, start_at, tallies`, values...) //nolint:gosec // the conditions are constants
-	if err != nil {
-		return err
-	}
-	defer rows.Close()
-	for rows.Next() {
+	return eachRow(ctx, tx, `DELETE FROM rollups WHERE `+condition+` RETURNING config, start_at, tallies`, values, func(rows *sql.Rows) error {
 		var config string
 		var start int64
 		var data sql.RawBytes
@@ -103,41 +93,33 @@ func (p pendingRollups) take(ctx context.Context, tx *sql.Tx, condition string, 
 		into := p.at(config, start)
 		// The rest of a damaged row is dropped: an error here would refuse every later call.
 		_ = decodeRollup(data, func(kind *Kind, tally *Tally) { into.Of(*kind).Merge(tally) })
-	}
-	return rows.Err()
+		return nil
+	})
 }
 
-// Grain returns the length of the stretch that a moment is counted in, now: a
-// minute if it is recent, and up to a day. Stretches start at its multiples, in UTC.
+// Grain returns the length of the bucket that a moment is counted in, now: a
+// minute if it is recent, and up to a day. Buckets start at its multiples, in UTC.
 func Grain(at, now time.Time) time.Duration {
-	return time.Duration(stretchOf(at.Unix(), now.Unix()).span) * time.Second
+	return time.Duration(bucketOf(at.Unix(), now.Unix()).span) * time.Second
 }
 
-// Rollups visits the tallies of each stretch that starts at from or later, with
+// Rollups visits the tallies of each bucket that starts at from or later, with
 // that start in Unix seconds. A Kind may come many times. visit must keep neither pointer.
 // config selects as in a CallFilter.
 func (s *Store) Rollups(ctx context.Context, config string, from time.Time, visit func(start int64, kind *Kind, tally *Tally)) error {
 	ids, err := s.readScope(ctx, config)
 	if err != nil {
-		return s.named(err)
+		return s.wrapErr(err)
 	}
 	where := &callConditions{}
 	where.add("start_at >= %s", from.Unix())
 	where.within(ids)
-	rows, err := s.reader.QueryContext(ctx, fmt.Sprintf(`SELECT start_at, tallies FROM rollups WHERE %s`, where), where.values...)
-	if err != nil {
-		return s.named(err)
-	}
-	defer rows.Close()
-	for rows.Next() {
+	return s.wrapErr(eachRow(ctx, s.reader, `SELECT start_at, tallies FROM rollups WHERE `+where.String(), where.values, func(rows *sql.Rows) error {
 		var start int64
 		var data sql.RawBytes
 		if err := rows.Scan(&start, &data); err != nil {
-			return s.named(err)
+			return err
 		}
-		if err := decodeRollup(data, func(kind *Kind, tally *Tally) { visit(start, kind, tally) }); err != nil {
-			return s.named(err)
-		}
-	}
-	return s.named(rows.Err())
+		return decodeRollup(data, func(kind *Kind, tally *Tally) { visit(start, kind, tally) })
+	}))
 }

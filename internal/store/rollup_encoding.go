@@ -64,7 +64,8 @@ func (r *numberReader) next() int64 {
 		return int64(data[0])
 	}
 	n, size := binary.Uvarint(r.data)
-	if r.damaged = r.damaged || size <= 0 || n >= 1<<63; r.damaged {
+	if r.damaged || size <= 0 || n >= 1<<63 {
+		r.damaged = true
 		return 0
 	}
 	r.data = r.data[size:]
@@ -73,7 +74,8 @@ func (r *numberReader) next() int64 {
 
 func (r *numberReader) below(limit int) int {
 	n := r.next()
-	if r.damaged = r.damaged || n >= int64(limit); r.damaged {
+	r.damaged = r.damaged || n >= int64(limit)
+	if r.damaged {
 		return 0
 	}
 	return int(n)

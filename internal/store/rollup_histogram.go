@@ -21,7 +21,7 @@ func binOf(micros int64) uint32 {
 
 func (b bin) micros() int64 { return int64(math.Round(math.Pow(growth, float64(b.index)))) }
 
-// A histogram lists what is added while that is little, as it is for most, and then indexes it.
+// A histogram of latencies is a sparse list while it is small, as most are, and then a dense array.
 type histogram struct {
 	listed  []bin // in any order, and an index may repeat
 	indexed *[binCount]uint32
@@ -33,9 +33,9 @@ func (h *histogram) merge(other *histogram) {
 			h.listed = append(h.listed, other.listed...)
 			return
 		}
-		own := h.listed
+		sparse := h.listed
 		h.listed, h.indexed = nil, new([binCount]uint32)
-		h.merge(&histogram{listed: own})
+		h.merge(&histogram{listed: sparse})
 	}
 	for _, b := range other.listed {
 		h.indexed[b.index] += b.count

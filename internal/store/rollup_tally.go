@@ -2,7 +2,7 @@ package store
 
 import "time"
 
-// A Kind is what the calls in one tally have in common. See Call for the fields.
+// A Kind is the key by which calls are grouped in a rollup. See Call for the fields.
 type Kind struct {
 	Client, Profile, Server, Tool, Original, Version string
 	// Instead is the other tool whose call had just failed, if these calls followed one.
@@ -17,7 +17,7 @@ func kindOf(c *Call) Kind {
 	return kind
 }
 
-// A Tally is what some calls add up to. Merging tallies loses nothing.
+// A Tally holds the counters and the latency histogram of a group of calls. Merging tallies loses nothing.
 type Tally struct {
 	Calls, Errors, BadArguments int64
 	// Retries followed a failed call of the same tool. Repeats followed one that
@@ -73,7 +73,8 @@ func (t *Tally) Percentile(p int64) time.Duration {
 	rank, micros := (t.Calls*p+99)/100, t.Slowest
 	if rank < t.Calls { // the slowest is known exactly
 		for _, b := range t.latencies.bins() {
-			if rank -= int64(b.count); rank <= 0 {
+			rank -= int64(b.count)
+			if rank <= 0 {
 				micros = min(micros, b.micros())
 				break
 			}

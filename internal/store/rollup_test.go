@@ -54,10 +54,10 @@ func TestRollupsLoseNothingAsTheyMergeAndAge(t *testing.T) {
 		}
 	}
 	var crowd, unmerged int
-	const shape = `SELECT (SELECT MAX(n) FROM (SELECT COUNT(*) AS n FROM rollups GROUP BY start_at, span) AS stretches),
+	const shape = `SELECT (SELECT MAX(n) FROM (SELECT COUNT(*) AS n FROM rollups GROUP BY start_at, span) AS buckets),
 		(SELECT COUNT(*) FROM rollups WHERE span < 86400 AND start_at < $1)`
-	if err := s.reader.QueryRowContext(t.Context(), shape, now.Unix()-9*day).Scan(&crowd, &unmerged); err != nil || crowd > rowsPerStretch || unmerged > 0 {
-		t.Errorf("%d rows in a stretch, %d old rows unmerged, %v", crowd, unmerged, err)
+	if err := s.reader.QueryRowContext(t.Context(), shape, now.Unix()-9*day).Scan(&crowd, &unmerged); err != nil || crowd > rowsPerBucket || unmerged > 0 {
+		t.Errorf("%d rows in a bucket, %d old rows unmerged, %v", crowd, unmerged, err)
 	}
 }
 

@@ -4,9 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"encoding/binary"
-	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/maitre-mcp/maitre/internal/mcp/wire"
@@ -21,7 +19,7 @@ const (
 // maxVectors bounds the cache: 77 MB of the local model's.
 const maxVectors = 50_000
 
-// A Lesson is a search that led to a tool.
+// A Lesson is relevance feedback for search: a query that was followed by a successful call of a tool.
 type Lesson struct {
 	Tool   string
 	Digest string // the same for queries that count as one
@@ -29,7 +27,7 @@ type Lesson struct {
 	At     time.Time
 }
 
-// A Learner is whom lessons belong to.
+// A Learner is the user, profile and config that a set of lessons belongs to.
 type Learner struct {
 	Config, Profile string
 	User            string // empty without auth
@@ -38,13 +36,13 @@ type Learner struct {
 // addLessons keeps a learner's lessons. One that is known only becomes recent again.
 func addLessons(ctx context.Context, tx *sql.Tx, who Learner, lessons []Lesson) error {
 	const (
-		own = `config = $1 AND profile = $2 AND user_id = $3`
-		add = `INSERT INTO lessons (config, profile, user_id, tool, digest, query, learnt_at) VALUES ($1, $2, $3, $4, $5, $6, $7)
+		ofLearner = `config = $1 AND profile = $2 AND user_id = $3`
+		add       = `INSERT INTO lessons (config, profile, user_id, tool, digest, query, learnt_at) VALUES ($1, $2, $3, $4, $5, $6, $7)
 			ON CONFLICT (config, profile, user_id, tool, digest) DO UPDATE SET learnt_at = excluded.learnt_at`
-		trimTool = `DELETE FROM lessons WHERE ` + own + ` AND tool = $4 AND digest NOT IN
-			(SELECT digest FROM lessons WHERE ` + own + ` AND tool = $4 ORDER BY learnt_at DESC LIMIT $5)`
-		trimProfile = `DELETE FROM lessons WHERE ` + own + ` AND learnt_at <
-			(SELECT learnt_at FROM lessons WHERE ` + own + ` ORDER BY learnt_at DESC LIMIT 1 OFFSET $4)`
+		trimTool = `DELETE FROM lessons WHERE ` + ofLearner + ` AND tool = $4 AND digest NOT IN
+			(SELECT digest FROM lessons WHERE ` + ofLearner + ` AND tool = $4 ORDER BY learnt_at DESC LIMIT $5)`
+		trimProfile = `DELETE FROM lessons WHERE ` + ofLearner + ` AND learnt_at <
+			(SELECT learnt_at FROM lessons WHERE ` + ofLearner + ` ORDER BY learnt_at DESC LIMIT 1 OFFSET $4)`
 	)
 	for _, l := range lessons {
 		if _, err := tx.ExecContext(ctx, add, who.Config, who.Profile, who.User, l.Tool, l.Digest, string(wire.String(l.Query)), l.At.UnixMicro()); err != nil {
@@ -68,30 +66,24 @@ func (s *Store) AddLessons(ctx context.Context, who Learner, lessons []Lesson) e
 func (s *Store) Lessons(ctx context.Context, who Learner) (lessons []Lesson, err error) {
 	waiting, err := s.spool.waiting(lessonsBatch)
 	if err != nil {
-		return nil, s.named(err)
+		return nil, s.wrapErr(err)
 	}
 	const query = `SELECT tool, digest, query, learnt_at FROM lessons WHERE config IN {scope} AND profile = $1 AND user_id = $2
 		UNION ALL SELECT tool, digest, query, learnt_at FROM search_lessons WHERE profile = $1 AND $2 = '' ORDER BY learnt_at, tool, digest`
-	rows, err := s.queryScoped(ctx, "lessons", who.Config, query, who.Profile, who.User)
+	fields := func(l *Lesson) []any { return []any{&l.Tool, &l.Digest, &l.Query, unixMicros{&l.At}} }
+	lessons, err = selectAll(ctx, scopedReader{s.reader, "lessons", who.Config}, fields, query, who.Profile, who.User)
 	if err != nil {
-		return nil, s.named(err)
+		return nil, s.wrapErr(err)
 	}
-	defer rows.Close()
-	for rows.Next() {
-		var l Lesson
-		var at int64
-		if err := rows.Scan(&l.Tool, &l.Digest, &l.Query, &at); err != nil {
-			return nil, s.named(err)
-		}
-		l.Query, l.At = wire.Value(l.Query).Text(), time.UnixMicro(at)
-		lessons = append(lessons, l)
+	for i := range lessons {
+		lessons[i].Query = wire.Value(lessons[i].Query).Text() // it is stored as a JSON string
 	}
 	for _, b := range waiting {
 		if b.Learner == who {
 			lessons = append(lessons, b.Lessons...)
 		}
 	}
-	return lessons, s.named(rows.Err())
+	return lessons, nil
 }
 
 // ForgetLessons removes the lessons of all users of a config's profile.
@@ -99,7 +91,7 @@ func (s *Store) ForgetLessons(ctx context.Context, config, profile string) error
 	if err := s.awaitSpool(ctx, lessonsBatch); err != nil {
 		return err
 	}
-	return s.named(s.write(ctx, func(tx *sql.Tx) error {
+	return s.wrapErr(s.write(ctx, func(tx *sql.Tx) error {
 		if _, err := tx.ExecContext(ctx, `DELETE FROM search_lessons WHERE profile = $1`, profile); err != nil {
 			return err
 		}
@@ -112,34 +104,27 @@ func (s *Store) Vectors(ctx context.Context, digests []string) (map[string][]flo
 	found := make(map[string][]float32, len(digests))
 	for some := range slices.Chunk(digests, 200) {
 		if err := s.readVectors(ctx, some, found); err != nil {
-			return nil, s.named(err)
+			return nil, s.wrapErr(err)
 		}
 	}
 	return found, nil
 }
 
 func (s *Store) readVectors(ctx context.Context, digests []string, found map[string][]float32) error {
-	marks, args := make([]string, len(digests)), make([]any, len(digests))
+	args := make([]any, len(digests))
 	for i, digest := range digests {
-		marks[i], args[i] = fmt.Sprint("$", i+1), digest
+		args[i] = digest
 	}
-	rows, err := s.reader.QueryContext(ctx, `SELECT digest, vector FROM search_vectors WHERE digest IN (`+strings.Join(marks, ", ")+`)`, args...)
-	if err != nil {
-		return err
-	}
-	defer rows.Close()
-	for rows.Next() {
+	return eachRow(ctx, s.reader, `SELECT digest, vector FROM search_vectors WHERE digest IN `+s.placeholders(1, len(args)), args, func(rows *sql.Rows) error {
 		var digest string
 		var data sql.RawBytes
 		if err := rows.Scan(&digest, &data); err != nil {
 			return err
 		}
 		found[digest] = make([]float32, len(data)/4)
-		if _, err := binary.Decode(data, binary.LittleEndian, found[digest]); err != nil {
-			return err
-		}
-	}
-	return rows.Err()
+		_, err := binary.Decode(data, binary.LittleEndian, found[digest])
+		return err
+	})
 }
 
 // AddVectors caches vectors by digest, and drops the oldest when there are too many.
@@ -150,7 +135,7 @@ func (s *Store) AddVectors(ctx context.Context, vectors map[string][]float32) er
 			ON CONFLICT (digest) DO UPDATE SET vector = excluded.vector, made_at = excluded.made_at`
 		trim = `DELETE FROM search_vectors WHERE made_at < (SELECT made_at FROM search_vectors ORDER BY made_at DESC LIMIT 1 OFFSET $1)`
 	)
-	return s.named(s.tryWrite(ctx, func(tx *sql.Tx) error {
+	return s.wrapErr(s.tryWrite(ctx, func(tx *sql.Tx) error {
 		for digest, vector := range vectors {
 			data, err := binary.Append(nil, binary.LittleEndian, vector)
 			if err == nil {

@@ -10,7 +10,7 @@ import (
 // ErrNoSuchSignIn says that a sign-in has ended, or never was.
 var ErrNoSuchSignIn = errors.New("there is no such sign-in")
 
-// A SignIn is a browser's, at the console. It has either Issuer and Claims, or KeyHash.
+// A SignIn is a browser's session at the console. It has either Issuer and Claims, or KeyHash.
 type SignIn struct {
 	Hash           string // of its cookie
 	Issuer, Claims string
@@ -29,14 +29,13 @@ func (s *Store) AddSignIn(ctx context.Context, in SignIn) error {
 
 // SignIn returns one that has not expired.
 func (s *Store) SignIn(ctx context.Context, hash string) (SignIn, error) {
-	in, micros := SignIn{Hash: hash}, int64(0)
+	in := SignIn{Hash: hash}
 	err := s.reader.QueryRowContext(ctx, `SELECT issuer, claims, key_hash, expires_at FROM sign_ins WHERE hash = $1 AND expires_at > $2`,
-		hash, time.Now().UnixMicro()).Scan(&in.Issuer, &in.Claims, &in.KeyHash, &micros)
+		hash, time.Now().UnixMicro()).Scan(&in.Issuer, &in.Claims, &in.KeyHash, unixMicros{&in.Expires})
 	if errors.Is(err, sql.ErrNoRows) {
 		return in, ErrNoSuchSignIn
 	}
-	in.Expires = time.UnixMicro(micros)
-	return in, s.named(err)
+	return in, s.wrapErr(err)
 }
 
 // DeleteSignIn ends one, if it is there.

@@ -78,7 +78,7 @@ func (p *spool) store(ctx context.Context, b *Batch) error {
 	if err != nil {
 		return err
 	}
-	return s.named(s.tryWrite(ctx, func(tx *sql.Tx) error { return s.addBatch(ctx, tx, b) }))
+	return s.wrapErr(s.tryWrite(ctx, func(tx *sql.Tx) error { return s.addBatch(ctx, tx, b) }))
 }
 
 // names lists the files of some kinds, or of all, oldest first.
@@ -162,7 +162,7 @@ func (p *spool) drain(ctx context.Context, kinds ...string) error {
 	return nil
 }
 
-func (p *spool) storeFile(ctx context.Context, name string, tidy bool) error {
+func (p *spool) storeFile(ctx context.Context, name string, pruneNames bool) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.closed {
@@ -174,7 +174,7 @@ func (p *spool) storeFile(ctx context.Context, name string, tidy bool) error {
 	}
 	// The file is read under the write lock, and its name recorded with its rows, so no two processes store it.
 	err = s.tryWrite(ctx, func(tx *sql.Tx) error {
-		if tidy {
+		if pruneNames {
 			if _, err := tx.ExecContext(ctx, `DELETE FROM spooled WHERE instr($1, name) = 0`, strings.Join(p.names(), " ")); err != nil {
 				return err
 			}
@@ -195,7 +195,7 @@ func (p *spool) storeFile(ctx context.Context, name string, tidy bool) error {
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
-	return s.named(err)
+	return s.wrapErr(err)
 }
 
 // close stores what it can in a moment, and leaves the rest to the next maitre.

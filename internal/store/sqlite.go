@@ -53,7 +53,7 @@ func tryOpen(ctx context.Context, dataDir string, waiting *spool) (*Store, error
 	}
 	if err := s.prepare(ctx); err != nil {
 		_ = s.disconnect()
-		return nil, s.named(err)
+		return nil, s.wrapErr(err)
 	}
 	s.spool = waiting
 	return s, nil
@@ -62,10 +62,10 @@ func tryOpen(ctx context.Context, dataDir string, waiting *spool) (*Store, error
 // IsLocked reports whether err came of another program's lock on the SQLite file.
 func IsLocked(err error) bool { return errorCode(err) == codes.SQLITE_BUSY }
 
-// whileLocked repeats attempt until it gets past the lock, or patience or ctx ends.
-func whileLocked(ctx context.Context, patience time.Duration, attempt func() error) error {
+// whileLocked repeats attempt until it gets past the lock, or timeout has passed or ctx ends.
+func whileLocked(ctx context.Context, timeout time.Duration, attempt func() error) error {
 	for start := time.Now(); ; time.Sleep(retryPause) {
-		if err := attempt(); !IsLocked(err) || ctx.Err() != nil || time.Since(start) >= patience {
+		if err := attempt(); !IsLocked(err) || ctx.Err() != nil || time.Since(start) >= timeout {
 			return err
 		}
 	}
@@ -82,10 +82,10 @@ func connect(dataDir string) (*Store, error) {
 	}
 	s := &Store{name: path}
 	if s.writer, err = pool(source(path, busyWait, "_txlock=immediate&_pragma=synchronous(normal)&_pragma=journal_size_limit(4194304)"), 1); err != nil {
-		return nil, s.named(err)
+		return nil, s.wrapErr(err)
 	}
 	if s.reader, err = pool(source(path, openWait, "_pragma=query_only(on)"), maxReaders); err != nil {
-		return nil, s.named(errors.Join(err, s.writer.Close()))
+		return nil, s.wrapErr(errors.Join(err, s.writer.Close()))
 	}
 	s.reader.SetConnMaxIdleTime(readerIdle)
 	return s, nil
@@ -135,29 +135,22 @@ func (s *Store) prepare(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := s.refuseNewerLog(ctx, len(steps)); err != nil {
+	if err := s.refuseNewerWAL(ctx, len(steps)); err != nil {
 		return err
 	}
-	var versioned bool
-	const hasVersions = `SELECT COUNT(*) > 0 FROM sqlite_schema WHERE name = 'migrations'`
-	if err := s.writer.QueryRowContext(ctx, hasVersions).Scan(&versioned); err != nil {
+	if done, err := s.isUpToDate(ctx, `SELECT COUNT(*) > 0 FROM sqlite_schema WHERE name = 'migrations'`, len(steps)); err != nil || done {
 		return err
 	}
-	if versioned {
-		if version, err := schemaVersion(ctx, s.writer, len(steps)); err != nil || version == len(steps) {
-			return err
-		}
-	}
-	// Both last in the file. Auto-vacuum can be chosen only while it is empty, so it goes first.
+	// Both settings persist in the file. Auto-vacuum can be chosen only while it is empty, so it goes first.
 	if _, err := s.writer.ExecContext(ctx, `PRAGMA auto_vacuum = incremental; PRAGMA journal_mode = wal`); err != nil {
 		return err
 	}
-	return s.writeAtLength(ctx, func(tx *sql.Tx) error { return migrate(ctx, tx, steps, strings.Clone) })
+	return s.transact(ctx, func(tx *sql.Tx) error { return migrate(ctx, tx, steps, strings.Clone) })
 }
 
-// refuseNewerLog looks at a database that has a write-ahead log, as after a crash, without
-// the right to write. Any other connection would fold the log into the file when it closed.
-func (s *Store) refuseNewerLog(ctx context.Context, known int) error {
+// refuseNewerWAL checks the schema version over a read-only connection if there is a write-ahead log,
+// as after a crash. Closing any other connection would checkpoint the log, and so change a newer database.
+func (s *Store) refuseNewerWAL(ctx context.Context, known int) error {
 	if _, err := os.Stat(s.name + "-wal"); err != nil {
 		return nil // looking would leave a log behind
 	}
@@ -211,16 +204,9 @@ func (s *Store) shrink(ctx context.Context) error {
 		return err
 	}
 	// The vacuum frees one page for each row that is read.
-	rows, err := s.writer.QueryContext(ctx, `PRAGMA incremental_vacuum`)
-	if err != nil {
+	if err := eachRow(ctx, s.writer, `PRAGMA incremental_vacuum`, nil, func(*sql.Rows) error { return nil }); err != nil {
 		return err
 	}
-	defer rows.Close()
-	for rows.Next() {
-	}
-	if err := rows.Err(); err != nil {
-		return err
-	}
-	_, err = s.writer.ExecContext(ctx, `PRAGMA wal_checkpoint(passive)`)
+	_, err := s.writer.ExecContext(ctx, `PRAGMA wal_checkpoint(passive)`)
 	return err
 }

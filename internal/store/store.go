@@ -46,26 +46,43 @@ func (s *Store) write(ctx context.Context, change func(*sql.Tx) error) error {
 	return whileLocked(ctx, lockWait, func() error { return s.tryWrite(ctx, change) })
 }
 
-// tryWrite is write for those who have something better to do than wait for SQLite's lock.
+// tryWrite is write, but waits only briefly for SQLite's lock. IsLocked recognises that failure.
 func (s *Store) tryWrite(ctx context.Context, change func(*sql.Tx) error) error {
 	if s.postgres {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, writeWait)
 		defer cancel()
 	}
-	return whileLocked(ctx, briefWait, func() error { return s.writeAtLength(ctx, change) })
+	return whileLocked(ctx, briefWait, func() error { return s.transact(ctx, change) })
 }
 
 // exec is write for one statement.
 func (s *Store) exec(ctx context.Context, statement string, args ...any) error {
-	return s.named(s.write(ctx, func(tx *sql.Tx) error {
-		_, err := tx.ExecContext(ctx, statement, args...)
-		return err
-	}))
+	_, err := s.execChanged(ctx, statement, args...)
+	return err
 }
 
-// writeAtLength is write with no time limit but that of ctx.
-func (s *Store) writeAtLength(ctx context.Context, change func(*sql.Tx) error) error {
+// execChanged is exec, and reports whether any row changed.
+func (s *Store) execChanged(ctx context.Context, statement string, args ...any) (changed bool, err error) {
+	err = s.write(ctx, func(tx *sql.Tx) error {
+		changed, err = changesRows(ctx, tx, statement, args...)
+		return err
+	})
+	return changed && err == nil, s.wrapErr(err)
+}
+
+// changesRows runs a statement, and reports whether any row changed.
+func changesRows(ctx context.Context, tx *sql.Tx, statement string, args ...any) (bool, error) {
+	result, err := tx.ExecContext(ctx, statement, args...)
+	if err != nil {
+		return false, err
+	}
+	rows, err := result.RowsAffected()
+	return rows > 0, err
+}
+
+// transact runs change in one write transaction, with no retry and no time limit but that of ctx.
+func (s *Store) transact(ctx context.Context, change func(*sql.Tx) error) error {
 	var options sql.TxOptions
 	if s.postgres {
 		options.Isolation = sql.LevelReadCommitted // so that it sees what was committed while it waited for the lock
@@ -86,8 +103,8 @@ func (s *Store) writeAtLength(ctx context.Context, change func(*sql.Tx) error) e
 	return tx.Commit()
 }
 
-// named says which database err came from.
-func (s *Store) named(err error) error {
+// wrapErr adds the database's name to err, and what the user can do about it.
+func (s *Store) wrapErr(err error) error {
 	if err == nil {
 		return nil
 	}
@@ -100,7 +117,7 @@ func (s *Store) named(err error) error {
 // ErrClosed is what a Lazy gives after Close.
 var ErrClosed = errors.New("the store is closed")
 
-// A Lazy is a Store that costs nothing until it is used.
+// A Lazy opens its Store at the first use, so that start-up does not pay for it.
 type Lazy struct {
 	url, dataDir string
 	spool        *spool
@@ -127,7 +144,7 @@ func NewLazyAt(url, dataDir string) *Lazy {
 // Remote reports whether the store is reached over a network.
 func (l *Lazy) Remote() bool { return l.url != "" }
 
-// Absent reports whether there is no database yet, so that one who only looks need not make it.
+// Absent reports whether there is no database yet, so that a reader need not create one.
 func (l *Lazy) Absent() bool {
 	if l.Remote() {
 		return false

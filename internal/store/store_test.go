@@ -42,8 +42,8 @@ func TestLibcIsTheVersionThatSQLiteNames(t *testing.T) {
 		return strings.TrimSpace(string(must(exec.Command("go", "list", "-m", "-f", format, name).Output())))
 	}
 	used := "modernc.org/libc " + module("{{.Version}}", "modernc.org/libc")
-	if named := must(os.ReadFile(module("{{.GoMod}}", "modernc.org/sqlite"))); !bytes.Contains(named, []byte(used+"\n")) {
-		t.Errorf("go.mod has %s, but SQLite's go.mod says:\n%s", used, named)
+	if wrapErr := must(os.ReadFile(module("{{.GoMod}}", "modernc.org/sqlite"))); !bytes.Contains(wrapErr, []byte(used+"\n")) {
+		t.Errorf("go.mod has %s, but SQLite's go.mod says:\n%s", used, wrapErr)
 	}
 }
 

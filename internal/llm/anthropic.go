@@ -10,13 +10,15 @@ import (
 	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
 
-// anthropic is the messages API.
+// anthropic is Anthropic's Messages API, at version 2023-06-01.
 type anthropic struct{}
 
 // anthropicMaxTokens stands in where none is set, since the API demands one.
 const anthropicMaxTokens = 4096
 
-func (anthropic) path() string { return "/messages" }
+func (anthropic) path(base string) string {
+	return strings.TrimSuffix(strings.TrimSuffix(base, "/messages"), "/v1") + "/v1/messages"
+}
 
 func (anthropic) authorize(header http.Header, key string) {
 	header.Set("Anthropic-Version", "2023-06-01")
@@ -25,7 +27,7 @@ func (anthropic) authorize(header http.Header, key string) {
 	}
 }
 
-func (a anthropic) encode(request Request) (wire.Value, error) {
+func (a anthropic) encode(model string, request Request) (wire.Value, error) {
 	messages, err := a.messages(request.Messages)
 	var tools []wire.Value
 	for _, tool := range request.Tools {
@@ -41,7 +43,7 @@ func (a anthropic) encode(request Request) (wire.Value, error) {
 	if request.OnText != nil {
 		body = body.With("stream", wire.True)
 	}
-	return body, err
+	return withCommonFields(body, model, request), err
 }
 
 // messages joins neighbours of one role: all results of a turn must be in one user message.
@@ -97,9 +99,9 @@ func (anthropic) blocks(m Message) ([]wire.Value, error) {
 	return []wire.Value{result}, nil
 }
 
-func (a anthropic) whole(d *draft, reply wire.Value) error {
+func (a anthropic) decodeReply(d *replyBuilder, reply wire.Value) error {
 	if !reply.Get("content").IsArray() {
-		return final{errors.New("the reply has no content; see that api and url are right")}
+		return permanentError{errors.New("the reply has no content; see that api and url are right")}
 	}
 	for i, content := range reply.Get("content").Items() {
 		a.begin(d, i, content)
@@ -109,7 +111,7 @@ func (a anthropic) whole(d *draft, reply wire.Value) error {
 	return nil
 }
 
-func (a anthropic) event(d *draft, event wire.Value) {
+func (a anthropic) decodeEvent(d *replyBuilder, event wire.Value) {
 	index := count(event.Get("index"))
 	switch event.Get("type").Text() {
 	case "message_start":
@@ -127,10 +129,10 @@ func (a anthropic) event(d *draft, event wire.Value) {
 	}
 }
 
-func (anthropic) begin(d *draft, index int, content wire.Value) {
+func (anthropic) begin(d *replyBuilder, index int, content wire.Value) {
 	switch content.Get("type").Text() {
 	case "text":
-		d.say(content.Get("text").Text())
+		d.addText(content.Get("text").Text())
 	case "tool_use":
 		b := d.addBlock(index)
 		b.id, b.name = content.Get("id").Text(), content.Get("name").Text()
@@ -142,10 +144,10 @@ func (anthropic) begin(d *draft, index int, content wire.Value) {
 	}
 }
 
-func (anthropic) extend(d *draft, b *block, delta wire.Value) {
+func (anthropic) extend(d *replyBuilder, b *block, delta wire.Value) {
 	switch kind := strings.TrimSuffix(delta.Get("type").Text(), "_delta"); {
 	case kind == "text":
-		d.say(delta.Get("text").Text())
+		d.addText(delta.Get("text").Text())
 	case b == nil:
 	case kind == "input_json":
 		b.arguments = d.grow(b.arguments, delta.Get("partial_json").Text())
@@ -161,7 +163,7 @@ func (anthropic) stop(holder wire.Value) string {
 }
 
 // count takes running totals, in which cached input is apart from the rest.
-func (anthropic) count(d *draft, usage wire.Value) {
+func (anthropic) count(d *replyBuilder, usage wire.Value) {
 	input := count(usage.Get("input_tokens")) + count(usage.Get("cache_read_input_tokens")) + count(usage.Get("cache_creation_input_tokens"))
 	d.usage = Usage{Input: max(d.usage.Input, input), Output: max(d.usage.Output, count(usage.Get("output_tokens")))}
 }

@@ -6,7 +6,6 @@ import (
 	"crypto/rand"
 	"errors"
 	"net/http"
-	"strconv"
 	"strings"
 	"sync/atomic"
 
@@ -25,23 +24,9 @@ type Client struct {
 	wantsCompletionTokens atomic.Bool
 }
 
-// An api is one vendor's way to spell a request and its reply.
-type api interface {
-	path() string
-	authorize(header http.Header, key string)
-	encode(Request) (wire.Value, error)
-	// whole reads a reply that came in one piece, and event one event of a stream.
-	whole(*draft, wire.Value) error
-	event(*draft, wire.Value)
-}
-
-// New connects to nothing yet.
+// New makes a client. It opens no connection.
 func New(cfg *config.Model) *Client {
-	c := &Client{cfg: cfg, api: openAI{}, slots: make(chan struct{}, max(cfg.Concurrency, 1))}
-	if cfg.API == config.APIAnthropic {
-		c.api = anthropic{}
-	}
-	return c
+	return &Client{cfg: cfg, api: apis[cmp.Or(cfg.API, config.APIOpenAI)], slots: make(chan struct{}, max(cfg.Concurrency, 1))}
 }
 
 // Config returns what the client was made from.
@@ -76,9 +61,9 @@ func (c *Client) complete(ctx context.Context, request Request) (*Reply, error) 
 	if err != nil {
 		return nil, &Error{Model: c.cfg.Name, Reason: err.Error()}
 	}
-	var d *draft
-	err = c.post(ctx, c.api.path(), body, func(response *http.Response) error {
-		d = &draft{onText: request.OnText}
+	var d *replyBuilder
+	err = c.post(ctx, c.api.path, body, func(response *http.Response) error {
+		d = &replyBuilder{onText: request.OnText}
 		return d.read(c.api, response)
 	})
 	switch {
@@ -102,23 +87,18 @@ func refuses(err error, option string) bool {
 
 // body holds no option that neither the config nor the request has set.
 func (c *Client) body(request Request, completionTokens bool) (wire.Value, error) {
-	body, err := c.api.encode(request)
+	request.MaxTokens, request.Temperature = lowest(c.cfg.MaxTokens, request.MaxTokens), cmp.Or(c.cfg.Temperature, request.Temperature)
+	body, err := c.api.encode(c.cfg.Model, request)
 	if err != nil {
 		return nil, err
 	}
-	body = body.With("model", wire.String(c.cfg.Model))
-	if limit := lowest(c.cfg.MaxTokens, request.MaxTokens); limit > 0 && completionTokens {
-		body = body.With("max_completion_tokens", wire.Int(int64(limit)))
-	} else if limit > 0 {
-		body = body.With("max_tokens", wire.Int(int64(limit)))
-	}
-	if temperature := cmp.Or(c.cfg.Temperature, request.Temperature); temperature != nil {
-		body = body.With("temperature", strconv.AppendFloat(nil, *temperature, 'f', -1, 64))
+	if completionTokens && request.MaxTokens > 0 {
+		body = body.Without("max_tokens").With("max_completion_tokens", wire.Int(int64(request.MaxTokens)))
 	}
 	return c.withOptions(body), nil
 }
 
-// withOptions lets the config's options have the last word.
+// withOptions applies the config's options as a JSON merge patch (RFC 7396), so they override all else.
 func (c *Client) withOptions(body wire.Value) wire.Value {
 	if c.cfg.Options.IsObject() {
 		return body.MergePatch(c.cfg.Options)

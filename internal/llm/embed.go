@@ -13,6 +13,8 @@ import (
 // embedBatch is the most texts that the strictest common server takes at once.
 const embedBatch = 32
 
+func embeddingsPath(base string) string { return openAIPath(base, "/embeddings") }
+
 // Embed returns a vector for each text, from OpenAI's embeddings API.
 func (c *Client) Embed(ctx context.Context, texts []string) ([][]float32, error) {
 	if c.cfg.API != config.APIOpenAI {
@@ -22,7 +24,7 @@ func (c *Client) Embed(ctx context.Context, texts []string) ([][]float32, error)
 	for batch := range slices.Chunk(texts, embedBatch) {
 		body := c.withOptions(object("model", c.cfg.Model, "input", stringsOf(batch)))
 		var vectors [][]float32
-		err := c.post(ctx, "/embeddings", body, func(response *http.Response) error {
+		err := c.post(ctx, embeddingsPath, body, func(response *http.Response) error {
 			return readPieces(response, func(data []byte, _ bool) (err error) {
 				vectors, err = readVectors(data, len(batch))
 				return err
@@ -47,7 +49,7 @@ func readVectors(data []byte, want int) ([][]float32, error) {
 		}
 	}
 	if err := json.Unmarshal(data, &reply); err != nil {
-		return nil, final{fmt.Errorf("the reply holds no vectors: %w", err)}
+		return nil, permanentError{fmt.Errorf("the reply holds no vectors: %w", err)}
 	}
 	vectors := make([][]float32, want)
 	for i, item := range reply.Data {
@@ -59,7 +61,7 @@ func readVectors(data []byte, want int) ([][]float32, error) {
 		}
 	}
 	if slices.ContainsFunc(vectors, func(v []float32) bool { return len(v) == 0 || len(v) != len(vectors[0]) }) {
-		return nil, final{fmt.Errorf("the reply lacks a vector of one length for each of %d texts; see that this is an embedding model", want)}
+		return nil, permanentError{fmt.Errorf("the reply lacks a vector of one length for each of %d texts; see that this is an embedding model", want)}
 	}
 	return vectors, nil
 }

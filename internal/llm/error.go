@@ -23,8 +23,8 @@ type Error struct {
 	Status int    // HTTP's, or zero
 	Reason string
 
-	again bool          // another try may work
-	after time.Duration // from Retry-After
+	retryable bool          // another try may work
+	after     time.Duration // from Retry-After
 }
 
 func (e *Error) Error() string {
@@ -53,23 +53,23 @@ func (e *Error) Misconfigured() bool {
 	return e.Status == http.StatusUnauthorized || e.Status == http.StatusForbidden || e.Status == http.StatusNotFound
 }
 
-// final marks a failure that another try would not mend.
-type final struct{ error }
+// permanentError marks a failure that another try would not mend.
+type permanentError struct{ error }
 
 func (c *Client) refused(response *http.Response) *Error {
 	body, _ := io.ReadAll(io.LimitReader(response.Body, 64<<10))
 	status := response.StatusCode
 	outOfCredit := bytes.Contains(body, []byte("insufficient_quota"))
 	return &Error{
-		Model: c.cfg.Name, Status: status, Reason: c.safe(cmp.Or(reasonIn(body), http.StatusText(status))),
-		again: status == http.StatusRequestTimeout || status == http.StatusConflict ||
+		Model: c.cfg.Name, Status: status, Reason: c.redactReason(cmp.Or(reasonIn(body), http.StatusText(status))),
+		retryable: status == http.StatusRequestTimeout || status == http.StatusConflict ||
 			status == http.StatusTooManyRequests && !outOfCredit || status >= 500 && status != http.StatusNotImplemented,
 		after: retryAfter(response.Header),
 	}
 }
 
-// safe takes the secrets out before it shortens, so that no half of one is left.
-func (c *Client) safe(reason string) string {
+// redactReason takes the secrets out before it shortens, so that no half of one is left.
+func (c *Client) redactReason(reason string) string {
 	return prose.Clip(prose.OneLine(c.cfg.Redact(reason)), maxReason)
 }
 

@@ -18,12 +18,12 @@ import (
 const (
 	firstBackoff = 500 * time.Millisecond
 	maxBackoff   = 30 * time.Second
-	// maxRetryAfter is the longest that a user is kept waiting without a word.
+	// maxRetryAfter is the longest Retry-After (RFC 9110, section 10.2.3) that is waited out. A longer one is an error.
 	maxRetryAfter = 5 * time.Minute
 )
 
 // post sends body until read has taken a response, or the tries are used up.
-func (c *Client) post(ctx context.Context, path string, body wire.Value, read func(*http.Response) error) error {
+func (c *Client) post(ctx context.Context, path func(base string) string, body wire.Value, read func(*http.Response) error) error {
 	select {
 	case c.slots <- struct{}{}:
 		defer func() { <-c.slots }()
@@ -46,7 +46,7 @@ func (c *Client) post(ctx context.Context, path string, body wire.Value, read fu
 		case failure.after > maxRetryAfter:
 			failure.Reason += fmt.Sprintf(" (it asks for a wait of %s)", failure.after.Round(time.Second))
 			return failure
-		case !failure.again || try >= c.cfg.Retries:
+		case !failure.retryable || try >= c.cfg.Retries:
 			return failure
 		case failure.after > 0:
 			backoff = 0
@@ -58,7 +58,7 @@ func (c *Client) post(ctx context.Context, path string, body wire.Value, read fu
 	}
 }
 
-func (c *Client) try(ctx context.Context, path string, body wire.Value, read func(*http.Response) error) *Error {
+func (c *Client) try(ctx context.Context, path func(base string) string, body wire.Value, read func(*http.Response) error) *Error {
 	ctx, cancel := context.WithTimeoutCause(ctx, c.cfg.Timeout,
 		fmt.Errorf("no whole reply came within %s; raise models.%s.timeout if it is only slow", c.cfg.Timeout, c.cfg.Name))
 	defer cancel()
@@ -72,21 +72,21 @@ func (c *Client) try(ctx context.Context, path string, body wire.Value, read fun
 			return nil
 		}
 	}
-	_, isFinal := errors.AsType[final](err)
+	_, isPermanent := errors.AsType[permanentError](err)
 	if ctx.Err() != nil {
 		err = context.Cause(ctx)
 	}
-	return &Error{Model: c.cfg.Name, Reason: c.safe(err.Error()), again: !isFinal}
+	return &Error{Model: c.cfg.Name, Reason: c.redactReason(err.Error()), retryable: !isPermanent}
 }
 
-func (c *Client) send(ctx context.Context, path string, body wire.Value) (*http.Response, error) {
+func (c *Client) send(ctx context.Context, path func(base string) string, body wire.Value) (*http.Response, error) {
 	target, err := endpoint(c.cfg.URL, path)
 	if err != nil {
-		return nil, final{errors.New("its url cannot be parsed")}
+		return nil, permanentError{errors.New("its url cannot be parsed")}
 	}
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, target.String(), bytes.NewReader(body))
 	if err != nil {
-		return nil, final{err}
+		return nil, permanentError{err}
 	}
 	request.Header.Set("Content-Type", "application/json")
 	request.Header.Set("User-Agent", "maitre/"+version.String())
@@ -103,16 +103,11 @@ func (c *Client) send(ctx context.Context, path string, body wire.Value) (*http.
 	return response, err
 }
 
-// endpoint takes a base with or without its /v1, or the endpoint itself.
-func endpoint(base, path string) (*url.URL, error) {
+// endpoint applies an API's path to the configured URL, and keeps its query.
+func endpoint(base string, path func(base string) string) (*url.URL, error) {
 	u, err := url.Parse(base)
-	if err != nil {
-		return nil, err
+	if err == nil {
+		u.Path = path(strings.TrimRight(u.Path, "/"))
 	}
-	u.Path = strings.TrimSuffix(strings.TrimRight(u.Path, "/"), path)
-	if u.Path == "" || path == (anthropic{}).path() && !strings.HasSuffix(u.Path, "/v1") {
-		u.Path += "/v1"
-	}
-	u.Path += path
-	return u, nil
+	return u, err
 }

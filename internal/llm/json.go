@@ -1,6 +1,10 @@
 package llm
 
-import "github.com/maitre-mcp/maitre/internal/mcp/wire"
+import (
+	"strconv"
+
+	"github.com/maitre-mcp/maitre/internal/mcp/wire"
+)
 
 // object makes a JSON object of keys and values in turn. A value is a string
 // or a wire.Value, and a nil one is left out.
@@ -39,4 +43,16 @@ func listOf(items []wire.Value) wire.Value {
 		return nil
 	}
 	return wire.Array(items...)
+}
+
+// withCommonFields adds the members that OpenAI's and Anthropic's requests share.
+func withCommonFields(body wire.Value, model string, request Request) wire.Value {
+	body = body.With("model", wire.String(model))
+	if request.MaxTokens > 0 {
+		body = body.With("max_tokens", wire.Int(int64(request.MaxTokens)))
+	}
+	if request.Temperature != nil {
+		body = body.With("temperature", strconv.AppendFloat(nil, *request.Temperature, 'f', -1, 64))
+	}
+	return body
 }

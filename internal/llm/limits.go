@@ -18,9 +18,9 @@ const (
 	maxStream = 128 << 20
 )
 
-// tooLong is final, since another try would only be paid for too.
+// tooLong is permanent, since another try would only be paid for too.
 func tooLong(limit int, unit string) error {
-	return final{fmt.Errorf("its reply ran past %d %s and was given up; set the model's max_tokens, or check its url", limit, unit)}
+	return permanentError{fmt.Errorf("its reply ran past %d %s and was given up; set the model's max_tokens, or check its url", limit, unit)}
 }
 
 // readPieces is transport.ReadPieces for a response that may never end.

@@ -9,6 +9,9 @@ import (
 )
 
 func TestAReplyThatNeverEndsIsGivenUpOnce(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it streams over 400 MiB")
+	}
 	event := func(data string) string { return "data: " + data + "\n\n" }
 	filler := strings.Repeat("x", 4000)
 	text := event(chunk(`{"content":"`+filler+`"}`, "null"))

@@ -1,8 +1,17 @@
-// Package llm asks language models, over OpenAI's chat API or Anthropic's.
+// Package llm is the client for language models' HTTP APIs.
 //
 // A request and its reply have one form here, whichever API carries them, and
 // whether the model calls tools natively or between markers (text*.go). An
 // error always means that the model gave no answer. Running a tool is left to others.
+//
+// # Adding a model API
+//
+//  1. Write one file, like anthropic.go, with a type that implements api (api.go).
+//  2. Add its row to the table apis, in api.go.
+//  3. Let the config name it: in config/model.go, add a constant, a choice in the tag
+//     of Model.API, and a default URL. Then run go test ./internal/config -update.
+//
+// Retries, rate limits, streaming, size limits and redaction are shared by all APIs.
 package llm
 
 import (
@@ -47,7 +56,7 @@ type Message struct {
 	IsError bool   `json:"is_error,omitempty"`
 }
 
-// A Part is a piece of a message.
+// A Part is one piece of content in a message: text, an image or audio.
 type Part struct {
 	Kind string `json:"kind"`
 	Text string `json:"text,omitempty"`
@@ -55,7 +64,7 @@ type Part struct {
 	Data string `json:"data,omitempty"` // base64
 }
 
-// A Call is a model's wish to run a tool.
+// A Call is a tool call that a model has asked for.
 type Call struct {
 	ID        string     `json:"id"`
 	Name      string     `json:"name"`
@@ -65,14 +74,14 @@ type Call struct {
 	Extra wire.Value `json:"extra,omitempty"`
 }
 
-// A Request is one question to a model.
+// A Request is the input of one completion: the conversation, the tools and the options.
 type Request struct {
 	System   string
 	Messages []Message
 	Tools    []wire.Value // MCP definitions
 
 	// These are sent only if set. The config's temperature, and its max_tokens if lower, win.
-	// Temperature is only a wish: a model that refuses it is asked again without.
+	// A model that refuses Temperature is asked again without it.
 	MaxTokens   int
 	Temperature *float64
 	Stop        []string

@@ -144,7 +144,7 @@ func TestEachAPIGetsItsPathAndKey(t *testing.T) {
 		"http://h/v1/": "http://h/v1/chat/completions", "http://h/v1/chat/completions": "http://h/v1/chat/completions",
 		"http://h/openai/deployments/d?api-version=1": "http://h/openai/deployments/d/chat/completions?api-version=1",
 	} {
-		if got, _ := endpoint(base, openAI{}.path()); got.String() != want {
+		if got, _ := endpoint(base, openAI{}.path); got.String() != want {
 			t.Errorf("%s gives %s", base, got)
 		}
 	}

@@ -5,14 +5,20 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"strings"
 
 	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
 
-// openAI is the chat completions API.
+// openAI is OpenAI's Chat Completions API, which most local servers also speak.
 type openAI struct{}
 
-func (openAI) path() string { return "/chat/completions" }
+func (openAI) path(base string) string { return openAIPath(base, "/chat/completions") }
+
+// openAIPath takes an empty base for /v1, and one that already ends in the endpoint as it is.
+func openAIPath(base, endpoint string) string {
+	return cmp.Or(strings.TrimSuffix(base, endpoint), "/v1") + endpoint
+}
 
 func (openAI) authorize(header http.Header, key string) {
 	if key != "" {
@@ -20,7 +26,7 @@ func (openAI) authorize(header http.Header, key string) {
 	}
 }
 
-func (o openAI) encode(request Request) (wire.Value, error) {
+func (o openAI) encode(model string, request Request) (wire.Value, error) {
 	var messages, tools []wire.Value
 	if request.System != "" {
 		messages = append(messages, object("role", "system", "content", request.System))
@@ -43,7 +49,7 @@ func (o openAI) encode(request Request) (wire.Value, error) {
 	if request.OnText != nil {
 		body = body.With("stream", wire.True).With("stream_options", wire.Value(`{"include_usage":true}`))
 	}
-	return body, nil
+	return withCommonFields(body, model, request), nil
 }
 
 // withMediaAfterResults moves results' images to a user message after the
@@ -106,17 +112,17 @@ func (openAI) content(m Message) (wire.Value, error) {
 	return wire.Array(parts...), nil
 }
 
-func (o openAI) whole(d *draft, reply wire.Value) error {
+func (o openAI) decodeReply(d *replyBuilder, reply wire.Value) error {
 	choices := reply.Get("choices").Items()
 	if len(choices) == 0 || !choices[0].Get("message").IsObject() {
-		return final{errors.New("the reply has no message; see that api and url are right")}
+		return permanentError{errors.New("the reply has no message; see that api and url are right")}
 	}
-	o.event(d, reply)
+	o.decodeEvent(d, reply)
 	d.stop = cmp.Or(d.stop, StopEnd)
 	return nil
 }
 
-func (o openAI) event(d *draft, chunk wire.Value) {
+func (o openAI) decodeEvent(d *replyBuilder, chunk wire.Value) {
 	d.model = cmp.Or(chunk.Get("model").Text(), d.model)
 	if usage := chunk.Get("usage"); usage.IsObject() {
 		d.usage = Usage{Input: count(usage.Get("prompt_tokens")), Output: count(usage.Get("completion_tokens"))}
@@ -129,9 +135,9 @@ func (o openAI) event(d *draft, chunk wire.Value) {
 	if !message.IsObject() {
 		message, isWhole = choices[0].Get("delta"), false
 	}
-	d.say(message.Get("content").Text() + message.Get("refusal").Text())
+	d.addText(message.Get("content").Text() + message.Get("refusal").Text())
 	for _, part := range message.Get("content").Items() {
-		d.say(part.Get("text").Text())
+		d.addText(part.Get("text").Text())
 	}
 	for _, call := range message.Get("tool_calls").Items() {
 		o.addToCall(d, call, isWhole)
@@ -141,7 +147,7 @@ func (o openAI) event(d *draft, chunk wire.Value) {
 	}
 }
 
-func (openAI) addToCall(d *draft, piece wire.Value, isWhole bool) {
+func (openAI) addToCall(d *replyBuilder, piece wire.Value, isWhole bool) {
 	index, id, name := count(piece.Get("index")), piece.Get("id").Text(), piece.Get("function", "name").Text()
 	b := d.newest[index]
 	// Some servers give every call the index 0, and only a new id tells them apart.

@@ -20,6 +20,9 @@ type Some<T> = T extends (infer Item)[] ? Some<Item>[] : T extends object ? { [K
 `
 
 func TestRequestsAndSampleRepliesFitTheVendorsOwnTypes(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it needs Node.js")
+	}
 	picture := Part{Kind: Image, MIME: "image/png", Data: "AAAA"}
 	request := Request{
 		System: "Be brief.", MaxTokens: 5, Stop: []string{"END"},

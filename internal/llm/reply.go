@@ -15,8 +15,8 @@ import (
 
 var errStreamDone = errors.New("the stream is done")
 
-// A draft is a reply while it is being read.
-type draft struct {
+// A replyBuilder accumulates a Reply while its response is being read.
+type replyBuilder struct {
 	onText func(string)
 	text   strings.Builder
 	blocks []*block
@@ -36,7 +36,7 @@ type block struct {
 	added     map[string][]byte // to the members of thought, by their keys
 }
 
-func (d *draft) say(text string) {
+func (d *replyBuilder) addText(text string) {
 	d.size += len(text)
 	d.text.WriteString(text)
 	if d.onText != nil && text != "" {
@@ -44,7 +44,7 @@ func (d *draft) say(text string) {
 	}
 }
 
-func (d *draft) addBlock(index int) *block {
+func (d *replyBuilder) addBlock(index int) *block {
 	if d.newest == nil {
 		d.newest = map[int]*block{}
 	}
@@ -53,13 +53,13 @@ func (d *draft) addBlock(index int) *block {
 	return b
 }
 
-// grow appends to a part of a block, and counts that toward the draft's size.
-func (d *draft) grow(part []byte, more string) []byte {
+// grow appends to a part of a block, and counts that toward the reply's size.
+func (d *replyBuilder) grow(part []byte, more string) []byte {
 	d.size += len(more)
 	return append(part, more...)
 }
 
-func (d *draft) checkSize() error {
+func (d *replyBuilder) checkSize() error {
 	switch {
 	case d.size > maxContent:
 		return tooLong(maxContent>>20, "MiB of text")
@@ -69,8 +69,8 @@ func (d *draft) checkSize() error {
 	return nil
 }
 
-// read fills the draft from a response, which may be a stream whether or not one was asked for.
-func (d *draft) read(dialect api, response *http.Response) error {
+// read fills the builder from a response, which may be a stream whether or not one was asked for.
+func (d *replyBuilder) read(dialect api, response *http.Response) error {
 	err := readPieces(response, func(data []byte, isEvent bool) error {
 		if isEvent && string(bytes.TrimSpace(data)) == "[DONE]" {
 			d.stop = cmp.Or(d.stop, StopEnd)
@@ -81,9 +81,9 @@ func (d *draft) read(dialect api, response *http.Response) error {
 			return err
 		}
 		if !isEvent {
-			return cmp.Or(dialect.whole(d, value), d.checkSize())
+			return cmp.Or(dialect.decodeReply(d, value), d.checkSize())
 		}
-		dialect.event(d, value)
+		dialect.decodeEvent(d, value)
 		return d.checkSize()
 	})
 	if errors.Is(err, errStreamDone) {
@@ -93,7 +93,7 @@ func (d *draft) read(dialect api, response *http.Response) error {
 		err = errors.New("the reply broke off before its end")
 	}
 	if err != nil && d.onText != nil && d.text.Len() > 0 {
-		return final{err} // another try would show its text twice
+		return permanentError{err} // another try would show its text twice
 	}
 	return err
 }
@@ -102,7 +102,7 @@ func (d *draft) read(dialect api, response *http.Response) error {
 func replyJSON(data []byte) (wire.Value, error) {
 	value, err := wire.Validate(data)
 	if err != nil {
-		return nil, final{fmt.Errorf("the reply is not JSON (%w); see that url is the base of the API", err)}
+		return nil, permanentError{fmt.Errorf("the reply is not JSON (%w); see that url is the base of the API", err)}
 	}
 	if value.Get("error").IsSet() {
 		return nil, errors.New(reasonIn(data))
@@ -110,7 +110,7 @@ func replyJSON(data []byte) (wire.Value, error) {
 	return value, nil
 }
 
-func (d *draft) finish(model string) *Reply {
+func (d *replyBuilder) finish(model string) *Reply {
 	reply := &Reply{Message: Say(Assistant, d.text.String()), Stop: d.stop, Model: cmp.Or(d.model, model), Usage: d.usage}
 	for _, b := range d.blocks {
 		if b.thought != nil {

@@ -20,7 +20,7 @@ func (c *Client) completeByText(ctx context.Context, request Request) (*Reply, e
 	if len(request.Tools) == 0 {
 		return c.complete(ctx, request)
 	}
-	request = m.teach(request, c.cfg.ToolExample)
+	request = m.withToolPrompt(request, c.cfg.ToolExample)
 	if request.MustCall {
 		request.System += "\nYour next reply must call a tool."
 	}
@@ -83,18 +83,18 @@ func (m markers) result(name string, message Message) string {
 // quote makes a JSON string of text in which no marker can be read, in any letter case.
 func (m markers) quote(text string) string {
 	var out strings.Builder
-	m.defuse(&out, text, func(plain string) string {
+	m.escapeMarkers(&out, text, func(plain string) string {
 		quoted := wire.String(plain)
 		return string(quoted[1 : len(quoted)-1])
 	})
 	return `"` + out.String() + `"`
 }
 
-// defuse writes text through spell, but the first character of each marker as a JSON escape.
-func (m markers) defuse(out *strings.Builder, text string, spell func(string) string) {
+// escapeMarkers writes text through spell, but the first character of each marker as a JSON escape.
+func (m markers) escapeMarkers(out *strings.Builder, text string, spell func(string) string) {
 	from := 0
 	for i, r := range text {
-		if !m.startsWithOne(text[i:]) {
+		if !m.startsWithMarker(text[i:]) {
 			continue
 		}
 		out.WriteString(spell(text[from:i]))
@@ -107,7 +107,7 @@ func (m markers) defuse(out *strings.Builder, text string, spell func(string) st
 	out.WriteString(spell(text[from:]))
 }
 
-func (m markers) startsWithOne(text string) bool {
+func (m markers) startsWithMarker(text string) bool {
 	for _, marker := range [...]string{m.ToolStart, m.ToolEnd, m.ResultStart, m.ResultEnd} {
 		if len(text) >= len(marker) && strings.EqualFold(text[:len(marker)], marker) {
 			return true

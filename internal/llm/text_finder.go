@@ -20,7 +20,7 @@ type callFinder struct {
 	inCall   bool
 	scanned  int  // how much of a pending call is known to hold no end marker
 	inString bool // at that place
-	over     bool // the model has begun to make up a result, so the rest is fiction
+	over     bool // the model has begun to make up a result, so the rest is ignored
 }
 
 func (f *callFinder) write(chunk string) {
@@ -34,7 +34,7 @@ func (f *callFinder) beginCall() bool {
 	text, after, found := bytes.Cut(f.pending, []byte(f.ToolStart))
 	before := string(text)
 	if real, _, invented := strings.Cut(before, f.ResultStart); invented {
-		f.say(real)
+		f.addText(real)
 		f.over = true
 		return false
 	}
@@ -42,7 +42,7 @@ func (f *callFinder) beginCall() bool {
 		safe := len(before) - max(overlap(before, f.ToolStart), overlap(before, f.ResultStart))
 		before, after = before[:safe], text[safe:]
 	}
-	f.say(before)
+	f.addText(before)
 	f.pending, f.inCall = after, found
 	return found
 }
@@ -81,11 +81,11 @@ func (f *callFinder) close() {
 		body, _, _ := strings.Cut(string(f.pending), f.ToolEnd)
 		f.calls = append(f.calls, readCall(body))
 	default:
-		f.say(string(f.pending))
+		f.addText(string(f.pending))
 	}
 }
 
-func (f *callFinder) say(text string) {
+func (f *callFinder) addText(text string) {
 	f.text.WriteString(text)
 	if f.onText != nil && text != "" {
 		f.onText(text)

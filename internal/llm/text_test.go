@@ -67,7 +67,7 @@ func FuzzAResultCannotForgeAMarker(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		inner := strings.TrimSuffix(strings.TrimPrefix(usual.result("f", Say(Tool, text)), usual.ResultStart), usual.ResultEnd)
 		for i := range inner {
-			if usual.startsWithOne(inner[i:]) {
+			if usual.startsWithMarker(inner[i:]) {
 				t.Fatalf("a marker is left in %s", inner)
 			}
 		}

@@ -20,7 +20,7 @@ import (
 const (
 	// maxArguments bounds what is stored of a call. Nobody is asked to approve a part of one.
 	maxArguments = 1 << 20
-	// storeWait bounds each use of the store, which may be away.
+	// storeWait bounds each use of the store, which may be unreachable.
 	storeWait = 10 * time.Second
 	// retries are more than the store has connections.
 	retries = 6
@@ -44,7 +44,8 @@ type Options struct {
 	HasConsole func(context.Context) (bool, error)
 }
 
-// A Desk is where one maitre's calls wait. It starts no goroutine: each call looks out for itself.
+// A Desk holds this process's calls while they wait for approval, and bounds their number.
+// It starts no goroutine: each call polls the store for its own decision.
 type Desk struct {
 	options Options
 
@@ -60,7 +61,7 @@ func New(options Options) *Desk { return &Desk{options: options, waiting: map[st
 type Request struct {
 	Call     store.Approval // who calls what; the desk fills in the rest
 	Settings config.Approvals
-	// Gone gives the reason to withdraw the call, once there is one that its context does not tell.
+	// Gone returns an error once the client has gone in a way that does not cancel the context.
 	Gone func() error
 	// Remind is called when the wait begins, and every few seconds after.
 	Remind func(left time.Duration)
@@ -92,20 +93,21 @@ func (d *Desk) count(user string, change int) int {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.total += change
-	if d.waiting[user] += change; d.waiting[user] == 0 {
+	d.waiting[user] += change
+	if d.waiting[user] == 0 {
 		delete(d.waiting, user)
 	}
 	return d.waiting[user]
 }
 
-// pace is the time between a call's looks at the store. It grows with the crowd, so that their sum stays small.
-func (d *Desk) pace() time.Duration {
+// pollInterval is the time between a call's reads of the store. It grows with the number of waiting calls, to bound the load.
+func (d *Desk) pollInterval() time.Duration {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	return min(lookEvery*time.Duration(1+d.total/16), holdEvery)
+	return min(pollEvery*time.Duration(1+d.total/16), renewEvery)
 }
 
-// begin puts the call before the consoles. It tries for a moment: a console that has just printed its
+// begin stores the call, where consoles see it. It retries briefly: a console that has just printed its
 // URL has yet to list itself, and after a restart of the database each idle connection fails once.
 func (w *wait) begin(ctx context.Context) error {
 	w.Call.ID, w.Call.Config = rand.Text(), w.desk.options.Key()
@@ -116,7 +118,7 @@ func (w *wait) begin(ctx context.Context) error {
 		if limited.Err() != nil || !errors.Is(err, errNoConsole) && !errors.Is(err, store.ErrAway) {
 			break
 		}
-		time.Sleep(lookEvery)
+		time.Sleep(pollEvery)
 		err = w.add(limited)
 	}
 	if err != nil && ctx.Err() == nil && !errors.Is(err, errNoConsole) {
@@ -138,7 +140,7 @@ func (w *wait) add(ctx context.Context) error {
 	// A cancellation during the commit would leave a row that nobody withdraws.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), storeWait)
 	defer cancel()
-	w.held = wallClock()
-	w.Call.Asked, w.Call.Expires = w.held, w.held.Add(w.Settings.Timeout)
-	return w.db.AddApproval(ctx, w.Call, w.held.Add(holdLife))
+	w.renewed = wallClock()
+	w.Call.Asked, w.Call.Expires = w.renewed, w.renewed.Add(w.Settings.Timeout)
+	return w.db.AddApproval(ctx, w.Call, w.renewed.Add(leaseTime))
 }

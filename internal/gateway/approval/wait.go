@@ -10,18 +10,18 @@ import (
 )
 
 const (
-	lookEvery = 200 * time.Millisecond
-	holdEvery = 5 * time.Second
-	holdLife  = 25 * time.Second // how long a dead process's call stays listed
+	pollEvery  = 200 * time.Millisecond
+	renewEvery = 5 * time.Second
+	leaseTime  = 25 * time.Second // how long a dead process's call stays listed
 )
 
-// A wait is one call at the desk. It belongs to the call's goroutine.
+// A wait is the state of one waiting call. It belongs to the call's goroutine.
 type wait struct {
 	Request
 	desk *Desk
 	db   *store.Store
 
-	held, reminded time.Time
+	renewed, reminded time.Time
 }
 
 // wallClock is the clock by which rows lapse. It also runs while the machine sleeps.
@@ -29,23 +29,23 @@ func wallClock() time.Time { return time.Now().Round(0) }
 
 func (w *wait) run(ctx context.Context) (store.Approval, error) {
 	for {
-		if time.Since(w.reminded) >= holdEvery {
+		if time.Since(w.reminded) >= renewEvery {
 			w.reminded = time.Now()
 			w.Remind(max(0, time.Until(w.Call.Expires)))
 		}
 		select {
-		case <-time.After(min(w.desk.pace(), time.Until(w.Call.Expires))):
+		case <-time.After(min(w.desk.pollInterval(), time.Until(w.Call.Expires))):
 		case <-ctx.Done():
 		}
-		a, err := w.look(ctx)
-		// After the look, so that no call runs for a client that was known to have gone.
+		a, err := w.poll(ctx)
+		// After the poll, so that no call runs for a client that was known to have gone.
 		if cause := errors.Join(context.Cause(ctx), w.Gone()); cause != nil {
 			return w.withdraw(ctx), fmt.Errorf("its request for approval was withdrawn: %w", cause)
 		}
 		switch now := wallClock(); {
 		case err == nil && a.State != store.Waiting:
 			return a, w.explain(a)
-		case err != nil && (now.Sub(w.held) >= holdLife || !now.Before(w.Call.Expires)): // a shorter outage is sat out
+		case err != nil && (now.Sub(w.renewed) >= leaseTime || !now.Before(w.Call.Expires)): // a shorter outage is waited out
 			return endedAs(store.Abandoned), w.storeFailed(err)
 		}
 	}
@@ -55,8 +55,8 @@ func endedAs(state string) store.Approval {
 	return store.Approval{Outcome: store.Outcome{State: state}}
 }
 
-// look returns the approval as it stands, having ended it if its time is up.
-func (w *wait) look(ctx context.Context) (store.Approval, error) {
+// poll returns the approval as it stands, having ended it if its time is up.
+func (w *wait) poll(ctx context.Context) (store.Approval, error) {
 	ctx, cancel := context.WithTimeout(ctx, storeWait)
 	defer cancel()
 	now := wallClock()
@@ -64,9 +64,9 @@ func (w *wait) look(ctx context.Context) (store.Approval, error) {
 		return w.end(ctx, store.Expired) // a decision that came just in time stands
 	}
 	a, err := w.db.Approval(ctx, w.Call.Config, w.Call.ID, false)
-	if err == nil && a.State == store.Waiting && now.Sub(w.held).Abs() >= holdEvery {
-		if err = w.db.HoldApproval(ctx, w.Call.ID, now.Add(holdLife)); err == nil {
-			w.held = now
+	if err == nil && a.State == store.Waiting && now.Sub(w.renewed).Abs() >= renewEvery {
+		if err = w.db.HoldApproval(ctx, w.Call.ID, now.Add(leaseTime)); err == nil {
+			w.renewed = now
 		}
 	}
 	return a, err

@@ -10,7 +10,7 @@ import (
 
 const cookieName = "maitre_replica"
 
-// Stick keeps a browser on one replica, for pages whose chats, widgets and
+// Stick gives session affinity: it keeps a browser on one replica, for pages whose chats, widgets and
 // questions live in one process. A tagged token leads there too, with no cookie.
 // Forwarded streams end when draining is closed.
 func (m *Mesh) Stick(next http.Handler, draining <-chan struct{}) http.Handler {

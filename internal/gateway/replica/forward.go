@@ -99,6 +99,7 @@ func (m *Mesh) send(p *peer, r *http.Request, body io.Reader) (*http.Response, e
 		return nil, err
 	}
 	out.Host, out.Header = r.Host, r.Header.Clone()
+	// These apply to one connection only (RFC 9110, sections 7.6.1 and 10.1.1).
 	for _, hop := range []string{"Connection", "Keep-Alive", "Proxy-Connection", "Te", "Trailer", "Upgrade", "Expect"} {
 		out.Header.Del(hop)
 	}
@@ -115,7 +116,7 @@ func (m *Mesh) send(p *peer, r *http.Request, body io.Reader) (*http.Response, e
 	return nil, errLost // the cause may hold addresses, which are not a client's business
 }
 
-// warnOnce speaks of each replica at most once a minute: a firewall between two looks just like a death.
+// warnOnce warns of each replica at most once a minute. A firewall looks the same as a crash, so it names both.
 func (m *Mesh) warnOnce(p *peer, err error) {
 	now := time.Now().Unix()
 	if last := p.warnedAt.Load(); now-last >= 60 && p.warnedAt.CompareAndSwap(last, now) {
@@ -125,7 +126,7 @@ func (m *Mesh) warnOnce(p *peer, err error) {
 
 // relay holds back a reply that is not a stream until it is whole, so that an error can still take its place.
 func relay(w http.ResponseWriter, response *http.Response) error {
-	client := pacedWriter{w, http.NewResponseController(w)}
+	client := flushWriter{w, http.NewResponseController(w)}
 	begin := func() {
 		maps.Copy(w.Header(), response.Header)
 		w.WriteHeader(response.StatusCode)
@@ -159,7 +160,8 @@ func relayEvents(client io.Writer, stream io.Reader) error {
 			event = nil
 		}
 		line, err := lines.ReadBytes('\n')
-		if event = append(event, line...); errors.Is(err, io.EOF) && len(event) == 0 {
+		event = append(event, line...)
+		if errors.Is(err, io.EOF) && len(event) == 0 {
 			return nil
 		} else if err != nil {
 			return ErrCut
@@ -167,13 +169,13 @@ func relayEvents(client io.Writer, stream io.Reader) error {
 	}
 }
 
-// A pacedWriter sends each write at once.
-type pacedWriter struct {
+// A flushWriter flushes each write, and gives it a deadline.
+type flushWriter struct {
 	w       io.Writer
 	control *http.ResponseController
 }
 
-func (p pacedWriter) Write(data []byte) (int, error) {
+func (p flushWriter) Write(data []byte) (int, error) {
 	_ = p.control.SetWriteDeadline(time.Now().Add(writeWait)) // without one, it only waits longer
 	defer func() { _ = p.control.SetWriteDeadline(time.Time{}) }()
 	n, err := p.w.Write(data)

@@ -18,16 +18,16 @@ import (
 )
 
 const (
-	heartbeat  = 5 * time.Second
-	joinRetry  = 500 * time.Millisecond
-	storeWait  = 5 * time.Second
-	lastWrites = 2 * time.Second
-	// listedFor only clears the store of the dead: a connection tells whether a replica lives.
+	heartbeat = 5 * time.Second
+	joinRetry = 500 * time.Millisecond
+	storeWait = 5 * time.Second
+	leaveWait = 2 * time.Second
+	// listedFor only expires the rows of crashed replicas. A connection tells whether one lives.
 	listedFor = 10 * time.Minute
 )
 
 // Join serves the other replicas as public serves clients at publicAddress, and keeps this
-// one listed in the store, until leave is called. A store that is away does not make it fail.
+// one listed in the store, until leave is called. A store that is unreachable does not make it fail.
 func (m *Mesh) Join(settings config.Replicas, public *http.Server, publicAddress string) (leave func(), err error) {
 	if m == nil {
 		return func() {}, nil
@@ -50,12 +50,12 @@ func (m *Mesh) Join(settings config.Replicas, public *http.Server, publicAddress
 	}
 	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup
-	running.Go(func() { _ = server.Serve(tls.NewListener(listener, m.tlsConfig(m.admit))) }) // it ends with Shutdown
-	first := m.announce(ctx, address)                                                        // before any client gets an id with this replica's tag
-	running.Go(func() { m.stayListed(ctx, address, first) })
+	running.Go(func() { _ = server.Serve(tls.NewListener(listener, m.tlsConfig(m.verifyPeer))) }) // it ends with Shutdown
+	first := m.announce(ctx, address)                                                             // before any client gets an id with this replica's tag
+	running.Go(func() { m.heartbeatLoop(ctx, address, first) })
 	return func() {
 		cancel()
-		ctx, cancel := context.WithTimeout(context.Background(), lastWrites)
+		ctx, cancel := context.WithTimeout(context.Background(), leaveWait)
 		defer cancel()
 		if server.Shutdown(ctx) != nil {
 			_ = server.Close()
@@ -81,13 +81,14 @@ func (m *Mesh) announce(ctx context.Context, address string) error {
 	return m.list()
 }
 
-func (m *Mesh) stayListed(ctx context.Context, address string, err error) {
+func (m *Mesh) heartbeatLoop(ctx context.Context, address string, err error) {
 	for failing := false; ctx.Err() == nil; err = m.announce(ctx, address) {
 		if err != nil && !failing {
 			m.logger.Warn(fmt.Sprintf("replicas that are new cannot find each other for now: %v", err))
 		}
 		pause := heartbeat
-		if failing = err != nil; failing {
+		failing = err != nil
+		if failing {
 			pause = joinRetry
 		}
 		select {
@@ -105,7 +106,7 @@ func (m *Mesh) withdraw() {
 	if !m.joined.Load() {
 		return
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), lastWrites)
+	ctx, cancel := context.WithTimeout(context.Background(), leaveWait)
 	defer cancel()
 	if db, err := m.store.Get(ctx); err == nil {
 		_ = db.RemoveReplica(ctx, m.id) // failing that, the row expires

@@ -29,7 +29,8 @@ const (
 	tagEnd    = "~"
 )
 
-// A Mesh is one replica's view of the others. A nil one stands for a maitre that is alone.
+// A Mesh is this replica's identity, and its connections to the other replicas.
+// A nil Mesh is valid, and stands for a maitre that runs alone.
 type Mesh struct {
 	id     string
 	key    ed25519.PrivateKey
@@ -98,7 +99,7 @@ func (m *Mesh) known() []*peer {
 	return m.peers
 }
 
-func (m *Mesh) knownAs(id string) *peer {
+func (m *Mesh) peerByID(id string) *peer {
 	for _, p := range m.known() {
 		if p.ID == id {
 			return p
@@ -107,13 +108,13 @@ func (m *Mesh) knownAs(id string) *peer {
 	return nil
 }
 
-// find asks the store only about a stranger, so forwarding goes on while the store is away.
+// find reads the store only for an unknown id, so forwarding goes on while the store is unreachable.
 func (m *Mesh) find(id string) (*peer, error) {
-	if p := m.knownAs(id); p != nil {
+	if p := m.peerByID(id); p != nil {
 		return p, nil
 	}
 	err := m.list()
-	if p := m.knownAs(id); p != nil {
+	if p := m.peerByID(id); p != nil {
 		return p, nil
 	} else if err != nil {
 		return nil, ErrUnknown
@@ -137,16 +138,17 @@ func (m *Mesh) list() error {
 	if err == nil {
 		replicas, err = db.Replicas(ctx)
 	}
-	if m.listErr = err; err == nil {
-		m.remember(replicas)
+	m.listErr = err
+	if err == nil {
+		m.setPeers(replicas)
 	}
 	return err
 }
 
-func (m *Mesh) remember(replicas []store.Replica) {
+func (m *Mesh) setPeers(replicas []store.Replica) {
 	var peers []*peer
 	for _, r := range replicas {
-		if p := m.knownAs(r.ID); p != nil {
+		if p := m.peerByID(r.ID); p != nil {
 			peers = append(peers, p)
 		} else if r.ID != m.id {
 			peers = append(peers, &peer{Replica: r, transport: m.transportTo(r)})

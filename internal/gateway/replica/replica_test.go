@@ -47,16 +47,16 @@ func TestOnlyTheNamedReplicaGetsARequest(t *testing.T) {
 	if got, err := forward(a, b.id); err != nil || got != b.id+" mcp.example.com 192.0.2.1:1234" {
 		t.Errorf("got %q, %v", got, err)
 	}
-	former := a.knownAs(b.id).Replica
+	former := a.peerByID(b.id).Replica
 	outsider, _ := join(t, newStore(t), "")
-	outsider.remember([]store.Replica{former})
+	outsider.setPeers([]store.Replica{former})
 	if got, err := forward(outsider, b.id); err == nil {
 		t.Errorf("a replica of another store got %q", got)
 	}
 	leave()
 	join(t, db, former.Address)
-	a.remember(nil)
-	a.remember([]store.Replica{former}) // as if it had been killed, and were still listed
+	a.setPeers(nil)
+	a.setPeers([]store.Replica{former}) // as if it had been killed, and were still listed
 	if got, err := forward(a, b.id); !errors.Is(err, ErrGone) {
 		t.Errorf("the heir to its address gave %q, %v", got, err)
 	}

@@ -51,8 +51,8 @@ func (m *Mesh) tlsConfig(accept func(id string) error) *tls.Config {
 	}
 }
 
-// admit lets in only those who could write to the store.
-func (m *Mesh) admit(id string) error {
+// verifyPeer accepts only replicas that are listed in the store, and so could write to it.
+func (m *Mesh) verifyPeer(id string) error {
 	_, err := m.find(id)
 	return err
 }

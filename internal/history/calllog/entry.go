@@ -42,7 +42,7 @@ type Entry struct {
 	Refused  bool           // Err is why maitre did not let it run
 	Approval *store.Outcome // set if it waited for the console
 
-	outcome *outcome // set where Result has been cut
+	outcome *outcome // set if Result has been truncated
 }
 
 // An outcome is what the log needs from the whole of a result.
@@ -66,19 +66,19 @@ func outcomeOf(result wire.Value) outcome {
 	return o
 }
 
-// lighten lets go of the part of a result that would not be kept.
-func (e *Entry) lighten() {
+// truncateResult frees the part of a result that the log would not keep.
+func (e *Entry) truncateResult() {
 	if limit := e.Config.Log.MaxBody; int64(len(e.Result)) > limit {
 		whole := outcomeOf(e.Result)
 		e.outcome, e.Result = &whole, bytes.Clone(e.Result[:limit])
 	}
 }
 
-// weight is about how many bytes the entry keeps alive.
-func (e *Entry) weight() int {
-	weight := len(e.Name) + len(e.Arguments) + len(e.Filled) + len(e.Meta) + len(e.Result)
+// retainedBytes is about how many bytes the entry keeps alive.
+func (e *Entry) retainedBytes() int {
+	retainedBytes := len(e.Name) + len(e.Arguments) + len(e.Filled) + len(e.Meta) + len(e.Result)
 	if failure, ok := e.Err.(*wire.Error); ok { //nolint:errorlint // a server's own error, which may be large, is not wrapped
-		weight += len(failure.Message) + len(failure.Data)
+		retainedBytes += len(failure.Message) + len(failure.Data)
 	}
-	return weight
+	return retainedBytes
 }

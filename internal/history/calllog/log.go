@@ -15,11 +15,11 @@ import (
 
 const (
 	flushAfter = 200 * time.Millisecond
-	// The queue is full at either bound. The writer does not wait for it to get more than half so.
+	// The queue is full at either bound. At half of one, the writer flushes without waiting for flushAfter.
 	maxQueued      = 4096
 	maxQueuedBytes = 8 << 20
 	// While the store is failing, nothing waits, and the queue may grow to this many times its bounds.
-	outageRoom = 16
+	outageFactor = 16
 )
 
 // A Log stores calls without making them wait for the disk.
@@ -51,13 +51,13 @@ func New(db *store.Lazy, logger *slog.Logger) *Log {
 
 // Add queues a call that has ended. It waits for room, unless the store is failing.
 func (l *Log) Add(e Entry) {
-	e.lighten()
+	e.truncateResult()
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	for l.fuller(1) && !l.failing && !l.closed {
+	for l.isFilledTo(1) && !l.failing && !l.closed {
 		l.room.Wait()
 	}
-	if len(l.queue) >= outageRoom*maxQueued || l.queuedBytes >= outageRoom*maxQueuedBytes || l.closed {
+	if len(l.queue) >= outageFactor*maxQueued || l.queuedBytes >= outageFactor*maxQueuedBytes || l.closed {
 		l.dropped.Add(1)
 		return
 	}
@@ -65,17 +65,17 @@ func (l *Log) Add(e Entry) {
 		l.started = true
 		l.running.Go(newWriter(l, e.Config).run)
 	}
-	l.queue, l.queuedBytes = append(l.queue, e), l.queuedBytes+e.weight()
+	l.queue, l.queuedBytes = append(l.queue, e), l.queuedBytes+e.retainedBytes()
 	if len(l.queue) == 1 {
 		signal(l.filled)
 	}
-	if l.fuller(2) {
+	if l.isFilledTo(2) {
 		signal(l.urgent)
 	}
 }
 
-// fuller reports whether the queue has reached one nth of a bound.
-func (l *Log) fuller(n int) bool {
+// isFilledTo reports whether the queue has reached one nth of a bound.
+func (l *Log) isFilledTo(n int) bool {
 	return len(l.queue) >= maxQueued/n || l.queuedBytes >= maxQueuedBytes/n
 }
 

@@ -15,8 +15,8 @@ const (
 	closingWait = 10 * time.Second // for a remote store to take what is queued
 )
 
-// insist stores w.calls, trying again for as long as the store is away.
-func (w *writer) insist(versions []store.ToolVersion) error {
+// storeWithRetry stores w.calls, trying again for as long as the store is unreachable.
+func (w *writer) storeWithRetry(versions []store.ToolVersion) error {
 	err := w.add(versions)
 	if !errors.Is(err, store.ErrAway) {
 		return err
@@ -60,8 +60,8 @@ func (w *writer) watchForHang() (stop func() bool) {
 	}).Stop
 }
 
-// limitClosing sets w.ctx. A local store bounds its own waits.
-func (w *writer) limitClosing() (release func()) {
+// startCloseDeadline sets w.ctx, which for a remote store ends closingWait after Close. A local store bounds its own waits.
+func (w *writer) startCloseDeadline() (release func()) {
 	w.ctx, release = context.WithCancel(context.Background())
 	if w.store.Remote() {
 		go func() {

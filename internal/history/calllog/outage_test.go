@@ -9,6 +9,9 @@ import (
 )
 
 func TestASilentDatabaseHoldsUpNeitherCallsNorTheExit(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it waits out closingWait on a real socket")
+	}
 	t.Parallel()
 	silent, err := net.Listen("tcp", "127.0.0.1:0") // it accepts nothing, so a connection waits
 	if err != nil {

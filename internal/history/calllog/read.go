@@ -22,7 +22,8 @@ func Read(ctx context.Context, db *store.Store, f store.CallFilter, follow bool,
 	}
 	for err == nil {
 		f.BeforeID = last + 1
-		if err = readPages(ctx, db, f, use); err != nil || !follow {
+		err = readPages(ctx, db, f, use)
+		if err != nil || !follow {
 			break
 		}
 		select {

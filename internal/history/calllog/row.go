@@ -25,7 +25,7 @@ type rowMaker struct {
 	config   *config.Config
 	secrets  redact.Redactor // of config
 	versions versions
-	latest   map[caller]ending
+	latest   map[caller]lastCall
 	seed     maphash.Seed
 }
 
@@ -35,8 +35,8 @@ type caller struct {
 	user, client, profile string
 }
 
-// An ending is what the next call may follow.
-type ending struct {
+// A lastCall is a caller's most recent call, which the next may be a retry or a repeat of.
+type lastCall struct {
 	at        time.Time
 	tool      string
 	arguments uint64 // a hash
@@ -47,7 +47,7 @@ type ending struct {
 func (m *rowMaker) forget(now time.Time) {
 	m.versions = versions{}
 	// A call that began in time may still be running; few run for this long.
-	maps.DeleteFunc(m.latest, func(_ caller, last ending) bool { return now.Sub(last.at) > 5*followWindow })
+	maps.DeleteFunc(m.latest, func(_ caller, last lastCall) bool { return now.Sub(last.at) > 5*followWindow })
 }
 
 func (m *rowMaker) row(e *Entry) store.Call {
@@ -56,9 +56,9 @@ func (m *rowMaker) row(e *Entry) store.Call {
 	}
 	c := store.Call{
 		Config: e.Config.ID(), Time: e.Time, Duration: e.Duration, Profile: e.Profile, Door: e.Door, ArgumentsSize: int64(len(e.Arguments)),
-		Client: m.secrets.Brief(e.ClientInfo.Get("name").Text(), maxName),
+		Client: m.secrets.Brief(e.ClientInfo.Get("name").Text(), maxName), Refused: e.Refused,
 	}
-	if c.Refused = e.Refused; e.User != nil {
+	if e.User != nil {
 		c.User, c.UserName = e.User.ID, m.secrets.Brief(e.User.Name, maxName)
 	}
 	if e.Approval != nil {
@@ -152,10 +152,10 @@ func IsRedacted(body string) bool {
 // follow relates c to its caller's last call.
 func (m *rowMaker) follow(c *store.Call, e *Entry) {
 	if m.latest == nil {
-		m.latest, m.seed = map[caller]ending{}, maphash.MakeSeed()
+		m.latest, m.seed = map[caller]lastCall{}, maphash.MakeSeed()
 	}
 	who := caller{e.Session, c.User, c.Client, c.Profile}
-	this := ending{c.Time.Add(c.Duration), c.Tool, maphash.Bytes(m.seed, e.Arguments), c.Failed}
+	this := lastCall{c.Time.Add(c.Duration), c.Tool, maphash.Bytes(m.seed, e.Arguments), c.Failed}
 	if last, ok := m.latest[who]; ok && !c.Time.Before(last.at) && c.Time.Sub(last.at) <= followWindow {
 		c.After, c.AfterFailed = last.tool, last.failed
 		c.Repeated = last.tool == this.tool && last.arguments == this.arguments

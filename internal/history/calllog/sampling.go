@@ -1,4 +1,4 @@
 package calllog
 
-// Sampling stands in a row for the tool's name where a server asked a model. No tool can be offered under it.
+// Sampling is the tool name under which a server's sampling/createMessage is logged. No real tool can have it.
 const Sampling = "(sampling)"

@@ -10,8 +10,8 @@ import (
 )
 
 const (
-	upkeepEvery = time.Minute            // pruning by age, and a reminder of lasting trouble
-	pruneBudget = 300 * time.Millisecond // between two writes
+	maintenanceEvery = time.Minute            // pruning by age, and a reminder of lasting trouble
+	pruneBudget      = 300 * time.Millisecond // between two writes
 )
 
 // A writer is the state of a Log's goroutine.
@@ -34,14 +34,14 @@ func newWriter(l *Log, cfg *config.Config) *writer {
 }
 
 func (w *writer) run() {
-	defer w.limitClosing()()
-	upkeep := time.NewTicker(upkeepEvery)
-	defer upkeep.Stop()
+	defer w.startCloseDeadline()()
+	maintenance := time.NewTicker(maintenanceEvery)
+	defer maintenance.Stop()
 	for last := false; !last; {
 		select {
 		case <-w.filled:
-			w.gather()
-		case <-upkeep.C:
+			w.awaitBatch()
+		case <-maintenance.C:
 			w.pruned = false
 			w.rows.forget(time.Now())
 		case <-w.closing:
@@ -56,8 +56,8 @@ func (w *writer) run() {
 	}
 }
 
-// gather lets a batch build up.
-func (w *writer) gather() {
+// awaitBatch lets a batch build up.
+func (w *writer) awaitBatch() {
 	select {
 	case <-time.After(flushAfter):
 	case <-w.urgent:
@@ -92,7 +92,7 @@ func (w *writer) flush() bool {
 	if err != nil {
 		w.rows.forget(time.Now())
 		lost := w.dropped.Add(int64(len(unwritten))) - w.reported
-		if time.Since(w.warned) >= upkeepEvery {
+		if time.Since(w.warned) >= maintenanceEvery {
 			w.warned = time.Now()
 			w.logger.Error(fmt.Sprintf("call log: calls go on, but are not logged (%d so far): %v", lost, err))
 		}
@@ -114,7 +114,7 @@ func (w *writer) write(entries []Entry) (err error) {
 	for i := range entries {
 		w.calls = append(w.calls, w.rows.row(&entries[i]))
 	}
-	return w.insist(w.rows.versions.takeNew())
+	return w.storeWithRetry(w.rows.versions.takeNew())
 }
 
 // prune holds the file to its bounds. What it has no time for waits for the next write.
@@ -126,7 +126,8 @@ func (w *writer) prune() {
 	}
 	db, err := w.store.Get(ctx)
 	for more := true; more && err == nil; {
-		if more, err = db.TrimCalls(ctx, w.config, w.settings.MaxSize); err == nil && !w.pruned {
+		more, err = db.TrimCalls(ctx, w.config, w.settings.MaxSize)
+		if err == nil && !w.pruned {
 			var older bool
 			older, err = db.PruneCalls(ctx, w.config, time.Now().Add(-w.settings.MaxAge))
 			w.pruned, more = !older, more || older
@@ -136,7 +137,7 @@ func (w *writer) prune() {
 			break
 		}
 	}
-	if err != nil && !store.IsLocked(err) && time.Since(w.warnedOfPruning) >= upkeepEvery {
+	if err != nil && !store.IsLocked(err) && time.Since(w.warnedOfPruning) >= maintenanceEvery {
 		w.warnedOfPruning = time.Now()
 		w.logger.Warn(fmt.Sprintf("call log: old calls were not removed: %v", err))
 	}

@@ -19,7 +19,7 @@ type Activity struct {
 	Timeline    []Step    `json:"timeline"` // without gaps, oldest first
 }
 
-// A Step is the calls that began in StepSeconds from its time.
+// A Step is one interval of the timeline: the calls that began within StepSeconds of its time.
 type Step struct {
 	Time time.Time `json:"time"`
 	Figures
@@ -39,37 +39,37 @@ func ReadActivity(ctx context.Context, db *store.Store, q Query) (*Activity, err
 func scan(ctx context.Context, db *store.Store, q Query, visit func(*store.Kind, *store.Tally)) (*Activity, error) {
 	now := time.Now().UTC().Truncate(time.Second)
 	from := q.Since.UTC().Truncate(store.Grain(q.Since, now))
-	stretches := store.Tallies[int64]{}
+	buckets := store.Tallies[int64]{}
 	err := db.Rollups(ctx, q.Config, from, func(start int64, kind *store.Kind, tally *store.Tally) {
 		if !q.hasCaller(kind) || kind.Tool == calllog.Sampling {
 			return
 		}
 		visit(kind, tally)
 		if q.hasTool(kind.Server, kind.Tool) {
-			stretches.Of(start).Merge(tally)
+			buckets.Of(start).Merge(tally)
 		}
 	})
 	if err != nil {
 		return nil, err
 	}
 	first, last := now.Unix(), now.Unix()
-	for start := range stretches {
+	for start := range buckets {
 		first, last = min(first, start), max(last, start) // a clock may have been set back
 	}
 	if q.Since.IsZero() {
 		from = time.Unix(first, 0).UTC()
 	}
 	a := &Activity{From: from, To: now}
-	a.fill(stretches, min(from.Unix(), first), last)
+	a.fill(buckets, min(from.Unix(), first), last)
 	return a, nil
 }
 
-func (a *Activity) fill(stretches store.Tallies[int64], first, last int64) {
+func (a *Activity) fill(buckets store.Tallies[int64], first, last int64) {
 	step := stepFor(last-first, store.Grain(time.Unix(first, 0), a.To))
 	first -= first % step
 	steps := make([]store.Tally, (last-first)/step+1)
 	var total store.Tally
-	for start, tally := range stretches {
+	for start, tally := range buckets {
 		steps[(start-first)/step].Merge(tally)
 		total.Merge(tally)
 	}

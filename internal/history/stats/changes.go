@@ -22,7 +22,7 @@ type Change struct {
 	After   Wording   `json:"after"`
 }
 
-// A Wording is how a tool fared while it read one way.
+// A Wording is one version of a tool's name and description, with the figures of its calls.
 type Wording struct {
 	Name        string `json:"name"`
 	Description string `json:"description"`

@@ -76,43 +76,40 @@ func (t toolName) isProvided() bool {
 	return t.server == menu.ProvidedServer && menu.ModeWith(t.name) != ""
 }
 
-func often(cases, calls int64, least float64) bool {
+func isFrequent(cases, calls int64, least float64) bool {
 	return calls >= minCalls && cases >= minCases && share(cases, calls) >= least
 }
 
-// eachTool applies a rule to the tools that exist.
-func (h *history) eachTool(rule func(name string, t *store.Tally) (Conclusion, bool)) (found []Conclusion) {
+// A pattern is a kind of call that is worth a conclusion once a tool has enough of them.
+type pattern struct {
+	kind, finding, advice string
+	minShare              float64
+	count                 func(*store.Tally) int64
+}
+
+var (
+	badArguments = pattern{KindBadArguments, "got arguments that fail its schema",
+		"Describe its parameters with an example, or hide those that a model need not set.",
+		minShare, func(t *store.Tally) int64 { return t.BadArguments }}
+	retried = pattern{KindRetried, "was retried straight after a failure",
+		"Read its errors, and say in its description what they had to teach the model.",
+		minShare, func(t *store.Tally) int64 { return t.Retries }}
+	repeated = pattern{KindRepeated, "had just succeeded with the same arguments",
+		"Unless it is meant to be polled, check that its result tells the model what happened.",
+		minRepeatShare, func(t *store.Tally) int64 { return t.Repeats }}
+)
+
+// eachTool finds the servers' tools that show a pattern.
+func (h *history) eachTool(p pattern) (found []Conclusion) {
 	for tool, tally := range h.tools {
-		if c, holds := rule(tool.name, tally); holds && tool.server != "" && !tool.isProvided() {
-			c.Server, c.Tool, c.Of = tool.server, tool.name, tally.Calls
-			found = append(found, c)
+		if count := p.count(tally); isFrequent(count, tally.Calls, p.minShare) && tool.server != "" && !tool.isProvided() {
+			found = append(found, Conclusion{
+				Kind: p.kind, Server: tool.server, Tool: tool.name, Count: count, Of: tally.Calls, Advice: p.advice,
+				Message: fmt.Sprintf("%s %s in %s.", tool.name, p.finding, outOf(count, tally.Calls, "call")),
+			})
 		}
 	}
 	return found
-}
-
-func badArguments(name string, t *store.Tally) (Conclusion, bool) {
-	return Conclusion{
-		Kind: KindBadArguments, Count: t.BadArguments,
-		Message: fmt.Sprintf("%s got arguments that fail its schema in %s.", name, outOf(t.BadArguments, t.Calls, "call")),
-		Advice:  "Describe its parameters with an example, or hide those that a model need not set.",
-	}, often(t.BadArguments, t.Calls, minShare)
-}
-
-func retried(name string, t *store.Tally) (Conclusion, bool) {
-	return Conclusion{
-		Kind: KindRetried, Count: t.Retries,
-		Message: fmt.Sprintf("%s was retried straight after a failure in %s.", name, outOf(t.Retries, t.Calls, "call")),
-		Advice:  "Read its errors, and say in its description what they had to teach the model.",
-	}, often(t.Retries, t.Calls, minShare)
-}
-
-func repeated(name string, t *store.Tally) (Conclusion, bool) {
-	return Conclusion{
-		Kind: KindRepeated, Count: t.Repeats,
-		Message: fmt.Sprintf("%s had just succeeded with the same arguments in %s.", name, outOf(t.Repeats, t.Calls, "call")),
-		Advice:  "Unless it is meant to be polled, check that its result tells the model what happened.",
-	}, often(t.Repeats, t.Calls, minRepeatShare)
 }
 
 // switches finds the tools whose failures mostly lead to one other tool.
@@ -122,7 +119,7 @@ func (h *history) switches() (found []Conclusion) {
 		for other, count := range h.switched[tool.name] {
 			failures := max(tally.Errors, count) // one may lie just before the period
 			// To search again after a failure is no choice of another tool.
-			if menu.ModeWith(other) != "" || !often(count, tally.Calls, 0) || share(count, failures) < minShareOfFailures {
+			if menu.ModeWith(other) != "" || !isFrequent(count, tally.Calls, 0) || share(count, failures) < minShareOfFailures {
 				continue
 			}
 			found = append(found, Conclusion{

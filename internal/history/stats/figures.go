@@ -9,7 +9,7 @@ import (
 	"github.com/maitre-mcp/maitre/internal/store"
 )
 
-// Figures are what some calls add up to.
+// Figures are the counts, latencies and sizes of a set of calls.
 type Figures struct {
 	Calls           int64   `json:"calls"`
 	Errors          int64   `json:"errors"`

@@ -1,4 +1,4 @@
-// Package stats says what the logged calls add up to, and what to conclude from them.
+// Package stats aggregates the call log, and finds patterns in it, such as unused or often retried tools.
 //
 // It reads the store's rollups and never single calls, so its cost hardly grows
 // with the log. Percentiles are within 2%; every other figure is exact.
@@ -21,14 +21,14 @@ type Query struct {
 
 // hasCaller and hasTool are apart because some conclusions about a tool rest on the calls of others.
 func (q *Query) hasCaller(kind *store.Kind) bool {
-	return fits(q.Profile, kind.Profile) && fits(q.Client, kind.Client)
+	return matches(q.Profile, kind.Profile) && matches(q.Client, kind.Client)
 }
 
 func (q *Query) hasTool(server, tool string) bool {
-	return fits(q.Server, server) && fits(q.Tool, tool)
+	return matches(q.Server, server) && matches(q.Tool, tool)
 }
 
-func fits(wanted, name string) bool { return wanted == "" || wanted == name }
+func matches(wanted, name string) bool { return wanted == "" || wanted == name }
 
 // A Report is all that is known about the calls that a query selects.
 type Report struct {

@@ -11,7 +11,7 @@ import (
 	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
 
-// W3C's names, which MCP also uses as keys of _meta.
+// The headers of W3C Trace Context and W3C Baggage, which MCP also uses as keys of _meta.
 const (
 	traceparent = "traceparent"
 	tracestate  = "tracestate"

@@ -50,7 +50,8 @@ func wantsOTLP(warn func(string)) (wanted bool) {
 		return endpoint != ""
 	}
 	for exporter := range strings.SplitSeq(strings.ToLower(exporters), ",") {
-		switch exporter = strings.TrimSpace(exporter); exporter {
+		exporter = strings.TrimSpace(exporter)
+		switch exporter {
 		case "otlp":
 			wanted = true
 		case "none", "":

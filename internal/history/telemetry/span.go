@@ -3,6 +3,7 @@ package telemetry
 import (
 	"context"
 	"net/http"
+	"slices"
 	"strconv"
 	"time"
 
@@ -35,7 +36,7 @@ type Outgoing struct {
 	Stdio  bool
 }
 
-// A Span is one side of a call, in the terms of OpenTelemetry's conventions for MCP.
+// A Span is one side of a call, in the terms of OpenTelemetry's semantic conventions for MCP.
 // The zero Span does nothing.
 type Span struct {
 	span trace.Span
@@ -109,11 +110,7 @@ func (s Span) End(outcome Outcome) {
 
 // isCallersFault lists the codes that the conventions do not hold against a server.
 func isCallersFault(code int) bool {
-	switch code {
-	case wire.CodeParse, wire.CodeInvalidRequest, wire.CodeMethodNotFound, wire.CodeInvalidParams, wire.CodeResourceNotFound:
-		return true
-	}
-	return false
+	return slices.Contains([]int{wire.CodeParse, wire.CodeInvalidRequest, wire.CodeMethodNotFound, wire.CodeInvalidParams, wire.CodeResourceNotFound}, code)
 }
 
 type attributeList []attribute.KeyValue

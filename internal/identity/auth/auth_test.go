@@ -108,7 +108,7 @@ func TestFetchesAreSharedSpacedAndNotWaitedForWhileTheyHang(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var fetches atomic.Int64
 		var hangs atomic.Bool
-		f := &fetched[int64]{gap: time.Second, fetch: func(ctx context.Context) (int64, error) {
+		f := &remoteCache[int64]{minInterval: time.Second, fetch: func(ctx context.Context) (int64, error) {
 			if hangs.Load() {
 				<-ctx.Done()
 			}
@@ -118,7 +118,7 @@ func TestFetchesAreSharedSpacedAndNotWaitedForWhileTheyHang(t *testing.T) {
 		for range 300 {
 			time.Sleep(10 * time.Millisecond)
 			all.Go(func() {
-				if now := time.Now(); f.since(t.Context(), now).at.Before(now) {
+				if now := time.Now(); f.getSince(t.Context(), now).at.Before(now) {
 					t.Error("the copy is older than was asked")
 				}
 			})
@@ -131,11 +131,11 @@ func TestFetchesAreSharedSpacedAndNotWaitedForWhileTheyHang(t *testing.T) {
 		time.Sleep(time.Minute)
 		for _, wait := range []time.Duration{time.Second, 0} {
 			began := time.Now()
-			if last := f.within(t.Context(), time.Second); last.value != 4 || time.Since(began) != wait {
+			if last := f.getWithin(t.Context(), time.Second); last.value != 4 || time.Since(began) != wait {
 				t.Errorf("got %v after %v", last, time.Since(began))
 			}
 		}
-		<-f.renew()
+		<-f.refresh()
 	})
 }
 

@@ -10,15 +10,15 @@ import (
 	"github.com/maitre-mcp/maitre/internal/config"
 )
 
-// MetadataPath is where the metadata of a resource is found, before the resource's own path (RFC 9728).
+// MetadataPath is where the metadata of a resource is found, before the resource's own path (RFC 9728, section 3.1).
 const MetadataPath = "/.well-known/oauth-protected-resource"
 
-// A Denial is why a caller is not let in. Its Reason is our own text, fit for the caller and for a header.
+// A Denial is the error for a failed authentication. maitre writes its Reason, so that is safe to send in a header.
 type Denial struct {
 	Status int
-	Code   string // RFC 6750's; empty if no credential came, or it could not be checked
+	Code   string // an error code of RFC 6750, section 3.1; empty if no credential came, or it could not be checked
 	Reason string
-	User   *Identity // set if the credential is genuine, but will not do
+	User   *Identity // set if the credential is genuine, but expired, revoked or insufficient
 }
 
 func (d *Denial) Error() string { return d.Reason }
@@ -27,7 +27,7 @@ func invalid(reason string) *Denial {
 	return &Denial{Status: http.StatusUnauthorized, Code: "invalid_token", Reason: reason}
 }
 
-// unavailable is no 401, at which a client would throw a good token away.
+// unavailable answers 503, since at a 401 a client would discard a good token.
 func unavailable(reason string) *Denial {
 	return &Denial{Status: http.StatusServiceUnavailable, Reason: reason}
 }
@@ -40,8 +40,8 @@ func missing(settings *config.Auth) *Denial {
 	return &Denial{Status: http.StatusUnauthorized, Reason: reason}
 }
 
-// Challenge sets the header that tells a client how to sign in, and returns the denial
-// that Authenticate gave as err. The caller sends its Status.
+// Challenge sets WWW-Authenticate (RFC 6750, section 3; RFC 9728, section 5.1), and returns
+// the denial that Authenticate gave as err. The caller sends its Status.
 func (v *Verifier) Challenge(w http.ResponseWriter, r *http.Request, err error) *Denial {
 	denial, ok := errors.AsType[*Denial](err)
 	if !ok {
@@ -94,7 +94,7 @@ func resourceAt(cfg *config.Config, path string) string {
 	return ""
 }
 
-// ServeMetadata describes the endpoint whose path follows MetadataPath.
+// ServeMetadata serves the protected resource metadata (RFC 9728, section 2) of the endpoint whose path follows MetadataPath.
 func (v *Verifier) ServeMetadata(w http.ResponseWriter, r *http.Request) {
 	cfg := v.options.Config()
 	if cfg.Auth == nil || cfg.Auth.Issuer == "" {

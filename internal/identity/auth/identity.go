@@ -1,5 +1,5 @@
-// Package auth says who is calling: it checks an OIDC provider's access tokens
-// and maitre's own API keys, and tells clients where to sign in.
+// Package auth authenticates callers: it makes maitre an OAuth resource server. It verifies an
+// OIDC provider's JWT access tokens, maitre's API keys and the console's session cookies.
 //
 // What a caller may then do is for the gateway and the console to decide.
 package auth

@@ -19,10 +19,10 @@ const (
 
 	// keysAge is how long a revoked key may go on working.
 	keysAge = 2 * time.Second
-	// keysGrace is how long the keys that are known work while the store is away.
+	// keysGrace is how long the keys that are known work while the store is unreachable.
 	keysGrace = 15 * time.Minute
-	// keysGap keeps unknown keys from becoming load on the store.
-	keysGap = 100 * time.Millisecond
+	// keysInterval keeps unknown keys from becoming load on the store.
+	keysInterval = 100 * time.Millisecond
 )
 
 // NewKey makes an API key, and what to store of it. Its sub is "key:NAME" unless claims has one.
@@ -36,7 +36,7 @@ func NewKey(name string, claims wire.Value, expires time.Time) (secret string, k
 	}
 }
 
-// hashOfKey can be a fast one, since a key is too random to guess.
+// hashOfKey needs no slow password hash, since a key is too random to guess.
 func hashOfKey(secret string) string {
 	sum := sha256.Sum256([]byte(secret))
 	return hex.EncodeToString(sum[:])
@@ -45,8 +45,8 @@ func hashOfKey(secret string) string {
 // A keyring holds the identities of the stored keys, by their hashes.
 type keyring map[string]*Identity
 
-func (v *Verifier) followKeys() *fetched[[]store.Key] {
-	f := &fetched[[]store.Key]{gap: keysGap}
+func (v *Verifier) newKeyCache() *remoteCache[[]store.Key] {
+	f := &remoteCache[[]store.Key]{minInterval: keysInterval}
 	f.fetch = func(ctx context.Context) (keys []store.Key, err error) {
 		db, err := v.options.Store.Get(ctx)
 		if err == nil {
@@ -60,13 +60,13 @@ func (v *Verifier) followKeys() *fetched[[]store.Key] {
 	return f
 }
 
-// A madeKeyring is the keyring of one reading of the store.
-type madeKeyring struct {
+// A cachedKeyring is the keyring of one reading of the store.
+type cachedKeyring struct {
 	keyring
 	at time.Time
 }
 
-func (s *state) keyringOf(stored copyOf[[]store.Key]) keyring {
+func (s *state) keyringOf(stored cacheEntry[[]store.Key]) keyring {
 	if made := s.keyring.Load(); made != nil && !made.at.Before(stored.at) {
 		return made.keyring
 	}
@@ -85,19 +85,19 @@ func (s *state) keyringOf(stored copyOf[[]store.Key]) keyring {
 			ring[key.Hash] = id
 		}
 	}
-	s.keyring.Store(&madeKeyring{ring, stored.at})
+	s.keyring.Store(&cachedKeyring{ring, stored.at})
 	return ring
 }
 
-func (v *Verifier) readKey(ctx context.Context, s *state, hash string) (*Identity, error) {
+func (v *Verifier) verifyKey(ctx context.Context, s *state, hash string) (*Identity, error) {
 	if !s.settings.Keys {
 		return nil, invalid("this maitre takes no API keys; sign in instead")
 	}
 	arrived := time.Now()
-	stored := v.keys.within(ctx, keysAge)
+	stored := v.keys.getWithin(ctx, keysAge)
 	mayBeNew := stored.err == nil && stored.at.Before(arrived) && s.keyringOf(stored)[hash] == nil
 	if mayBeNew || !stored.at.IsZero() && time.Since(stored.at) > keysGrace {
-		stored = v.keys.since(ctx, arrived)
+		stored = v.keys.getSince(ctx, arrived)
 	}
 	var denial *Denial
 	id := s.keyringOf(stored)[hash]

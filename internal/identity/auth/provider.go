@@ -21,27 +21,26 @@ import (
 const (
 	// signingKeysAge is how long a key that the provider has withdrawn may still be believed.
 	signingKeysAge = 5 * time.Minute
-	// providerGap keeps tokens that name unknown keys from becoming load on the provider.
-	providerGap = time.Second
-	maxDocument = 1 << 20
+	// providerInterval keeps tokens that name unknown keys from becoming load on the provider.
+	providerInterval = time.Second
+	maxDocument      = 1 << 20
 )
 
-// A Provider is what an issuer says of itself.
+// A Provider is an OIDC issuer's metadata and signing keys (JWKS, RFC 7517).
 type Provider struct {
 	Issuer                string `json:"issuer"`
 	AuthorizationEndpoint string `json:"authorization_endpoint"`
 	TokenEndpoint         string `json:"token_endpoint"`
 	RegistrationEndpoint  string `json:"registration_endpoint"`
-	UserinfoEndpoint      string `json:"userinfo_endpoint"`
 	JWKS                  string `json:"jwks_uri"`
 
 	keys      []jose.JSONWebKey
 	published []byte
 }
 
-// followProvider keeps an issuer's metadata and keys. While they stay the same, so does the pointer.
-func followProvider(issuer string, logger *slog.Logger) *fetched[*Provider] {
-	f := &fetched[*Provider]{gap: providerGap}
+// newProviderCache keeps an issuer's metadata and keys. While they stay the same, so does the pointer.
+func newProviderCache(issuer string, logger *slog.Logger) *remoteCache[*Provider] {
+	f := &remoteCache[*Provider]{minInterval: providerInterval}
 	f.fetch = func(ctx context.Context) (*Provider, error) {
 		p, err := discover(ctx, issuer)
 		if err == nil {
@@ -59,7 +58,8 @@ func followProvider(issuer string, logger *slog.Logger) *fetched[*Provider] {
 	return f
 }
 
-// discover tries OpenID Connect's address, then RFC 8414's.
+// discover fetches the metadata from the address of OpenID Connect Discovery 1.0, section 4, or else
+// of RFC 8414, section 3.1. Both require that it name exactly this issuer.
 func discover(ctx context.Context, issuer string) (*Provider, error) {
 	u, err := url.Parse(strings.TrimSuffix(issuer, "/"))
 	if err != nil {
@@ -94,12 +94,12 @@ func (p *Provider) readKeys(ctx context.Context) error {
 	return nil
 }
 
-var errUnprotected = errors.New("it is not an https:// URL")
+var errNotHTTPS = errors.New("it is not an https:// URL")
 
 func getJSON(ctx context.Context, address string, into any) ([]byte, error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
 	if err != nil || !config.IsProtected(request.URL) {
-		return nil, fmt.Errorf("%q: %w", address, errUnprotected)
+		return nil, fmt.Errorf("%q: %w", address, errNotHTTPS)
 	}
 	request.Header.Set("Accept", "application/json")
 	client := http.Client{CheckRedirect: func(next *http.Request, earlier []*http.Request) error {
@@ -107,7 +107,7 @@ func getJSON(ctx context.Context, address string, into any) ([]byte, error) {
 			return http.ErrUseLastResponse
 		}
 		if !config.IsProtected(next.URL) {
-			return errUnprotected
+			return errNotHTTPS
 		}
 		return nil
 	}}

@@ -36,7 +36,7 @@ func (v *Verifier) Session(ctx context.Context, secret string) (*Identity, error
 	case err != nil:
 		return nil, unavailable("maitre cannot reach its store to check your sign-in; try again shortly")
 	case session.KeyHash != "":
-		ofKey, err := v.readKey(ctx, v.stateOf(settings), session.KeyHash)
+		ofKey, err := v.verifyKey(ctx, v.stateOf(settings), session.KeyHash)
 		if err != nil {
 			return nil, err
 		}

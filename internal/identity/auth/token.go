@@ -20,8 +20,8 @@ const (
 	tokensPerGeneration = 8192
 )
 
-// signatures are the asymmetric ones: with a shared secret, whoever can check a token can make one.
-var signatures = []jose.SignatureAlgorithm{
+// signatureAlgorithms are the asymmetric ones: with a shared secret, whoever can check a token can make one.
+var signatureAlgorithms = []jose.SignatureAlgorithm{
 	jose.RS256, jose.RS384, jose.RS512, jose.PS256, jose.PS384, jose.PS512, jose.ES256, jose.ES384, jose.ES512, jose.EdDSA,
 }
 
@@ -54,16 +54,16 @@ func (c *tokenCache) set(digest [sha256.Size]byte, known verified) {
 	c.recent[digest] = known
 }
 
-// readToken checks all but a token's audience, scopes and expiry.
-func (s *state) readToken(ctx context.Context, raw string) (*Identity, error) {
+// verifyToken checks all but a token's audience, scopes and expiry.
+func (s *state) verifyToken(ctx context.Context, raw string) (*Identity, error) {
 	if s.provider == nil {
 		return nil, invalid("this maitre takes only its own API keys")
 	}
 	digest := sha256.Sum256([]byte(raw))
-	if known := s.tokens.get(digest); known.id != nil && known.by == s.provider.within(ctx, signingKeysAge).value {
+	if known := s.tokens.get(digest); known.id != nil && known.by == s.provider.getWithin(ctx, signingKeysAge).value {
 		return known.id, nil
 	}
-	token, err := jose.ParseSignedCompact(raw, signatures)
+	token, err := jose.ParseSignedCompact(raw, signatureAlgorithms)
 	if err != nil {
 		return nil, invalid("the token is not a JWT signed with a public key; have the provider issue such access tokens for maitre")
 	}
@@ -93,12 +93,12 @@ func (s *state) readToken(ctx context.Context, raw string) (*Identity, error) {
 // signer returns the provider if it has signed the token. A key that is not known may be a new one.
 func (s *state) signer(ctx context.Context, token *jose.JSONWebSignature) (*Provider, error) {
 	arrived := time.Now()
-	known := s.provider.within(ctx, signingKeysAge)
+	known := s.provider.getWithin(ctx, signingKeysAge)
 	if known.value != nil && known.value.payload(token) != nil {
 		return known.value, nil
 	}
 	if known.value != nil && known.at.Before(arrived) {
-		known = s.provider.since(ctx, arrived)
+		known = s.provider.getSince(ctx, arrived)
 	}
 	switch {
 	case known.value != nil && known.value.payload(token) != nil:
@@ -109,13 +109,14 @@ func (s *state) signer(ctx context.Context, token *jose.JSONWebSignature) (*Prov
 	return nil, invalid("the token's signature is not the issuer's")
 }
 
+// numericDate reads a time in a JWT (RFC 7519, section 2).
 func numericDate(value wire.Value) time.Time {
 	const farFuture = 1 << 40
 	seconds, _ := strconv.ParseFloat(string(value), 64) // what is no number counts as 1970
 	return time.Unix(int64(max(0, min(seconds, farFuture))), 0)
 }
 
-func (id *Identity) isFor(audiences ...string) bool {
+func (id *Identity) hasAudience(audiences ...string) bool {
 	return slices.ContainsFunc(audiences, func(audience string) bool { return audience != "" && slices.Contains(id.audiences, audience) })
 }
 
@@ -132,7 +133,7 @@ func (id *Identity) hasScopes(scopes []string) bool {
 	})
 }
 
-// isOpenIDScope tells the scopes that ask the provider for something, which many leave out of access tokens.
+// isOpenIDScope reports whether a scope asks the provider for claims or a refresh token. Many leave those out of access tokens.
 func isOpenIDScope(scope string) bool {
 	return slices.Contains([]string{"openid", "profile", "email", "groups", "offline_access"}, scope)
 }

@@ -21,10 +21,10 @@ type Options struct {
 	Logger *slog.Logger
 }
 
-// A Verifier checks credentials. It does nothing until it is asked, and needs no closing.
+// A Verifier turns a request's bearer token or API key into an Identity. It starts no work until it is used, and needs no closing.
 type Verifier struct {
 	options Options
-	keys    *fetched[[]store.Key]
+	keys    *remoteCache[[]store.Key]
 
 	mu    sync.Mutex // orders changes of state
 	state atomic.Pointer[state]
@@ -33,15 +33,15 @@ type Verifier struct {
 // A state is what a Verifier knows under one version of the auth key.
 type state struct {
 	settings *config.Auth
-	provider *fetched[*Provider] // nil without an issuer
+	provider *remoteCache[*Provider] // nil without an issuer
 	tokens   tokenCache
-	keyring  atomic.Pointer[madeKeyring]
+	keyring  atomic.Pointer[cachedKeyring]
 }
 
 // NewVerifier touches neither the network nor the store.
 func NewVerifier(options Options) *Verifier {
 	v := &Verifier{options: options}
-	v.keys = v.followKeys()
+	v.keys = v.newKeyCache()
 	return v
 }
 
@@ -61,7 +61,7 @@ func (v *Verifier) stateOf(settings *config.Auth) *state {
 	case old != nil && old.settings.Issuer == settings.Issuer:
 		s.provider = old.provider
 	case settings.Issuer != "":
-		s.provider = followProvider(settings.Issuer, v.options.Logger)
+		s.provider = newProviderCache(settings.Issuer, v.options.Logger)
 	}
 	v.state.Store(s)
 	return s
@@ -82,16 +82,17 @@ func (v *Verifier) Authenticate(r *http.Request) (*Identity, error) {
 		return nil, invalid("the request has several Authorization headers; send one")
 	}
 	scheme, credential, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	if credential = strings.TrimSpace(credential); !strings.EqualFold(scheme, "Bearer") || credential == "" {
+	credential = strings.TrimSpace(credential)
+	if !strings.EqualFold(scheme, "Bearer") || credential == "" {
 		return nil, missing(cfg.Auth)
 	}
 	s := v.stateOf(cfg.Auth)
 	if strings.HasPrefix(credential, keyPrefix) {
-		return v.readKey(r.Context(), s, hashOfKey(credential))
+		return v.verifyKey(r.Context(), s, hashOfKey(credential))
 	}
-	id, err := s.readToken(r.Context(), credential)
+	id, err := s.verifyToken(r.Context(), credential)
 	if err == nil {
-		err = id.admitted(cfg, r.URL.Path)
+		err = id.checkAccess(cfg, r.URL.Path)
 	}
 	if err != nil {
 		return nil, err
@@ -108,20 +109,21 @@ func (v *Verifier) StillValid(ctx context.Context, id *Identity) bool {
 	case settings == nil || id == nil:
 		return settings == nil && id == nil
 	case id.keyHash != "":
-		_, err := v.readKey(ctx, v.stateOf(settings), id.keyHash)
+		_, err := v.verifyKey(ctx, v.stateOf(settings), id.keyHash)
 		return err == nil
 	default:
 		return id.issuer == settings.Issuer && !id.isExpired()
 	}
 }
 
-// admitted checks what depends on the moment and on the request.
-func (id *Identity) admitted(cfg *config.Config, path string) error {
+// checkAccess checks what cannot be cached: expiry, scopes and audience. MCP requires that a token
+// was issued for this server (2025-11-25, Authorization, "Token Handling").
+func (id *Identity) checkAccess(cfg *config.Config, path string) error {
 	var denial *Denial
 	switch {
 	case id.isExpired():
 		denial = invalid("the token has expired")
-	case !id.isFor(cfg.Auth.Audience...) && !id.isFor(resourceAt(cfg, path)):
+	case !id.hasAudience(cfg.Auth.Audience...) && !id.hasAudience(resourceAt(cfg, path)):
 		denial = invalid("the token is for another audience")
 	case !id.hasScopes(cfg.Auth.Scopes):
 		denial = &Denial{Status: http.StatusForbidden, Code: "insufficient_scope", Reason: "the token needs the scopes " + strings.Join(cfg.Auth.Scopes, " ")}
@@ -150,7 +152,7 @@ func (v *Verifier) Provider(ctx context.Context) (*Provider, error) {
 	if err != nil {
 		return nil, err
 	}
-	known := s.provider.within(ctx, signingKeysAge)
+	known := s.provider.getWithin(ctx, signingKeysAge)
 	if known.value == nil {
 		return nil, known.err
 	}
@@ -163,10 +165,10 @@ func (v *Verifier) VerifyIDToken(ctx context.Context, token, clientID string) (*
 	if err != nil {
 		return nil, err
 	}
-	switch id, err := s.readToken(ctx, token); {
+	switch id, err := s.verifyToken(ctx, token); {
 	case err != nil:
 		return nil, err
-	case id.isExpired() || !id.isFor(clientID):
+	case id.isExpired() || !id.hasAudience(clientID):
 		return nil, invalid("the ID token has expired, or is for another client")
 	default:
 		return id, nil

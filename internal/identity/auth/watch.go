@@ -18,7 +18,7 @@ const watchEvery = time.Second
 func (id *Identity) isRevocable() bool { return id != nil && (id.keyHash != "" || id.signInHash != "") }
 
 // Revoked returns a *Denial if the API key or sign-in that id came from has ended, and else nil.
-// A store that is away ends nothing.
+// An unreachable store revokes nothing.
 func (v *Verifier) Revoked(ctx context.Context, id *Identity) error {
 	if v == nil || !id.isRevocable() {
 		return nil
@@ -31,7 +31,7 @@ func (v *Verifier) Revoked(ctx context.Context, id *Identity) error {
 		}
 	}
 	if settings := v.options.Config().Auth; settings != nil && id.keyHash != "" {
-		_, err := v.readKey(ctx, v.stateOf(settings), id.keyHash)
+		_, err := v.verifyKey(ctx, v.stateOf(settings), id.keyHash)
 		if denial, ok := errors.AsType[*Denial](err); ok && denial.Status == http.StatusUnauthorized {
 			return denial
 		}
@@ -44,7 +44,7 @@ func (v *Verifier) RevokedNow(ctx context.Context, id *Identity) error {
 	if v != nil && id != nil && id.keyHash != "" {
 		reading, cancel := context.WithTimeout(ctx, keysAge)
 		defer cancel()
-		v.keys.since(reading, time.Now())
+		v.keys.getSince(reading, time.Now())
 	}
 	return v.Revoked(ctx, id)
 }
@@ -60,17 +60,17 @@ func (v *Verifier) WatchLatest(latest func() *Identity, end func(cause error)) (
 		return func() {}
 	}
 	var stopped atomic.Bool
-	var look func()
-	look = func() { // timers, since thousands of idle sessions would each hold a goroutine's stack
+	var poll func()
+	poll = func() { // timers, since thousands of idle sessions would each hold a goroutine's stack
 		if stopped.Load() {
 			return
 		}
 		if cause := v.Revoked(context.Background(), latest()); cause != nil {
 			end(cause)
 		} else {
-			time.AfterFunc(watchEvery, look)
+			time.AfterFunc(watchEvery, poll)
 		}
 	}
-	time.AfterFunc(watchEvery, look)
+	time.AfterFunc(watchEvery, poll)
 	return func() { stopped.Store(true) }
 }

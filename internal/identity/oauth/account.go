@@ -14,9 +14,9 @@ import (
 const (
 	// recheck is how long a login or logout in another process may go unseen.
 	recheck = time.Second
-	// storeWait and storeRest keep a database that is away from holding up calls.
-	storeWait = 2 * time.Second
-	storeRest = 15 * time.Second
+	// storeWait and storeRetry keep an unreachable database from holding up calls.
+	storeWait  = 2 * time.Second
+	storeRetry = 15 * time.Second
 )
 
 // An Account is one user's login at one server. It implements transport.Credentials.
@@ -26,31 +26,32 @@ type Account struct {
 	server *config.Server
 	user   string
 
-	beginning sync.Mutex // covers giveUp, and is held while the console begins a login
-	giveUp    func()     // ends the console's last
+	consoleLogin sync.Mutex // covers cancelLogin, and is held while the console begins a login
+	cancelLogin  func()     // ends the last login that the console began
 
-	mu      sync.Mutex // covers all below; never held while calling out
-	grant   *grant     // nil while logged out
-	version int64      // of the row that grant came from
-	asked   challenge  // what the server has asked for since that login
-	broken  error      // why the row cannot be read, if so
-	read    bool       // the store has been asked once
-	refused bool       // the server has asked for a login
-	checkAt time.Time  // when to ask the store again
-	useless string     // a token that was refused when new: another would fare no better
-	renewal *renewal
+	mu            sync.Mutex // covers all below; never held while calling out
+	grant         *grant     // nil while logged out
+	version       int64      // of the row that grant came from
+	asked         challenge  // what the server has asked for since that login
+	readErr       error      // why the row cannot be read, if so
+	read          bool       // the store has been asked once
+	refused       bool       // the server has asked for a login
+	checkAt       time.Time  // when to ask the store again
+	rejectedToken string     // a token that was refused when new: another would fare no better
+	renewal       *renewal
 }
 
 // IsMachine reports whether it logs in by itself, with client credentials.
 func (a *Account) IsMachine() bool { return a.server.OAuth.Grant == config.GrantMachine }
 
-func (a *Account) held() *grant {
+func (a *Account) cachedGrant() *grant {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	return a.grant
 }
 
-// current is held, after a look at the store if one is due. A server that has never asked for a login costs one look.
+// current is cachedGrant, after a reload from the store if one is due. For a server that
+// has never asked for a login, the store is read only once.
 func (a *Account) current(ctx context.Context) *grant {
 	a.mu.Lock()
 	g, due := a.grant, !a.read || (a.grant != nil || a.refused) && isPast(a.checkAt)
@@ -64,7 +65,7 @@ func (a *Account) current(ctx context.Context) *grant {
 	ctx, cancel := context.WithTimeout(ctx, storeWait)
 	defer cancel()
 	_ = a.reload(ctx) // what is held serves until the server refuses it, and then this is reported
-	return a.held()
+	return a.cachedGrant()
 }
 
 // reload takes what the store has, if that is newer. A machine's token is never stored.
@@ -77,7 +78,7 @@ func (a *Account) reload(ctx context.Context) error {
 	defer a.mu.Unlock()
 	a.read, a.checkAt = a.read || !errors.Is(err, context.Canceled), time.Now().Add(recheck)
 	if err != nil {
-		a.checkAt = time.Now().Add(storeRest)
+		a.checkAt = time.Now().Add(storeRetry)
 	}
 	return err
 }
@@ -98,23 +99,23 @@ func (a *Account) readRow(ctx context.Context) error {
 	_ = json.Unmarshal([]byte(row.Challenge), &asked) // it is empty at first
 	a.mu.Lock()
 	a.asked = asked
-	isNews := row.Version > a.version || a.broken != nil
+	isNewer := row.Version > a.version || a.readErr != nil
 	a.mu.Unlock()
-	if !isNews {
+	if !isNewer {
 		return nil
 	}
 	var g *grant
-	var broken error
+	var readErr error
 	if row.Sealed != "" {
-		broken = a.keeper.unseal(a.id, row.Sealed, &g)
+		readErr = a.keeper.unseal(a.id, row.Sealed, &g)
 	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if row.Version >= a.version {
-		a.grant, a.version, a.broken = g, row.Version, broken
+		a.grant, a.version, a.readErr = g, row.Version, readErr
 	}
-	if errors.Is(broken, errNewer) { // so that no login or logout replaces it
-		return fmt.Errorf("the login to %q: %w", a.server.Name, broken)
+	if errors.Is(readErr, errNewer) { // so that no login or logout replaces it
+		return fmt.Errorf("the login to %q: %w", a.server.Name, readErr)
 	}
 	return nil
 }
@@ -129,7 +130,7 @@ func (a *Account) Login(ctx context.Context) string {
 
 // Await returns once there is a login other than the named one, whichever process made it.
 func (a *Account) Await(ctx context.Context, other string) error {
-	for pause(ctx, recheck/4) {
+	for sleep(ctx, recheck/4) {
 		if now := a.Login(ctx); now != "" && now != other {
 			return nil
 		}
@@ -144,7 +145,7 @@ func (a *Account) Token(ctx context.Context) (string, error) {
 		if err := a.renew(ctx, g); err != nil && g.isExpired() {
 			return "", err
 		}
-		g = a.held()
+		g = a.cachedGrant()
 	}
 	if g == nil {
 		return "", nil
@@ -152,7 +153,7 @@ func (a *Account) Token(ctx context.Context) (string, error) {
 	return g.Access, nil
 }
 
-// A Status says where an account stands. It holds no secret.
+// A Status describes an account's login, for display. It holds no secret.
 type Status struct {
 	LoggedIn bool
 	Issuer   string
@@ -175,7 +176,7 @@ func (a *Account) Status(ctx context.Context) (Status, error) {
 	return status, err
 }
 
-// ErrNotRevoked is a logout that maitre has made, and the provider has not.
+// ErrNotRevoked means that maitre has deleted the login, but the provider did not revoke its token.
 var ErrNotRevoked = errors.New("the provider did not revoke the token")
 
 // Logout forgets the login, and then revokes it. It reports whether there was one.
@@ -183,7 +184,7 @@ func (a *Account) Logout(ctx context.Context) (bool, error) {
 	if err := a.reload(ctx); err != nil {
 		return false, err
 	}
-	g := a.held()
+	g := a.cachedGrant()
 	if err := a.replace(ctx, ""); err != nil || g == nil {
 		return false, err
 	}
@@ -204,8 +205,8 @@ func (a *Account) replace(ctx context.Context, sealed string) error {
 	return a.reload(ctx)
 }
 
-// pause waits, and reports whether ctx lasted.
-func pause(ctx context.Context, d time.Duration) bool {
+// sleep waits, and reports whether ctx lasted.
+func sleep(ctx context.Context, d time.Duration) bool {
 	select {
 	case <-time.After(d):
 		return true

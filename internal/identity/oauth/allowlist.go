@@ -22,14 +22,14 @@ const (
 
 var errPrivate = errors.New("it is not a public address; if it is your provider, name it in the server's oauth.issuer")
 
-// A reach limits where a login may send requests. The server supplies the URLs, so it
-// could otherwise aim maitre at the network that maitre runs in.
-type reach struct {
+// An allowlist is an http.RoundTripper that prevents server-side request forgery. The server supplies
+// a login's URLs, so they must be public HTTPS addresses, or on a host that the config names.
+type allowlist struct {
 	named []*url.URL // what the config names: the server, then any issuer
 }
 
-func reachOf(server *config.Server) reach {
-	var r reach
+func allowlistOf(server *config.Server) allowlist {
+	var r allowlist
 	for _, text := range []string{server.URL, server.OAuth.Issuer} {
 		if u, err := url.Parse(text); err == nil && u.Host != "" {
 			r.named = append(r.named, u)
@@ -38,8 +38,8 @@ func reachOf(server *config.Server) reach {
 	return r
 }
 
-// check refuses a URL that may not be used, and reports whether the config vouches for its host.
-func (r reach) check(u *url.URL) (vouched bool, err error) {
+// check refuses a URL that may not be used, and reports whether the config names its host.
+func (r allowlist) check(u *url.URL) (configured bool, err error) {
 	for _, named := range r.named {
 		sameOrigin := u.Scheme == named.Scheme && strings.EqualFold(u.Host, named.Host)
 		sameHost := u.Scheme == "https" && strings.EqualFold(u.Hostname(), named.Hostname())
@@ -66,14 +66,14 @@ func isPublic(ip netip.Addr) bool {
 	return ip.IsGlobalUnicast() && !ip.IsPrivate() && !netip.MustParsePrefix("100.64.0.0/10").Contains(ip)
 }
 
-// RoundTrip judges a name by the address that it is dialled at, since an earlier lookup might give another.
-func (r reach) RoundTrip(request *http.Request) (*http.Response, error) {
-	vouched, err := r.check(request.URL)
+// RoundTrip checks the address that is dialled, since DNS rebinding could defeat an earlier lookup.
+func (r allowlist) RoundTrip(request *http.Request) (*http.Response, error) {
+	configured, err := r.check(request.URL)
 	if err != nil {
 		return nil, err
 	}
 	dialer := &net.Dialer{}
-	if proxy, _ := http.ProxyFromEnvironment(request); !vouched && proxy == nil {
+	if proxy, _ := http.ProxyFromEnvironment(request); !configured && proxy == nil {
 		dialer.Control = dialOnlyPublic
 	}
 	request = request.Clone(request.Context())
@@ -90,7 +90,7 @@ func dialOnlyPublic(_, address string, _ syscall.RawConn) error {
 }
 
 // client follows redirects only for documents: a POST holds a secret.
-func (r reach) client() *http.Client {
+func (r allowlist) client() *http.Client {
 	return &http.Client{Transport: r, Timeout: requestTimeout, CheckRedirect: func(_ *http.Request, via []*http.Request) error {
 		if len(via) > maxRedirects || via[0].Method != http.MethodGet {
 			return http.ErrUseLastResponse
@@ -103,7 +103,7 @@ func (r reach) client() *http.Client {
 func withoutQuery(err error) error {
 	if failure, ok := errors.AsType[*url.Error](err); ok {
 		address, _, _ := strings.Cut(failure.URL, "?")
-		return fmt.Errorf("%s: %w", tidy(address), failure.Err)
+		return fmt.Errorf("%s: %w", sanitize(address), failure.Err)
 	}
 	return err
 }

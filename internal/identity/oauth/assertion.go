@@ -16,7 +16,7 @@ import (
 	"github.com/maitre-mcp/maitre/internal/base/fsutil"
 )
 
-// assertion signs the JWT by which a client with a private key proves itself (RFC 7523).
+// assertion signs the JWT with which a client authenticates by private key (RFC 7523, section 2.2).
 func assertion(keyFile string, c *client) (string, error) {
 	data, err := fsutil.ReadNamedFile(keyFile)
 	if err != nil {

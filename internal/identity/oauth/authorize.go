@@ -29,8 +29,9 @@ type pending struct {
 	NamesIssuer bool   `json:"names_issuer"` // the provider promised iss in its answer
 }
 
-// Begin finds the provider, and returns the page where the user logs in. Only
-// a Finish with the same binding, which is a secret, can complete it.
+// Begin starts an authorization code flow with PKCE (RFC 7636) and a resource indicator (RFC 8707),
+// and returns the page where the user logs in. Only a Finish with the same binding, which is
+// a secret, can complete it.
 func (a *Account) Begin(ctx context.Context, redirectURL, binding string) (string, error) {
 	if err := a.reload(ctx); err != nil {
 		return "", err
@@ -38,11 +39,11 @@ func (a *Account) Begin(ctx context.Context, redirectURL, binding string) (strin
 	a.mu.Lock()
 	last, asked := a.grant, a.asked
 	a.mu.Unlock()
-	heard, err := provoke(ctx, a.server)
+	probed, err := probeChallenge(ctx, a.server)
 	if err != nil {
 		return "", err
 	}
-	asked = asked.plus(heard)
+	asked = asked.merge(probed)
 	p, err := discover(ctx, a.server, asked)
 	if err == nil {
 		err = a.checkForBrowser(p)
@@ -59,7 +60,7 @@ func (a *Account) Begin(ctx context.Context, redirectURL, binding string) (strin
 	}
 	state, verifier := rand.Text(), oauth2.GenerateVerifier()
 	waiting := pending{a.id, a.server.Name, a.user, g, verifier, p.AuthorizationResponseIssParameterSupported}
-	if err := a.keeper.park(ctx, digest(state, binding), waiting); err != nil {
+	if err := a.keeper.savePending(ctx, digest(state, binding), waiting); err != nil {
 		return "", err
 	}
 	options := []oauth2.AuthCodeOption{oauth2.S256ChallengeOption(verifier), oauth2.SetAuthURLParam("resource", p.resource)}
@@ -70,23 +71,26 @@ func (a *Account) Begin(ctx context.Context, redirectURL, binding string) (strin
 	return request.AuthCodeURL(state, options...), nil
 }
 
+// checkForBrowser refuses a provider that does not advertise PKCE, as MCP requires
+// (2025-11-25, Authorization, "Authorization Code Protection").
 func (a *Account) checkForBrowser(p *provider) error {
 	if !slices.Contains(p.CodeChallengeMethodsSupported, "S256") {
-		return fmt.Errorf("the provider %q does not offer PKCE with S256, without which a login can be stolen; turn it on there", tidy(p.Issuer))
+		return fmt.Errorf("the provider %q does not offer PKCE with S256, without which a login can be stolen; turn it on there", sanitize(p.Issuer))
 	}
 	for _, endpoint := range []string{p.AuthorizationEndpoint, p.TokenEndpoint} {
 		u, err := url.Parse(endpoint)
 		if err == nil {
-			_, err = reachOf(a.server).check(u)
+			_, err = allowlistOf(a.server).check(u)
 		}
 		if err != nil {
-			return fmt.Errorf("the provider's endpoint %q: %w", tidy(endpoint), err)
+			return fmt.Errorf("the provider's endpoint %q: %w", sanitize(endpoint), err)
 		}
 	}
 	return nil
 }
 
-// scopesFor keeps those of the last login, so that more permission for one tool costs no other its own.
+// scopesFor adds to the scopes of the last login, so that a step-up for one tool takes no permission
+// from another (MCP 2025-11-25, Authorization, "Scope Selection Strategy").
 func (a *Account) scopesFor(p *provider, asked challenge, last *grant) []string {
 	var had []string
 	if last != nil && last.Client.Issuer == p.Issuer {
@@ -95,15 +99,13 @@ func (a *Account) scopesFor(p *provider, asked challenge, last *grant) []string 
 	switch configured := a.server.OAuth.Scopes; {
 	case len(configured) > 0 && !asked.StepUp:
 		return union(had, configured)
-	case len(asked.Scopes) > 0:
+	case len(configured) > 0 || len(asked.Scopes) > 0:
 		return union(had, configured, asked.Scopes)
-	case len(configured) > 0:
-		return union(had, configured)
 	}
 	return union(had, p.scopes)
 }
 
-func (k *Keeper) park(ctx context.Context, id string, waiting pending) error {
+func (k *Keeper) savePending(ctx context.Context, id string, waiting pending) error {
 	sealed, err := k.seal(id, waiting)
 	if err != nil {
 		return err
@@ -137,7 +139,7 @@ func (k *Keeper) Finish(ctx context.Context, answer url.Values, binding string) 
 	} else if err != nil {
 		return "", fmt.Errorf("this login cannot be read: %w; give every replica the same logins.key", err)
 	}
-	if err := checkAnswer(answer, waiting.Grant.Client.Issuer, waiting.NamesIssuer); err != nil {
+	if err := checkCallback(answer, waiting.Grant.Client.Issuer, waiting.NamesIssuer); err != nil {
 		return "", err
 	}
 	var a *Account
@@ -150,7 +152,7 @@ func (k *Keeper) Finish(ctx context.Context, answer url.Values, binding string) 
 	if err := a.reload(ctx); errors.Is(err, errNewer) {
 		return "", err
 	}
-	g, err := a.redeem(ctx, waiting.Grant, url.Values{
+	g, err := a.requestToken(ctx, waiting.Grant, url.Values{
 		"grant_type": {config.GrantCode}, "code": {answer.Get("code")},
 		"code_verifier": {waiting.Verifier}, "redirect_uri": {waiting.Grant.Client.RedirectURL},
 	})
@@ -163,11 +165,12 @@ func (k *Keeper) Finish(ctx context.Context, answer url.Values, binding string) 
 	return waiting.Server, a.replace(ctx, sealed)
 }
 
-// checkAnswer looks at the issuer first: nothing else in another's answer is to be believed or shown (RFC 9207).
-func checkAnswer(answer url.Values, issuer string, namesIssuer bool) error {
+// checkCallback checks iss first, since nothing in a response from another issuer may be
+// believed or shown (RFC 9207, section 2.4).
+func checkCallback(answer url.Values, issuer string, namesIssuer bool) error {
 	switch {
 	case (namesIssuer || answer.Has("iss")) && !slices.Equal(answer["iss"], []string{issuer}):
-		return fmt.Errorf("the answer does not name %q as its issuer, so it may be forged; tell whoever runs the server", tidy(issuer))
+		return fmt.Errorf("the answer does not name %q as its issuer, so it may be forged; tell whoever runs the server", sanitize(issuer))
 	case answer.Has("error"):
 		return &providerError{answer.Get("error"), answer.Get("error_description")}
 	case answer.Get("code") == "":

@@ -73,8 +73,8 @@ func TestReach(t *testing.T) {
 		{"http://localhost:1/mcp", "", "file://localhost/token", "no"},
 	} {
 		target, _ := url.Parse(test.target)
-		vouched, err := reachOf(&config.Server{URL: test.server, OAuth: config.OAuth{Issuer: test.issuer}}).check(target)
-		got := map[bool]string{true: "yes", false: "if public"}[vouched]
+		configured, err := allowlistOf(&config.Server{URL: test.server, OAuth: config.OAuth{Issuer: test.issuer}}).check(target)
+		got := map[bool]string{true: "yes", false: "if public"}[configured]
 		if err != nil {
 			got = "no"
 		}

@@ -15,7 +15,7 @@ import (
 // maxScopes keeps a server from growing a stored challenge without end.
 const maxScopes = 200
 
-// A challenge is what a server's WWW-Authenticate header asks for.
+// A challenge is what a server's WWW-Authenticate header asks for (RFC 6750, section 3; RFC 9728, section 5.1).
 type challenge struct {
 	MetadataURL string   `json:"metadata_url,omitempty"`
 	Scopes      []string `json:"scopes,omitempty"`
@@ -27,13 +27,13 @@ func challengeIn(header http.Header) (c challenge) {
 	parsed, _ := oauthex.ParseWWWAuthenticate(header.Values("WWW-Authenticate")) // the well-known paths remain
 	for _, one := range parsed {
 		if one.Scheme == "bearer" {
-			c = c.plus(challenge{one.Params["resource_metadata"], strings.Fields(one.Params["scope"]), one.Params["error"] == "insufficient_scope"})
+			c = c.merge(challenge{one.Params["resource_metadata"], strings.Fields(one.Params["scope"]), one.Params["error"] == "insufficient_scope"})
 		}
 	}
 	return c
 }
 
-func (c challenge) plus(later challenge) challenge {
+func (c challenge) merge(later challenge) challenge {
 	scopes := union(c.Scopes, later.Scopes)
 	return challenge{cmp.Or(later.MetadataURL, c.MetadataURL), scopes[max(0, len(scopes)-maxScopes):], c.StepUp || later.StepUp}
 }
@@ -53,9 +53,9 @@ func missing(wanted, had []string) []string {
 	return slices.DeleteFunc(slices.Clone(wanted), func(scope string) bool { return slices.Contains(had, scope) })
 }
 
-// provoke makes a harmless request with no token, to hear the server's challenge. It may have none.
-func provoke(ctx context.Context, server *config.Server) (challenge, error) {
-	client := reachOf(server).client()
+// probeChallenge makes a harmless request with no token, to get the server's challenge. It may have none.
+func probeChallenge(ctx context.Context, server *config.Server) (challenge, error) {
+	client := allowlistOf(server).client()
 	client.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse } // the headers are for this server
 	for _, try := range [][2]string{{http.MethodPost, `{"jsonrpc":"2.0","id":1,"method":"tools/list"}`}, {http.MethodGet, ""}} {
 		request, err := http.NewRequestWithContext(ctx, try[0], server.URL, strings.NewReader(try[1]))

@@ -15,14 +15,14 @@ import (
 	"github.com/maitre-mcp/maitre/internal/config"
 )
 
-// Ways for a client to prove itself at the token endpoint.
+// Methods of client authentication at the token endpoint (RFC 7591, section 2).
 const (
 	authNone  = "none"
 	authBasic = "client_secret_basic"
 	authPost  = "client_secret_post"
 )
 
-// A client is maitre as one provider knows it, for one resource.
+// A client is maitre's registration at one authorization server, for one resource.
 type client struct {
 	Issuer        string `json:"issuer"`
 	TokenURL      string `json:"token_url"`
@@ -38,7 +38,9 @@ type client struct {
 	Registered    bool      `json:"registered,omitempty"`
 }
 
-// clientAt prefers a configured client, then a metadata document, then a registration: that of the last login, or a new one.
+// clientAt prefers a configured client, then a client ID metadata document, then dynamic registration
+// (RFC 7591), as MCP orders them (2025-11-25, Authorization, "Client Registration Approaches").
+// It reuses the last login's registration where it can.
 func (a *Account) clientAt(ctx context.Context, p *provider, redirectURL string, scopes []string, last *grant) (client, error) {
 	settings := a.server.OAuth
 	c := client{Issuer: p.Issuer, TokenURL: p.TokenEndpoint, RevocationURL: p.RevocationEndpoint, Resource: p.resource, RedirectURL: redirectURL}
@@ -46,7 +48,7 @@ func (a *Account) clientAt(ctx context.Context, p *provider, redirectURL string,
 	switch {
 	case settings.ClientID != "" && moved:
 		return c, fmt.Errorf("it has moved from the provider %q to %q, where its client is not known; register one there, and set oauth.issuer and oauth.client_id",
-			tidy(last.Client.Issuer), tidy(p.Issuer))
+			sanitize(last.Client.Issuer), sanitize(p.Issuer))
 	case settings.ClientID != "":
 		c.ID, c.Method = settings.ClientID, p.firstMethod(authBasic, authPost)
 	case settings.ClientMetadataURL != "" && p.ClientIDMetadataDocumentSupported:
@@ -57,7 +59,7 @@ func (a *Account) clientAt(ctx context.Context, p *provider, redirectURL string,
 		return c, a.register(ctx, p, &c, scopes)
 	default:
 		return c, fmt.Errorf("the provider %q does not let maitre register itself; register a client there, and give it as oauth.client_id, with its oauth.redirect_url",
-			tidy(p.Issuer))
+			sanitize(p.Issuer))
 	}
 	return c, nil
 }
@@ -66,7 +68,7 @@ func (c *client) serves(redirectURL string) bool {
 	return c.Registered && c.RedirectURL == redirectURL && (c.SecretExpires.IsZero() || time.Until(c.SecretExpires) > time.Hour)
 }
 
-// firstMethod falls back on the one that RFC 8414 takes for granted.
+// firstMethod returns the first that the provider supports, or else the default of RFC 8414, section 2.
 func (p *provider) firstMethod(methods ...string) string {
 	for _, method := range methods {
 		if slices.Contains(p.TokenEndpointAuthMethodsSupported, method) {
@@ -78,8 +80,8 @@ func (p *provider) firstMethod(methods ...string) string {
 
 type clientMetadata = oauthex.ClientRegistrationMetadata
 
-// describe gives maitre as a client that returns to redirectURL.
-func describe(redirectURL string) clientMetadata {
+// metadataFor returns maitre's client metadata (RFC 7591, section 2).
+func metadataFor(redirectURL string) clientMetadata {
 	kind := "web"
 	if u, err := url.Parse(redirectURL); err == nil && isLoopback(u) {
 		kind = "native"
@@ -91,7 +93,7 @@ func describe(redirectURL string) clientMetadata {
 }
 
 func (a *Account) register(ctx context.Context, p *provider, c *client, scopes []string) error {
-	metadata := describe(c.RedirectURL)
+	metadata := metadataFor(c.RedirectURL)
 	metadata.TokenEndpointAuthMethod = p.firstMethod(authNone, authBasic, authPost)
 	if len(p.GrantTypesSupported) > 0 && !slices.Contains(p.GrantTypesSupported, grantRefresh) {
 		metadata.GrantTypes = []string{config.GrantCode}
@@ -100,12 +102,12 @@ func (a *Account) register(ctx context.Context, p *provider, c *client, scopes [
 	if len(missing(scopes, p.ScopesSupported)) == 0 {
 		metadata.Scope = strings.Join(scopes, " ")
 	}
-	made, err := oauthex.RegisterClient(ctx, p.RegistrationEndpoint, &metadata, reachOf(a.server).client())
+	made, err := oauthex.RegisterClient(ctx, p.RegistrationEndpoint, &metadata, allowlistOf(a.server).client())
 	if _, unreached := errors.AsType[*url.Error](err); unreached {
 		return withoutQuery(err)
 	} else if err != nil {
 		cause, _, _ := strings.Cut(err.Error(), "{") // a body may hold a secret
-		return fmt.Errorf("the provider %q did not register maitre (%s); register a client there, and give it as oauth.client_id", tidy(p.Issuer), tidy(cause))
+		return fmt.Errorf("the provider %q did not register maitre (%s); register a client there, and give it as oauth.client_id", sanitize(p.Issuer), sanitize(cause))
 	}
 	c.ID, c.Secret, c.SecretExpires, c.Registered = made.ClientID, made.ClientSecret, made.ClientSecretExpiresAt, true
 	c.Method = cmp.Or(made.TokenEndpointAuthMethod, metadata.TokenEndpointAuthMethod)

@@ -1,6 +1,7 @@
 package oauth
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -26,13 +27,14 @@ type provider struct {
 	scopes   []string // those that the resource knows
 }
 
+// discover finds a server's authorization server through its protected resource metadata (RFC 9728).
 func discover(ctx context.Context, server *config.Server, c challenge) (*provider, error) {
 	address, err := url.Parse(server.URL)
 	if err != nil {
 		return nil, withoutQuery(err)
 	}
 	origin, path := originOf(address), strings.TrimSuffix(address.EscapedPath(), "/")
-	client := reachOf(server).client()
+	client := allowlistOf(server).client()
 	const wellKnown = "/.well-known/oauth-protected-resource"
 	resource, err := firstDocument[oauthex.ProtectedResourceMetadata](ctx, client, c.MetadataURL, origin+wellKnown+path, origin+wellKnown)
 	described := resource != nil
@@ -42,7 +44,7 @@ func discover(ctx context.Context, server *config.Server, c challenge) (*provide
 	case !described: // as in 2025-03-26, where a server is its own provider
 		resource = &oauthex.ProtectedResourceMetadata{Resource: origin + path, AuthorizationServers: []string{origin}}
 	case !covers(resource.Resource, address):
-		return nil, fmt.Errorf("its metadata describes %q, so a token would be another server's; if that is this server, set url to it", tidy(resource.Resource))
+		return nil, fmt.Errorf("its metadata describes %q, so a token would be another server's; if that is this server, set url to it", sanitize(resource.Resource))
 	}
 
 	issuer := server.OAuth.Issuer
@@ -52,7 +54,7 @@ func discover(ctx context.Context, server *config.Server, c challenge) (*provide
 	case issuer == "":
 		issuer = listed[0]
 	case described && len(listed) > 0 && !slices.ContainsFunc(listed, func(other string) bool { return sameIssuer(other, issuer) }):
-		return nil, fmt.Errorf("it uses the provider %q, not %q; if you trust that one, correct oauth.issuer", tidy(listed[0]), issuer)
+		return nil, fmt.Errorf("it uses the provider %q, not %q; if you trust that one, correct oauth.issuer", sanitize(listed[0]), issuer)
 	}
 	metadata, err := firstDocument[oauthex.AuthServerMeta](ctx, client, metadataURLs(issuer)...)
 	switch {
@@ -61,9 +63,9 @@ func discover(ctx context.Context, server *config.Server, c challenge) (*provide
 	case metadata == nil && !described && server.OAuth.Issuer == "":
 		return nil, errors.New("it does not say how to log in with OAuth; name its provider in oauth.issuer, or put a token in headers, as Authorization: Bearer ${TOKEN}")
 	case metadata == nil:
-		return nil, fmt.Errorf("the provider %q publishes no metadata; check that it is running, and that this is its issuer", tidy(issuer))
+		return nil, fmt.Errorf("the provider %q publishes no metadata; check that it is running, and that this is its issuer", sanitize(issuer))
 	case !sameIssuer(metadata.Issuer, issuer):
-		return nil, fmt.Errorf("the metadata of %q names another issuer, %q; tell whoever runs the server", tidy(issuer), tidy(metadata.Issuer))
+		return nil, fmt.Errorf("the metadata of %q names another issuer, %q; tell whoever runs the server", sanitize(issuer), sanitize(metadata.Issuer))
 	}
 	return &provider{*metadata, resource.Resource, resource.ScopesSupported}, nil
 }
@@ -81,7 +83,8 @@ func covers(resource string, address *url.URL) bool {
 	return err == nil && originOf(u) == originOf(address) && strings.HasPrefix(address.Path+"/", strings.TrimSuffix(u.Path, "/")+"/")
 }
 
-// metadataURLs lists the places of RFC 8414 and OpenID Connect, in the order that MCP gives.
+// metadataURLs lists the places of RFC 8414 and OpenID Connect, in the order of
+// MCP 2025-11-25, Authorization, "Authorization Server Metadata Discovery".
 func metadataURLs(issuer string) []string {
 	u, err := url.Parse(issuer)
 	if err != nil {
@@ -100,9 +103,7 @@ func firstDocument[T any](ctx context.Context, client *http.Client, addresses ..
 		if document != nil {
 			return document, nil
 		}
-		if failure == nil {
-			failure = withoutQuery(err)
-		}
+		failure = cmp.Or(failure, withoutQuery(err))
 	}
 	return nil, failure
 }
@@ -119,7 +120,7 @@ func fetch[T any](ctx context.Context, client *http.Client, address string) (*T,
 	}
 	defer func() { _ = response.Body.Close() }()
 	if response.StatusCode >= http.StatusInternalServerError {
-		return nil, fmt.Errorf("%s answers HTTP %d; try again later", tidy(address), response.StatusCode)
+		return nil, fmt.Errorf("%s answers HTTP %d; try again later", sanitize(address), response.StatusCode)
 	}
 	var document *T
 	if response.StatusCode != http.StatusOK || json.NewDecoder(io.LimitReader(response.Body, maxDocument)).Decode(&document) != nil {

@@ -59,8 +59,8 @@ func TestVersion1Samples(t *testing.T) {
 		r.must(db.SetLogin(t.Context(), rows.ID, rows.Login))
 		r.has(a, "access")
 		var got pending
-		if err := a.keeper.unseal("pending", rows.Pending, &got); !reflect.DeepEqual(a.held(), &login) || !reflect.DeepEqual(got, waiting) {
-			t.Errorf("%s: read %+v and %+v: %v", name, a.held(), got, err)
+		if err := a.keeper.unseal("pending", rows.Pending, &got); !reflect.DeepEqual(a.cachedGrant(), &login) || !reflect.DeepEqual(got, waiting) {
+			t.Errorf("%s: read %+v and %+v: %v", name, a.cachedGrant(), got, err)
 		}
 	}
 }

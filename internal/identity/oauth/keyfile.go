@@ -35,7 +35,7 @@ const (
 type keyFile struct {
 	dir string
 
-	mu           sync.Mutex // held while the key is read or made
+	mu           sync.Mutex // cachedGrant while the key is read or made
 	content, key string     // the file as last read, and the key that it gave
 }
 
@@ -66,7 +66,7 @@ func (f *keyFile) get(create bool) (string, error) {
 	case content == f.content:
 		return f.key, nil
 	}
-	key, err := patiently(func() (string, error) { return keyring.Get(keyringService, entry) })
+	key, err := withKeyringTimeout(func() (string, error) { return keyring.Get(keyringService, entry) })
 	if err != nil {
 		return "", fmt.Errorf("the system's keyring does not give the key for logins (%w); unlock it, or delete %s and log in again with %s=off",
 			err, path, KeyringVariable)
@@ -96,7 +96,7 @@ func createKey(path string) error {
 	content := rand.Text() + rand.Text()
 	if os.Getenv(KeyringVariable) != "off" {
 		key, entry := content, "logins-"+rand.Text()
-		if _, err := patiently(func() (string, error) { return "", keyring.Set(keyringService, entry, key) }); err == nil {
+		if _, err := withKeyringTimeout(func() (string, error) { return "", keyring.Set(keyringService, entry, key) }); err == nil {
 			content = keyringMark + entry
 		}
 	}
@@ -123,8 +123,8 @@ func createOnce(path, content string) error {
 	return nil
 }
 
-// patiently gives up on a keyring that waits for a prompt which nobody sees.
-func patiently(ask func() (string, error)) (string, error) {
+// withKeyringTimeout gives up on a keyring that waits for a prompt which nobody sees.
+func withKeyringTimeout(ask func() (string, error)) (string, error) {
 	type answer struct {
 		text string
 		err  error

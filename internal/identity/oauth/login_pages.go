@@ -49,13 +49,7 @@ func (k *Keeper) Serve(mux *http.ServeMux, origin string, guard func(http.Handle
 	handle("GET "+metadataPath, k.describeClient)
 }
 
-func (k *Keeper) baseURL() string {
-	origin := k.origin.Load()
-	if origin == nil {
-		origin = new(string)
-	}
-	return cmp.Or(k.options.Config().PublicURL(), *origin)
-}
+func (k *Keeper) baseURL() string { return cmp.Or(k.options.Config().PublicURL(), *k.origin.Load()) }
 
 // Link is the page where a user of a shared maitre logs in. The account of whoever runs maitre has none.
 func (a *Account) Link() string {
@@ -68,13 +62,13 @@ func (a *Account) Link() string {
 func (a *Account) page() string {
 	owner := forMaitre
 	if a.user != "" {
-		owner = markOf(a.user)
+		owner = userDigest(a.user)
 	}
 	return a.keeper.baseURL() + pagePath + url.PathEscape(a.server.Name) + "?for=" + owner
 }
 
-// markOf names a user in a link, which models and logs see.
-func markOf(user string) string { return digest("link", user)[:20] }
+// userDigest names a user in a link, which models and logs see.
+func userDigest(user string) string { return digest("link", user)[:20] }
 
 func (k *Keeper) open(w http.ResponseWriter, r *http.Request) {
 	to := target{r.PathValue("server"), r.URL.Query().Get("for")}
@@ -88,7 +82,7 @@ func (k *Keeper) begin(w http.ResponseWriter, r *http.Request, visitor *auth.Ide
 	switch owner := to.For; {
 	case owner == forMaitre && visitor.Admin:
 		user = ""
-	case owner != "" && owner != markOf(visitor.ID):
+	case owner != "" && owner != userDigest(visitor.ID):
 		showPage(w, http.StatusForbidden, "This link is someone else's",
 			"You are signed in as "+visitor.Name+", and the link was made for another user. Use the one that your own client shows.", "")
 		return
@@ -108,7 +102,7 @@ func (k *Keeper) begin(w http.ResponseWriter, r *http.Request, visitor *auth.Ide
 		return
 	}
 	address, _ := url.Parse(page) // Begin has checked it
-	k.leaveCookie(w, r, address.Query().Get("state"), binding)
+	k.setStateCookie(w, r, address.Query().Get("state"), binding)
 	redirect(w, r, page)
 }
 
@@ -117,28 +111,28 @@ func redirect(w http.ResponseWriter, r *http.Request, page string) {
 	http.Redirect(w, r, page, http.StatusSeeOther)
 }
 
-// leaveCookie sets one that only this browser can bring back with that state.
-func (k *Keeper) leaveCookie(w http.ResponseWriter, r *http.Request, state, value string) {
+// setStateCookie sets one that only this browser can bring back with that state.
+func (k *Keeper) setStateCookie(w http.ResponseWriter, r *http.Request, state, value string) {
 	http.SetCookie(w, k.cookie(r, cookieFor(state), value, int(Patience.Seconds())))
 }
 
 // cookieFor gives each login a name of its own, so that several may be under way.
 func cookieFor(state string) string { return "maitre-login-" + digest(state)[:12] }
 
-// takeCookie returns "" if this browser has none for the state.
-func (k *Keeper) takeCookie(w http.ResponseWriter, r *http.Request, state string) string {
-	spent := k.cookie(r, cookieFor(state), "", -1)
-	brought, err := r.Cookie(spent.Name)
+// takeStateCookie returns "" if this browser has none for the state.
+func (k *Keeper) takeStateCookie(w http.ResponseWriter, r *http.Request, state string) string {
+	expired := k.cookie(r, cookieFor(state), "", -1)
+	received, err := r.Cookie(expired.Name)
 	if err != nil {
 		return ""
 	}
-	http.SetCookie(w, spent)
-	return brought.Value
+	http.SetCookie(w, expired)
+	return received.Value
 }
 
 func (k *Keeper) finish(w http.ResponseWriter, r *http.Request) {
 	answer := r.URL.Query()
-	server, err := k.Finish(r.Context(), answer, k.takeCookie(w, r, answer.Get("state")))
+	server, err := k.Finish(r.Context(), answer, k.takeStateCookie(w, r, answer.Get("state")))
 	showOutcome(w, server, err)
 }
 
@@ -149,5 +143,5 @@ func (k *Keeper) describeClient(w http.ResponseWriter, _ *http.Request) {
 	_ = json.NewEncoder(w).Encode(struct { // it fails only if the caller has gone
 		ID string `json:"client_id"`
 		clientMetadata
-	}{base + metadataPath, describe(base + callbackPath)})
+	}{base + metadataPath, metadataFor(base + callbackPath)})
 }

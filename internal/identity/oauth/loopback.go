@@ -13,7 +13,7 @@ import (
 	"time"
 )
 
-// An Attempt is a login whose browser comes back to a port of this machine.
+// An Attempt is a login whose browser is redirected to a loopback port (RFC 8252, section 7.3).
 // BeginHere starts its listener, and Wait ends it.
 type Attempt struct {
 	// URL is the page for the user to open.
@@ -113,10 +113,10 @@ func (a *Account) BeginForConsole(ctx context.Context) (string, error) {
 	if a.keeper.options.Config().Auth != nil {
 		return a.page(), nil // the browser may be anywhere
 	}
-	a.beginning.Lock()
-	defer a.beginning.Unlock()
-	if a.giveUp != nil {
-		a.giveUp() // it may hold the port
+	a.consoleLogin.Lock()
+	defer a.consoleLogin.Unlock()
+	if a.cancelLogin != nil {
+		a.cancelLogin() // it may hold the port
 	}
 	t, err := a.BeginHere(ctx)
 	if err != nil {
@@ -124,7 +124,7 @@ func (a *Account) BeginForConsole(ctx context.Context) (string, error) {
 	}
 	waiting, cancel := context.WithCancel(a.keeper.ctx)
 	over := make(chan struct{})
-	a.giveUp = func() { cancel(); <-over }
+	a.cancelLogin = func() { cancel(); <-over }
 	go func() {
 		defer close(over)
 		defer cancel()

@@ -1,9 +1,12 @@
-// Package oauth is maitre as an OAuth client: it logs in to servers, keeps their
-// tokens encrypted in the store, and renews them. It also signs browsers in to a shared
-// maitre, at that maitre's own provider.
+// Package oauth is maitre as an OAuth client, in two roles that share client registration,
+// encryption and the pages under /oauth/:
 //
-// A token belongs to one Account, which is one user at one server, and goes nowhere
-// else. Who the user is, and how they are asked to log in, is decided above.
+//   - A login gets tokens for an upstream server (MCP 2025-11-25, Authorization). They are kept
+//     encrypted in the store, and refreshed. Start at Account, and authorize.go.
+//   - A sign-in learns who is at a browser, by OpenID Connect at the config's auth.issuer, for
+//     the console and for login links. It is in signin*.go.
+//
+// A token belongs to one Account, which is one user at one server, and goes nowhere else.
 package oauth
 
 import (
@@ -15,6 +18,7 @@ import (
 	"sync/atomic"
 	"unicode"
 
+	"github.com/maitre-mcp/maitre/internal/base/prose"
 	"github.com/maitre-mcp/maitre/internal/config"
 	"github.com/maitre-mcp/maitre/internal/identity/auth"
 	"github.com/maitre-mcp/maitre/internal/store"
@@ -28,7 +32,8 @@ type Options struct {
 	Auth    *auth.Verifier // needed to Serve, and to sign in
 }
 
-// A Keeper holds the accounts of one maitre. Each renewal is a goroutine, and Close waits for them.
+// A Keeper holds the OAuth accounts of one maitre, and serves the login and sign-in pages.
+// Each token refresh is a goroutine, and Close waits for them.
 type Keeper struct {
 	options Options
 	keys    keyFile
@@ -49,6 +54,7 @@ type Keeper struct {
 func New(options Options) *Keeper {
 	k := &Keeper{options: options, accounts: map[string]*Account{}}
 	k.keys.dir = options.DataDir
+	k.origin.Store(new(string))
 	k.ctx, k.stop = context.WithCancel(context.Background())
 	return k
 }
@@ -86,11 +92,8 @@ func digest(parts ...string) string {
 
 const maxQuoted = 200
 
-// tidy makes another party's text fit for one line of a message.
-func tidy(text string) string {
+// sanitize makes another party's text fit for one line of a message.
+func sanitize(text string) string {
 	words := strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || !unicode.IsGraphic(r) })
-	if line := []rune(strings.Join(words, " ")); len(line) > maxQuoted {
-		return string(line[:maxQuoted]) + "…"
-	}
-	return strings.Join(words, " ")
+	return prose.Clip(strings.Join(words, " "), maxQuoted)
 }

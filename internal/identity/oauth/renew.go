@@ -61,7 +61,7 @@ func (a *Account) startRenewal(stale *grant) *renewal {
 	k.renewals.Go(func() {
 		defer close(r.done)
 		if a.IsMachine() {
-			r.err = a.redeemCredentials(k.ctx, stale)
+			r.err = a.requestMachineToken(k.ctx, stale)
 		} else if err := a.refresh(k.ctx, stale); err != nil {
 			r.err = fmt.Errorf("its login could not be renewed: %w", err)
 		}
@@ -89,10 +89,11 @@ func (a *Account) refresh(ctx context.Context, stale *grant) error {
 		}
 		var leased bool
 		now := time.Now()
-		if leased, err = db.LeaseLogin(ctx, a.id, version, now, now.Add(leaseTime)); leased {
+		leased, err = db.LeaseLogin(ctx, a.id, version, now, now.Add(leaseTime))
+		if leased {
 			return a.refreshLeased(db, stale, version, now.Add(leaseTime))
 		}
-		pause(ctx, leasePoll)
+		sleep(ctx, leasePoll)
 	}
 	return err
 }
@@ -102,7 +103,7 @@ func (a *Account) refreshLeased(db *store.Store, stale *grant, version int64, un
 	ctx, cancel := context.WithDeadline(context.Background(), until)
 	defer cancel()
 	sealed := ""
-	fresh, err := a.redeem(ctx, *stale, url.Values{"grant_type": {grantRefresh}, grantRefresh: {stale.Refresh}})
+	fresh, err := a.requestToken(ctx, *stale, url.Values{"grant_type": {grantRefresh}, grantRefresh: {stale.Refresh}})
 	if err == nil {
 		sealed, err = a.keeper.seal(a.id, fresh)
 	}
@@ -112,18 +113,19 @@ func (a *Account) refreshLeased(db *store.Store, stale *grant, version int64, un
 	}
 	a.mu.Lock()
 	if a.version == version {
-		a.grant = fresh // it serves this process even while the store is away
+		a.grant = fresh // it serves this process even while the store is unreachable
 	}
 	a.mu.Unlock()
 	for {
-		if _, err := db.SwapLogin(ctx, a.id, version, sealed); err == nil || !pause(ctx, recheck) {
-			_ = a.reload(ctx) // the next look will do
+		if _, err := db.SwapLogin(ctx, a.id, version, sealed); err == nil || !sleep(ctx, recheck) {
+			_ = a.reload(ctx) // on failure, the next reload catches up
 			return nil
 		}
 	}
 }
 
-// endsLogin tells a login that is over from a fault that may pass, or that the config can mend.
+// endsLogin reports whether an error of the token endpoint (RFC 6749, section 5.2) needs a new login,
+// as opposed to one that may pass, or that the config can mend.
 func endsLogin(err error, g *grant) bool {
 	refusal, ok := errors.AsType[*providerError](err)
 	return ok && (refusal.code == "invalid_grant" || g.Client.Registered && slices.Contains([]string{"invalid_client", "unauthorized_client"}, refusal.code))
@@ -131,17 +133,17 @@ func endsLogin(err error, g *grant) bool {
 
 // LogInAsMachine gets a token with the client's credentials now, which would else happen at the first need.
 func (a *Account) LogInAsMachine(ctx context.Context) error {
-	asked, err := provoke(ctx, a.server)
+	asked, err := probeChallenge(ctx, a.server)
 	if err != nil {
 		return err
 	}
 	a.mu.Lock()
-	a.asked = a.asked.plus(asked)
+	a.asked = a.asked.merge(asked)
 	a.mu.Unlock()
-	return a.renew(ctx, a.held())
+	return a.renew(ctx, a.cachedGrant())
 }
 
-func (a *Account) redeemCredentials(ctx context.Context, last *grant) error {
+func (a *Account) requestMachineToken(ctx context.Context, last *grant) error {
 	a.mu.Lock()
 	asked := a.asked
 	a.mu.Unlock()
@@ -157,7 +159,7 @@ func (a *Account) redeemCredentials(ctx context.Context, last *grant) error {
 	if len(g.Scopes) > 0 {
 		form.Set("scope", strings.Join(g.Scopes, " "))
 	}
-	g, err = a.redeem(ctx, *g, form)
+	g, err = a.requestToken(ctx, *g, form)
 	if _, refused := errors.AsType[*providerError](err); refused {
 		return fmt.Errorf("the client %q could not log in: %w; check oauth.client_id, its secret or key, and oauth.scopes", a.server.OAuth.ClientID, err)
 	} else if err != nil {

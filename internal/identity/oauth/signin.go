@@ -20,8 +20,8 @@ import (
 // maxPage keeps the page to come back to from overfilling the cookie.
 const maxPage = 1000
 
-// A signIn is a visit to maitre's own provider, to learn who is at a browser. It
-// waits sealed in the browser's cookie, so that a stranger can put nothing in the store.
+// A signIn is the state of an OpenID Connect flow at auth.issuer (OpenID Connect Core 1.0, section 3.1).
+// It is kept encrypted in the browser's cookie, so that a stranger can put nothing in the store.
 type signIn struct {
 	To       target    `json:"to"`   // the login link that began it, or else
 	Page     string    `json:"page"` // the console's page to go back to
@@ -31,9 +31,9 @@ type signIn struct {
 	Expires  time.Time `json:"expires"`
 }
 
-// ownReach reaches the provider that the config names.
-func ownReach(p *auth.Provider) reach {
-	return reachOf(&config.Server{URL: p.TokenEndpoint, OAuth: config.OAuth{Issuer: p.Issuer}})
+// issuerAllowlist allows requests to the provider that auth.issuer names.
+func issuerAllowlist(p *auth.Provider) allowlist {
+	return allowlistOf(&config.Server{URL: p.TokenEndpoint, OAuth: config.OAuth{Issuer: p.Issuer}})
 }
 
 // signInClient is the configured one, or else one that each process registers once.
@@ -47,9 +47,9 @@ func (k *Keeper) signInClient(ctx context.Context, provider *auth.Provider, base
 	if k.registered.Issuer == c.Issuer && k.registered.serves(c.RedirectURL) {
 		return k.registered, nil
 	}
-	metadata := describe(c.RedirectURL)
+	metadata := metadataFor(c.RedirectURL)
 	metadata.GrantTypes = []string{config.GrantCode}
-	made, err := oauthex.RegisterClient(ctx, provider.RegistrationEndpoint, &metadata, ownReach(provider).client())
+	made, err := oauthex.RegisterClient(ctx, provider.RegistrationEndpoint, &metadata, issuerAllowlist(provider).client())
 	if err != nil {
 		return c, fmt.Errorf("%s does not let maitre register itself; whoever runs maitre must register a client there, "+
 			"with the redirect URL %s, and give it as auth.sign_in.client_id", c.Issuer, c.RedirectURL)
@@ -114,7 +114,7 @@ func (k *Keeper) beginSignIn(w http.ResponseWriter, r *http.Request, base string
 	if err != nil {
 		return "", err
 	}
-	k.leaveCookie(w, r, state, sealed)
+	k.setStateCookie(w, r, state, sealed)
 	options = append(options, oauth2.S256ChallengeOption(visit.Verifier), oauth2.SetAuthURLParam("nonce", visit.Nonce))
 	return k.signInRequest(provider, visit.Client).AuthCodeURL(state, options...), nil
 }
@@ -122,7 +122,7 @@ func (k *Keeper) beginSignIn(w http.ResponseWriter, r *http.Request, base string
 func (k *Keeper) signedIn(w http.ResponseWriter, r *http.Request) {
 	var visit signIn
 	state := r.URL.Query().Get("state")
-	if k.unseal(digest(signedInPath, state), k.takeCookie(w, r, state), &visit) != nil || isPast(visit.Expires) {
+	if k.unseal(digest(signedInPath, state), k.takeStateCookie(w, r, state), &visit) != nil || isPast(visit.Expires) {
 		showPage(w, http.StatusBadRequest, "You are not signed in", "This sign-in has expired, or was begun elsewhere. Go back to the console or your link, and begin again.", "")
 		return
 	}
@@ -152,14 +152,14 @@ func (k *Keeper) enterConsole(w http.ResponseWriter, r *http.Request, visitor *a
 
 func (k *Keeper) identify(r *http.Request, visit signIn) (*auth.Identity, error) {
 	ctx, answer := r.Context(), r.URL.Query()
-	if err := checkAnswer(answer, visit.Client.Issuer, false); err != nil {
+	if err := checkCallback(answer, visit.Client.Issuer, false); err != nil {
 		return nil, err
 	}
 	provider, err := k.options.Auth.Provider(ctx)
 	if err != nil {
 		return nil, err
 	}
-	token, err := k.signInRequest(provider, visit.Client).Exchange(context.WithValue(ctx, oauth2.HTTPClient, ownReach(provider).client()),
+	token, err := k.signInRequest(provider, visit.Client).Exchange(context.WithValue(ctx, oauth2.HTTPClient, issuerAllowlist(provider).client()),
 		answer.Get("code"), oauth2.VerifierOption(visit.Verifier))
 	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
 		return nil, &providerError{refusal.ErrorCode, refusal.ErrorDescription}

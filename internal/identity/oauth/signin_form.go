@@ -35,7 +35,7 @@ func (k *Keeper) visitor(w http.ResponseWriter, r *http.Request, to target) *aut
 		}
 		return nil
 	case r.Method == http.MethodPost:
-		id, err := k.holderOf(r, r.PostFormValue("key"))
+		id, err := k.authenticateKey(r, r.PostFormValue("key"))
 		if err == nil {
 			return id
 		}

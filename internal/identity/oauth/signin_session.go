@@ -21,32 +21,32 @@ func (k *Keeper) CheckAdmin(id *auth.Identity) error {
 		return nil
 	}
 	reason := fmt.Sprintf("%s is not an admin, and only admins may use the console; ask whoever runs this maitre to add the user %q, or a group of theirs, to auth.admins",
-		tidy(id.Name), tidy(id.ID))
+		sanitize(id.Name), sanitize(id.ID))
 	if settings := k.options.Config().Auth; settings != nil && settings.Admins == nil {
-		reason = fmt.Sprintf("only admins may use the console, and the config names none; add auth.admins, such as [%q]", tidy(id.ID))
+		reason = fmt.Sprintf("only admins may use the console, and the config names none; add auth.admins, such as [%q]", sanitize(id.ID))
 	}
 	return &auth.Denial{Status: http.StatusForbidden, Reason: reason, User: id}
 }
 
 // Session returns who is signed in at the browser that sent r.
 func (k *Keeper) Session(r *http.Request) (*auth.Identity, error) {
-	brought, err := r.Cookie(k.sessionCookie(r, "", 0).Name)
+	received, err := r.Cookie(k.sessionCookie(r, "", 0).Name)
 	if err != nil {
 		return nil, ErrSignedOut
 	}
-	return k.options.Auth.Session(r.Context(), brought.Value)
+	return k.options.Auth.Session(r.Context(), received.Value)
 }
 
 // SignInWithKey signs an admin's browser in by an API key or an access token, which it does not outlast.
 func (k *Keeper) SignInWithKey(w http.ResponseWriter, r *http.Request, key string) error {
-	id, err := k.holderOf(r, key)
+	id, err := k.authenticateKey(r, key)
 	if err != nil {
 		return err
 	}
 	return k.openSession(w, r, id, id.Expires)
 }
 
-func (k *Keeper) holderOf(r *http.Request, key string) (*auth.Identity, error) {
+func (k *Keeper) authenticateKey(r *http.Request, key string) (*auth.Identity, error) {
 	asClient := r.Clone(r.Context())
 	asClient.Header.Set("Authorization", "Bearer "+strings.TrimSpace(key))
 	return k.options.Auth.Authenticate(asClient)
@@ -70,13 +70,13 @@ func (k *Keeper) openSession(w http.ResponseWriter, r *http.Request, id *auth.Id
 
 // SignOut ends the browser's session, also for any copy of its cookie.
 func (k *Keeper) SignOut(w http.ResponseWriter, r *http.Request) error {
-	spent := k.sessionCookie(r, "", -1)
-	if brought, err := r.Cookie(spent.Name); err == nil {
-		if err := k.options.Auth.CloseSession(r.Context(), brought.Value); err != nil {
+	expired := k.sessionCookie(r, "", -1)
+	if received, err := r.Cookie(expired.Name); err == nil {
+		if err := k.options.Auth.CloseSession(r.Context(), received.Value); err != nil {
 			return err
 		}
 	}
-	http.SetCookie(w, spent)
+	http.SetCookie(w, expired)
 	return nil
 }
 
@@ -89,7 +89,8 @@ func (k *Keeper) sessionCookie(r *http.Request, value string, seconds int) *http
 
 func (k *Keeper) cookie(r *http.Request, name, value string, seconds int) *http.Cookie {
 	c := &http.Cookie{Name: name, Value: value, Path: "/", MaxAge: seconds, HttpOnly: true, SameSite: http.SameSiteLaxMode}
-	if c.Secure = k.isSecure(r); c.Secure {
+	c.Secure = k.isSecure(r)
+	if c.Secure {
 		c.Name = "__Host-" + c.Name // no neighbouring host can then plant it
 	}
 	return c

@@ -22,7 +22,7 @@ const (
 	renewEarly = 30 * time.Second
 )
 
-// A grant is a login that succeeded. It is never changed.
+// A grant is the tokens of a successful login, with the client that got them. It is never changed.
 type grant struct {
 	ID      string    `json:"id"` // the same across renewals
 	Client  client    `json:"client"`
@@ -42,13 +42,13 @@ func isPast(t time.Time) bool { return !t.IsZero() && !time.Now().Before(t) }
 type providerError struct{ code, description string }
 
 func (e *providerError) Error() string {
-	return strings.TrimSuffix("the provider answered "+tidy(e.code)+": "+tidy(e.description), ": ")
+	return strings.TrimSuffix("the provider answered "+sanitize(e.code)+": "+sanitize(e.description), ": ")
 }
 
-// redeem asks the token endpoint, and returns g with the new tokens.
-func (a *Account) redeem(ctx context.Context, g grant, form url.Values) (*grant, error) {
+// requestToken asks the token endpoint, and returns g with the new tokens.
+func (a *Account) requestToken(ctx context.Context, g grant, form url.Values) (*grant, error) {
 	form.Set("resource", g.Client.Resource)
-	secret, err := a.prove(&g.Client, form)
+	secret, err := a.clientAuth(&g.Client, form)
 	if err != nil {
 		return nil, err
 	}
@@ -57,7 +57,7 @@ func (a *Account) redeem(ctx context.Context, g grant, form url.Values) (*grant,
 	if secret != "" && g.Client.Method == authBasic {
 		request.AuthStyle = oauth2.AuthStyleInHeader
 	}
-	token, err := request.Token(context.WithValue(ctx, oauth2.HTTPClient, reachOf(a.server).client()))
+	token, err := request.Token(context.WithValue(ctx, oauth2.HTTPClient, allowlistOf(a.server).client()))
 	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
 		description := redact.New(secret, form.Get(grantRefresh), form.Get("code"), form.Get("client_assertion")).Text(refusal.ErrorDescription)
 		return nil, &providerError{cmp.Or(refusal.ErrorCode, fmt.Sprint("HTTP ", refusal.Response.StatusCode)), description}
@@ -69,14 +69,15 @@ func (a *Account) redeem(ctx context.Context, g grant, form url.Values) (*grant,
 	}
 	g.Access, g.Refresh = token.AccessToken, cmp.Or(token.RefreshToken, g.Refresh)
 	// With no monotonic reading, the time that a laptop sleeps counts too.
-	if g.Expires, g.RenewAt = token.Expiry.Round(0), (time.Time{}); !g.Expires.IsZero() {
+	g.Expires, g.RenewAt = token.Expiry.Round(0), (time.Time{})
+	if !g.Expires.IsZero() {
 		g.RenewAt = g.Expires.Add(-min(renewEarly, time.Until(g.Expires)/4))
 	}
 	return &g, nil
 }
 
-// prove returns the client's secret, or adds its signed assertion to the form.
-func (a *Account) prove(c *client, form url.Values) (secret string, err error) {
+// clientAuth returns the client's secret, or adds its signed assertion to the form.
+func (a *Account) clientAuth(c *client, form url.Values) (secret string, err error) {
 	switch settings := a.server.OAuth; {
 	case c.Method == authNone:
 		return "", nil
@@ -97,13 +98,14 @@ func (a *Account) revoke(ctx context.Context, g *grant) error {
 		return nil
 	}
 	form := url.Values{"token": {cmp.Or(g.Refresh, g.Access)}}
-	secret, err := a.prove(&g.Client, form)
+	secret, err := a.clientAuth(&g.Client, form)
 	if err != nil {
 		return err
 	}
 	inHeader := secret != "" && g.Client.Method == authBasic
 	if !inHeader {
-		if form.Set("client_id", g.Client.ID); secret != "" {
+		form.Set("client_id", g.Client.ID)
+		if secret != "" {
 			form.Set("client_secret", secret)
 		}
 	}
@@ -115,7 +117,7 @@ func (a *Account) revoke(ctx context.Context, g *grant) error {
 	if inHeader {
 		request.SetBasicAuth(url.QueryEscape(g.Client.ID), url.QueryEscape(secret))
 	}
-	response, err := reachOf(a.server).client().Do(request)
+	response, err := allowlistOf(a.server).client().Do(request)
 	if err != nil {
 		return withoutQuery(err)
 	}

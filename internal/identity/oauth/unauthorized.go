@@ -14,7 +14,7 @@ import (
 // A NeededError means that a person must log in. The request was not acted on.
 type NeededError struct {
 	Account *Account
-	Login   string // the one that would not do, for Account.Await
+	Login   string // the id of the login that was refused, for Account.Await
 	Problem string
 
 	refusal *transport.StatusError
@@ -40,7 +40,8 @@ func shellWord(word string) string {
 	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 }
 
-// Refused takes a newer token from the store or the provider. Failing that, it says what the user must do.
+// Refused handles a server's 401 or 403. It gets a newer token from the store or the provider, and
+// returns nil if the request should be sent again. Failing that, it says what the user must do.
 func (a *Account) Refused(ctx context.Context, token string, refusal *transport.StatusError, again bool) error {
 	asked := challengeIn(refusal.Header)
 	if refusal.Status == http.StatusForbidden && !asked.StepUp {
@@ -50,12 +51,13 @@ func (a *Account) Refused(ctx context.Context, token string, refusal *transport.
 		return fmt.Errorf("%w, and its login cannot be read: %w", refusal, err)
 	}
 	a.mu.Lock()
-	g, useless := a.grant, a.useless
-	if a.refused = true; again && !asked.StepUp {
-		a.useless = token
+	g, rejectedToken := a.grant, a.rejectedToken
+	a.refused = true
+	if again && !asked.StepUp {
+		a.rejectedToken = token
 	}
 	if a.IsMachine() {
-		a.asked = a.asked.plus(asked)
+		a.asked = a.asked.merge(asked)
 	}
 	a.mu.Unlock()
 
@@ -65,8 +67,8 @@ func (a *Account) Refused(ctx context.Context, token string, refusal *transport.
 		return nil
 	case a.IsMachine() && (g == nil || len(missing(asked.Scopes, g.Scopes)) > 0 && asked.StepUp):
 		return a.renew(ctx, g)
-	case g != nil && !asked.StepUp && a.canRenew(g) && token != useless:
-		if err := a.renew(ctx, g); err != nil || a.held() != nil {
+	case g != nil && !asked.StepUp && a.canRenew(g) && token != rejectedToken:
+		if err := a.renew(ctx, g); err != nil || a.cachedGrant() != nil {
 			return err
 		}
 	}
@@ -76,7 +78,7 @@ func (a *Account) Refused(ctx context.Context, token string, refusal *transport.
 // explain says why the server refused g, and keeps its challenge for the next login.
 func (a *Account) explain(ctx context.Context, g *grant, asked challenge, refusal *transport.StatusError) error {
 	a.mu.Lock()
-	broken := a.broken
+	readErr := a.readErr
 	a.mu.Unlock()
 	needed := &NeededError{Account: a, refusal: refusal, Problem: "it needs a login"}
 	if g != nil {
@@ -85,30 +87,30 @@ func (a *Account) explain(ctx context.Context, g *grant, asked challenge, refusa
 	switch {
 	case a.IsMachine():
 		return fmt.Errorf("it refuses the token of the client %q (%s); check what the provider lets that client do, and oauth.scopes",
-			a.server.OAuth.ClientID, tidy(refusal.Error()))
+			a.server.OAuth.ClientID, sanitize(refusal.Error()))
 	case g != nil && asked.StepUp && len(missing(asked.Scopes, g.Scopes)) == 0:
 		// Logging in again would ask for the same, without end.
 		return fmt.Errorf("it wants more permission than this login was given (%s); ask whoever runs it for access, then log in again",
-			tidy(strings.Join(append([]string{"insufficient_scope"}, asked.Scopes...), " ")))
+			sanitize(strings.Join(append([]string{"insufficient_scope"}, asked.Scopes...), " ")))
 	case g != nil && asked.StepUp:
-		needed.Problem = fmt.Sprintf("it needs a login with more permission (%s)", tidy(strings.Join(missing(asked.Scopes, g.Scopes), " ")))
+		needed.Problem = fmt.Sprintf("it needs a login with more permission (%s)", sanitize(strings.Join(missing(asked.Scopes, g.Scopes), " ")))
 	case g != nil:
 		needed.Problem = "it needs a login, since the last one has expired or was revoked"
-	case errors.Is(broken, errOtherKey):
+	case errors.Is(readErr, errOtherKey):
 		needed.Problem = "it needs a login, since the last one was saved under another key (logins.key)"
-	case broken != nil:
-		return fmt.Errorf("its login cannot be read: %w", broken)
+	case readErr != nil:
+		return fmt.Errorf("its login cannot be read: %w", readErr)
 	case asked.MetadataURL == "" && a.server.OAuth.Issuer+a.server.OAuth.ClientID == "":
 		needed.Problem, needed.unsure = fmt.Sprintf("it needs a valid login (%s)", strings.ReplaceAll(refusal.Error(), "; ", ", ")), true
 	}
-	a.remember(ctx, asked)
+	a.saveChallenge(ctx, asked)
 	return needed
 }
 
-func (a *Account) remember(ctx context.Context, asked challenge) {
+func (a *Account) saveChallenge(ctx context.Context, asked challenge) {
 	a.mu.Lock()
 	before, _ := json.Marshal(a.asked) // only strings
-	a.asked = a.asked.plus(asked)
+	a.asked = a.asked.merge(asked)
 	after, _ := json.Marshal(a.asked)
 	a.mu.Unlock()
 	if db, err := a.keeper.options.Store.Get(ctx); err == nil && string(after) != string(before) {

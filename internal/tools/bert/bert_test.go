@@ -16,9 +16,16 @@ import (
 	"github.com/maitre-mcp/maitre/e2e/testenv"
 )
 
+func modelDir(t testing.TB) string {
+	if testing.Short() {
+		t.Skip("it needs the sentence model")
+	}
+	return testenv.SentenceModel(t)
+}
+
 func loadDefault(t testing.TB) *Model {
 	t.Helper()
-	m, err := Load(testenv.SentenceModel(t))
+	m, err := Load(modelDir(t))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -120,7 +127,7 @@ var kernels = map[string]func([]float32, int, []float32, []float32, []float32, i
 
 func TestGelu(t *testing.T) {
 	for x := float32(-9); x < 9; x += 0.0037 {
-		got := []float32{x, math.Nextafter32(normalReach, 0)}
+		got := []float32{x, math.Nextafter32(normalRange, 0)}
 		gelu(got)
 		if want := float64(x) * (1 + math.Erf(float64(x)/math.Sqrt2)) / 2; math.Abs(float64(got[0])-want) > 2e-6 {
 			t.Fatalf("gelu(%g) = %g, want %g", x, got[0], want)
@@ -131,7 +138,7 @@ func TestGelu(t *testing.T) {
 func TestABadFolderIsExplained(t *testing.T) {
 	good := map[string]string{}
 	for _, name := range []string{configFile, vocabFile, weightsFile} {
-		data, err := os.ReadFile(filepath.Join(testenv.SentenceModel(t), name))
+		data, err := os.ReadFile(filepath.Join(modelDir(t), name))
 		if err != nil {
 			t.Fatal(err)
 		}

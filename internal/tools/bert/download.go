@@ -21,8 +21,8 @@ const DefaultModel = "all-MiniLM-L6-v2"
 
 const (
 	hubPath = "/sentence-transformers/" + DefaultModel + "/resolve/main/"
-	// patience is how long a download may go without a byte.
-	patience = time.Minute
+	// stallTimeout is how long a download may go without a byte.
+	stallTimeout = time.Minute
 )
 
 type hubFile struct {
@@ -70,7 +70,7 @@ func (f hubFile) isIn(dir string) bool {
 func (f hubFile) fetch(ctx context.Context, address, dir string) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	stall := time.AfterFunc(patience, func() { cancel(errors.New("the hub stopped answering")) })
+	stall := time.AfterFunc(stallTimeout, func() { cancel(errors.New("the hub stopped answering")) })
 	defer stall.Stop()
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
 	if err != nil {
@@ -84,14 +84,14 @@ func (f hubFile) fetch(ctx context.Context, address, dir string) error {
 	if response.StatusCode != http.StatusOK {
 		return fmt.Errorf("the hub answered with status %d", response.StatusCode)
 	}
-	return f.save(io.TeeReader(response.Body, postponer{stall}), dir)
+	return f.save(io.TeeReader(response.Body, timerResetter{stall}), dir)
 }
 
-// A postponer restarts its timer at each write.
-type postponer struct{ timer *time.Timer }
+// A timerResetter restarts its timer at each write.
+type timerResetter struct{ timer *time.Timer }
 
-func (p postponer) Write(data []byte) (int, error) {
-	p.timer.Reset(patience)
+func (p timerResetter) Write(data []byte) (int, error) {
+	p.timer.Reset(stallTimeout)
 	return len(data), nil
 }
 
@@ -121,7 +121,7 @@ func (f hubFile) save(body io.Reader, dir string) error {
 func removeAbandoned(dir string) {
 	entries, _ := os.ReadDir(dir) // it is only tidying
 	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil && filepath.Ext(entry.Name()) == ".part" && time.Since(info.ModTime()) > 2*patience {
+		if info, err := entry.Info(); err == nil && filepath.Ext(entry.Name()) == ".part" && time.Since(info.ModTime()) > 2*stallTimeout {
 			_ = os.Remove(filepath.Join(dir, entry.Name()))
 		}
 	}

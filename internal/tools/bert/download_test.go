@@ -10,8 +10,6 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
-
-	"github.com/maitre-mcp/maitre/e2e/testenv"
 )
 
 func TestDownloadKeepsOnlyTheRightFile(t *testing.T) {
@@ -46,7 +44,7 @@ func TestDownloadKeepsOnlyTheRightFile(t *testing.T) {
 }
 
 func TestDownloadFromAMirror(t *testing.T) {
-	hub := httptest.NewServer(http.StripPrefix("/mirror"+hubPath, http.FileServer(http.Dir(testenv.SentenceModel(t)))))
+	hub := httptest.NewServer(http.StripPrefix("/mirror"+hubPath, http.FileServer(http.Dir(modelDir(t)))))
 	defer hub.Close()
 	t.Setenv("HF_ENDPOINT", hub.URL+"/mirror/")
 	dir := t.TempDir()

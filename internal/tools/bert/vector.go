@@ -85,12 +85,12 @@ func softmax(row []float32, scale float32) {
 
 // The normal distribution is read from a table, since erf would cost half as
 // much as the matrix products. Between its steps a line is right to 1e-6.
-const normalReach, normalSteps = 6, 256
+const normalRange, normalSteps = 6, 256
 
 var normalTable = sync.OnceValue(func() []float32 {
-	table := make([]float32, 2*normalReach*normalSteps+2)
+	table := make([]float32, 2*normalRange*normalSteps+2)
 	for i := range table {
-		table[i] = float32((1 + math.Erf((float64(i)/normalSteps-normalReach)/math.Sqrt2)) / 2)
+		table[i] = float32((1 + math.Erf((float64(i)/normalSteps-normalRange)/math.Sqrt2)) / 2)
 	}
 	return table
 })
@@ -99,8 +99,8 @@ var normalTable = sync.OnceValue(func() []float32 {
 func gelu(values []float32) {
 	table := normalTable()
 	for i, x := range values {
-		if x > -normalReach && x < normalReach {
-			place := (x + normalReach) * normalSteps
+		if x > -normalRange && x < normalRange {
+			place := (x + normalRange) * normalSteps
 			step := int(place)
 			values[i] = x * (table[step] + (place-float32(step))*(table[step+1]-table[step]))
 		} else if x < 0 {

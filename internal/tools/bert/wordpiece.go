@@ -55,7 +55,8 @@ func parseVocabulary(text string, size int) (vocabulary, error) {
 func (v vocabulary) encode(text string, limit int) []int32 {
 	tokens := []int32{v.first}
 	for word := range words(text) {
-		if tokens = v.appendPieces(tokens, word); len(tokens) >= limit-1 {
+		tokens = v.appendPieces(tokens, word)
+		if len(tokens) >= limit-1 {
 			tokens = tokens[:limit-1]
 			break
 		}
@@ -73,7 +74,9 @@ func (v vocabulary) appendPieces(tokens []int32, word string) []int32 {
 		if id, ok := pieces[word[:end]]; ok {
 			tokens, word, pieces = append(tokens, id), word[end:], v.rests
 			end = len(word)
-		} else if end--; end == 0 {
+		} else if end > 1 {
+			end--
+		} else {
 			return append(tokens[:before], v.unknown)
 		}
 	}
@@ -96,7 +99,7 @@ func words(text string) iter.Seq[string] {
 					return
 				}
 			case r == utf8.RuneError || unicode.In(r, unicode.Cc, unicode.Cf, unicode.Co, unicode.Mn):
-			case standsAlone(r):
+			case isSingleToken(r):
 				if !flush() || !yield(string(r)) {
 					return
 				}
@@ -108,7 +111,7 @@ func words(text string) iter.Seq[string] {
 	}
 }
 
-func standsAlone(r rune) bool {
+func isSingleToken(r rune) bool {
 	if r < utf8.RuneSelf {
 		return !unicode.IsLetter(r) && !unicode.IsDigit(r)
 	}

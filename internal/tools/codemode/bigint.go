@@ -29,7 +29,8 @@ func (p *program) withBigInts(source string) string {
 func hasLongNumber(text string) bool {
 	run := 0
 	for _, c := range []byte(text) {
-		if run++; c != '_' && (c < '0' || c > '9') {
+		run++
+		if c != '_' && (c < '0' || c > '9') {
 			run = 0
 		} else if run >= len("9007199254740992") {
 			return true

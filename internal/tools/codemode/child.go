@@ -134,7 +134,7 @@ func (e *engine) host(args []any) (any, error) {
 	}
 	switch text[0] {
 	case "call":
-		arguments, err := checked(text[3])
+		arguments, err := validJSON(text[3])
 		if err != nil {
 			e.fail(fmt.Errorf("the arguments of %s cannot be sent: %w", text[2], err))
 		}
@@ -151,8 +151,8 @@ func (e *engine) host(args []any) (any, error) {
 	return nil, nil
 }
 
-// checked validates JSON that will travel inside a few more objects.
-func checked(json string) (wire.Value, error) {
+// validJSON validates JSON that will travel inside a few more objects.
+func validJSON(json string) (wire.Value, error) {
 	const envelope = 8
 	if _, err := wire.Validate([]byte(strings.Repeat("[", envelope) + json + strings.Repeat("]", envelope))); err != nil {
 		return nil, err
@@ -167,7 +167,8 @@ func (e *engine) log(text string) bool {
 	if room < 0 {
 		return false
 	}
-	if e.logged += int64(len(text)) + overhead; e.logged > e.output {
+	e.logged += int64(len(text)) + overhead
+	if e.logged > e.output {
 		text = cut(text, room) + fmt.Sprintf("\n[the logs stop here, at their limit of %s]", size(e.output))
 	}
 	e.send(message("log").Set("text", wire.String(text)))
@@ -179,7 +180,7 @@ func (e *engine) finish(json string) {
 		e.fail(fmt.Errorf("the script ran to its end, but its result of %s is over the limit of %s; return only what is needed. It begins: %s",
 			size(int64(len(json))), size(e.output), cut(json, min(e.output, 500))))
 	}
-	result, err := checked(json)
+	result, err := validJSON(json)
 	if err != nil {
 		e.fail(fmt.Errorf("the script ran to its end, but its result cannot be sent: %w", err))
 	}

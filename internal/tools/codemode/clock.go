@@ -19,14 +19,14 @@ func Pause(ctx context.Context) (resume func()) {
 	return sync.OnceFunc(func() { ask(-1) })
 }
 
-// A clock counts a run's time down. It stands still only while a person is being
+// A clock counts a run's time down. It is paused only while a person is being
 // asked and the script is idle, so an open question does not cover an endless loop.
 type clock struct {
 	mu     sync.Mutex
 	asking int
 	idle   bool
 	left   time.Duration
-	since  time.Time // zero while it stands still
+	since  time.Time // zero while it is paused
 	timer  *time.Timer
 }
 
@@ -40,11 +40,11 @@ func (c *clock) update(change func(*clock)) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	change(c)
-	switch still := c.asking > 0 && c.idle; {
-	case still && !c.since.IsZero():
+	switch paused := c.asking > 0 && c.idle; {
+	case paused && !c.since.IsZero():
 		c.timer.Stop()
 		c.left, c.since = c.left-time.Since(c.since), time.Time{}
-	case !still && c.since.IsZero():
+	case !paused && c.since.IsZero():
 		c.timer.Reset(c.left)
 		c.since = time.Now()
 	}

@@ -37,9 +37,9 @@ func TestAQuestionOutlastsTheLimitAndASlowToolDoesNot(t *testing.T) {
 		c := &runOf(ctx).clock
 		resume := Pause(ctx)
 		// Once it stands still, leave it a moment, so that the test needs no real deadline.
-		for still := false; !still; time.Sleep(time.Millisecond) {
+		for paused := false; !paused; time.Sleep(time.Millisecond) {
 			c.update(func(c *clock) {
-				if still = c.since.IsZero(); still && name == "raw" {
+				if paused = c.since.IsZero(); paused && name == "raw" {
 					c.left = time.Millisecond
 				}
 			})

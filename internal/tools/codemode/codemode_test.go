@@ -62,7 +62,6 @@ func TestResults(t *testing.T) {
 		`return {m: new Map([["a", 1]]), s: new Set([1]), e: new Error("x")}`:                              `{"m":{"a":1},"s":[1],"e":"Error: x"}`,
 		`return await tools.echo({s: "é😀\0\ud83d"})`:                                                       `{"s":"é😀\u0000\ud83d"}`,
 		`return [typeof host, typeof fetch, typeof require, typeof std, typeof os, typeof process].join()`: `"undefined,undefined,undefined,undefined,undefined,undefined"`,
-		`for (let i = 0; i < 1100000; i++) await 0; return "done"`:                                         `"done"`,
 
 		`return await tools.echo({id: 1234567890123456789, less: -9007199254740993})`:    `{"id":1234567890123456789,"less":-9007199254740993}`,
 		`return JSON.parse(await tools.raw({id: 1234567890123456789n})).id + 1n`:         `1234567890123456790`,
@@ -73,6 +72,16 @@ func TestResults(t *testing.T) {
 		if err != nil || string(got.Result) != want {
 			t.Errorf("%s\n got %s, %v\nwant %s", code, got.Result, err, want)
 		}
+	}
+}
+
+func TestAScriptMayAwaitOverAMillionTimes(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it takes seconds")
+	}
+	got, err := Run(t.Context(), script(`for (let i = 0; i < 1100000; i++) await 0; return "done"`))
+	if err != nil || string(got.Result) != `"done"` {
+		t.Errorf("got %s, %v", got.Result, err)
 	}
 }
 

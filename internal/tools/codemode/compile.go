@@ -97,7 +97,8 @@ func watchHeap(limit int64, exceeded func()) (stop func()) {
 				return
 			case <-time.After(10 * time.Millisecond):
 			}
-			if metrics.Read(heap); heap[0].Value.Uint64() > uint64(limit)+compilerNeeds {
+			metrics.Read(heap)
+			if heap[0].Value.Uint64() > uint64(limit)+compilerNeeds {
 				exceeded()
 			}
 		}

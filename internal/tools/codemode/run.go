@@ -14,7 +14,7 @@ import (
 	"github.com/maitre-mcp/maitre/internal/menu"
 )
 
-// A run is maitre's side of one script. But for its clock, only the goroutine in
+// A run is the parent process's side of one script. Except for its clock, only the goroutine in
 // execute touches it. That one starts a goroutine for each call, and waits for them.
 type run struct {
 	Script
@@ -148,7 +148,8 @@ func (r *run) call(ctx context.Context, name string, arguments wire.Value) (valu
 	if err != nil {
 		return nil, err
 	}
-	if value, err = Unwrap(result); int64(len(value)) > r.Limits.Memory/2 {
+	value, err = Unwrap(result)
+	if int64(len(value)) > r.Limits.Memory/2 {
 		return nil, fmt.Errorf("it ran, but its result of %s does not fit in the script's %s of memory; ask it for less",
 			size(int64(len(value))), size(r.Limits.Memory))
 	}

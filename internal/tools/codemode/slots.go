@@ -7,26 +7,26 @@ import (
 	"time"
 )
 
-// slots bounds the sandboxes of this process. A script that a script calls (a
-// workflow) draws on the next row, so callers can never fill the room that it needs.
+// slots has a semaphore for each depth of nesting, and so bounds this process's sandboxes. A script
+// that a script calls (a workflow) uses the next one, so its callers cannot starve it.
 var slots = sync.OnceValue(func() []chan struct{} {
-	var rows []chan struct{}
-	for _, room := range []int{16, 8, 4, 4} {
-		rows = append(rows, make(chan struct{}, room))
+	var semaphores []chan struct{}
+	for _, capacity := range []int{16, 8, 4, 4} {
+		semaphores = append(semaphores, make(chan struct{}, capacity))
 	}
-	return rows
+	return semaphores
 })
 
-func takeSlot(ctx context.Context, depth int, patience time.Duration) (release func(), err error) {
+func takeSlot(ctx context.Context, depth int, timeout time.Duration) (release func(), err error) {
 	if depth >= len(slots()) {
 		return nil, fmt.Errorf("scripts may call one another only %d deep; see whether a workflow calls itself", len(slots()))
 	}
-	row := slots()[depth]
+	semaphore := slots()[depth]
 	select {
-	case row <- struct{}{}:
-		return func() { <-row }, nil
-	case <-time.After(patience):
-		return nil, fmt.Errorf("the script did not start: %d others were still running after %v; try again", cap(row), patience)
+	case semaphore <- struct{}{}:
+		return func() { <-semaphore }, nil
+	case <-time.After(timeout):
+		return nil, fmt.Errorf("the script did not start: %d others were still running after %v; try again", cap(semaphore), timeout)
 	case <-ctx.Done():
 		return nil, context.Cause(ctx)
 	}

@@ -7,7 +7,7 @@ type mapping struct {
 	line, column, sourceLine, sourceColumn int
 }
 
-// decodeMappings reads the "mappings" of a source map that has one source.
+// decodeMappings reads the "mappings" of a source map (ECMA-426) that has one source.
 func decodeMappings(encoded string) []mapping {
 	var all []mapping
 	var at mapping
@@ -33,7 +33,8 @@ func decodeVLQ(segment string) []int {
 	for _, c := range []byte(segment) {
 		digit := strings.IndexByte(digits, c)
 		value |= digit & 31 << shift
-		if shift += 5; digit&32 == 0 {
+		shift += 5
+		if digit&32 == 0 {
 			numbers = append(numbers, value>>1*(1-value&1*2))
 			value, shift = 0, 0
 		}

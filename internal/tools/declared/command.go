@@ -14,7 +14,7 @@ import (
 // stderrLines is how much of a failed command's stderr is shown.
 const stderrLines = 20
 
-// words fills an argument or a variable for each of all, and has guards judge the outcome.
+// words fills an argument or a variable for each of all, and checks each result with the guards.
 func (t *tool) words(template config.Template, all []values, guards ...guard) (words []string, err error) {
 	for _, v := range all {
 		for _, param := range template.Params() {
@@ -22,9 +22,9 @@ func (t *tool) words(template config.Template, all []values, guards ...guard) (w
 				return nil, fmt.Errorf("the argument %q holds a NUL character, which a command cannot be given; remove it", param)
 			}
 		}
-		word := v.finish(template, t.vouchesFor)
+		word := v.expand(template, t.isTrusted)
 		for _, g := range guards {
-			if err := word.judge(g); err != nil {
+			if err := word.check(g); err != nil {
 				return nil, err
 			}
 		}
@@ -35,7 +35,7 @@ func (t *tool) words(template config.Template, all []values, guards ...guard) (w
 
 func (t *tool) spec(v values) (process.Spec, error) {
 	spec := process.Spec{Command: t.Command[0], Dir: t.Cwd, Env: map[string]string{}}
-	guards := []guard{asOption, asPath}
+	guards := []guard{guardOption, guardPath}
 	for _, word := range t.Command[1:] {
 		template := config.ParseTemplate(word)
 		args, err := t.words(template, v.each(template), guards...)
@@ -44,12 +44,12 @@ func (t *tool) spec(v values) (process.Spec, error) {
 		}
 		spec.Args = append(spec.Args, args...)
 		if word == "--" {
-			guards = []guard{asPath}
+			guards = []guard{guardPath}
 		}
 	}
 	for name, text := range t.Env {
 		if template := config.ParseTemplate(text); !v.lacks(template) {
-			words, err := t.words(template, []values{v}, asPath)
+			words, err := t.words(template, []values{v}, guardPath)
 			if err != nil {
 				return spec, err
 			}
@@ -79,11 +79,11 @@ func (l *Link) runCommand(ctx context.Context, t *tool, v values) ([]byte, error
 		return nil, ctx.Err()
 	}
 	var mu sync.Mutex // a process that has left the group can write after the end
-	var complaints []string
+	var stderrTail []string
 	spec.Stderr = func(line string) {
 		mu.Lock()
 		defer mu.Unlock()
-		complaints = append(complaints[max(0, len(complaints)+1-stderrLines):], line)
+		stderrTail = append(stderrTail[max(0, len(stderrTail)+1-stderrLines):], line)
 	}
 	child, err := process.Start(spec)
 	if err != nil {
@@ -95,16 +95,17 @@ func (l *Link) runCommand(ctx context.Context, t *tool, v values) ([]byte, error
 		_, _ = io.WriteString(child.Stdin, t.stdin(v)) // a command need not read it
 		_ = child.Stdin.Close()
 	}()
-	output, err := l.collect(t, child.Stdout, "")
+	output, err := l.readLimited(t, child.Stdout, "")
 	if err != nil {
 		child.Terminate()
 		_, _ = io.Copy(io.Discard, child.Stdout) // to its end, which closes it
 		return output, err
 	}
-	if <-child.Exited(); child.Succeeded() && ctx.Err() == nil {
+	<-child.Exited()
+	if child.Succeeded() && ctx.Err() == nil {
 		return output, nil
 	}
 	mu.Lock()
 	defer mu.Unlock()
-	return output, fmt.Errorf("the command %w%s", child.ExitError(), strings.Join(append([]string{""}, complaints...), "\n"))
+	return output, fmt.Errorf("the command %w%s", child.ExitError(), strings.Join(append([]string{""}, stderrTail...), "\n"))
 }

@@ -25,20 +25,20 @@ func TestGuardsJudgeTheFinishedArgument(t *testing.T) {
 		{"notes/{{x}}/cache", ".", "", errFolder},
 		{"notes/{{x}}:/data", "", "", errFolder},
 		{"notes/{{x}}.{{y}}", "", "", errFolder},
-		{"notes/{{x}}.{{y}}", ".", "", errClimbs},
-		{"notes/{{x}}.{{y}}", "", "./a", errClimbs},
-		{"notes/{{x}}{{y}}", "a/.", ".", errClimbs},
-		{"notes/{{x}}./a", ".", "", errClimbs},
-		{"--in=notes/{{x}}", "a/../..", "", errClimbs},
-		{"notes/{{x}}:/data", "..", "", errClimbs},
-		{".{{x}}", "./a", "", errClimbs},
-		{"{{x}}.{{y}}", ".", "", errClimbs},
+		{"notes/{{x}}.{{y}}", ".", "", errTraversal},
+		{"notes/{{x}}.{{y}}", "", "./a", errTraversal},
+		{"notes/{{x}}{{y}}", "a/.", ".", errTraversal},
+		{"notes/{{x}}./a", ".", "", errTraversal},
+		{"--in=notes/{{x}}", "a/../..", "", errTraversal},
+		{"notes/{{x}}:/data", "..", "", errTraversal},
+		{".{{x}}", "./a", "", errTraversal},
+		{"{{x}}.{{y}}", ".", "", errTraversal},
 		{"{{x}}/etc", "", "", errRootsPath},
 		{"--out={{x}}/etc", "", "", errRootsPath},
-		{"{{x}}-rf", "", "", errUncovers},
-		{"{{x}}-{{y}}", "", "rf", errUncovers},
-		{"{{x}}{{y}}", "", "-rf", errUncovers},
-		{"--{{x}}", "", "", errUncovers},
+		{"{{x}}-rf", "", "", errEmptyOption},
+		{"{{x}}-{{y}}", "", "rf", errEmptyOption},
+		{"{{x}}{{y}}", "", "-rf", errEmptyOption},
+		{"--{{x}}", "", "", errEmptyOption},
 		{"-{{x}}", "-", "", errOption},
 		{"{{x}}", "-rf", "", errOption},
 		{"notes/{{x}}", "a/./b..c/", "", nil},
@@ -60,7 +60,7 @@ func TestGuardsJudgeTheFinishedArgument(t *testing.T) {
 
 		// After "--" and in a variable there are no options, but there are paths.
 		want := c.want
-		if errors.Is(want, errOption) || errors.Is(want, errUncovers) {
+		if errors.Is(want, errOption) || errors.Is(want, errEmptyOption) {
 			want = nil
 		}
 		for _, declared := range []*config.DeclaredTool{{Command: []string{"ls", "--", c.word}}, {Command: []string{"ls"}, Env: map[string]string{"X": c.word}}} {

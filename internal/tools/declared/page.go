@@ -7,7 +7,7 @@ import (
 	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
 
-// A Dialect is one of the two ways in which a server declares a widget.
+// A Dialect is a way to declare a widget: the MCP Apps extension, or OpenAI's Apps SDK.
 type Dialect int
 
 // The dialects.
@@ -60,7 +60,7 @@ func (p *Page) head(d Dialect) wire.Value {
 	return wire.Object{}.Set("uri", wire.String(p.URIIn(d))).Set("mimeType", wire.String(mimeType)).Set("_meta", meta).Encode()
 }
 
-// A Look is what a tool tells hosts about widgets.
+// A Look is a tool's widget metadata: which page shows its results, and who may call it.
 type Look struct {
 	Page              *Page    // nil if its results open none
 	Visibility        []string // who may call it: "model", "app" or both

@@ -63,7 +63,7 @@ func (l *Link) getPrompt(params wire.Value) (wire.Value, error) {
 }
 
 func (l *Link) complete(params wire.Value) wire.Value {
-	const most = 100 // the protocol's limit
+	const most = 100 // MCP 2025-11-25, Completion, "Completion Results"
 	var found []string
 	if p := l.prompt(params.Get("ref", "name")); p != nil {
 		typed := strings.ToLower(params.Get("argument", "value").Text())

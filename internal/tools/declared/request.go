@@ -20,14 +20,14 @@ func inURL(value wire.Value) (string, error) {
 	return strings.ReplaceAll(url.QueryEscape(textOf(value)), "+", "%20"), nil
 }
 
-// asURLPath judges a value before it is escaped, since many servers decode a path before
+// guardURLPath checks a value before it is escaped, since many servers decode a path before
 // they resolve it. The config has made sure that the host comes before the value.
-func asURLPath(f finished, p placement) error {
+func guardURLPath(f expansion, p placement) error {
 	switch text := f.text[p.from:p.to]; {
 	case strings.ContainsAny(p.lead, "?#"):
 	case text == "":
 		return errors.New("is part of the URL's path, so it cannot be missing or empty")
-	case text == "." || slices.Contains(segments(text), "..") || asPath(f, p) != nil:
+	case text == "." || slices.Contains(segments(text), "..") || guardPath(f, p) != nil:
 		return errors.New(`is part of the URL's path, where "/", "." and ".." would lead elsewhere; give a plain name`)
 	}
 	return nil
@@ -50,14 +50,14 @@ func inHeader(name string) escape {
 func (v values) fields(templates map[string]string) string {
 	fields := url.Values{}
 	for name, text := range templates {
-		fields[name], _ = v.spread(config.ParseTemplate(text), plain) // plain refuses nothing
+		fields[name], _ = v.fillEach(config.ParseTemplate(text), plain) // plain refuses nothing
 	}
 	return fields.Encode()
 }
 
 func (t *tool) newRequest(ctx context.Context, v values) (*http.Request, error) {
 	template := config.ParseTemplate(t.URL)
-	if err := v.finish(template, func(string, wire.Value) bool { return false }).judge(asURLPath); err != nil {
+	if err := v.expand(template, func(string, wire.Value) bool { return false }).check(guardURLPath); err != nil {
 		return nil, err
 	}
 	address, _ := v.fill(template, inURL) // inURL refuses nothing
@@ -69,7 +69,7 @@ func (t *tool) newRequest(ctx context.Context, v values) (*http.Request, error) 
 		body, header["Content-Type"] = strings.NewReader(string(filled)), []string{"application/json"}
 	}
 	for name, text := range t.Headers {
-		lines, err := v.spread(config.ParseTemplate(text), inHeader(name))
+		lines, err := v.fillEach(config.ParseTemplate(text), inHeader(name))
 		if err != nil {
 			return nil, err
 		}
@@ -99,7 +99,7 @@ func (l *Link) request(ctx context.Context, t *tool, v values) ([]byte, error) {
 	}
 	defer func() { _ = response.Body.Close() }()
 	_, declared, _ := mime.ParseMediaType(response.Header.Get("Content-Type")) // one that is malformed declares nothing
-	output, err := l.collect(t, response.Body, declared["charset"])
+	output, err := l.readLimited(t, response.Body, declared["charset"])
 	switch status := response.StatusCode; {
 	case status/100 == 2:
 		return output, err

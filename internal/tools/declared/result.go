@@ -34,9 +34,9 @@ func structuredSchema(schema wire.Value) wire.Value {
 		Set("required", wire.Array(wire.String(wrapper))).Set("$defs", schema.Get("$defs")).Encode()
 }
 
-// collect reads output up to the tool's limit, and gives text in a declared charset as UTF-8.
+// readLimited reads output up to the tool's limit, and gives text in a declared charset as UTF-8.
 // Past the limit, it returns the start with errTooLong.
-func (l *Link) collect(t *tool, r io.Reader, charset string) ([]byte, error) {
+func (l *Link) readLimited(t *tool, r io.Reader, charset string) ([]byte, error) {
 	output, err := io.ReadAll(io.LimitReader(r, t.MaxOutput+1))
 	if err == nil && int64(len(output)) > t.MaxOutput {
 		err = errTooLong
@@ -84,8 +84,8 @@ func (l *Link) result(t *tool, output []byte, err error) wire.Value {
 	case value == nil:
 		err = errors.New("the tool ran, but its output is not the JSON that it declares")
 	default:
-		if misfit := t.output().CheckAll(value); misfit != nil {
-			err = fmt.Errorf("the tool ran, but its output does not fit its schema: %w", misfit)
+		if mismatch := t.output().CheckAll(value); mismatch != nil {
+			err = fmt.Errorf("the tool ran, but its output does not fit its schema: %w", mismatch)
 		}
 	}
 	if err != nil {

@@ -1,8 +1,9 @@
-// Package declared serves the tools, prompts and resources that the config declares.
+// Package declared serves the tools, prompts and resources that the config declares: each tool
+// is a command or an HTTP request.
 //
-// It is an MCP server in this process, which package upstream reaches as it does
-// any other. So curation, consent and the log are not its business. What is: a
-// caller's value arrives as a plain value wherever it goes, or the call is refused.
+// It is an MCP server in this process, which package upstream reaches as it does any other,
+// so curation, consent and the log happen elsewhere. This package prevents injection: a
+// caller's value stays a plain value in a command, URL or header, or the call is refused.
 package declared
 
 import (
@@ -79,7 +80,7 @@ func (l *Link) Close() {
 func (l *Link) handle(ctx context.Context, method string, params wire.Value) (wire.Value, error) {
 	switch method {
 	case wire.Initialize:
-		return l.greeting(), nil
+		return l.initializeResult(), nil
 	case wire.Ping, wire.Subscribe, wire.Unsubscribe: // the config's watcher finds changes: see ChangedURIs
 		return wire.EmptyObject, nil
 	case wire.ToolsList:
@@ -106,7 +107,7 @@ func (l *Link) handle(ctx context.Context, method string, params wire.Value) (wi
 	return nil, wire.Errorf(wire.CodeMethodNotFound, "unknown method %q", method)
 }
 
-func (l *Link) greeting() wire.Value {
+func (l *Link) initializeResult() wire.Value {
 	return wire.Object{}.Set("protocolVersion", wire.String(string(wire.LatestLegacy))).
 		Set("capabilities", wire.Value(`{"tools":{},"prompts":{},"completions":{},"resources":{"subscribe":true}}`)).
 		Set("serverInfo", wire.Value(`{"name":"maitre","version":"1","description":"The user's own commands and requests."}`)).Encode()

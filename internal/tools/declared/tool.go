@@ -14,7 +14,7 @@ import (
 // A tool is a declaration with its schemas, which are compiled at the first call.
 type tool struct {
 	*config.DeclaredTool
-	schema        wire.Value // of its arguments, with its own patches
+	schema        wire.Value // of its arguments, with the config's patches applied
 	input, output func() menu.Checker
 }
 
@@ -24,8 +24,8 @@ func newTool(declared *config.DeclaredTool) *tool {
 		t.schema = t.schema.MergePatch(t.Schema)
 	}
 	for _, rule := range t.Params {
-		if own := t.schema.Get("properties", rule.Key); own != nil && rule.Schema != nil {
-			t.schema = t.schema.WithPath([]string{"properties", rule.Key}, own.MergePatch(rule.Schema))
+		if property := t.schema.Get("properties", rule.Key); property != nil && rule.Schema != nil {
+			t.schema = t.schema.WithPath([]string{"properties", rule.Key}, property.MergePatch(rule.Schema))
 		}
 	}
 	t.input = sync.OnceValue(func() menu.Checker { return menu.NewChecker(t.schema) })
@@ -89,7 +89,7 @@ func (l *Link) call(ctx context.Context, t *tool, arguments wire.Value) wire.Val
 	return l.result(t, output, err)
 }
 
-// checkSchemas keeps a slip in a schema from letting every value through.
+// checkSchemas keeps a mistake in a schema from letting every value through.
 func (t *tool) checkSchemas() error {
 	if err := t.input().Err(); err != nil {
 		return fmt.Errorf("tools.%s.parameters is not a schema that can be checked: %w; correct it", t.Key, err)
@@ -101,8 +101,8 @@ func (t *tool) checkSchemas() error {
 }
 
 // Faults says what would make calls and reads fail, without running anything.
-func Faults(own *config.Declared) (faults []error) {
-	for _, declared := range own.Tools {
+func Faults(declarations *config.Declared) (faults []error) {
+	for _, declared := range declarations.Tools {
 		if declared.Hide || declared.Unusable != nil { // the menu says why it withholds these
 			continue
 		}
@@ -116,7 +116,7 @@ func Faults(own *config.Declared) (faults []error) {
 			faults = append(faults, fmt.Errorf("tools.%s: %w", declared.Key, err))
 		}
 	}
-	for _, r := range own.Resources {
+	for _, r := range declarations.Resources {
 		if _, err := readFile(r.File); err != nil {
 			faults = append(faults, fmt.Errorf("resources.%s: cannot read %s: %w; create the file or correct the path", r.Name, r.File, err))
 		}

@@ -72,7 +72,8 @@ func plain(value wire.Value) (string, error) { return textOf(value), nil }
 func (v values) fill(t config.Template, through escape) (string, error) {
 	var out strings.Builder
 	for _, piece := range t {
-		if out.WriteString(piece.Text); piece.Param == "" {
+		out.WriteString(piece.Text)
+		if piece.Param == "" {
 			continue
 		}
 		text, err := through(v[piece.Param])
@@ -108,8 +109,8 @@ func (v values) each(t config.Template) (each []values) {
 	return each
 }
 
-// spread fills a template for each of its uses.
-func (v values) spread(t config.Template, through escape) ([]string, error) {
+// fillEach fills a template for each of its uses.
+func (v values) fillEach(t config.Template, through escape) ([]string, error) {
 	each := v.each(t)
 	texts := make([]string, len(each))
 	for i, one := range each {
@@ -130,7 +131,8 @@ func (v values) json(shape wire.Value) wire.Value {
 	case shape.IsArray():
 		var items []wire.Value
 		for _, item := range shape.Items() {
-			if item = v.json(item); item != nil {
+			item = v.json(item)
+			if item != nil {
 				items = append(items, item)
 			}
 		}
@@ -148,8 +150,8 @@ func (v values) json(shape wire.Value) wire.Value {
 	}
 }
 
-// vouchesFor reports whether the tool's author chose the value, or lets callers choose any.
-func (t *tool) vouchesFor(param string, value wire.Value) bool {
+// isTrusted reports whether the tool's author chose the value, or lets callers choose any.
+func (t *tool) isTrusted(param string, value wire.Value) bool {
 	schema := t.schema.Get("properties", param)
 	chosen := slices.Concat(schema.Get("enum").Items(), schema.Get("items", "enum").Items(), schema.Get("default").Items(),
 		[]wire.Value{schema.Get("const"), schema.Get("default")})
@@ -162,7 +164,7 @@ func (t *tool) vouchesFor(param string, value wire.Value) bool {
 			chosen = append(append(chosen, rule.Value), rule.Value.Items()...)
 		}
 	}
-	return slices.Contains(t.Verbatim, param) || slices.ContainsFunc(chosen, func(own wire.Value) bool {
-		return bytes.Equal(own, value) || own.IsString() && value.Is(own.Text())
+	return slices.Contains(t.Verbatim, param) || slices.ContainsFunc(chosen, func(trusted wire.Value) bool {
+		return bytes.Equal(trusted, value) || trusted.IsString() && value.Is(trusted.Text())
 	})
 }

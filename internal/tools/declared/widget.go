@@ -20,9 +20,9 @@ type filePage struct {
 }
 
 // widgetsOf gives the tools that name one file one page, which may reach what any of them declares.
-func widgetsOf(own *config.Declared) (widgets []*filePage) {
+func widgetsOf(declarations *config.Declared) (widgets []*filePage) {
 	taken := map[string]bool{}
-	for _, t := range own.Tools {
+	for _, t := range declarations.Tools {
 		if t.Widget == "" {
 			continue
 		}

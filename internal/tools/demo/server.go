@@ -59,7 +59,7 @@ func (s server) answer(line []byte) *wire.Message {
 func (s server) handle(method string, params wire.Value) (wire.Value, error) {
 	switch method {
 	case wire.Initialize:
-		return greeting(wire.Revision(params.Get("protocolVersion").Text())), nil
+		return initializeResult(wire.Revision(params.Get("protocolVersion").Text())), nil
 	case wire.Ping:
 		return wire.EmptyObject, nil
 	case wire.ToolsList:
@@ -92,7 +92,7 @@ func (s server) handle(method string, params wire.Value) (wire.Value, error) {
 	return nil, wire.Errorf(wire.CodeMethodNotFound, "unknown method %q", method)
 }
 
-func greeting(revision wire.Revision) wire.Value {
+func initializeResult(revision wire.Revision) wire.Value {
 	if !revision.Known() || revision.Modern() {
 		revision = wire.LatestLegacy
 	}

@@ -47,19 +47,10 @@ func (l *taskList) store(user string, t *task) {
 
 // call runs a tool. Wrong arguments give a result, which a model can read and act on.
 func (l *taskList) call(name string, arguments wire.Value) (wire.Value, error) {
-	var tool func(user string, arguments wire.Value) (wire.Value, error)
-	switch name {
-	case "list_tasks":
-		tool = l.list
-	case "add_task":
-		tool = l.add
-	case "complete_task":
-		tool = l.complete
-	case "move_task":
-		tool = l.move
-	case "delete_all_tasks":
-		tool = l.deleteAll
-	default:
+	tool := map[string]func(user string, arguments wire.Value) (wire.Value, error){
+		"list_tasks": l.list, "add_task": l.add, "complete_task": l.complete, "move_task": l.move, "delete_all_tasks": l.deleteAll,
+	}[name]
+	if tool == nil {
 		return nil, wire.Errorf(wire.CodeInvalidParams, "unknown tool %q", name)
 	}
 	user, err := userOf(arguments)

@@ -18,8 +18,8 @@ type pyTypes struct {
 
 // A pyType is the alternatives of a type.
 type pyType struct {
-	options []string
-	early   bool // it names what is not yet declared
+	options    []string
+	forwardRef bool // it names what is not yet declared
 }
 
 func plain(text string) pyType { return pyType{options: []string{text}} }
@@ -28,14 +28,14 @@ func (t pyType) String() string { return strings.Join(t.options, " | ") }
 
 // value gives the type for a place where Python evaluates it.
 func (t pyType) value() string {
-	if t.early {
+	if t.forwardRef {
 		return quote(t.String())
 	}
 	return t.String()
 }
 
 func (t pyType) inside(format string) pyType {
-	return pyType{[]string{fmt.Sprintf(format, t)}, t.early}
+	return pyType{[]string{fmt.Sprintf(format, t)}, t.forwardRef}
 }
 
 // write names what it has to declare after hint.
@@ -77,7 +77,7 @@ func (py *pyTypes) union(s *shape, hint string) (t pyType) {
 			continue
 		}
 		option := py.write(member, hint)
-		t.options, t.early = append(t.options, option.options...), t.early || option.early
+		t.options, t.forwardRef = append(t.options, option.options...), t.forwardRef || option.forwardRef
 	}
 	if literals != nil {
 		t.options = slices.Insert(t.options, 0, "Literal["+strings.Join(literals, ", ")+"]")
@@ -125,7 +125,7 @@ func (py *pyTypes) typedDict(name string, s *shape) {
 			t = "NotRequired[" + t + "]"
 		}
 		for _, line := range textLines(f.doc) {
-			text.WriteString(strings.TrimRight("    #: "+line, " ") + "\n") // after a bare #, "type: …" would be an order
+			text.WriteString(strings.TrimRight("    #: "+line, " ") + "\n") // after a bare #, "type: …" would be a directive to mypy
 		}
 		text.WriteString("    " + quote(f.name) + ": " + t + ",\n")
 	}

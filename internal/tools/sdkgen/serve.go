@@ -27,13 +27,13 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer, maxLine int64, call
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	var writing sync.Mutex
-	turns := make(chan struct{}, maxOpenCalls)
+	slots := make(chan struct{}, maxOpenCalls)
 	for lines := readLines(ctx, in, maxLine, stop); ; {
 		select {
 		case line := <-lines:
 			calls.Go(func() {
-				turns <- struct{}{}
-				defer func() { <-turns }()
+				slots <- struct{}{}
+				defer func() { <-slots }()
 				reply := append(answer(ctx, line, call).AppendTo(nil), '\n')
 				writing.Lock()
 				defer writing.Unlock()

@@ -89,7 +89,8 @@ func (s *shape) resolved() *shape {
 
 // mayBeNull errs on the side of yes.
 func (s *shape) mayBeNull() bool {
-	if s = s.resolved(); s.kind == unionKind {
+	s = s.resolved()
+	if s.kind == unionKind {
 		return slices.ContainsFunc(s.members, func(m *shape) bool { return m.kind == nullKind || m.kind == refKind || m.kind == anyKind })
 	}
 	return s.kind == nullKind || s.kind == anyKind

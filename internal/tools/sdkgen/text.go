@@ -18,7 +18,8 @@ func quote(text string) string {
 		if width == 1 && len(text) >= 3 && text[0] == 0xED { // half a surrogate pair, as wire keeps it
 			r, width = 0xD000|rune(text[1]&0x3F)<<6|rune(text[2]&0x3F), 3
 		}
-		switch text = text[width:]; {
+		text = text[width:]
+		switch {
 		case r == '"', r == '\\':
 			out = append(out, '\\', byte(r))
 		case r <= 0xFFFF && (utf16.IsSurrogate(r) || !unicode.IsGraphic(r)):
@@ -43,7 +44,8 @@ func textLines(text string) []string {
 		}
 		return r
 	}, strings.ReplaceAll(text, "\r\n", "\n"))
-	if text = strings.TrimSpace(text); text == "" {
+	text = strings.TrimSpace(text)
+	if text == "" {
 		return nil
 	}
 	return each(strings.Split(text, "\n"), func(line string) string { return strings.TrimRight(line, " ") })

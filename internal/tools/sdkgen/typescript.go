@@ -20,7 +20,7 @@ const tsKeywords = "arguments await break case catch class const continue debugg
 const packageFile = "package.json"
 
 // tsFiles has the runtime twice. An import of runtime.js means runtime.ts to a
-// compiler, but Node.js, which runs TypeScript as it is, takes the name at its word.
+// compiler, but Node.js, which runs TypeScript as it is, loads the very file that is named.
 func tsFiles(modules []module, options Options) []File {
 	header, runtime := "// "+notice+"\n", withCommand(tsRuntime, options.Command)
 	stripped := api.Transform(runtime, api.TransformOptions{Loader: api.LoaderTS})

@@ -138,7 +138,7 @@ func (ts *tsTypes) alias(name string, s *shape) {
 	ts.declarations = append(ts.declarations, text)
 }
 
-// tsComment keeps text from ending the comment, or giving orders to the compiler.
+// tsComment keeps text from ending the comment, or holding a directive to the compiler.
 func tsComment(text, indent string) string {
 	lines := textLines(strings.NewReplacer("*/", `*\/`, "@ts-", `@ts\-`).Replace(text))
 	switch len(lines) {

@@ -47,7 +47,7 @@ func (d Destination) Write(files []File) (Changes, error) {
 	if err != nil {
 		return Changes{}, err
 	}
-	if files, err = d.clearToWrite(files, old); err != nil {
+	if files, err = d.checkConflicts(files, old); err != nil {
 		return Changes{}, err
 	}
 	if err := os.MkdirAll(d.Dir, 0o755); err != nil {
@@ -92,8 +92,8 @@ func (d Destination) readManifest() (manifest, error) {
 	return m, nil
 }
 
-// clearToWrite returns the files to write, or says which of the user's are in the way.
-func (d Destination) clearToWrite(files []File, old manifest) (toWrite []File, err error) {
+// checkConflicts returns the files to write, or says which of the user's are in the way.
+func (d Destination) checkConflicts(files []File, old manifest) (toWrite []File, err error) {
 	var theirs []string
 	for _, file := range files {
 		found := d.hashOf(file.Name)

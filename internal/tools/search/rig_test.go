@@ -124,6 +124,9 @@ func office() []wire.Value {
 }
 
 func localModel(t testing.TB) string {
+	if testing.Short() {
+		t.Skip("it needs the sentence model")
+	}
 	return fmt.Sprintf("search: {embeddings: local, model_dir: %q}\n", testenv.SentenceModel(t))
 }
 

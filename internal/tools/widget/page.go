@@ -1,5 +1,5 @@
-// Package widget reads a widget's page out of a resource, and serves the
-// sandbox in which a browser runs it.
+// Package widget reads a widget's page (MCP Apps, or OpenAI's Apps SDK) out of a
+// resource, and serves the sandbox in which a browser runs it.
 //
 // The sandbox is two frames. The outer one is a proxy on an origin of its own,
 // sent with the widget's policy as a header. The inner one holds the widget,
@@ -32,7 +32,7 @@ type Page struct {
 	Warnings     []string    `json:"warnings,omitempty"` // what it asked for and does not get
 }
 
-// Permissions are those that a page with no origin can be given.
+// Permissions are the browser permissions of a widget. Only these can be given to a page with no origin.
 type Permissions struct {
 	ClipboardWrite wire.Value `json:"clipboardWrite,omitempty"`
 }

@@ -11,7 +11,7 @@ import (
 // These keep a policy within what a URL and a header can carry.
 const maxSources, maxSourceLength = 32, 200
 
-// A Policy is where a widget may go. Each entry has passed isSource.
+// A Policy lists the origins that a widget's Content-Security-Policy allows. Each entry has passed isSource.
 type Policy struct {
 	Connect  []string `json:"connectDomains,omitempty"`
 	Resource []string `json:"resourceDomains,omitempty"`
@@ -60,7 +60,8 @@ func isSource(source string) bool {
 	}
 	rest := strings.ToLower(source)
 	if scheme, after, found := strings.Cut(rest, "://"); found {
-		if rest = after; !slices.Contains([]string{"http", "https", "ws", "wss"}, scheme) {
+		rest = after
+		if !slices.Contains([]string{"http", "https", "ws", "wss"}, scheme) {
 			return false
 		}
 	}

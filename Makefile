@@ -1,8 +1,10 @@
-# make test    everything that CI runs; installs what it needs under .tools and e2e/peers
+# make check   the Go linter and the quick tests; needs only Go
+# make test    what CI runs: all linters, and tests with real peers, which it installs under .tools and e2e/peers
+# make test-release  what is slow and seldom breaks: soaks, packaging, a real model, and the binary under the race detector
 # make build   bin/maitre
 # make release archives, .deb packages and checksums in dist/; TARGETS="linux_amd64 ..." builds only those
 # make console rebuild the console's committed assets
-# make lint    the linters, and go vet for Linux, macOS and Windows
+# make lint    all the linters, and go vet for macOS and Windows
 # make fuzz    every fuzz target, each for FUZZTIME
 # make bench   measure maitre beside the floor, its peers and PEER, with BENCHFLAGS
 # make model   install llama.cpp and a small chat model, MODEL, and serve it on PORT
@@ -27,15 +29,27 @@ WITH_NODE := PATH="$(CURDIR)/.tools/bin:$$PATH:$(CURDIR)/.tools/conda/node/bin"
 SCRIPTS := scripts/*.py examples/bias/*.py
 # QuickJS runs on one goroutine of its own process, and the race detector slows it past scripts' time limits.
 RACE := -race -gcflags=modernc.org/libquickjs=-race=false
-RACE_BINARY := $(CURDIR)/.tools/race/maitre
-
-.PHONY: test build bench release console lint fuzz model peers clean
+TEST_BINARY := $(CURDIR)/bin/test/maitre
+RACE_BINARY := $(CURDIR)/bin/race/maitre
 
 # -count=1, since the test cache cannot see that the binary or a peer changed.
-# -p 1, since each end-to-end package fills a small machine by itself.
+TEST := go run ./scripts/testreport -count=1 -timeout 40m
+
+.PHONY: check test test-release build bench release console lint lint-go fuzz model peers clean
+
+check: lint-go
+	go run ./scripts/testreport -short ./internal/...
+
+# The race detector watches the tests that run in process. test-release has it watch the binary too.
 test: lint peers
+	go build -o "$(TEST_BINARY)" ./cmd/maitre
+	MAITRE_TEST_BINARY="$(TEST_BINARY)" $(TEST) $(RACE) ./internal/...
+	MAITRE_TEST_BINARY="$(TEST_BINARY)" $(TEST) ./e2e/... ./bench/... ./scripts/...
+
+# -p 1, since each end-to-end package then fills a small machine by itself.
+test-release: peers $(DONE)/model-$(MODEL) $(DONE)/goreleaser-$(GORELEASER_VERSION)
 	go build $(RACE) -o "$(RACE_BINARY)" ./cmd/maitre
-	MAITRE_TEST_BINARY="$(RACE_BINARY)" go run ./scripts/testreport $(RACE) -count=1 -timeout 40m -p 1 ./...
+	MAITRE_TEST_BINARY="$(RACE_BINARY)" $(TEST) -tags release -p 1 ./e2e/... ./bench/...
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o bin/ ./cmd/maitre
@@ -46,10 +60,11 @@ release: $(DONE)/goreleaser-$(GORELEASER_VERSION)
 console: $(DONE)/web
 	$(WITH_NODE) node $(WEB)/build.js
 
-lint: $(DONE)/golangci-lint-$(GOLANGCI_LINT_VERSION) $(DONE)/npm $(DONE)/web $(DONE)/python-sdk $(DONE)/python-gguf
-	cd $(WEB) && $(WITH_NODE) npm run --silent check && $(WITH_NODE) node build.js --check
+lint-go: $(DONE)/golangci-lint-$(GOLANGCI_LINT_VERSION)
 	.tools/bin/golangci-lint run ./...
-	CGO_ENABLED=0 GOOS=linux go vet ./...
+
+lint: lint-go $(DONE)/npm $(DONE)/web $(DONE)/python-sdk $(DONE)/python-gguf
+	cd $(WEB) && $(WITH_NODE) npm run --silent check && $(WITH_NODE) node build.js --check
 	CGO_ENABLED=0 GOOS=darwin go vet ./...
 	CGO_ENABLED=0 GOOS=windows go vet ./...
 	.tools/bin/node e2e/peers/node_modules/oxlint/bin/oxlint --deny-warnings e2e/peers/*.js e2e/console/*.js internal/tools/widget/*.js
@@ -67,8 +82,6 @@ peers: $(DONE)/sentence-model $(DONE)/browser $(DONE)/npm $(DONE)/python-sdk $(D
 	$(DONE)/prometheus-$(PROMETHEUS_VERSION)
 
 peers: $(DONE)/postgres-$(POSTGRES_VERSION) $(DONE)/nginx-$(NGINX_VERSION) $(DONE)/docker-compose-$(COMPOSE_VERSION) $(DONE)/python-kubernetes
-
-peers: $(DONE)/model-$(MODEL) $(DONE)/goreleaser-$(GORELEASER_VERSION)
 
 model: $(DONE)/model-$(MODEL)
 	scripts/serve-model.sh $(MODEL) $(PORT)

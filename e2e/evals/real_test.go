@@ -1,3 +1,5 @@
+//go:build release
+
 package evals_test
 
 import (

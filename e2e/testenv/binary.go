@@ -14,7 +14,7 @@ import (
 var buildOnce = sync.OnceValues(build)
 
 // Maitre returns the path of the binary under test: $MAITRE_TEST_BINARY, which
-// `make test` builds with -race, or else one that is built on first use.
+// the Makefile builds, or else one that is built on first use.
 func Maitre(t testing.TB) string {
 	t.Helper()
 	if path := os.Getenv("MAITRE_TEST_BINARY"); path != "" {
@@ -33,7 +33,7 @@ func build() (string, error) {
 	if err := dependOnSources(); err != nil {
 		return "", err
 	}
-	path := filepath.Join(Root(), ".tools", "test", Exe("maitre"))
+	path := filepath.Join(Root(), "bin", "test", Exe("maitre"))
 	fresh := fmt.Sprintf("%s.%d", path, os.Getpid())
 	cmd := exec.Command("go", "build", "-o", fresh, "./cmd/maitre")
 	cmd.Dir = Root()

@@ -65,6 +65,9 @@ func Peer(name string) string {
 
 func installed(t testing.TB, elem ...string) string {
 	t.Helper()
+	if testing.Short() {
+		t.Skip("it needs an installed tool, so `make test` runs it")
+	}
 	path := filepath.Join(Root(), filepath.Join(elem...))
 	if _, err := os.Stat(path); err != nil {
 		Unavailable(t, "a test peer is not installed; run `make peers`: %v", err)

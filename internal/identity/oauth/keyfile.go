@@ -35,7 +35,7 @@ const (
 type keyFile struct {
 	dir string
 
-	mu           sync.Mutex // cachedGrant while the key is read or made
+	mu           sync.Mutex // held while the key is read or made
 	content, key string     // the file as last read, and the key that it gave
 }
 

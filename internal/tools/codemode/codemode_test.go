@@ -87,7 +87,7 @@ func TestAScriptMayAwaitOverAMillionTimes(t *testing.T) {
 
 func TestErrors(t *testing.T) {
 	const types = "interface A {\n  a: string\n}\n\n" // four lines that the compiler drops
-	for code, want := range map[string]string{
+	wantErrors(t, map[string]string{
 		types + "const a = null as any\nreturn a.b":                        "line 6: TypeError: cannot read property 'b' of null\n  6 | return a.b",
 		types + "function f() {\r\n  throw new Error('no')\r\n}\nf()":      "line 6: Error: no",
 		types + "await tools.echo()\nawait tools.fails({})":                "line 6: ToolError: fails: no such note",
@@ -121,7 +121,14 @@ func TestErrors(t *testing.T) {
 		`export default 1`:      "write only the body",
 		`setTimeout(() => {})`:  "no timers",
 		`new Intl.NumberFormat`: "format with toFixed",
+	})
+}
 
+func TestRunningOutOfMemoryOrStack(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it takes seconds")
+	}
+	wantErrors(t, map[string]string{
 		`const a = []; for (;;) a.push({n: a.length})`:                "ran out of memory, at its limit of 16 MiB",
 		`globalThis.a = null; for (;;) a = {a}`:                       "ran out of memory",
 		`const a = []; for (;;) a.push(new Array(1e5).fill(1))`:       "ran out of memory",
@@ -131,7 +138,13 @@ func TestErrors(t *testing.T) {
 		"return " + strings.Repeat("[", 900_000):                      "nested very deeply",
 		`let a = []; for (let i = 0; i < 1e5; i++) a = [a]; return a`: "stack overflow",
 		`JSON.parse("[".repeat(5e6))`:                                 "stack overflow",
-	} {
+	})
+}
+
+// wantErrors runs each script, and looks for the text in its error.
+func wantErrors(t *testing.T, scripts map[string]string) {
+	t.Helper()
+	for code, want := range scripts {
 		s := script(code)
 		s.Limits.Memory = 16 << 20
 		got, err := Run(t.Context(), s)

@@ -11,9 +11,9 @@ import (
 )
 
 const (
-	// grace is how long after the start of a menu's first build a search still waits
+	// firstBuildWait is how long after the start of a menu's first build a search still waits
 	// for it. That is enough to read the cache, and many sessions search only once.
-	grace = time.Second
+	firstBuildWait = time.Second
 	// queryWait is how long the model may take over a query.
 	queryWait = 5 * time.Second
 )
@@ -52,7 +52,7 @@ func (s *Service) spaceFor(e *encoder, r *ranker, t *taught) (*space, *build) {
 	if b := r.build; b != nil && b.encoder == e && b.running() {
 		return last, b
 	}
-	if last != nil && last.taught == t || e.resting() != nil {
+	if last != nil && last.taught == t || e.recentFailure() != nil {
 		return last, nil
 	}
 	b := &build{encoder: e, began: time.Now(), ended: make(chan struct{})}
@@ -92,11 +92,11 @@ func (s *Service) nearness(ctx context.Context, e *encoder, r *ranker, t *taught
 		select {
 		case <-b.ended:
 			sp, _ = s.spaceFor(e, r, t)
-		case <-time.After(time.Until(b.began.Add(grace))):
+		case <-time.After(time.Until(b.began.Add(firstBuildWait))):
 		case <-ctx.Done():
 		}
 	}
-	if sp == nil || e.resting() != nil {
+	if sp == nil || e.recentFailure() != nil {
 		return nearness{}
 	}
 	near, err := sp.ask(ctx, query)
@@ -133,7 +133,7 @@ const (
 	Failed   = "failed"
 )
 
-// A Status says what a menu's searches are ranked by just now.
+// A Status describes how a menu's searches are ranked: the state of its embeddings, and its lessons.
 type Status struct {
 	Embeddings string `json:"embeddings"` // as in the config
 	State      string `json:"state"`
@@ -154,7 +154,7 @@ func (s *Service) Status(cfg *config.Config, m *menu.Menu, who Learner) Status {
 	}
 	sp, b := s.spaceFor(e, r, t)
 	status.State = Building
-	switch err := e.resting(); {
+	switch err := e.recentFailure(); {
 	case err != nil:
 		status.State, status.Error = Failed, err.Error()
 	case sp != nil:

@@ -1,6 +1,7 @@
 package search
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -19,18 +20,18 @@ import (
 	"github.com/maitre-mcp/maitre/internal/tools/bert"
 )
 
-// retryAfter is how long words answer alone after a model has failed.
+// retryAfter is how long ranking uses words alone after the model has failed.
 const retryAfter = 30 * time.Second
 
-// An encoder is the config's way from text to vectors.
+// An encoder is the configured embedding model, which is opened at its first use.
 type encoder struct {
-	settings string // an encoder outlives a reload that leaves these alone
-	cfg      *config.Config
-	ctx      context.Context // ends when another takes its place
-	stop     context.CancelFunc
-	failure  atomic.Pointer[failure]
-	turn     chan struct{} // held by the one build that may run; it covers opening the model
-	model    *textModel    // nil until it is open
+	settings  string // an encoder outlives a reload that leaves these alone
+	cfg       *config.Config
+	ctx       context.Context // ends when another takes its place
+	stop      context.CancelFunc
+	failure   atomic.Pointer[failure]
+	buildLock chan struct{} // held by the one build that may run; it covers opening the model
+	model     *textModel    // nil until it is open
 }
 
 type failure struct {
@@ -55,7 +56,7 @@ func (s *Service) encoderFor(cfg *config.Config) *encoder {
 		s.encoder = nil
 	}
 	if s.encoder == nil && settings != "" {
-		s.encoder = &encoder{settings: settings, cfg: cfg, turn: make(chan struct{}, 1)}
+		s.encoder = &encoder{settings: settings, cfg: cfg, buildLock: make(chan struct{}, 1)}
 		s.encoder.ctx, s.encoder.stop = context.WithCancel(s.ctx)
 	}
 	return s.encoder
@@ -76,8 +77,8 @@ func settingsOf(cfg *config.Config) string {
 	}
 }
 
-// resting returns why the model failed, if it did so too lately to be tried again.
-func (e *encoder) resting() error {
+// recentFailure returns why the model failed, if it did so too lately to be tried again.
+func (e *encoder) recentFailure() error {
 	if f := e.failure.Load(); f != nil && time.Since(f.at) < retryAfter {
 		return f.err
 	}
@@ -91,7 +92,7 @@ func (s *Service) fail(e *encoder, err error) {
 	}
 }
 
-// open makes e.model, if it is not there. The caller holds the turn.
+// open makes e.model, if it is not there. The caller holds e.buildLock.
 func (s *Service) open(ctx context.Context, e *encoder) (err error) {
 	switch {
 	case e.model != nil:
@@ -138,11 +139,11 @@ func (s *Service) openLocal(ctx context.Context, e *encoder) (*textModel, error)
 		m.Close()
 		return nil, context.Canceled
 	}
-	return &textModel{id: m.ID(), ideographs: m.ReadsIdeographs(), embed: onCores(m)}, nil
+	return &textModel{id: m.ID(), ideographs: m.ReadsIdeographs(), embed: embedInParallel(m)}, nil
 }
 
-// onCores spreads a batch over half of the cores, and makes work beyond all of them wait.
-func onCores(m *bert.Model) func(context.Context, []string) ([][]float32, error) {
+// embedInParallel spreads a batch over half of the cores, and makes work beyond all of them wait.
+func embedInParallel(m *bert.Model) func(context.Context, []string) ([][]float32, error) {
 	cores := make(chan struct{}, max(2, runtime.GOMAXPROCS(0)))
 	return func(ctx context.Context, texts []string) ([][]float32, error) {
 		shares := slices.Collect(slices.Chunk(texts, 1+len(texts)/(cap(cores)/2)))
@@ -156,10 +157,8 @@ func onCores(m *bert.Model) func(context.Context, []string) ([][]float32, error)
 			})
 		}
 		all.Wait()
-		for _, err := range errs {
-			if err != nil {
-				return nil, err
-			}
+		if err := cmp.Or(errs...); err != nil {
+			return nil, err
 		}
 		return slices.Concat(vectors...), nil
 	}

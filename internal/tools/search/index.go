@@ -10,7 +10,7 @@ import (
 
 const (
 	// BM25's usual constants: how soon more matches stop counting, and how much length weighs.
-	k1, lengthWeight = 1.2, 0.75
+	bm25K1, bm25B = 1.2, 0.75
 	// Stop words count only in a name, and only enough to tell turn_on from turn_off.
 	stopWeight = 0.1
 )
@@ -20,11 +20,11 @@ const (
 // Its weights are BM25F's, but for one thing: a term counts once in a field,
 // while each repeat makes the field longer. So repeating can only lower a score.
 type index struct {
-	tools     []*menu.Tool // a tool's number is its place here
-	documents []document
-	byName    map[string]int32
-	postings  map[string][]posting
-	sheets    sync.Pool
+	tools        []*menu.Tool // a tool's number is its place here
+	documents    []document
+	byName       map[string]int32
+	postings     map[string][]posting
+	accumulators sync.Pool
 }
 
 // A posting is what one term adds to one tool's score.
@@ -62,10 +62,10 @@ func newIndex(tools []*menu.Tool, groups []*menu.Group) *index {
 			fields[i][f] = in.analyze(text, f == nameField)
 		}
 	}
-	lists := gather(fields, len(in.numbers))
+	lists := buildPostings(fields, len(in.numbers))
 	x.postings = make(map[string][]posting, len(lists))
 	for term, number := range in.numbers {
-		weight := rarity(len(lists[number]), len(x.tools))
+		weight := idf(len(lists[number]), len(x.tools))
 		if isStop(term) {
 			weight *= stopWeight
 		}
@@ -95,13 +95,13 @@ func (in *indexer) analyze(text string, withStopWords bool) analyzedField {
 	return analyzedField{length: len(terms), terms: slices.Compact(terms)}
 }
 
-// gather lists each term's tools, with the weights of the fields that have it.
-func gather(tools [][fieldCount]analyzedField, termCount int) [][]posting {
+// buildPostings lists each term's tools, with the weights of the fields that have it.
+func buildPostings(tools [][fieldCount]analyzedField, termCount int) [][]posting {
 	lists := make([][]posting, termCount)
-	usual := usualLengths(tools)
+	mean := meanLengths(tools)
 	for tool := range tools {
 		for f, field := range &tools[tool] {
-			weight := float32(fieldWeights[f] / (1 - lengthWeight + lengthWeight*float64(field.length)/usual[f]))
+			weight := float32(fieldWeights[f] / (1 - bm25B + bm25B*float64(field.length)/mean[f]))
 			for _, term := range field.terms {
 				if list := lists[term]; len(list) > 0 && list[len(list)-1].tool == int32(tool) {
 					list[len(list)-1].weight += weight
@@ -114,8 +114,8 @@ func gather(tools [][fieldCount]analyzedField, termCount int) [][]posting {
 	return lists
 }
 
-// usualLengths leaves repeats out, so that one tool's repeats change no other's score.
-func usualLengths(tools [][fieldCount]analyzedField) (means [fieldCount]float64) {
+// meanLengths leaves repeats out, so that one tool's repeats change no other's score.
+func meanLengths(tools [][fieldCount]analyzedField) (means [fieldCount]float64) {
 	for f := range means {
 		terms, filled := 0, 0
 		for tool := range tools {
@@ -127,12 +127,12 @@ func usualLengths(tools [][fieldCount]analyzedField) (means [fieldCount]float64)
 	return means
 }
 
-// rarity is the inverse document frequency of a term that some of all tools have.
-func rarity(some, all int) float64 {
+// idf is the inverse document frequency of a term that some of all tools have.
+func idf(some, all int) float64 {
 	return math.Log(1 + (float64(all-some)+0.5)/(float64(some)+0.5))
 }
 
-func saturate(count float64) float64 { return count * (k1 + 1) / (count + k1) }
+func saturate(count float64) float64 { return count * (bm25K1 + 1) / (count + bm25K1) }
 
 // A queryTerm is a distinct term of a query, which weighs more if it came several times.
 type queryTerm struct {

@@ -118,11 +118,11 @@ func TestLessonsAreAUsersOwn(t *testing.T) {
 	}
 	finds("send_text", "", "")
 	r.restart()
-	for user := range 2 * maxNotebooks {
+	for user := range 2 * maxLessonCaches {
 		r.find(Query{Text: "boss", User: fmt.Sprint(user)})
 	}
-	if len(r.notebooks) > maxNotebooks {
-		t.Errorf("%d notebooks are held", len(r.notebooks))
+	if len(r.lessonCaches) > maxLessonCaches {
+		t.Errorf("%d notebooks are held", len(r.lessonCaches))
 	}
 	finds("send_text", "", "")
 	if err := r.Forget(t.Context(), ""); err != nil {

@@ -106,7 +106,7 @@ func TestWordsAnswerWhileTheModelFails(t *testing.T) {
 			t.Errorf("the key was shown: %+v %s", status, r.log)
 		}
 		fault.Store(false)
-		r.encoder.failure.Store(&failure{r.encoder.resting(), time.Now().Add(-retryAfter)})
+		r.encoder.failure.Store(&failure{r.encoder.recentFailure(), time.Now().Add(-retryAfter)})
 		r.wantFirst("umbrella", "get_forecast")
 	}
 }

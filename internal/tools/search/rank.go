@@ -12,8 +12,8 @@ const (
 	recallBonus, nameBonus = 1, 2
 )
 
-// A sheet holds one search's sums. Only the rows that it touched are read, and cleared.
-type sheet struct {
+// An accumulator holds one search's sums. Only the rows that it touched are read, and cleared.
+type accumulator struct {
 	rows    []row
 	touched []int32
 }
@@ -23,7 +23,7 @@ type row struct {
 	touched, recalled bool
 }
 
-func (s *sheet) row(tool int32) *row {
+func (s *accumulator) row(tool int32) *row {
 	r := &s.rows[tool]
 	if !r.touched {
 		r.touched, s.touched = true, append(s.touched, tool)
@@ -31,23 +31,23 @@ func (s *sheet) row(tool int32) *row {
 	return r
 }
 
-func (x *index) takeSheet() *sheet {
-	if s, ok := x.sheets.Get().(*sheet); ok {
+func (x *index) getAccumulator() *accumulator {
+	if s, ok := x.accumulators.Get().(*accumulator); ok {
 		return s
 	}
-	return &sheet{rows: make([]row, len(x.tools))}
+	return &accumulator{rows: make([]row, len(x.tools))}
 }
 
-func (x *index) returnSheet(s *sheet) {
+func (x *index) putAccumulator(s *accumulator) {
 	for _, tool := range s.touched {
 		s.rows[tool] = row{}
 	}
 	s.touched = s.touched[:0]
-	x.sheets.Put(s)
+	x.accumulators.Put(s)
 }
 
-// sum fills in the sheet, and returns its highest sum.
-func (t *taught) sum(s *sheet, terms []queryTerm) (highest float32) {
+// sum fills in the accumulator, and returns its highest sum.
+func (t *taught) sum(s *accumulator, terms []queryTerm) (highest float32) {
 	for _, q := range terms {
 		for _, p := range t.index.postings[q.term] {
 			s.row(p.tool).words += q.weight * p.weight
@@ -71,12 +71,12 @@ func (t *taught) sum(s *sheet, terms []queryTerm) (highest float32) {
 
 // fairMatch is the sum for one whole word that only one tool has, by its stem and its prefix.
 // A best match below it, such as "rain" in "Raindrop", does not get all that words can give.
-func (x *index) fairMatch() float64 { return 2 * rarity(1, max(len(x.tools), 1)) }
+func (x *index) fairMatch() float64 { return 2 * idf(1, max(len(x.tools), 1)) }
 
 // rank scales words and meaning each to the best tool's, and adds them.
 func (t *taught) rank(text string, near nearness, limit int) []Hit {
-	s := t.index.takeSheet()
-	defer t.index.returnSheet(s)
+	s := t.index.getAccumulator()
+	defer t.index.putAccumulator(s)
 	scale := (1 - near.share) / max(float64(t.sum(s, queryTerms(analyzer{}, text))), t.index.fairMatch())
 	for tool := range near.ofTool {
 		s.row(int32(tool))
@@ -85,7 +85,7 @@ func (t *taught) rank(text string, near nearness, limit int) []Hit {
 	if isName {
 		s.row(named)
 	}
-	best := podium{size: limit}
+	best := topK{size: limit}
 	for _, tool := range s.touched {
 		r := s.rows[tool]
 		hit := Hit{Words: scale * float64(r.words), Learnt: scale * float64(r.learnt)}
@@ -98,7 +98,8 @@ func (t *taught) rank(text string, near nearness, limit int) []Hit {
 		if isName && tool == named {
 			hit.Named = nameBonus
 		}
-		if hit.Score = hit.Words + hit.Meaning + hit.Learnt + hit.Named; hit.Score > 0 && hit.Score >= best.floor {
+		hit.Score = hit.Words + hit.Meaning + hit.Learnt + hit.Named
+		if hit.Score > 0 && hit.Score >= best.floor {
 			hit.Tool = t.index.tools[tool]
 			best.add(hit)
 		}
@@ -106,21 +107,22 @@ func (t *taught) rank(text string, near nearness, limit int) []Hit {
 	return best.sorted()
 }
 
-// A podium keeps the best of the hits that it is given.
-type podium struct {
+// A topK keeps the size best of the hits that it is given.
+type topK struct {
 	size  int
 	hits  []Hit
 	floor float64 // a hit below it would not stay
 }
 
-func (p *podium) add(hit Hit) {
-	if p.hits = append(p.hits, hit); len(p.hits)/2 >= p.size {
+func (p *topK) add(hit Hit) {
+	p.hits = append(p.hits, hit)
+	if len(p.hits)/2 >= p.size {
 		p.floor = p.sorted()[p.size-1].Score
 	}
 }
 
 // sorted breaks ties by name, so that the order in which servers list their tools decides nothing.
-func (p *podium) sorted() []Hit {
+func (p *topK) sorted() []Hit {
 	slices.SortFunc(p.hits, func(a, b Hit) int {
 		if a.Score != b.Score {
 			return cmp.Compare(b.Score, a.Score)

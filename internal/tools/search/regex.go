@@ -21,7 +21,7 @@ func (x *index) match(ctx context.Context, pattern string, limit int) ([]Hit, er
 		reason := strings.Replace(strings.TrimPrefix(err.Error(), "error parsing regexp: "), flags, "", 1)
 		return nil, fmt.Errorf("the query is not a regular expression (%s); write RE2 syntax, such as ^git.*(issue|pull), or search by words", reason)
 	}
-	best := podium{size: limit}
+	best := topK{size: limit}
 	for i := range x.documents {
 		if err := ctx.Err(); err != nil {
 			return nil, err

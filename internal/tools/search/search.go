@@ -1,9 +1,9 @@
 // Package search ranks a menu's tools for a query.
 //
-// Three things count: the words that a tool and the query share (index.go),
-// their nearness in meaning if embeddings are on (space.go), and the searches that
-// led to the tool before (taught.go). Words need nothing but the menu, so they
-// answer while vectors are being built, and when a model or the store fails.
+// Three things count: the words that a tool and the query share (BM25F, index.go), the cosine
+// similarity of their embeddings if those are on (space.go), and relevance feedback from the
+// searches that led to the tool before, called lessons (lessons.go). Words need nothing but
+// the menu, so they answer while vectors are being built, and when a model or the store fails.
 // Deciding which call followed which search is left to the gateway.
 package search
 
@@ -43,7 +43,7 @@ type Query struct {
 	Regex   bool   // Text is a regular expression
 }
 
-// A Learner is one user of one profile. Lessons are a Learner's own.
+// A Learner is one user of one profile. Each has separate lessons.
 type Learner struct{ Profile, User string }
 
 // A Hit is a tool that a search found.
@@ -66,13 +66,13 @@ type Service struct {
 	working sync.WaitGroup
 	// Learn takes no config, so it goes by that of the search before it.
 	learningOff atomic.Bool
-	forgetting  sync.RWMutex // keeps an exchange with the store from bringing back what Forget drops
+	forgetting  sync.RWMutex // keeps a sync with the store from bringing back what Forget drops
 
-	mu        sync.Mutex // covers the rest, and starting work; nothing slow happens under it
-	bases     map[weak.Pointer[menu.Menu]]*ranker
-	rankers   map[rankerKey]*ranker
-	notebooks map[Learner]*notebook
-	encoder   *encoder // for the last config, or nil
+	mu           sync.Mutex // covers the rest, and starting work; nothing slow happens under it
+	bases        map[weak.Pointer[menu.Menu]]*ranker
+	rankers      map[rankerKey]*ranker
+	lessonCaches map[Learner]*lessonCache
+	encoder      *encoder // for the last config, or nil
 }
 
 type rankerKey struct {
@@ -83,7 +83,7 @@ type rankerKey struct {
 // New starts nothing.
 func New(options Options) *Service {
 	options.Logger = cmp.Or(options.Logger, slog.New(slog.DiscardHandler))
-	s := &Service{options: options, bases: map[weak.Pointer[menu.Menu]]*ranker{}, rankers: map[rankerKey]*ranker{}, notebooks: map[Learner]*notebook{}}
+	s := &Service{options: options, bases: map[weak.Pointer[menu.Menu]]*ranker{}, rankers: map[rankerKey]*ranker{}, lessonCaches: map[Learner]*lessonCache{}}
 	s.ctx, s.stop = context.WithCancel(context.Background())
 	return s
 }
@@ -139,7 +139,8 @@ func (s *Service) Prepare(cfg *config.Config, m *menu.Menu, who Learner) {
 	}
 }
 
-// A ranker is what is known of one menu. It must not point at the menu, whose end is its own.
+// A ranker holds the index and vectors of one menu. It must not point at the menu, since it is
+// dropped when the menu is garbage collected.
 type ranker struct {
 	index   func() *index
 	dropped *atomic.Bool // the menu is gone
@@ -176,7 +177,7 @@ func (s *Service) ranker(m *menu.Menu) *ranker {
 func (s *Service) rankerFor(cfg *config.Config, m *menu.Menu, who Learner) (*ranker, *taught) {
 	base, learnt := s.ranker(m), s.lessons(cfg, who)
 	if len(learnt.all()) == 0 {
-		return base, base.taughtBy(nil)
+		return base, base.withLessons(nil)
 	}
 	key := rankerKey{weak.Make(m), who}
 	s.mu.Lock()
@@ -186,10 +187,10 @@ func (s *Service) rankerFor(cfg *config.Config, m *menu.Menu, who Learner) (*ran
 		s.rankers[key] = r
 	}
 	s.mu.Unlock()
-	return r, r.taughtBy(learnt)
+	return r, r.withLessons(learnt)
 }
 
-func (r *ranker) taughtBy(lessons *lessons) *taught {
+func (r *ranker) withLessons(lessons *lessons) *taught {
 	x := r.index()
 	r.mu.Lock()
 	defer r.mu.Unlock()

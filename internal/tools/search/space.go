@@ -9,13 +9,14 @@ import (
 )
 
 const (
-	// lessonPull is Rocchio's usual weight for relevance feedback, beside 1 for the tool's own text.
-	lessonPull = 0.75
-	// The mean of this few lessons is a topic of its own and not the common tone, so it counts for half.
+	// rocchioWeight is Rocchio's usual weight for relevance feedback, beside 1 for the tool's own text.
+	rocchioWeight = 0.75
+	// fewLessons smooths the mean of other tools' lessons: with this few it is a topic, not what all
+	// requests share, so it counts for half.
 	fewLessons = 10
 )
 
-// A space is where a menu's tools lie in meaning. It is never changed once made.
+// A space holds the embedding of each of a menu's tools. It is never changed once made.
 type space struct {
 	encoder  *encoder
 	model    *textModel
@@ -28,8 +29,8 @@ type space struct {
 // newSpace takes what it can from the last space, which may be nil. One is made at a time.
 func (s *Service) newSpace(ctx context.Context, e *encoder, t *taught, last *space, progress func(done, total int)) (*space, error) {
 	select {
-	case e.turn <- struct{}{}:
-		defer func() { <-e.turn }()
+	case e.buildLock <- struct{}{}:
+		defer func() { <-e.buildLock }()
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
@@ -80,10 +81,10 @@ func (sp *space) place(lessons map[int32][]string) {
 		addScaled(total, sums[tool], 1)
 	}
 	for tool, sum := range sums {
-		own := len(lessons[tool])
-		away := lessonPull / float32(count-own+fewLessons)
+		n := len(lessons[tool])
+		away := rocchioWeight / float32(count-n+fewLessons)
 		moved := slices.Clone(sp.tools[tool])
-		addScaled(moved, sum, lessonPull/float32(own)+away)
+		addScaled(moved, sum, rocchioWeight/float32(n)+away)
 		addScaled(moved, total, -away)
 		bert.Normalize(moved)
 		sp.tools[tool] = moved
@@ -96,7 +97,7 @@ func addScaled(to, from []float32, factor float32) {
 	}
 }
 
-// A nearness is what meaning says of one query. The zero value says nothing.
+// A nearness is one query's cosine similarity to each tool, rescaled. The zero value ranks nothing.
 type nearness struct {
 	ofTool []float32 // from 0 for the farthest to 1 for the nearest, since each model has its own range of cosines
 	share  float64   // of the whole score

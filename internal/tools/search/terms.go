@@ -46,7 +46,8 @@ func (a analyzer) ofRun(run string) []string {
 		words = append(words, run)
 	}
 	for _, word := range words {
-		switch word = strings.ToLower(word); {
+		word = strings.ToLower(word)
+		switch {
 		case english.IsStopWord(word):
 			terms = append(terms, stopMark+word)
 		case utf8.RuneCountInString(word) <= longestWord:
@@ -139,7 +140,8 @@ func splitName(run string) (words []string) {
 
 func firstRunes(text string, n int) string {
 	for i := range text {
-		if n--; n < 0 {
+		n--
+		if n < 0 {
 			return text[:i]
 		}
 	}

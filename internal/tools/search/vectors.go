@@ -36,7 +36,8 @@ func (s *Service) collect(ctx context.Context, m *textModel, texts []string, kno
 		for i, text := range batch {
 			found[text], byDigest[m.digest(text)] = made[i], made[i]
 		}
-		if done += len(batch); db != nil && !s.cacheWorked(ctx, db.AddVectors(ctx, byDigest)) {
+		done += len(batch)
+		if db != nil && !s.cacheWorked(ctx, db.AddVectors(ctx, byDigest)) {
 			db = nil
 		}
 	}
@@ -78,7 +79,8 @@ func (s *Service) readCache(ctx context.Context, db *store.Store, m *textModel, 
 		return texts
 	}
 	for i, text := range texts {
-		if found[text] = cached[digests[i]]; len(found[text]) == 0 {
+		found[text] = cached[digests[i]]
+		if len(found[text]) == 0 {
 			missing = append(missing, text)
 		}
 	}

@@ -124,7 +124,7 @@ func newScanner(x *index) scanner {
 }
 
 func (s scanner) search(query string) []Hit {
-	terms, best := queryTerms(analyzer{}, query), podium{size: 5}
+	terms, best := queryTerms(analyzer{}, query), topK{size: 5}
 	for i, weights := range s.weights {
 		var sum float32
 		for _, q := range terms {

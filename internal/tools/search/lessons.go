@@ -50,7 +50,7 @@ func identity(tool *menu.Tool) string {
 	return string(wire.Array(wire.String(tool.Server), wire.String(tool.Original), wire.String(tool.Variant)))
 }
 
-// A taught is an index with what its tools' examples and a learner's lessons add. It is never changed.
+// A taught is an index plus relevance feedback: its tools' examples and a learner's lessons. It is never changed.
 type taught struct {
 	index    *index
 	source   *lessons
@@ -112,7 +112,7 @@ func (t *taught) weigh(term string, list []posting) {
 	for _, p := range list {
 		total += float64(p.weight)
 	}
-	most := (k1 + 1) * rarity(min(described+len(list), len(t.index.tools)), len(t.index.tools))
+	most := (bm25K1 + 1) * idf(min(described+len(list), len(t.index.tools)), len(t.index.tools))
 	for i, p := range list {
 		list[i].weight = float32(most * float64(p.weight) / total)
 	}

@@ -16,52 +16,52 @@ import (
 const (
 	// rereadAfter is how soon a search brings in what other maitres have learnt.
 	rereadAfter = 10 * time.Second
-	// savePause gathers a busy profile's lessons into batches.
-	savePause = time.Second
-	storeWait = 5 * time.Second
-	maxLesson = 1000 // bytes
-	// maxNotebooks bounds the learners that are held in memory. Others are read again when they search.
-	maxNotebooks = 256
+	// saveInterval gathers a busy profile's lessons into batches.
+	saveInterval = time.Second
+	storeWait    = 5 * time.Second
+	maxLesson    = 1000 // bytes
+	// maxLessonCaches bounds the learners that are held in memory. Others are read again when they search.
+	maxLessonCaches = 256
 )
 
-// A notebook holds one learner's lessons. They count at once, and reach the store later.
-type notebook struct {
-	owner    store.Learner
-	usedAt   time.Time // covered by Service.mu
-	opened   sync.Once
-	exchange sync.Mutex // is held while the store is used, and covers failing
-	failing  bool
+// A lessonCache holds one learner's lessons. They count at once, and reach the store later.
+type lessonCache struct {
+	owner   store.Learner
+	usedAt  time.Time // covered by Service.mu
+	opened  sync.Once
+	storeMu sync.Mutex // is held while the store is used, and covers failing
+	failing bool
 
 	mu      sync.Mutex // covers the rest
 	lessons *lessons
 	unsaved []*lesson
 	readAt  time.Time
-	tended  bool // a goroutine is exchanging lessons with the store
+	syncing bool // a goroutine is syncing lessons with the store
 }
 
-func (s *Service) notebook(who Learner) *notebook {
+func (s *Service) lessonCache(who Learner) *lessonCache {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	n := s.notebooks[who]
+	n := s.lessonCaches[who]
 	if n == nil {
-		s.makeRoom()
-		n = &notebook{owner: store.Learner{Config: s.options.Config, Profile: who.Profile, User: who.User}}
-		s.notebooks[who] = n
+		s.evictLRU()
+		n = &lessonCache{owner: store.Learner{Config: s.options.Config, Profile: who.Profile, User: who.User}}
+		s.lessonCaches[who] = n
 	}
 	n.usedAt = time.Now()
 	return n
 }
 
-// makeRoom drops the notebook that has been idle longest, if there are too many. A save that is under way goes on. The caller holds s.mu.
-func (s *Service) makeRoom() {
-	if len(s.notebooks) < maxNotebooks {
+// evictLRU drops the cache that has been idle longest, if there are too many. A save that is under way goes on. The caller holds s.mu.
+func (s *Service) evictLRU() {
+	if len(s.lessonCaches) < maxLessonCaches {
 		return
 	}
-	idlest := slices.MinFunc(slices.Collect(maps.Keys(s.notebooks)), func(a, b Learner) int {
-		return s.notebooks[a].usedAt.Compare(s.notebooks[b].usedAt)
+	oldest := slices.MinFunc(slices.Collect(maps.Keys(s.lessonCaches)), func(a, b Learner) int {
+		return s.lessonCaches[a].usedAt.Compare(s.lessonCaches[b].usedAt)
 	})
-	delete(s.notebooks, idlest)
-	maps.DeleteFunc(s.rankers, func(key rankerKey, _ *ranker) bool { return key.learner == idlest })
+	delete(s.lessonCaches, oldest)
+	maps.DeleteFunc(s.rankers, func(key rankerKey, _ *ranker) bool { return key.learner == oldest })
 }
 
 // Learn notes that a search for query was followed by a successful call of tool. It never blocks.
@@ -74,7 +74,7 @@ func (s *Service) Learn(who Learner, query string, tool *menu.Tool) {
 		return
 	}
 	l.At = time.Now()
-	n := s.notebook(who)
+	n := s.lessonCache(who)
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	if !slices.ContainsFunc(n.lessons.all(), l.repeats) {
@@ -83,7 +83,7 @@ func (s *Service) Learn(who Learner, query string, tool *menu.Tool) {
 	if !slices.ContainsFunc(n.unsaved, l.repeats) {
 		n.unsaved = withLatest(n.unsaved, l)
 	}
-	s.tend(n)
+	s.startSync(n)
 }
 
 func (l *lesson) repeats(other *lesson) bool { return l.Digest == other.Digest && l.Tool == other.Tool }
@@ -95,15 +95,16 @@ func withLatest(list []*lesson, l *lesson) []*lesson {
 
 // lessons waits for the store only the first time.
 func (s *Service) lessons(cfg *config.Config, who Learner) *lessons {
-	if s.learningOff.Store(!cfg.Search.Learn); !cfg.Search.Learn {
+	s.learningOff.Store(!cfg.Search.Learn)
+	if !cfg.Search.Learn {
 		return nil
 	}
-	n := s.notebook(who)
-	n.opened.Do(func() { s.exchange(n) })
+	n := s.lessonCache(who)
+	n.opened.Do(func() { s.syncLessons(n) })
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	if time.Since(n.readAt) > rereadAfter {
-		s.tend(n)
+		s.startSync(n)
 	}
 	return n.lessons
 }
@@ -122,9 +123,9 @@ func (s *Service) Forget(ctx context.Context, profile string) error {
 		}
 	}
 	s.mu.Lock()
-	notebooks := maps.Clone(s.notebooks)
+	lessonCaches := maps.Clone(s.lessonCaches)
 	s.mu.Unlock()
-	for who, n := range notebooks {
+	for who, n := range lessonCaches {
 		if who.Profile == profile {
 			n.mu.Lock()
 			n.lessons, n.unsaved = nil, nil
@@ -134,35 +135,35 @@ func (s *Service) Forget(ctx context.Context, profile string) error {
 	return nil
 }
 
-// tend sees that an exchange is on its way. The caller holds n.mu.
-func (s *Service) tend(n *notebook) {
-	if n.tended || s.options.Store == nil {
+// startSync sees that a syncLessons will run. The caller holds n.mu.
+func (s *Service) startSync(n *lessonCache) {
+	if n.syncing || s.options.Store == nil {
 		return
 	}
-	n.tended = s.background(func() {
+	n.syncing = s.background(func() {
 		for again := true; again; {
-			worked := s.exchange(n)
+			worked := s.syncLessons(n)
 			select {
-			case <-time.After(savePause):
+			case <-time.After(saveInterval):
 			case <-s.ctx.Done():
 			}
 			n.mu.Lock()
 			again = worked && len(n.unsaved) > 0
-			n.tended = again
+			n.syncing = again
 			n.mu.Unlock()
 		}
 	})
 }
 
-// exchange saves what is unsaved and reads the rest. Close does not cut it short, or the last lesson would be lost.
-func (s *Service) exchange(n *notebook) (worked bool) {
+// syncLessons saves what is unsaved and reads the rest. Close does not cut it short, or the last lesson would be lost.
+func (s *Service) syncLessons(n *lessonCache) (worked bool) {
 	if s.options.Store == nil {
 		return false
 	}
 	s.forgetting.RLock()
 	defer s.forgetting.RUnlock()
-	n.exchange.Lock()
-	defer n.exchange.Unlock()
+	n.storeMu.Lock()
+	defer n.storeMu.Unlock()
 	n.mu.Lock()
 	known, saving := n.lessons.all(), n.unsaved
 	n.readAt = time.Now()
@@ -172,7 +173,8 @@ func (s *Service) exchange(n *notebook) (worked bool) {
 	if err != nil && !n.failing {
 		s.options.Logger.Warn("what search learns is not being kept", "error", err)
 	}
-	if n.failing = err != nil; n.failing {
+	n.failing = err != nil
+	if n.failing {
 		return false
 	}
 	list := lessonsOf(rows, known)

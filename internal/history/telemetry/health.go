@@ -24,47 +24,27 @@ type ServerHealth struct {
 }
 
 // A healthCollector reads at each scrape, so a server that leaves the config leaves the metrics.
-type healthCollector struct {
-	read func() Health
+type healthCollector func() Health
 
-	build, up, down, restarts, sessions, open, dropped *prometheus.Desc
-}
-
-func newHealthCollector(read func() Health) *healthCollector {
-	describe := func(name, help string, labels ...string) *prometheus.Desc {
-		return prometheus.NewDesc("maitre_"+name, help, labels, nil)
-	}
-	return &healthCollector{
-		read:     read,
-		build:    describe("build_info", "Always 1; the label has maitre's version.", "version"),
-		up:       describe("server_up", "1 if the server is ready for calls.", "server"),
-		down:     describe("server_down", "1 if the server has failed and is not back.", "server"),
-		restarts: describe("server_restarts_total", "Times that the server was started again.", "server"),
-		sessions: describe("sessions", "HTTP sessions that are open."),
-		open:     describe("open_requests", "Requests that are being served, listens included."),
-		dropped:  describe("log_dropped_calls_total", "Calls that the call log could not keep."),
-	}
-}
-
-// Describe implements prometheus.Collector.
-func (c *healthCollector) Describe(out chan<- *prometheus.Desc) {
-	for _, desc := range []*prometheus.Desc{c.build, c.up, c.down, c.restarts, c.sessions, c.open, c.dropped} {
-		out <- desc
-	}
-}
+// Describe sends nothing, which makes this an unchecked prometheus.Collector.
+func (healthCollector) Describe(chan<- *prometheus.Desc) {}
 
 // Collect implements prometheus.Collector.
-func (c *healthCollector) Collect(out chan<- prometheus.Metric) {
-	health := c.read()
-	out <- prometheus.MustNewConstMetric(c.build, prometheus.GaugeValue, 1, version.String())
-	out <- prometheus.MustNewConstMetric(c.sessions, prometheus.GaugeValue, float64(health.Sessions))
-	out <- prometheus.MustNewConstMetric(c.open, prometheus.GaugeValue, float64(health.OpenRequests))
-	out <- prometheus.MustNewConstMetric(c.dropped, prometheus.CounterValue, float64(health.DroppedCalls))
+func (read healthCollector) Collect(out chan<- prometheus.Metric) {
+	const gauge, counter = prometheus.GaugeValue, prometheus.CounterValue
+	send := func(kind prometheus.ValueType, name, help string, labels prometheus.Labels, value float64) {
+		out <- prometheus.MustNewConstMetric(prometheus.NewDesc("maitre_"+name, help, nil, labels), kind, value)
+	}
+	health := read()
+	send(gauge, "build_info", "Always 1; the label has maitre's version.", prometheus.Labels{"version": version.String()}, 1)
+	send(gauge, "sessions", "HTTP sessions that are open.", nil, float64(health.Sessions))
+	send(gauge, "open_requests", "Requests that are being served, listens included.", nil, float64(health.OpenRequests))
+	send(counter, "log_dropped_calls_total", "Calls that the call log could not keep.", nil, float64(health.DroppedCalls))
 	for _, server := range health.Servers {
-		name := labelValue(server.Name)
-		out <- prometheus.MustNewConstMetric(c.up, prometheus.GaugeValue, oneIf(server.Up), name)
-		out <- prometheus.MustNewConstMetric(c.down, prometheus.GaugeValue, oneIf(server.Down), name)
-		out <- prometheus.MustNewConstMetric(c.restarts, prometheus.CounterValue, float64(server.Restarts), name)
+		labels := prometheus.Labels{"server": labelValue(server.Name)}
+		send(gauge, "server_up", "1 if the server is ready for calls.", labels, oneIf(server.Up))
+		send(gauge, "server_down", "1 if the server has failed and is not back.", labels, oneIf(server.Down))
+		send(counter, "server_restarts_total", "Times that the server was started again.", labels, float64(server.Restarts))
 	}
 }
 

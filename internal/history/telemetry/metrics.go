@@ -55,7 +55,7 @@ func NewMetrics(health func() Health) *Metrics {
 		}, names),
 	}
 	registry := prometheus.NewRegistry()
-	registry.MustRegister(m.calls, m.durations, newHealthCollector(health),
+	registry.MustRegister(m.calls, m.durations, healthCollector(health),
 		collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	m.Handler = promhttp.HandlerFor(registry, promhttp.HandlerOpts{ErrorHandling: promhttp.ContinueOnError})
 	return m

@@ -44,7 +44,7 @@ func startSandbox(maxMessage int) (*sandbox, error) {
 }
 
 func executable() (string, error) {
-	const running = "/proc/self/exe" // paused this version after an upgrade has replaced the file
+	const running = "/proc/self/exe" // still this version after an upgrade has replaced the file
 	if runtime.GOOS == "linux" {
 		if _, err := os.Stat(running); err == nil {
 			return running, nil

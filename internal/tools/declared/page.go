@@ -60,15 +60,15 @@ func (p *Page) head(d Dialect) wire.Value {
 	return wire.Object{}.Set("uri", wire.String(p.URIIn(d))).Set("mimeType", wire.String(mimeType)).Set("_meta", meta).Encode()
 }
 
-// A Look is a tool's widget metadata: which page shows its results, and who may call it.
-type Look struct {
+// A WidgetMeta says which page shows a tool's results, and who may call the tool.
+type WidgetMeta struct {
 	Page              *Page    // nil if its results open none
 	Visibility        []string // who may call it: "model", "app" or both
 	Invoking, Invoked string   // the status while it runs, and after
 }
 
 // Meta returns the tool's _meta in the given dialects.
-func (l Look) Meta(dialects ...Dialect) wire.Value {
+func (l WidgetMeta) Meta(dialects ...Dialect) wire.Value {
 	var meta wire.Object
 	if slices.Contains(dialects, MCPApps) {
 		ui := wire.EmptyObject.With("visibility", wire.Strings(l.Visibility))

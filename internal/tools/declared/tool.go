@@ -39,14 +39,14 @@ func (l *Link) define(t *tool) wire.Value {
 		Set("outputSchema", structuredSchema(t.OutputSchema())).Set("annotations", t.Annotations)
 	// ChatGPT lets a widget call only the tools that say so, with or without a page of their own.
 	if l.widgets != nil || t.Visibility != nil || t.Invoking+t.Invoked != "" {
-		look := Look{Visibility: t.Visibility, Invoking: t.Invoking, Invoked: t.Invoked}
-		if look.Visibility == nil {
-			look.Visibility = []string{"model", "app"}
+		widgetMeta := WidgetMeta{Visibility: t.Visibility, Invoking: t.Invoking, Invoked: t.Invoked}
+		if widgetMeta.Visibility == nil {
+			widgetMeta.Visibility = []string{"model", "app"}
 		}
 		if w := widgetAt(l.widgets, t.Widget); w != nil {
-			look.Page = &w.Page
+			widgetMeta.Page = &w.Page
 		}
-		definition = definition.Set("_meta", look.Meta(Dialects...))
+		definition = definition.Set("_meta", widgetMeta.Meta(Dialects...))
 	}
 	return definition.Encode()
 }

@@ -48,14 +48,14 @@ func board(d declared.Dialect) *declared.Page {
 func tools(dialects []declared.Dialect) wire.Value {
 	shape := wire.Value(bytes.TrimSpace(resultSchema)).Compact()
 	return wire.Value(bytes.TrimSpace(toolDefinitions)).Compact().MapItems(func(tool wire.Value) wire.Value {
-		look := declared.Look{
+		meta := declared.WidgetMeta{
 			Page: board(declared.MCPApps), Visibility: []string{"model", "app"},
 			Invoking: tool.Get("_meta", "openai/toolInvocation/invoking").Text(), Invoked: tool.Get("_meta", "openai/toolInvocation/invoked").Text(),
 		}
 		if tool.Get("annotations", "destructiveHint").IsTrue() {
-			look.Visibility = []string{"model"} // the board has no button for it
+			meta.Visibility = []string{"model"} // the board has no button for it
 		}
-		return tool.With("outputSchema", shape).With("_meta", look.Meta(dialects...))
+		return tool.With("outputSchema", shape).With("_meta", meta.Meta(dialects...))
 	})
 }
 

@@ -1,12 +1,12 @@
 package demo
 
 import (
-	"bufio"
-	"bytes"
 	"errors"
 	"io"
+	"math"
 
 	"github.com/maitre-mcp/maitre/internal/base/version"
+	"github.com/maitre-mcp/maitre/internal/mcp/transport"
 	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 	"github.com/maitre-mcp/maitre/internal/tools/declared"
 )
@@ -20,28 +20,24 @@ type server struct {
 // It answers one request at a time, in the revisions that open with initialize.
 func Serve(in io.Reader, out io.Writer, dialects []declared.Dialect) error {
 	s := server{newTaskList(), dialects}
-	lines := bufio.NewReader(in)
+	lines := transport.NewLineReader(in, math.MaxInt32)
 	for {
-		line, readErr := lines.ReadBytes('\n')
+		line, err := lines.Next()
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
 		if reply := s.answer(line); reply != nil {
 			if _, err := out.Write(append(reply.AppendTo(nil), '\n')); err != nil {
 				return err
 			}
-		}
-		if errors.Is(readErr, io.EOF) {
-			return nil
-		}
-		if readErr != nil {
-			return readErr
 		}
 	}
 }
 
 // answer returns the reply to one line, or nil if it needs none.
 func (s server) answer(line []byte) *wire.Message {
-	if len(bytes.TrimSpace(line)) == 0 {
-		return nil
-	}
 	m, err := wire.Parse(line)
 	if err != nil {
 		return wire.Failure(m.ID, err)

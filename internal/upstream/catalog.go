@@ -2,9 +2,12 @@ package upstream
 
 import (
 	"bytes"
+	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/maitre-mcp/maitre/internal/mcp/wire"
@@ -25,66 +28,114 @@ const (
 
 type listState struct {
 	menu.Freshness
-	readAt    time.Time // zero until it has been read from the running server
-	stale     bool
-	failed    bool
-	announced bool // the server itself said that it changed
+	readAt time.Time // zero until it has been read from the running server
+	failed bool
 }
 
-// A round is one reading of the stale lists.
-type round struct {
-	since time.Time
-	done  chan struct{}
+// A refresh is one reading of the stale lists.
+type refresh struct {
+	since     time.Time
+	done      chan struct{}
+	stale     [len(wire.Lists)]bool
+	announced [len(wire.Lists)]bool // the server itself said that it changed
 }
 
-func (in *Instance) markStale(lists ...wire.List) {
-	in.mu.Lock()
-	defer in.mu.Unlock()
-	in.markStaleLocked(lists...)
+// A catalogReader keeps one server's catalog current. It has no goroutine: the
+// supervisor's runs readAll and follow.
+type catalogReader struct {
+	*settings
+	log      *serverLog
+	cache    catalogCache
+	live     func() *conn    // nil unless the server is ready
+	changed  func()          // told of each new catalog
+	repeated func(wire.List) // told of an announced change that changed nothing
+
+	current atomic.Pointer[menu.Catalog]
+	marks   atomic.Pointer[map[string][]wire.HeaderMark] // by tool; set before a modern HTTP server is ready
+	wake    signal                                       // there are stale lists
+	echoGap time.Duration                                // see throttle; only follow uses it
+
+	mu            sync.Mutex // covers all below
+	lists         [len(wire.Lists)]listState
+	next, running *refresh
 }
 
-func (in *Instance) markAnnounced(lists ...wire.List) {
-	in.mu.Lock()
-	defer in.mu.Unlock()
-	in.lists[lists[0]].announced = in.IsReady()
-	in.markStaleLocked(lists...)
+// offerIfUnknown sets a catalog that did not come from the server, unless there is one already.
+func (r *catalogReader) offerIfUnknown(catalog *menu.Catalog) {
+	if catalog != nil && r.current.CompareAndSwap(nil, catalog) {
+		r.changed()
+	}
 }
 
-func (in *Instance) markStaleLocked(lists ...wire.List) {
+// withdrawCached stops offering what only the cache vouched for. A lazy server
+// keeps its tools, since only a call would show that it works again.
+func (r *catalogReader) withdrawCached() {
+	if !r.IsLazy() && r.stateOf(wire.Tools).readAt.IsZero() && r.current.Swap(nil) != nil {
+		r.changed()
+	}
+}
+
+// loadFile offers the list that the config names in catalog:.
+func (r *catalogReader) loadFile() error {
+	catalog, _, err := readCatalog(r.Name(), r.server().Catalog)
+	if err != nil {
+		return fmt.Errorf("catalog: %w", err)
+	}
+	r.offerIfUnknown(catalog)
+	return nil
+}
+
+func (r *catalogReader) save() {
+	if err := r.cache.save(r.current.Load()); err != nil {
+		r.log.warn("its tools could not be cached, so the next start will wait for it: " + err.Error())
+	}
+}
+
+func (r *catalogReader) stateOf(list wire.List) listState {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.lists[list]
+}
+
+func (r *catalogReader) refreshes() (next, running *refresh) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.next, r.running
+}
+
+// markStale has lists read again. announced says that the server told of a change in the first.
+func (r *catalogReader) markStale(announced bool, lists ...wire.List) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.next == nil {
+		r.next = &refresh{since: time.Now(), done: make(chan struct{})}
+	}
 	for _, list := range lists {
-		in.lists[list].stale = true
+		r.next.stale[list] = true
 	}
-	if in.refresh == nil {
-		in.refresh = &round{time.Now(), make(chan struct{})}
+	if announced {
+		r.next.announced[lists[0]] = r.live() != nil
 	}
-	in.nudge()
+	r.wake.raise()
 }
 
-// Revalidate has a list read again if it may have changed without notice.
-func (in *Instance) Revalidate(list wire.List) {
-	c := in.live.Load()
+// revalidate has a list read again if it may have changed without notice.
+func (r *catalogReader) revalidate(list wire.List) {
+	c := r.live()
 	if c == nil || !c.offers(list) {
 		return
 	}
 	announced := c.hello.capabilities.Get(wire.Lists[list].Capability, "listChanged").IsTrue()
-	in.mu.Lock()
-	defer in.mu.Unlock()
-	state := in.lists[list]
-	if (state.failed || !announced) && in.reading == nil && time.Since(state.readAt) > unannouncedAge && time.Now().After(state.Expires) {
-		in.markStaleLocked(list)
+	_, running := r.refreshes()
+	state := r.stateOf(list)
+	if (state.failed || !announced) && running == nil && time.Since(state.readAt) > unannouncedAge && time.Now().After(state.Expires) {
+		r.markStale(false, list)
 	}
 }
 
-// AwaitRefresh waits briefly for changes that the server has announced, so
-// that a client which lists right after a call sees what the call did.
-func (in *Instance) AwaitRefresh(ctx context.Context) {
-	in.mu.Lock()
-	pending := in.refresh
-	if pending == nil {
-		pending = in.reading
-	}
-	in.mu.Unlock()
-	if pending == nil || !in.IsReady() {
+func (r *catalogReader) awaitRefresh(ctx context.Context) {
+	pending := cmp.Or(r.refreshes())
+	if pending == nil || r.live() == nil {
 		return
 	}
 	select {
@@ -94,14 +145,11 @@ func (in *Instance) AwaitRefresh(ctx context.Context) {
 	}
 }
 
-// Freshness returns the server's cache hints for a list, and whether it has that list.
-func (in *Instance) Freshness(list wire.List) (menu.Freshness, bool) {
-	if c := in.live.Load(); c != nil && c.hello.revision.Modern() && !c.offers(list) {
+func (r *catalogReader) freshness(list wire.List) (menu.Freshness, bool) {
+	if c := r.live(); c != nil && c.hello.revision.Modern() && !c.offers(list) {
 		return menu.Freshness{}, false
 	}
-	in.mu.Lock()
-	defer in.mu.Unlock()
-	return in.lists[list].Freshness, true
+	return r.stateOf(list).Freshness, true
 }
 
 func (c *conn) offers(list wire.List) bool {
@@ -111,7 +159,7 @@ func (c *conn) offers(list wire.List) bool {
 }
 
 // readAll makes the first catalog of a connection. Only tools that cannot be listed at all fail it.
-func (in *Instance) readAll(ctx context.Context, c *conn) error {
+func (r *catalogReader) readAll(ctx context.Context, c *conn) error {
 	sideCtx, cancel := context.WithTimeout(ctx, sideListWait)
 	defer cancel()
 	var readings [len(wire.Lists)]*reading
@@ -127,78 +175,74 @@ func (in *Instance) readAll(ctx context.Context, c *conn) error {
 	if tools := readings[wire.Tools]; tools.err != nil && (len(tools.entries) == 0 || c.ctx.Err() != nil) {
 		return tools.err
 	}
-	in.publish(c, readings)
+	r.publish(c, readings)
 	for list, reading := range readings {
 		if reading.err != nil && sideCtx.Err() != nil {
-			in.markStale(wire.List(list)) // slow, perhaps: try again with more patience
+			r.markStale(false, wire.List(list)) // slow, perhaps: try again with a longer limit
 		}
 	}
 	return nil
 }
 
-// readStale reads again the lists that have changed.
-func (in *Instance) readStale(c *conn) {
-	in.mu.Lock()
-	current, lists := in.refresh, in.lists
-	in.refresh, in.reading = nil, current
-	for list := range in.lists {
-		in.lists[list].stale, in.lists[list].announced = false, false
+// follow reads each list again when it goes stale, until c is retired or ctx ends.
+func (r *catalogReader) follow(ctx context.Context, c *conn) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(c.usable, cancel)() // do not hold up the next connection
+	for !c.isRetired() && await(ctx, r.wake) == nil {
+		r.readStale(ctx, c)
 	}
-	in.mu.Unlock()
+}
+
+func (r *catalogReader) readStale(following context.Context, c *conn) {
+	r.mu.Lock()
+	current := r.next
+	r.next, r.running = nil, current
+	r.mu.Unlock()
 	if current == nil {
 		return
 	}
-	ctx, cancel := context.WithTimeout(in.ctx, in.server().StartTimeout)
+	ctx, cancel := context.WithTimeout(following, r.server().StartTimeout)
 	defer cancel()
-	go func() {
-		select {
-		case <-c.retired: // do not hold up the next connection
-			cancel()
-		case <-ctx.Done():
-		}
-	}()
 	var readings [len(wire.Lists)]*reading
-	for list, state := range lists {
-		if state.stale {
+	for list, stale := range current.stale {
+		if stale {
 			readings[list] = c.read(ctx, wire.List(list))
 		}
 	}
-	changed := in.ctx.Err() == nil && !c.isRetired() && in.publish(c, readings)
-	in.mu.Lock()
-	in.reading = nil
-	in.mu.Unlock()
+	changed := following.Err() == nil && !c.isRetired() && r.publish(c, readings)
+	r.mu.Lock()
+	r.running = nil
+	r.mu.Unlock()
 	close(current.done)
 	if changed {
-		in.save()
+		r.save()
 	}
-	for list, state := range lists {
-		if state.announced && !changed && in.repeated != nil {
-			in.repeated(in, wire.List(list))
+	for list, announced := range current.announced {
+		if announced && !changed {
+			r.repeated(wire.List(list))
 		}
 	}
-	in.rest(ctx, changed)
+	r.throttle(ctx, changed)
 }
 
-// rest grows longer while each reading finds nothing new and draws another
+// throttle pauses, and for longer while each reading finds nothing new and draws another
 // announcement, as from a server that announces a change whenever it is listed.
-func (in *Instance) rest(ctx context.Context, changed bool) {
+func (r *catalogReader) throttle(ctx context.Context, changed bool) {
 	pause(ctx, refreshGap)
-	in.mu.Lock()
-	echoed := in.refresh != nil && !changed
-	in.mu.Unlock()
-	if !echoed {
-		in.echoGap = 0
+	if next, _ := r.refreshes(); next == nil || changed {
+		r.echoGap = 0
 		return
 	}
-	in.echoGap = min(2*in.echoGap+refreshGap, maxRefreshGap)
-	pause(ctx, in.echoGap)
+	r.echoGap = min(2*r.echoGap+refreshGap, maxRefreshGap)
+	pause(ctx, r.echoGap)
 }
 
 // publish makes a catalog of the readings, and reports whether it differs from the last.
-func (in *Instance) publish(c *conn, readings [len(wire.Lists)]*reading) bool {
-	old := in.Catalog()
+func (r *catalogReader) publish(c *conn, readings [len(wire.Lists)]*reading) bool {
+	old := r.current.Load()
 	catalog := &menu.Catalog{
-		Server: in.Name(), Revision: c.hello.revision, OverHTTP: c.http != nil,
+		Server: r.Name(), Revision: c.hello.revision, OverHTTP: c.http != nil,
 		Info: c.hello.info.Compact(), Capabilities: c.hello.capabilities.Compact(), Instructions: c.hello.instructions.Compact(),
 	}
 	if old != nil && !old.NeedsLogin {
@@ -211,26 +255,23 @@ func (in *Instance) publish(c *conn, readings [len(wire.Lists)]*reading) bool {
 		if reading.err == nil || catalog.Entries[list] == nil { // a partial reading never prunes
 			catalog.Entries[list] = reading.entries
 		}
-		in.mu.Lock()
-		state := &in.lists[list]
+		r.mu.Lock()
+		state := &r.lists[list]
 		newFailure := reading.err != nil && !state.failed
 		state.Freshness, state.readAt, state.failed = reading.freshness, time.Now(), reading.err != nil
-		in.mu.Unlock()
+		r.mu.Unlock()
 		if newFailure {
-			in.warn(reading.err.Error())
+			r.log.warn(reading.err.Error())
 		}
 	}
 	if catalog.OverHTTP && catalog.Revision.Modern() {
-		marks := headerMarks(catalog.Entries[wire.Tools])
-		in.mu.Lock()
-		in.marks = marks
-		in.mu.Unlock()
+		r.marks.Store(new(headerMarks(catalog.Entries[wire.Tools])))
 	}
 	if sameCatalog(old, catalog) {
 		return false
 	}
-	in.catalog.Store(catalog)
-	in.changed(in)
+	r.current.Store(catalog)
+	r.changed()
 	return true
 }
 

@@ -5,144 +5,76 @@ import (
 	"errors"
 	"maps"
 	"net/http"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	"github.com/maitre-mcp/maitre/internal/base/process"
-	"github.com/maitre-mcp/maitre/internal/config"
-	"github.com/maitre-mcp/maitre/internal/identity/oauth"
 	"github.com/maitre-mcp/maitre/internal/mcp/transport"
 	"github.com/maitre-mcp/maitre/internal/mcp/wire"
-	"github.com/maitre-mcp/maitre/internal/tools/declared"
 )
 
-// postTimeout bounds the delivery of a message that needs no reply.
-const postTimeout = 30 * time.Second
+const (
+	// postTimeout bounds the delivery of a message that needs no reply.
+	postTimeout = 30 * time.Second
+	// idlePoll is how often something that is on its way out looks for open calls.
+	idlePoll = 20 * time.Millisecond
+)
+
+// handlers take what a server sends outside a reply. They outlive its connections.
+type handlers struct {
+	*settings
+	log     *serverLog     // stderr, and stdout that is not MCP
+	client  *clientRole    // requests for roots and sampling
+	catalog *catalogReader // list changes
+	subs    *subscriptions // resource and task updates
+}
 
 // A conn is one connection to a server: a process, or an HTTP session. It is
-// never revived; the Instance makes another.
+// never revived; the supervisor makes another.
 type conn struct {
-	in   *Instance
-	link transport.Link
-	http *transport.HTTPLink // set for Streamable HTTP
-	pid  int                 // set for stdio
+	handlers
+	link  transport.Link
+	http  *transport.HTTPLink // set for Streamable HTTP
+	pid   int                 // set for stdio
+	login *login              // nil if the server takes none
 
-	account *oauth.Account // nil if the server takes no login
-	login   string         // the one that it was made under
-	tokens  sentTokens     // of that login
+	ctx    context.Context // ends with the connection
+	end    context.CancelCauseFunc
+	usable context.Context // ends when no new call should use the connection
+	retire context.CancelFunc
+	linked chan struct{} // closed once link is set, since a server may speak first
+	noisy  atomic.Bool
 
-	ctx     context.Context // ends with the connection
-	end     context.CancelCauseFunc
-	retired chan struct{} // closed when no new call should use it
-	retire  func()
-	linked  chan struct{} // closed once link is set, since a server may speak first
-	noisy   atomic.Bool
-
-	roots *rootsGate // nil unless the config has roots
-	hello hello      // set by the handshake, before any call
+	roots      *rootsGate  // nil unless the config has roots
+	negotiated atomic.Bool // hello is set, which the goroutines that receive cannot otherwise know
+	hello      hello       // set by the handshake, before any call
 
 	mu        sync.Mutex // covers all below; never held while calling out
-	revision  wire.Revision
 	lastID    int32
 	open      map[int32]*exchange
 	abandoned map[Channel]time.Time         // clients whose cancelled calls may still be running
 	asked     map[string]context.CancelFunc // the server's open questions, by id
-	claims    map[claimKey]claim
 
-	feed  feed
-	alarm alarm
+	routes    routeTable
+	listening listenStream
+	timer     deadlineTimer
 }
 
-// A Dialer takes the place of the operating system's processes and sockets.
-type Dialer interface {
-	http.RoundTripper
-	// DialStdio starts a stdio server, and returns the link to it and its process id.
-	DialStdio(spec process.Spec, limit int64, r transport.Receiver) (transport.Link, int, error)
-}
+func (c *conn) isRetired() bool { return c.usable.Err() != nil }
 
-func startProcess(spec process.Spec, limit int64, r transport.Receiver) (transport.Link, int, error) {
-	child, err := process.Start(spec)
-	if err != nil {
-		return nil, 0, err
-	}
-	return transport.NewStdioLink(child, limit, r), child.Pid(), nil
-}
-
-// dial starts the process or prepares the HTTP link. It sends nothing.
-func (in *Instance) dial(ctx context.Context, oldSSE bool) (*conn, error) {
-	c := &conn{
-		in: in, retired: make(chan struct{}), linked: make(chan struct{}),
-		open: map[int32]*exchange{}, abandoned: map[Channel]time.Time{},
-		asked: map[string]context.CancelFunc{}, claims: map[claimKey]claim{},
-	}
-	c.ctx, c.end = context.WithCancelCause(context.Background())
-	c.retire = sync.OnceFunc(func() { close(c.retired) })
-	defer close(c.linked)
-
-	in.mu.Lock()
-	in.fresh = 0
-	in.mu.Unlock()
-	server, limit := in.server(), in.maxMessageSize
-	options := transport.HTTPOptions{URL: server.URL, Header: in.fixedHeaders(), Limit: limit}
-	dialStdio := startProcess
-	if in.dialer != nil {
-		dialStdio, options.Client = in.dialer.DialStdio, &http.Client{Transport: in.dialer}
-	}
-	if c.account = in.account(); c.account != nil {
-		c.tokens.Credentials = c.account
-		options.Credentials, c.login = &c.tokens, c.account.Login(ctx)
-	}
-	if server.Roots != nil {
-		c.roots = newRootsGate()
-	}
-	switch {
-	case server.Declared != nil:
-		c.link = declared.Dial(server, c)
-	case server.URL == "":
-		link, pid, err := dialStdio(process.Spec{
-			Command: server.Command, Args: server.Args, Env: in.environment(), Dir: server.Cwd,
-			InheritEnv: server.InheritEnv, Stderr: in.keepOutput,
-		}, limit, c)
-		if err != nil {
-			return nil, err
-		}
-		c.pid, c.link = pid, link
-	case oldSSE || server.Transport == config.TransportSSE:
-		link, err := transport.DialSSE(ctx, options, c)
-		if err != nil {
-			c.end(err)
-			return nil, err
-		}
-		c.link = link
-	default:
-		c.http = transport.NewHTTPLink(options, c)
-		c.link = c.http
-	}
-	return c, nil
-}
-
-// LineageVariable tells a server which configs the maitres above it run, so
-// that a maitre which finds its own among them can refuse to start.
-const LineageVariable = "MAITRE_PARENT_CONFIG"
-
-func (in *Instance) environment() map[string]string {
-	env := map[string]string{LineageVariable: in.lineage}
-	maps.Copy(env, in.server().Env)
-	return env
-}
-
+// speaks returns the revision, or "" during the handshake.
 func (c *conn) speaks() wire.Revision {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.revision
+	if !c.negotiated.Load() {
+		return ""
+	}
+	return c.hello.revision
 }
 
 // fail ends the connection's open calls with cause.
 func (c *conn) fail(cause error) {
 	c.end(cause)
-	c.retire()
-	c.alarm.stop()
+	c.timer.stop()
 	for _, x := range c.openExchanges() {
 		x.finish(nil, context.Cause(c.ctx))
 	}
@@ -151,11 +83,7 @@ func (c *conn) fail(cause error) {
 func (c *conn) openExchanges() []*exchange {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	open := make([]*exchange, 0, len(c.open))
-	for _, x := range c.open {
-		open = append(open, x)
-	}
-	return open
+	return slices.Collect(maps.Values(c.open))
 }
 
 var errStopped = errors.New("it was stopped")
@@ -168,30 +96,24 @@ func (c *conn) close() {
 // closeWhenIdle lets open calls end by themselves, unless ctx ends first.
 func (c *conn) closeWhenIdle(ctx context.Context) {
 	defer c.close()
-	for c.busy() && pause(ctx, 20*time.Millisecond) {
+	for c.busy() && pause(ctx, idlePoll) {
 		continue
 	}
 }
 
 func (c *conn) busy() bool {
-	for _, x := range c.openExchanges() {
-		if x.request.Client != nil {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(c.openExchanges(), func(x *exchange) bool { return x.request.Client != nil })
 }
 
-// pause waits, and reports whether ctx lasted.
-func pause(ctx context.Context, d time.Duration) bool {
-	timer := time.NewTimer(d)
-	defer timer.Stop()
-	select {
-	case <-timer.C:
-		return true
-	case <-ctx.Done():
-		return false
+// callError keeps a server's JSON-RPC error, and turns any other into a Failure.
+func (c *conn) callError(err error) error {
+	if failure, ok := errors.AsType[*wire.Error](err); ok {
+		return failure
 	}
+	if c.ctx.Err() != nil {
+		return c.log.failureWithStderr(err)
+	}
+	return c.log.failure(err)
 }
 
 // deliver sends a message that needs no reply, and waits until it has gone.
@@ -205,9 +127,9 @@ func (c *conn) deliver(m *wire.Message) error {
 	return c.link.Send(ctx, m, http.Header(nil))
 }
 
-// post is deliver for callers that must not wait, and cannot mend a failure.
+// post is deliver for callers that must not wait, and cannot act on a failure.
 func (c *conn) post(m *wire.Message) {
-	if c.in.server().URL == "" {
+	if !c.IsRemote() {
 		_ = c.deliver(m) // a pipe only queues it, and keeps the order
 		return
 	}

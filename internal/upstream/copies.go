@@ -11,41 +11,46 @@ import (
 	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
 
-// PerUser reports whether each user needs a copy of their own, from Pool.Copy.
+// An origin is what an Instance was made for. A copy passes it on to its successor.
+type origin struct {
+	Owner   // zero unless it is a copy
+	isCopy  bool
+	claimed map[string]string // the headers that the owner's claims fill
+	changed func(*Instance)   // told of each new catalog
+}
+
+// PerSession reports whether each session needs a separate copy, from Pool.Copy.
+func (in *Instance) PerSession() bool {
+	return in.supervisor.listOnly && in.server().Instances == config.InstancesSession
+}
+
+// PerUser reports whether each user needs a separate copy, from Pool.Copy.
 func (in *Instance) PerUser() bool {
-	return in.listOnly && in.server().Instances == config.InstancesUser
+	return in.supervisor.listOnly && in.server().Instances == config.InstancesUser
 }
 
 // User returns whom a copy was started for. It is nil for the instance that all
 // share or that only reads the lists, and for a caller who has not signed in.
-func (in *Instance) User() *auth.Identity { return in.user }
+func (in *Instance) User() *auth.Identity { return in.origin.User }
 
 // IsUsersCopy reports whether it is a copy for all of one user's sessions.
-func (in *Instance) IsUsersCopy() bool { return in.owner != nil && in.owner.Client == nil }
+func (in *Instance) IsUsersCopy() bool { return in.origin.isCopy && in.origin.Client == nil }
 
-func (in *Instance) isSessionsCopy() bool { return in.owner != nil && in.owner.Client != nil }
-
-// IsRemote reports whether the server is reached at a URL, where it may offer each user something else.
-func (in *Instance) IsRemote() bool { return in.server().URL != "" }
-
-// InUse reports whether a call is open or a client has a subscription.
-func (in *Instance) InUse() bool { return in.active.Load() > 0 || len(in.topics()) > 0 }
-
-func (in *Instance) isCopy() bool { return in.owner != nil }
+func (in *Instance) isSessionsCopy() bool { return in.origin.Client != nil }
 
 func (in *Instance) takesProcessSlot() bool { return in.isSessionsCopy() || !in.IsRemote() }
 
 // renewsAs reports whether a copy has subscriptions that a copy of base can carry on.
 func (in *Instance) renewsAs(base *Instance) bool {
-	return base != nil && base.listOnly && base.PerUser() == in.IsUsersCopy() && len(in.topics()) > 0 &&
+	return base != nil && base.supervisor.listOnly && base.PerUser() == in.IsUsersCopy() && len(in.subs.topics()) > 0 &&
 		maps.Equal(in.server().ClaimHeaders, base.server().ClaimHeaders)
 }
 
 func (in *Instance) startedFor() string {
-	if in.user != nil {
-		return in.user.Name
+	if user := in.User(); user != nil {
+		return user.Name
 	}
-	return in.intro.Load().clientName()
+	return in.client.serving.Load().name()
 }
 
 // An Owner is whom a copy of a server is started for: one session or, if Client is nil, all of one user's sessions.
@@ -59,24 +64,21 @@ type Owner struct {
 // of each new catalog, and must not block. If a limit leaves no room, the error is a *FullError.
 func (p *Pool) Copy(base *Instance, owner Owner, changed func(*Instance)) (*Instance, error) {
 	if owner.Client == nil {
-		owner.Peer = bridge.Peer{Revision: wire.LatestLegacy, Capabilities: bridge.Everything}
+		owner.Peer = anyClient.peer
 	}
 	claimed, err := base.claimedHeaders(owner.User)
 	if err != nil {
 		return nil, err
 	}
 	p.mu.Lock()
-	in := p.newInstance(base.settings)
-	in.changed, in.owner = changed, &owner
-	in.user, in.claimed = owner.User, claimed
+	in := p.newInstance(base.settings, origin{owner, true, claimed, changed})
 	err = p.findRoom(in)
 	p.mu.Unlock()
 	if err != nil {
-		in.stop()
+		in.supervisor.stop()
 		return nil, err
 	}
-	in.introduce(owner.Client, owner.Peer)
-	in.Start()
+	p.launch(in, downstream{owner.Client, owner.Peer})
 	return in, nil
 }
 
@@ -111,17 +113,17 @@ func (p *Pool) findRoom(in *Instance) error {
 	case in.IsUsersCopy() && users >= limits.UserInstances:
 		return full(false, "%d instances serve single users already; try again in a minute, or raise limits.user_instances", limits.UserInstances)
 	}
-	p.exiting = slices.DeleteFunc(p.exiting, isClosed)
+	p.exiting = slices.DeleteFunc(p.exiting, received)
 	if in.takesProcessSlot() && processes+len(p.exiting) >= p.cfg.Limits.Processes {
-		in.after, p.exiting = p.exiting[0], p.exiting[1:]
+		in.supervisor.after, p.exiting = p.exiting[0], p.exiting[1:]
 	}
 	p.copies[in] = struct{}{}
 	return nil
 }
 
 // claimedHeaders fills the headers that come from a user's claims. None falls back to anything.
-func (in *Instance) claimedHeaders(user *auth.Identity) (map[string]string, error) {
-	wanted := in.server().ClaimHeaders
+func (s *settings) claimedHeaders(user *auth.Identity) (map[string]string, error) {
+	wanted := s.server().ClaimHeaders
 	if len(wanted) == 0 {
 		return nil, nil
 	}
@@ -129,7 +131,7 @@ func (in *Instance) claimedHeaders(user *auth.Identity) (map[string]string, erro
 	for name, claim := range wanted {
 		text := user.ClaimText(claim)
 		if text == "" {
-			return nil, &Failure{Server: in.Name(), Reason: fmt.Sprintf(
+			return nil, &Failure{Server: s.Name(), Reason: fmt.Sprintf(
 				"its header %s is filled from claim.%s, which this caller does not have; sign in with a token or key that has it", name, claim)}
 		}
 		headers[name] = wire.EncodeHeader(text)
@@ -140,19 +142,9 @@ func (in *Instance) claimedHeaders(user *auth.Identity) (map[string]string, erro
 // MatchesClaims reports whether the instance sends the headers that user's claims call for.
 // Its error says which claim is missing.
 func (in *Instance) MatchesClaims(user *auth.Identity) (bool, error) {
-	if user != nil && user == in.user {
+	if user != nil && user == in.User() {
 		return true, nil
 	}
 	claimed, err := in.claimedHeaders(user)
-	return err == nil && maps.Equal(claimed, in.claimed), err
-}
-
-// fixedHeaders go with every request of a connection.
-func (in *Instance) fixedHeaders() map[string]string {
-	if in.claimed == nil {
-		return in.server().Headers
-	}
-	headers := maps.Clone(in.claimed)
-	maps.Copy(headers, in.server().Headers)
-	return headers
+	return err == nil && maps.Equal(claimed, in.origin.claimed), err
 }

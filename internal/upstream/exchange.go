@@ -9,7 +9,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/maitre-mcp/maitre/internal/mcp/bridge"
 	"github.com/maitre-mcp/maitre/internal/mcp/transport"
 	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
@@ -82,7 +81,7 @@ func (c *conn) roundTrip(ctx context.Context, revision wire.Revision, request *R
 	if request.Client != nil {
 		x.startClock()
 	}
-	hangUp := c.send(x, revision)
+	closeStream := c.send(x, revision)
 	if request.Sent != nil {
 		request.Sent()
 	}
@@ -93,7 +92,7 @@ func (c *conn) roundTrip(ctx context.Context, revision wire.Revision, request *R
 	}
 	c.mu.Lock()
 	delete(c.open, x.id)
-	if x.err != nil {
+	if x.err != nil && request.Client != nil {
 		c.abandon(request.Client)
 	}
 	c.mu.Unlock()
@@ -101,15 +100,15 @@ func (c *conn) roundTrip(ctx context.Context, revision wire.Revision, request *R
 		return x.reply, nil
 	}
 	if _, timedOut := errors.AsType[*timeoutError](x.err); timedOut || ctx.Err() != nil {
-		c.cancel(x, revision, hangUp)
+		c.cancel(x, revision, closeStream)
 	} else {
-		hangUp()
+		closeStream()
 	}
 	return nil, x.err
 }
 
-// send returns the function that closes the request's own stream.
-func (c *conn) send(x *exchange, revision wire.Revision) (hangUp func()) {
+// send returns the function that closes the request's HTTP stream.
+func (c *conn) send(x *exchange, revision wire.Revision) (closeStream func()) {
 	request := x.request
 	id := wire.Int(int64(x.id))
 	m := &wire.Message{ID: id, Method: request.Method, Params: c.params(request, revision, id), Extra: request.Extra}
@@ -133,7 +132,7 @@ func (c *conn) send(x *exchange, revision wire.Revision) (hangUp func()) {
 	return cancel
 }
 
-// isProtocolError tells a server's own answer from trouble on the way to it.
+// isProtocolError tells a server's answer from trouble on the way to it.
 func isProtocolError(refusal *transport.StatusError) bool {
 	return refusal.RPC != nil && refusal.Status != 401 && refusal.Status != 403
 }
@@ -146,7 +145,7 @@ func (c *conn) params(request *Request, revision wire.Revision, token wire.Value
 		meta = meta.Set(wire.MetaProgressToken, token)
 	}
 	if revision.Modern() {
-		meta = c.in.describeClient(meta, revision, request.Peer)
+		meta = c.client.describe(meta, revision, request.Peer)
 	}
 	if len(meta) == 0 {
 		return request.Params.Encode()
@@ -154,27 +153,11 @@ func (c *conn) params(request *Request, revision wire.Revision, token wire.Value
 	return append(wire.Object(room[1][:0]), request.Params...).Set("_meta", meta.Encode()).Encode()
 }
 
-// describeClient adds what a modern server must be told with every request.
-func (in *Instance) describeClient(meta wire.Object, revision wire.Revision, peer bridge.Peer) wire.Object {
-	if peer.Revision == "" {
-		peer = in.introduction().peer
-	}
-	if !peer.Info.IsObject() {
-		peer.Info = Identity()
-	}
-	meta = meta.Set(wire.MetaVersion, wire.String(string(revision))).
-		Set(wire.MetaCapabilities, in.withOwn(peer.CapabilitiesFor(true))).
-		Set(wire.MetaClientInfo, peer.Info)
-	if peer.LogLevel != "" {
-		meta = meta.Set(wire.MetaLogLevel, wire.String(peer.LogLevel))
-	}
-	return meta
-}
-
-// cancel tells the server to stop, in the way that its revision and transport expect.
-func (c *conn) cancel(x *exchange, revision wire.Revision, hangUp func()) {
+// cancel tells the server to stop, in the way that its revision and transport expect: modern HTTP
+// closes the stream, and all else sends a notification (MCP 2026-07-28, basic/patterns/cancellation).
+func (c *conn) cancel(x *exchange, revision wire.Revision, closeStream func()) {
 	if revision.Modern() && c.http != nil || slices.Contains([]string{wire.Initialize, wire.Discover}, x.request.Method) {
-		hangUp()
+		closeStream()
 		return
 	}
 	params := wire.Object{}.Set("requestId", wire.Int(int64(x.id))).Set("reason", wire.String(x.err.Error()))
@@ -184,7 +167,7 @@ func (c *conn) cancel(x *exchange, revision wire.Revision, hangUp func()) {
 		return
 	}
 	go func() {
-		defer hangUp()
+		defer closeStream()
 		_ = c.deliver(notice) // if the server cannot be told, closing the stream is all that is left
 	}()
 }
@@ -193,11 +176,10 @@ func (c *conn) cancel(x *exchange, revision wire.Revision, hangUp func()) {
 func (x *exchange) finish(reply *wire.Message, err error) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	if x.over {
-		return
+	if !x.over {
+		x.over, x.reply, x.err = true, reply, err
+		close(x.done)
 	}
-	x.over, x.reply, x.err = true, reply, err
-	close(x.done)
 }
 
 func (x *exchange) notify(server, method string, params wire.Value) {

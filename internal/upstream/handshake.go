@@ -1,6 +1,7 @@
 package upstream
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -11,7 +12,6 @@ import (
 
 	"github.com/maitre-mcp/maitre/internal/base/version"
 	"github.com/maitre-mcp/maitre/internal/config"
-	"github.com/maitre-mcp/maitre/internal/mcp/bridge"
 	"github.com/maitre-mcp/maitre/internal/mcp/transport"
 	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
@@ -27,62 +27,64 @@ var Identity = sync.OnceValue(func() wire.Value {
 	return wire.Object{}.Set("name", wire.String("maitre")).Set("version", wire.String(version.String())).Encode()
 })
 
-// hello is what a server says of itself.
+// A hello is what a server says of itself in initialize or server/discover.
 type hello struct {
 	revision                         wire.Revision
 	info, capabilities, instructions wire.Value
-	heard                            wire.Value // the capabilities that a legacy server was told
+	declared                         wire.Value // the capabilities that a legacy server was told
 }
 
 var errLegacy = errors.New("it does not speak " + string(wire.Latest))
 
-// connect reaches the server and finds its revision.
-func (in *Instance) connect(ctx context.Context) (*conn, error) {
-	server := in.server()
+// connect reaches the server and finds its revision: server/discover, then initialize, then the HTTP+SSE
+// transport (MCP 2026-07-28, basic/transports/stdio and basic/transports/streamable-http).
+func (k *connector) connect(ctx context.Context) (*conn, error) {
+	server := k.server()
 	if server.Protocol == config.ProtocolModern {
-		return in.attempt(ctx, false, (*conn).discover)
+		return k.attempt(ctx, false, (*conn).discover)
 	}
 	silent := false
-	if server.Protocol != config.ProtocolLegacy && server.Transport != config.TransportSSE && !in.knownLegacy {
+	if server.Protocol != config.ProtocolLegacy && server.Transport != config.TransportSSE && !k.knownLegacy {
 		probe := (*conn).probeHTTP
 		if server.URL == "" {
 			probe = (*conn).probeProcess
 		}
-		c, err := in.attempt(ctx, false, probe)
+		c, err := k.attempt(ctx, false, probe)
 		if !errors.Is(err, errLegacy) || ctx.Err() != nil {
-			in.knownLegacy = server.URL == "" && (err == nil && !c.hello.revision.Modern() || errors.Is(err, errLegacy))
+			k.knownLegacy = server.URL == "" && (err == nil && !c.hello.revision.Modern() || errors.Is(err, errLegacy))
 			return c, err
 		}
 		silent = server.URL != "" && errors.Is(err, context.DeadlineExceeded)
 	}
-	c, err := in.attempt(ctx, false, (*conn).initialize)
+	c, err := k.attempt(ctx, false, (*conn).initialize)
 	if err != nil && silent && neededLogin(err) == nil { // it may be modern, and have been slow to wake
-		if modern, modernErr := in.attempt(ctx, false, (*conn).probeHTTP); modernErr == nil {
+		if modern, modernErr := k.attempt(ctx, false, (*conn).probeHTTP); modernErr == nil {
 			return modern, nil
 		}
 	}
 	refusal, refused := errors.AsType[*transport.StatusError](err)
 	if refused && server.Transport == config.TransportAuto &&
 		slices.Contains([]int{http.StatusBadRequest, http.StatusNotFound, http.StatusMethodNotAllowed}, refusal.Status) {
-		if old, oldErr := in.attempt(ctx, true, (*conn).initialize); oldErr == nil {
+		if old, oldErr := k.attempt(ctx, true, (*conn).initialize); oldErr == nil {
 			return old, nil
 		}
 	}
-	in.knownLegacy = err == nil && server.URL == ""
+	k.knownLegacy = err == nil && server.URL == ""
 	return c, err
 }
 
 // attempt opens a fresh connection in one way, and leaves nothing behind if that fails.
-func (in *Instance) attempt(ctx context.Context, oldSSE bool, open func(*conn, context.Context) (hello, error)) (*conn, error) {
-	c, err := in.takeEarlyProcess(), error(nil)
+func (k *connector) attempt(ctx context.Context, oldSSE bool, open func(*conn, context.Context) (hello, error)) (*conn, error) {
+	c, err := k.early.Swap(nil), error(nil)
 	if c == nil {
-		c, err = in.dial(ctx, oldSSE)
+		c, err = k.dial(ctx, oldSSE)
 	}
 	if err != nil {
 		return nil, err
 	}
-	if c.hello, err = open(c, ctx); err == nil {
-		err = c.settle()
+	c.hello, err = open(c, ctx)
+	if err == nil {
+		err = c.finishHandshake()
 	}
 	if err != nil {
 		c.close()
@@ -91,11 +93,9 @@ func (in *Instance) attempt(ctx context.Context, oldSSE bool, open func(*conn, c
 	return c, nil
 }
 
-// settle ends the handshake.
-func (c *conn) settle() error {
-	c.mu.Lock()
-	c.revision = c.hello.revision
-	c.mu.Unlock()
+// finishHandshake sends a legacy server notifications/initialized (MCP 2025-11-25, basic/lifecycle).
+func (c *conn) finishHandshake() error {
+	c.negotiated.Store(true)
 	if c.hello.revision.Modern() {
 		return nil
 	}
@@ -111,7 +111,7 @@ func (c *conn) settle() error {
 	return nil
 }
 
-// ask makes a request of maitre's own.
+// ask makes a request that is no client's.
 func (c *conn) ask(ctx context.Context, revision wire.Revision, method string, params wire.Object) (wire.Value, error) {
 	reply, err := c.roundTrip(ctx, revision, &Request{Method: method, Params: params})
 	if err != nil {
@@ -148,9 +148,9 @@ func (c *conn) discover(ctx context.Context) (hello, error) {
 }
 
 func (c *conn) initialize(ctx context.Context) (hello, error) {
-	peer := c.in.introduction().peer
+	declared := c.client.legacyCapabilities()
 	params := wire.Object{}.Set("protocolVersion", wire.String(string(wire.LatestLegacy))).
-		Set("capabilities", c.in.withOwn(legacyCapabilities(peer))).Set("clientInfo", peer.Info)
+		Set("capabilities", declared).Set("clientInfo", c.client.downstream().peer.Info)
 	result, err := c.ask(ctx, wire.LatestLegacy, wire.Initialize, params)
 	if err != nil {
 		return hello{}, fmt.Errorf("%s: %w", wire.Initialize, err)
@@ -159,21 +159,17 @@ func (c *conn) initialize(ctx context.Context) (hello, error) {
 	if !revision.Known() || revision.Modern() {
 		return hello{}, fmt.Errorf("it answered initialize with revision %q, which maitre does not speak that way", revision)
 	}
-	return hello{revision, result.Get("serverInfo"), result.Get("capabilities"), result.Get("instructions"), legacyCapabilities(peer)}, nil
+	return hello{revision, result.Get("serverInfo"), result.Get("capabilities"), result.Get("instructions"), declared}, nil
 }
 
-// legacyCapabilities is what a legacy server hears, once. A modern client may
-// declare something else with each request, so it stands for any client.
-func legacyCapabilities(peer bridge.Peer) wire.Value {
-	if peer.Revision.Modern() {
-		return bridge.Everything
-	}
-	return peer.CapabilitiesFor(false)
+// hasOutdatedCapabilities reports whether a legacy server would be told other capabilities now than in initialize.
+func (c *conn) hasOutdatedCapabilities() bool {
+	return c.hello.declared != nil && !bytes.Equal(c.hello.declared, c.client.legacyCapabilities())
 }
 
 // probeHTTP gives errLegacy unless the answer is modern, or says nothing about the era.
 func (c *conn) probeHTTP(ctx context.Context) (hello, error) {
-	ctx, cancel := context.WithTimeout(ctx, min(httpSilence, c.in.server().StartTimeout/2))
+	ctx, cancel := context.WithTimeout(ctx, min(httpSilence, c.server().StartTimeout/2))
 	defer cancel()
 	greeting, err := c.discover(ctx)
 	refusal, refused := errors.AsType[*transport.StatusError](err)
@@ -188,34 +184,34 @@ func (c *conn) probeHTTP(ctx context.Context) (hello, error) {
 	return hello{}, fmt.Errorf("%w: %w", errLegacy, err)
 }
 
-type greeting struct {
+type handshakeResult struct {
 	hello hello
 	err   error
 }
 
-func (c *conn) inBackground(ctx context.Context, open func(*conn, context.Context) (hello, error)) <-chan greeting {
-	outcome := make(chan greeting, 1)
+func (c *conn) inBackground(ctx context.Context, open func(*conn, context.Context) (hello, error)) <-chan handshakeResult {
+	outcome := make(chan handshakeResult, 1)
 	go func() {
 		hello, err := open(c, ctx)
-		outcome <- greeting{hello, err}
+		outcome <- handshakeResult{hello, err}
 	}()
 	return outcome
 }
 
 // probeProcess tries both eras on one process. It gives errLegacy where the
-// probe may have spoilt the process, which must then be started again.
+// probe may have broken the process, which must then be started again.
 func (c *conn) probeProcess(ctx context.Context) (hello, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	probe := c.inBackground(ctx, (*conn).discover)
-	var legacy greeting
+	var legacy handshakeResult
 	select {
 	case modern := <-probe:
 		if modern.err == nil {
 			return modern.hello, nil
 		}
 		legacy.hello, legacy.err = c.initialize(ctx)
-	case <-time.After(min(stdioSilence, c.in.server().StartTimeout/2)):
+	case <-time.After(min(stdioSilence, c.server().StartTimeout/2)):
 		legacy = raceEras(probe, c.inBackground(ctx, (*conn).initialize))
 	}
 	if legacy.err != nil {
@@ -226,8 +222,8 @@ func (c *conn) probeProcess(ctx context.Context) (hello, error) {
 
 // raceEras honours a late answer to the probe, since a slow start looks like
 // silence. A server that accepts initialize as well is in a legacy session.
-func raceEras(probe, handshake <-chan greeting) greeting {
-	var first greeting
+func raceEras(probe, handshake <-chan handshakeResult) handshakeResult {
+	var first handshakeResult
 	other := probe
 	select {
 	case first = <-handshake:

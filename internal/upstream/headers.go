@@ -7,7 +7,8 @@ import (
 	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
 
-// headers mirrors a modern request afresh, from its final body and the server's own schema.
+// headers mirrors a modern request afresh, from its final body and the server's unedited schema
+// (MCP 2026-07-28, basic/transports/streamable-http).
 func (c *conn) headers(request *Request, revision wire.Revision) http.Header {
 	if c.http == nil {
 		return nil
@@ -30,19 +31,13 @@ func (c *conn) headers(request *Request, revision wire.Revision) http.Header {
 	if request.Method != wire.ToolsCall {
 		return header
 	}
-	for _, mark := range c.in.marksOf(name) {
+	for _, mark := range (*c.catalog.marks.Load())[name] {
 		header.Del(mark.Header)
 		if value, present := mark.Value(request.Params.Get("arguments")); present {
 			header.Set(mark.Header, value)
 		}
 	}
 	return header
-}
-
-func (in *Instance) marksOf(tool string) []wire.HeaderMark {
-	in.mu.Lock()
-	defer in.mu.Unlock()
-	return in.marks[tool]
 }
 
 func headerMarks(tools []wire.Value) map[string][]wire.HeaderMark {

@@ -1,17 +1,14 @@
 package upstream
 
 import (
-	"context"
-	"errors"
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
 
-// A Health is the Status of a server, or of one session's copy of it, and what it is for.
+// A Health is the Status of a server, or of a copy of it, and what it is for.
 type Health struct {
 	Status
 	Tools      int    // how many it lists
@@ -22,20 +19,13 @@ type Health struct {
 }
 
 // StatusVersion grows whenever a server changes its state or writes to stderr.
-func (p *Pool) StatusVersion() int64 { return p.pulse.Load() }
+func (p *Pool) StatusVersion() int64 { return p.version.Load() }
 
 // Client returns the name of the one client that the servers are for, once that is known.
 func (p *Pool) Client() string {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return p.intro.clientName()
-}
-
-func (i *introduction) clientName() string {
-	if i == nil || i.client == nil {
-		return ""
-	}
-	return i.peer.Info.Get("name").Text()
+	return p.serving.name()
 }
 
 // withCopies returns the servers in the config's order, each followed by its copies.
@@ -59,7 +49,7 @@ func (p *Pool) withCopies() (all []*Instance) {
 // Health returns that of each server, followed by that of its copies.
 func (p *Pool) Health() (all []Health) {
 	for _, in := range p.withCopies() {
-		health := Health{Status: in.Status(), Client: in.startedFor(), PerSession: in.listOnly, Copy: in.isCopy(), Inert: in.isInert()}
+		health := Health{Status: in.Status(), Client: in.startedFor(), PerSession: in.supervisor.listOnly, Copy: in.origin.isCopy, Inert: in.isStatic()}
 		if catalog := in.Catalog(); catalog != nil {
 			health.Tools = len(catalog.Entries[wire.Tools])
 		}
@@ -68,52 +58,14 @@ func (p *Pool) Health() (all []Health) {
 	return all
 }
 
-func (in *Instance) isInert() bool { return in.server().Unusable != nil || in.server().Catalog != "" }
-
 // Restart starts a server and its copies afresh, without waiting: their open calls
 // fail, and a start that hangs is given up. It reports whether the pool has the server.
 func (p *Pool) Restart(server string) (found bool) {
 	for _, in := range p.withCopies() {
 		if in.Name() == server {
 			found = true
-			in.forceRestart()
+			in.supervisor.restart()
 		}
 	}
 	return found
-}
-
-var errInterrupted = errors.New("it was restarted from the console")
-
-func (in *Instance) forceRestart() {
-	in.mu.Lock()
-	if in.interrupt != nil && in.state != Idle && in.ctx.Err() == nil {
-		in.interrupt(errInterrupted)
-		in.restarts++
-		in.firstTry = time.Now()
-		in.enter(Starting)
-	}
-	in.mu.Unlock()
-	in.Start()
-}
-
-// newTurn returns the context of one connection, from its start to the end of the pause after it.
-func (in *Instance) newTurn() context.Context {
-	in.mu.Lock()
-	defer in.mu.Unlock()
-	if in.interrupt != nil {
-		in.interrupt(nil)
-	}
-	turn, interrupt := context.WithCancelCause(in.ctx)
-	in.interrupt = interrupt
-	return turn
-}
-
-func isInterrupted(turn context.Context) bool { return errors.Is(context.Cause(turn), errInterrupted) }
-
-func (c *conn) failOnInterrupt(turn context.Context) (stop func() bool) {
-	return context.AfterFunc(turn, func() {
-		if isInterrupted(turn) {
-			c.fail(errInterrupted)
-		}
-	})
 }

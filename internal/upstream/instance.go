@@ -1,37 +1,100 @@
 package upstream
 
 import (
-	"bytes"
 	"context"
 	"errors"
-	"log/slog"
-	"slices"
-	"strings"
-	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/maitre-mcp/maitre/internal/config"
-	"github.com/maitre-mcp/maitre/internal/identity/auth"
-	"github.com/maitre-mcp/maitre/internal/identity/oauth"
 	"github.com/maitre-mcp/maitre/internal/mcp/bridge"
-	"github.com/maitre-mcp/maitre/internal/mcp/redact"
 	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 	"github.com/maitre-mcp/maitre/internal/menu"
 )
 
-// A State is where an Instance stands.
-type State string
+// An Instance is one server as its callers see it, across its restarts. It only joins
+// its parts, each of which has its own state and lock, and none of which knows the Instance.
+type Instance struct {
+	*settings
+	supervisor *supervisor
+	state      *stateCell
+	catalog    *catalogReader
+	subs       *subscriptions
+	client     *clientRole
+	log        *serverLog
+	caller     caller
 
-// The states.
-const (
-	Idle     State = "idle" // not needed yet
-	Starting State = "starting"
-	Ready    State = "ready"
-	Down     State = "down"
-)
+	origin    origin
+	active    atomic.Int32             // calls in progress
+	successor atomic.Pointer[Instance] // set when a reload has replaced it
+}
 
-// A Status is an Instance's health. It holds no secret.
+// settings hold a server's entry in the config. A reload that needs no restart replaces
+// the entry for an Instance, its parts and its copies at once.
+type settings struct{ entry atomic.Pointer[config.Server] }
+
+func (s *settings) server() *config.Server { return s.entry.Load() }
+
+// Name returns the server's name in the config.
+func (s *settings) Name() string { return s.server().Name }
+
+// IsLazy reports whether the server should start only at its first call.
+func (s *settings) IsLazy() bool { return s.server().Lazy }
+
+// IsRemote reports whether the server is reached at a URL, where it may offer each user something else.
+func (s *settings) IsRemote() bool { return s.server().URL != "" }
+
+// isStatic reports whether there is nothing to connect to: the entry is a saved list, or is unusable.
+func (s *settings) isStatic() bool { return s.server().Unusable != nil || s.server().Catalog != "" }
+
+// newInstance makes the parts, and starts nothing. It reads p.cfg, so p.mu is held.
+func (p *Pool) newInstance(entry *settings, from origin) *Instance {
+	options, server := &p.options, entry.server()
+	in := &Instance{settings: entry, origin: from, state: newStateCell(&p.version), subs: &subscriptions{watchers: map[Topic]watcherSet{}}}
+	isBase := !from.isCopy
+	shared := isBase && options.Mode == ManyClients
+	needsCopies := (server.Instances == config.InstancesSession || server.Instances == config.InstancesUser) && server.Catalog == ""
+	in.log = &serverLog{settings: entry, logger: options.Logger, version: &p.version, shared: shared}
+	in.client = &clientRole{settings: entry, sampler: options.Sample, user: from.User}
+	in.catalog = &catalogReader{
+		settings: entry, log: in.log, live: in.state.live, wake: make(signal, 1),
+		changed: func() { from.changed(in) }, repeated: func(list wire.List) { options.Repeated(in, list) },
+	}
+	if isBase && server.Declared == nil && !entry.isStatic() { // the config is quicker to read
+		in.catalog.cache = catalogCache{settings: entry, dir: options.CacheDir, capabilities: in.client.legacyCapabilities}
+	}
+	in.supervisor = &supervisor{
+		settings: entry, state: in.state, catalog: in.catalog, log: in.log, retry: make(signal, 1),
+		listOnly: shared && needsCopies, quiet: isBase && options.Mode == OnDemand, hasUser: from.User != nil,
+		connector: &connector{
+			handlers: handlers{entry, in.log, in.client, in.catalog, in.subs},
+			dialer:   options.Dialer, logins: options.Logins, claimed: from.claimed, configPath: p.cfg.Path, maxMessageSize: p.cfg.MaxMessageSize,
+		},
+	}
+	in.supervisor.ctx, in.supervisor.stop = context.WithCancel(p.ctx)
+	in.caller = caller{entry, in.supervisor, in.catalog, in.client, in.log, in.isSessionsCopy()}
+	return in
+}
+
+// Start starts the server unless it has been started.
+func (in *Instance) Start() { in.supervisor.start() }
+
+// Await starts the server if need be, and waits until it can take a call or an attempt to start it has failed.
+func (in *Instance) Await(ctx context.Context) error {
+	_, err := in.supervisor.acquireAsLoggedIn(ctx)
+	return err
+}
+
+// AwaitFirstStart waits until the first start has succeeded or failed, but
+// not past limit from when that start began. A limit of zero is none.
+func (in *Instance) AwaitFirstStart(ctx context.Context, limit time.Duration) {
+	in.supervisor.awaitFirstStart(ctx, limit)
+}
+
+// LastFailure says why the server is not ready, as a caller may see it, or returns nil.
+func (in *Instance) LastFailure() *Failure { return in.state.Load().failure }
+
+// A Status is an Instance's state, for an operator. It holds no secret.
 type Status struct {
 	Server   string
 	State    State
@@ -44,253 +107,121 @@ type Status struct {
 	Noisy    bool // it writes text that is not MCP on stdout
 }
 
-const (
-	maxOutputLines = 200
-	maxOutputLine  = 2000
-	failureLines   = 10
-)
-
-// An Instance is one running copy of a server, across its restarts. Its one
-// goroutine, supervise, starts at the first need and is ended by Close.
-type Instance struct {
-	settings       *atomic.Pointer[config.Server] // replaced by a reload that needs no restart; shared with private copies
-	lineage        string                         // see LineageVariable
-	after          <-chan struct{}                // the first start waits for this, if it is set
-	maxMessageSize int64
-	cacheDir       string // empty keeps no catalog
-	logger         *slog.Logger
-	changed        func(*Instance)            // told of each new catalog
-	repeated       func(*Instance, wire.List) // told of an announced change that changed nothing
-	sampler        Sampler
-	dialer         Dialer
-	logins         *oauth.Keeper
-	listOnly       bool              // stop once the catalog is known
-	quiet          bool              // whoever started it reports its failure
-	manyClients    bool              // its pool serves them
-	owner          *Owner            // nil unless it is a copy
-	user           *auth.Identity    // whom a copy was started for, if that is known
-	claimed        map[string]string // the headers that their claims fill
-
-	ctx     context.Context
-	stop    context.CancelFunc
-	running sync.WaitGroup
-	wake    chan struct{} // asks supervise to look at stale, or to retry early
-
-	live      atomic.Pointer[conn] // set while Ready
-	catalog   atomic.Pointer[menu.Catalog]
-	active    atomic.Int32             // calls in progress
-	successor atomic.Pointer[Instance] // set when a reload has replaced it
-	intro     atomic.Pointer[introduction]
-
-	pulse *atomic.Int64 // its pool's
-
-	// Once it runs, these are supervise's alone.
-	knownLegacy bool
-	echoGap     time.Duration // see rest
-	saved       *menu.Catalog // what the cache holds
-
-	mu        sync.Mutex    // covers all below
-	moved     chan struct{} // closed and replaced at each change of state
-	state     State
-	since     time.Time
-	firstTry  time.Time // zero once the first start has succeeded or failed
-	failure   *Failure
-	attempts  int // that have ended, either way
-	restarts  int
-	interrupt context.CancelCauseFunc // ends supervise's turn; see forceRestart
-	early     *conn                   // a process started before the client was known
-	output    []string
-	fresh     int  // how many of those lines are the latest connection's
-	named     bool // it has been named as a straggler
-	marks     map[string][]wire.HeaderMark
-	lists     [len(wire.Lists)]listState
-	refresh   *round // the next reading of stale lists
-	reading   *round
-	logLevel  string
-	watchers  map[Topic]map[*Watcher]struct{}
-	subscribe sync.Mutex // orders changes to watchers, and is held while the server is told
-}
-
-// An introduction says whom the server is for.
-type introduction struct {
-	client Channel // nil if clients share it
-	peer   bridge.Peer
-}
-
-func (in *Instance) server() *config.Server { return in.settings.Load() }
-
-// Name returns the server's name in the config.
-func (in *Instance) Name() string { return in.server().Name }
-
-// Catalog returns what the server offers, or nil while that is not known.
-func (in *Instance) Catalog() *menu.Catalog { return in.catalog.Load() }
-
-// IsReady reports whether a call would be sent at once.
-func (in *Instance) IsReady() bool { return in.live.Load() != nil }
-
-// IsLazy reports whether the server should start only at its first call.
-func (in *Instance) IsLazy() bool { return in.server().Lazy }
-
-// Status returns the server's health.
+// Status returns the server's state at this moment.
 func (in *Instance) Status() Status {
-	in.mu.Lock()
-	defer in.mu.Unlock()
-	status := Status{Server: in.Name(), State: in.state, Since: in.since, Restarts: in.restarts, Stderr: in.lastOutput(maxOutputLines)}
-	if in.state != Ready && in.failure != nil {
-		status.Err = errors.New(in.failure.Reason)
+	now := in.state.Load()
+	status := Status{Server: in.Name(), State: now.state, Since: now.since, Restarts: now.restarts, Stderr: in.log.tail(maxOutputLines, false)}
+	if now.state != Ready && now.failure != nil {
+		status.Err = errors.New(now.failure.Reason)
 	}
-	if c := in.live.Load(); c != nil {
-		status.Revision, status.Pid = c.hello.revision, c.pid
-		status.Noisy = c.noisy.Load()
+	if c := now.conn; c != nil {
+		status.Revision, status.Pid, status.Noisy = c.hello.revision, c.pid, c.noisy.Load()
 	}
 	return status
 }
 
-// LastFailure says why the server is not ready, as a caller may see it, or returns nil.
-func (in *Instance) LastFailure() *Failure {
-	in.mu.Lock()
-	defer in.mu.Unlock()
-	return in.failure
+// Catalog returns what the server offers, or nil while that is not known.
+func (in *Instance) Catalog() *menu.Catalog { return in.catalog.current.Load() }
+
+// Revalidate has a list read again if it may have changed without notice.
+func (in *Instance) Revalidate(list wire.List) { in.catalog.revalidate(list) }
+
+// AwaitRefresh waits briefly for changes that the server has announced, so
+// that a client which lists right after a call sees what the call did.
+func (in *Instance) AwaitRefresh(ctx context.Context) { in.catalog.awaitRefresh(ctx) }
+
+// Freshness returns the server's cache hints for a list, and whether it has that list.
+func (in *Instance) Freshness(list wire.List) (menu.Freshness, bool) {
+	return in.catalog.freshness(list)
 }
 
-func (in *Instance) introduction() introduction {
-	if intro := in.intro.Load(); intro != nil {
-		return *intro
+// Call sends a client's request and waits for the result. The error is the
+// server's as a *wire.Error, a *Failure, or the cause that ended ctx.
+func (in *Instance) Call(ctx context.Context, request *Request) (Reply, error) {
+	in.BeginCall()
+	defer in.EndCall()
+	c, err := in.supervisor.acquire(ctx)
+	if err != nil {
+		return Reply{}, err
 	}
-	return introduction{}
-}
-
-// introduce says whom the server is for, and lists from the cache. A server
-// that has already heard other capabilities is started again.
-func (in *Instance) introduce(client Channel, peer bridge.Peer) {
-	if !peer.Info.IsObject() || client == nil {
-		peer.Info = Identity()
+	if request.Peer.LogLevel != "" {
+		in.RequestLogLevel(ctx, request.Peer.LogLevel)
 	}
-	peer.LogLevel = ""
-	if in.intro.Swap(&introduction{client, peer}) == nil {
-		in.loadSaved()
-	} else if c := in.live.Load(); c != nil && c.isMisinformed() {
-		in.Restart()
-	}
+	return in.caller.call(ctx, c.hello.revision, request)
 }
 
-func (c *conn) isMisinformed() bool {
-	return c.hello.heard != nil && !bytes.Equal(c.hello.heard, legacyCapabilities(c.in.introduction().peer))
-}
-
-// Restart ends the server's connection once its open calls are over, and makes another.
-func (in *Instance) Restart() {
-	in.mu.Lock()
-	if c := in.live.Load(); c != nil {
-		in.firstTry = time.Now()
-		in.enter(Starting)
-		c.retire()
-	}
-	in.mu.Unlock()
-	in.Start()
-	in.nudge()
-}
-
-// enter needs in.mu held.
-func (in *Instance) enter(state State) {
-	if state != Ready {
-		in.live.Store(nil)
-	}
-	in.state, in.since = state, time.Now()
-	in.pulse.Add(1)
-	close(in.moved)
-	in.moved = make(chan struct{})
-}
-
-func (in *Instance) nudge() {
-	select {
-	case in.wake <- struct{}{}:
-	default:
-	}
-}
-
-// Close stops the server, failing its open calls, and waits until it has gone.
-func (in *Instance) Close() {
-	in.mu.Lock()
-	in.stop()
-	in.mu.Unlock()
-	in.running.Wait()
-	if c := in.takeEarlyProcess(); c != nil {
-		c.close()
-	}
-}
-
-// BeginCall keeps a reload from stopping the instance until EndCall is called.
+// BeginCall keeps a reload from stopping the instance until EndCall.
 func (in *Instance) BeginCall() { in.active.Add(1) }
 
-// EndCall ends a BeginCall.
+// EndCall undoes BeginCall.
 func (in *Instance) EndCall() { in.active.Add(-1) }
 
-// retire is Close once the open calls have ended.
-func (in *Instance) retire() {
+// InUse reports whether a call is open or a client has a subscription.
+func (in *Instance) InUse() bool { return in.active.Load() > 0 || len(in.subs.topics()) > 0 }
+
+// Watch reports a topic's changes to w until Unwatch, across restarts. The
+// server hears of a topic once, however many watch it.
+func (in *Instance) Watch(ctx context.Context, topic Topic, w *Watcher) error {
+	bounded, cancel := context.WithTimeout(ctx, min(in.server().Timeout, in.server().StartTimeout))
+	defer cancel()
+	c, err := in.supervisor.acquire(bounded)
+	if err == nil {
+		err = in.subs.subscribe(bounded, c, topic, w)
+	}
+	if next := in.successor.Load(); next != nil { // a reload may have handed over without w
+		return next.Watch(ctx, topic, w)
+	}
+	return err
+}
+
+// Unwatch undoes Watch.
+func (in *Instance) Unwatch(topic Topic, w *Watcher) {
+	in.subs.unsubscribe(in.state.live, topic, w)
+	if next := in.successor.Load(); next != nil { // looked at last, as a reload may have handed w over meanwhile
+		next.Unwatch(topic, w)
+	}
+}
+
+// RequestLogLevel makes a legacy server log at this level, unless it already logs
+// more. The gateway filters for each client.
+func (in *Instance) RequestLogLevel(ctx context.Context, level string) {
+	if in.client.downstream().client == nil && bridge.Severity(level) > bridge.Severity("info") {
+		level = "info" // others, who chose no level, keep getting what is usual
+	}
+	if lowered, c := in.subs.lowerLogLevel(level), in.state.live(); lowered && c != nil {
+		c.setLevel(ctx, level)
+	}
+}
+
+// Notify gives a legacy server a notification from the client that has it to itself.
+func (in *Instance) Notify(client Channel, method string, params wire.Value) {
+	if c := in.state.live(); c != nil && !c.hello.revision.Modern() && in.client.downstream().client == client {
+		c.post(&wire.Message{Method: method, Params: params})
+	}
+}
+
+// Forget drops what the server's connection remembers of a client that has left.
+func (in *Instance) Forget(client Channel) {
+	if c := in.state.live(); c != nil {
+		c.routes.drop(func(_ routeKey, r route) bool { return r.client == client })
+	}
+}
+
+// introduce says whom the server is for, and lists from the cache. A legacy
+// server that was initialized with other capabilities is started again.
+func (in *Instance) introduce(to downstream) {
+	if in.client.serve(to) {
+		in.catalog.offerIfUnknown(in.catalog.cache.load())
+	} else {
+		in.supervisor.reconnectIfOutdated()
+	}
+}
+
+// closeWhenIdle stops the server once the open calls have ended.
+func (in *Instance) closeWhenIdle() {
 	// The first pause is for a call that has found this instance, and is about to use it.
-	for pause(in.ctx, 20*time.Millisecond) && in.active.Load() > 0 {
+	for pause(in.supervisor.ctx, idlePoll) && in.active.Load() > 0 {
 		continue
 	}
-	in.Close()
-}
-
-func (in *Instance) keepOutput(line string) {
-	in.mu.Lock()
-	defer in.mu.Unlock()
-	if len(in.output) == 2*maxOutputLines {
-		in.output = slices.Delete(in.output, 0, maxOutputLines)
-	}
-	if len(line) > maxOutputLine {
-		line = in.server().Redact(line) // before the cut, which might halve a secret
-		line = strings.Clone(line[:min(len(line), maxOutputLine)]) + "…"
-	}
-	in.output, in.fresh = append(in.output, line), in.fresh+1
-	in.pulse.Add(1)
-	in.debug(line)
-}
-
-func (in *Instance) debug(line string) {
-	if in.logger.Enabled(in.ctx, slog.LevelDebug) {
-		in.logger.Debug(in.Name() + ": " + in.server().Redact(line))
-	}
-}
-
-// lastOutput needs in.mu held.
-func (in *Instance) lastOutput(count int) []string {
-	lines := slices.Clone(in.output[max(0, len(in.output)-count):])
-	secrets := redact.New(in.server().Secrets...)
-	for i, line := range lines {
-		lines[i] = secrets.Text(line)
-	}
-	return lines
-}
-
-// explain turns a cause into what a caller may see.
-func (in *Instance) explain(cause error, withOutput bool) *Failure {
-	failure := &Failure{Server: in.Name(), Reason: in.server().Redact(cause.Error()), Login: neededLogin(cause)}
-	if failure.Login != nil {
-		failure.Reason = failure.Login.Error() // at whichever step it showed
-	}
-	if !withOutput {
-		return failure
-	}
-	// What a shared server writes may be about any caller's request, so it is for the operator alone.
-	if words := in.lastWords(); in.manyClients && !in.isCopy() {
-		failure.stderrWithheld = len(words) > 0
-	} else {
-		failure.Stderr = words
-	}
-	return failure
-}
-
-// lastWords returns the end of what the latest connection's process wrote.
-func (in *Instance) lastWords() []string {
-	in.mu.Lock()
-	defer in.mu.Unlock()
-	return in.lastOutput(min(failureLines, in.fresh))
-}
-
-func (in *Instance) warn(text string) {
-	in.logger.Warn((&Failure{Server: in.Name(), Reason: in.server().Redact(text)}).Error())
+	in.supervisor.close()
 }

@@ -68,6 +68,7 @@ func (c *conn) read(ctx context.Context, list wire.List) *reading {
 	return r
 }
 
+// addHints keeps the strictest of the pages' cache hints (MCP 2026-07-28, server/utilities/caching).
 func (r *reading) addHints(page wire.Object, first bool) {
 	const year = 365 * 24 * 3600 * 1000
 	ttl, _ := page.Get("ttlMs").Int()
@@ -79,7 +80,7 @@ func (r *reading) addHints(page wire.Object, first bool) {
 }
 
 // EachPage calls fetch with the params for each page of a list, until there
-// is no cursor or one comes again.
+// is no cursor or one comes again. An empty string is a cursor (MCP 2026-07-28, server/utilities/pagination).
 func EachPage(fetch func(params wire.Object) (wire.Value, error)) error {
 	var params wire.Object
 	size := 0

@@ -3,12 +3,10 @@ package upstream
 import (
 	"context"
 	"log/slog"
-	"os"
+	"maps"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/maitre-mcp/maitre/internal/config"
 	"github.com/maitre-mcp/maitre/internal/identity/oauth"
@@ -21,7 +19,7 @@ type Mode int
 
 // The modes.
 const (
-	// ManyClients shares each server, and starts private copies of those with instances: session or user.
+	// ManyClients shares each server, and starts copies of those with instances: session or user.
 	ManyClients Mode = iota
 	// OneClient gives every server to the client that Introduce names.
 	OneClient
@@ -46,20 +44,21 @@ type Options struct {
 	Dialer Dialer
 }
 
-// A Pool owns every Instance. Close ends them all.
+// A Pool runs one config's servers: an Instance for each, and the copies for single sessions and users.
+// Close ends them all.
 type Pool struct {
 	options Options
 	ctx     context.Context
 	stop    context.CancelFunc
 	closing sync.WaitGroup // instances on their way out
-	pulse   atomic.Int64
+	version atomic.Int64   // see StatusVersion
 
 	mu      sync.Mutex // covers all below
 	cfg     *config.Config
 	base    []*Instance // one for each enabled server, in the config's order
 	copies  map[*Instance]struct{}
 	exiting []<-chan struct{} // one for each released process whose slot nobody has taken; closed at its exit
-	intro   *introduction
+	serving *downstream       // nil until Introduce
 }
 
 // NewPool prepares the config's servers. Nothing runs before Start.
@@ -80,40 +79,17 @@ func (p *Pool) wanted(cfg *config.Config) []*config.Server {
 	})
 }
 
-func (p *Pool) newInstance(settings *atomic.Pointer[config.Server]) *Instance {
-	in := &Instance{
-		settings: settings, lineage: strings.TrimPrefix(os.Getenv(LineageVariable)+"\n"+p.cfg.Path, "\n"),
-		maxMessageSize: p.cfg.MaxMessageSize, logger: p.options.Logger, changed: p.options.Changed,
-		repeated: p.options.Repeated, sampler: p.options.Sample, pulse: &p.pulse, logins: p.options.Logins, dialer: p.options.Dialer,
-		wake: make(chan struct{}, 1), moved: make(chan struct{}), state: Idle, since: time.Now(),
-		watchers: map[Topic]map[*Watcher]struct{}{},
-	}
-	in.manyClients = p.options.Mode == ManyClients
-	in.ctx, in.stop = context.WithCancel(p.ctx)
-	return in
-}
-
+// newBase makes the instance that stands for a server in the pool, as opposed to a copy.
 func (p *Pool) newBase(server *config.Server) *Instance {
-	in := p.newInstance(new(atomic.Pointer[config.Server]))
-	in.settings.Store(server)
-	in.cacheDir, in.quiet = p.options.CacheDir, p.options.Mode == OnDemand
-	if server.Declared != nil {
-		in.cacheDir = "" // the config is quicker to read
-	}
-	in.listOnly = p.options.Mode == ManyClients && (server.Instances == config.InstancesSession || server.Instances == config.InstancesUser) && server.Catalog == ""
-	return in
-}
-
-// PerSession reports whether each session needs a copy of its own, from Pool.Copy.
-func (in *Instance) PerSession() bool {
-	return in.listOnly && in.server().Instances == config.InstancesSession
+	s := new(settings)
+	s.entry.Store(server)
+	return p.newInstance(s, origin{changed: p.options.Changed})
 }
 
 // Instances returns one instance for each enabled server, in the config's order.
 func (p *Pool) Instances() []*Instance {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return p.base
+	_, instances := p.Current()
+	return instances
 }
 
 // Current returns the config and its instances, as they were at one moment.
@@ -128,59 +104,61 @@ func (p *Pool) Current() (*config.Config, []*Instance) {
 func (p *Pool) Start() {
 	switch p.options.Mode {
 	case ManyClients:
-		p.Introduce(nil, bridge.Peer{Revision: wire.LatestLegacy, Capabilities: bridge.Everything})
+		p.Introduce(nil, anyClient.peer)
 	case OnDemand:
 		p.Introduce(nil, bridge.Peer{Revision: wire.LatestLegacy})
 	case OneClient:
 		var all sync.WaitGroup
 		for _, in := range p.Instances() {
-			if !in.server().Lazy {
-				all.Go(in.startEarly)
+			if !in.IsLazy() {
+				all.Go(func() { in.supervisor.connector.startEarly(p.ctx) })
 			}
 		}
 		all.Wait()
 	}
 }
 
-// Introduce says whom the servers are for.
+// Introduce says which client the servers are for, and starts those that are not lazy.
 func (p *Pool) Introduce(client Channel, peer bridge.Peer) {
+	to := downstream{client, peer}
 	p.mu.Lock()
-	p.intro = &introduction{client, peer}
+	p.serving = &to
 	base := p.base
 	p.mu.Unlock()
 	for _, in := range base {
-		p.launch(in, introduction{client, peer})
+		p.launch(in, to)
 	}
 }
 
-func (p *Pool) launch(in *Instance, intro introduction) {
-	in.introduce(intro.client, intro.peer)
-	if lazy := in.server().Lazy || p.options.Mode == OnDemand; !lazy || in.Catalog() == nil {
+// launch starts an instance, unless it is lazy and its catalog is known. That of a copy never is.
+func (p *Pool) launch(in *Instance, to downstream) {
+	in.introduce(to)
+	if lazy := in.IsLazy() || p.options.Mode == OnDemand; !lazy || in.Catalog() == nil {
 		in.Start()
 	}
 }
 
-// Release has a private instance stopped once its calls are over.
+// Release has a copy stopped once its calls are over.
 func (p *Pool) Release(in *Instance) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if _, held := p.copies[in]; held && p.ctx.Err() == nil { // else Close has it
 		delete(p.copies, in)
-		if gone := p.dismiss(in); in.takesProcessSlot() {
-			p.exiting = append(slices.DeleteFunc(p.exiting, isClosed), gone)
+		if gone := p.stopWhenIdle(in); in.takesProcessSlot() {
+			p.exiting = append(slices.DeleteFunc(p.exiting, received), gone)
 		}
 	}
 }
 
-// dismiss stops an instance once its calls are over. The channel is closed when
+// stopWhenIdle stops an instance once its calls are over. The channel is closed when
 // it has gone, and so has any that it was waiting for. p.mu is held.
-func (p *Pool) dismiss(in *Instance) <-chan struct{} {
+func (p *Pool) stopWhenIdle(in *Instance) <-chan struct{} {
 	gone := make(chan struct{})
 	p.closing.Go(func() {
 		defer close(gone)
-		in.retire()
-		if in.after != nil {
-			<-in.after
+		in.closeWhenIdle()
+		if after := in.supervisor.after; after != nil {
+			<-after
 		}
 	})
 	return gone
@@ -190,11 +168,8 @@ func (p *Pool) dismiss(in *Instance) <-chan struct{} {
 func (p *Pool) Close() {
 	p.mu.Lock()
 	p.stop()
-	for _, in := range p.base {
-		p.closing.Go(in.Close)
-	}
-	for in := range p.copies {
-		p.closing.Go(in.Close)
+	for _, in := range slices.AppendSeq(slices.Clone(p.base), maps.Keys(p.copies)) {
+		p.closing.Go(in.supervisor.close)
 	}
 	p.mu.Unlock()
 	p.closing.Wait()

@@ -17,7 +17,7 @@ func (c *conn) receiveQuestion(m *wire.Message, during wire.Value) {
 		c.post(wire.Success(m.ID, wire.EmptyObject))
 		return
 	}
-	owner, err := c.ownerOf(m, during)
+	to, err := c.recipientOf(m, during)
 	ctx, cancel := context.WithCancel(c.ctx)
 	c.mu.Lock()
 	full := len(c.asked) >= maxOpenQuestions
@@ -30,20 +30,17 @@ func (c *conn) receiveQuestion(m *wire.Message, during wire.Value) {
 		c.post(wire.Failure(m.ID, wire.Errorf(wire.CodeBusy, "%d questions are open already", maxOpenQuestions)))
 		return
 	}
-	for _, x := range owner.calls {
+	for _, x := range to.calls {
 		x.stopClock()
-	}
-	gated := m.Method == wire.RootsList && c.roots != nil
-	if gated {
-		c.roots.noteAsked()
 	}
 	go func() {
 		defer cancel()
-		if gated {
-			defer c.roots.noteAnswered()
+		if m.Method == wire.RootsList && c.roots != nil {
+			c.roots.asked.raise()
+			defer c.roots.answered.raise()
 		}
-		answer, err := c.answer(ctx, m, owner, err)
-		for _, x := range owner.calls {
+		answer, err := c.answer(ctx, m, to, err)
+		for _, x := range to.calls {
 			x.resumeClock()
 		}
 		c.mu.Lock()
@@ -59,32 +56,32 @@ func (c *conn) receiveQuestion(m *wire.Message, during wire.Value) {
 	}()
 }
 
-func (c *conn) answer(ctx context.Context, m *wire.Message, owner owner, unowned error) (wire.Value, error) {
-	if m.Method == wire.CreateMessage && c.in.samples() {
-		return c.in.sample(ctx, Question{Params: m.Params})
+func (c *conn) answer(ctx context.Context, m *wire.Message, to recipient, unroutable error) (wire.Value, error) {
+	if m.Method == wire.CreateMessage && c.client.samples() {
+		return c.client.sample(ctx, Question{Params: m.Params})
 	}
-	if unowned != nil {
-		return c.in.vetAnswer(m.Method, nil, unowned)
+	if unroutable != nil {
+		return c.client.confineRoots(m.Method, nil, unroutable)
 	}
 	if m.Method == wire.RootsList && c.roots != nil {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, rootsAnswerWait)
 		defer cancel()
 	}
-	q := Question{Server: c.in.Name(), Method: m.Method, Params: m.Params, Progress: func(params wire.Value) {
+	q := Question{Server: c.Name(), Method: m.Method, Params: m.Params, Progress: func(params wire.Value) {
 		c.post(&wire.Message{Method: wire.Progress, Params: params})
 	}}
-	if m.Method == wire.Elicit && len(owner.calls) > 0 {
-		c.claimElicitation(owner.client, owner.calls[0].request.Peer.Revision, m.Params)
+	if m.Method == wire.Elicit && len(to.calls) > 0 {
+		c.routes.addElicitation(to.client, to.calls[0].request.Peer.Revision, m.Params)
 	}
-	for _, x := range owner.calls {
+	for _, x := range to.calls {
 		if answer, err := x.request.Channel.Ask(ctx, q); !errors.Is(err, ErrNoChannel) {
-			return c.in.vetAnswer(m.Method, answer, err)
+			return c.client.confineRoots(m.Method, answer, err)
 		}
 	}
-	if len(owner.calls) > 0 && m.Method != wire.RootsList {
+	if len(to.calls) > 0 && m.Method != wire.RootsList {
 		return nil, ErrNoChannel // its call was cancelled, so nobody waits for the answer
 	}
-	answer, err := owner.client.Ask(ctx, q)
-	return c.in.vetAnswer(m.Method, answer, err)
+	answer, err := to.client.Ask(ctx, q)
+	return c.client.confineRoots(m.Method, answer, err)
 }

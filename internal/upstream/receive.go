@@ -30,52 +30,51 @@ func (c *conn) receiveReply(m *wire.Message, during wire.Value) {
 	if x == nil {
 		return // late, for a call that was given up
 	}
-	c.claimFromReply(x, m)
+	c.routes.learnFromReply(x, m)
 	x.finish(c.withoutCredentials(m, x.request), nil)
 }
 
 func (c *conn) receiveNotification(m *wire.Message, during wire.Value) {
-	in := c.in
 	switch m.Method {
 	case wire.Progress:
 		c.receiveProgress(m.Params)
 	case wire.ToolsChanged:
-		in.markAnnounced(wire.Tools)
+		c.catalog.markStale(true, wire.Tools)
 	case wire.PromptsChanged:
-		in.markAnnounced(wire.Prompts)
+		c.catalog.markStale(true, wire.Prompts)
 	case wire.ResourcesChanged:
-		in.markAnnounced(wire.Resources, wire.Templates)
+		c.catalog.markStale(true, wire.Resources, wire.Templates)
 	case wire.ResourceUpdated:
-		in.publishEvent(Topic{URI: m.Params.Get("uri").Text()}, m.Method, withoutSubscription(m.Params))
+		c.subs.publish(Topic{URI: m.Params.Get("uri").Text()}, m.Method, withoutMeta(m.Params, wire.MetaSubscriptionID))
 	case wire.TaskChanged:
-		in.publishEvent(Topic{Task: m.Params.Get("taskId").Text()}, m.Method, withoutSubscription(m.Params))
+		c.subs.publish(Topic{Task: m.Params.Get("taskId").Text()}, m.Method, withoutMeta(m.Params, wire.MetaSubscriptionID))
 	case wire.ListenAcknowledged:
 		if x := c.find(m.Params.Get("_meta", wire.MetaSubscriptionID)); x != nil && x.request.Method == wire.Listen {
-			x.notify(in.Name(), m.Method, m.Params)
+			x.notify(c.Name(), m.Method, m.Params)
 		}
 	case wire.Cancelled:
 		c.receiveCancellation(m.Params.Get("requestId"))
 	default:
-		c.passOn(m, during)
+		c.forward(m, during)
 	}
 }
 
-func withoutSubscription(params wire.Value) wire.Value {
-	return params.Update("_meta", func(meta wire.Value) wire.Value {
-		return bridge.WithoutKeys(meta, wire.MetaSubscriptionID)
-	})
+func withoutMeta(object wire.Value, key string) wire.Value {
+	return object.Update("_meta", func(meta wire.Value) wire.Value { return bridge.WithoutKeys(meta, key) })
 }
 
 func (c *conn) receiveProgress(params wire.Value) {
 	token := params.Get(wire.MetaProgressToken)
-	if claim, ok := c.claimed(claimKey{claimProgress, string(token)}); ok {
-		claim.client.Notify(c.in.Name(), wire.Progress, params.With(wire.MetaProgressToken, claim.token))
+	if route, ok := c.routes.find(routeKey{routeProgress, string(token)}); ok {
+		route.client.Notify(c.Name(), wire.Progress, params.With(wire.MetaProgressToken, route.token))
 	} else if x := c.find(token); x != nil {
-		x.madeProgress(c.in.server().Timeout)
-		x.notify(c.in.Name(), wire.Progress, params)
+		x.madeProgress(c.server().Timeout)
+		x.notify(c.Name(), wire.Progress, params)
 	}
 }
 
+// receiveCancellation ends a listen stream of a modern server (MCP 2026-07-28, basic/patterns/cancellation),
+// or withdraws a question of a legacy one.
 func (c *conn) receiveCancellation(id wire.Value) {
 	if c.speaks().Modern() {
 		if x := c.find(id); x != nil && x.request.Method == wire.Listen {
@@ -91,27 +90,24 @@ func (c *conn) receiveCancellation(id wire.Value) {
 	}
 }
 
-// passOn gives a log message, or any other notification, to the one client that it can be for.
-func (c *conn) passOn(m *wire.Message, during wire.Value) {
-	owner, err := c.ownerOf(m, during)
+// forward gives a log message, or any other notification, to the one client that it can be for.
+func (c *conn) forward(m *wire.Message, during wire.Value) {
+	to, err := c.recipientOf(m, during)
 	switch {
 	case err != nil:
 		if m.Method == wire.LogMessage {
-			c.in.debug(string(m.Params)) // not kept with stderr, which a crash may show to a caller
+			c.log.debug(string(m.Params)) // not kept with stderr, which a crash may show to a caller
 		}
-	case len(owner.calls) > 0:
-		owner.calls[0].notify(c.in.Name(), m.Method, m.Params)
+	case len(to.calls) > 0:
+		to.calls[0].notify(c.Name(), m.Method, m.Params)
 	default:
-		owner.client.Notify(c.in.Name(), m.Method, m.Params)
+		to.client.Notify(c.Name(), m.Method, m.Params)
 	}
-	c.releaseClaims(m)
+	c.routes.releaseAfter(m)
 }
 
 // Reject implements transport.Receiver.
 func (c *conn) Reject(partial *wire.Message, cause error) {
-	if partial == nil {
-		partial = new(wire.Message)
-	}
 	if partial.IsRequest() {
 		go c.post(wire.Failure(partial.ID, cause))
 		return
@@ -128,9 +124,9 @@ func (c *conn) Reject(partial *wire.Message, cause error) {
 
 // Noise implements transport.Receiver.
 func (c *conn) Noise(line []byte) {
-	c.in.keepOutput(string(line)) // whole, so that a secret is masked before the line is cut
+	c.log.add(string(line)) // whole, so that a secret is masked before the line is cut
 	if !c.noisy.Swap(true) {
-		go c.in.warn("it writes text that is not MCP on stdout; maitre skips such lines and keeps them with its stderr")
+		go c.log.warn("it writes text that is not MCP on stdout; maitre skips such lines and keeps them with its stderr")
 	}
 }
 

@@ -23,6 +23,7 @@ func (p *Pool) Apply(cfg *config.Config) {
 	for _, in := range p.base {
 		leaving[in.Name()] = in
 	}
+	sameLimit := p.cfg.MaxMessageSize == cfg.MaxMessageSize
 	p.cfg, p.base = cfg, nil
 	var arriving []*Instance
 	for _, server := range p.wanted(cfg) {
@@ -31,8 +32,8 @@ func (p *Pool) Apply(cfg *config.Config) {
 		if old != nil {
 			defer old.announceFiles(old.server().Declared, server.Declared)
 		}
-		if old != nil && old.maxMessageSize == cfg.MaxMessageSize && sameConnection(old.server(), server) {
-			if old.settings.Swap(server).Lazy && !server.Lazy {
+		if old != nil && sameLimit && sameConnection(old.server(), server) {
+			if old.entry.Swap(server).Lazy && !server.Lazy {
 				arriving = append(arriving, old)
 			}
 			p.base = append(p.base, old)
@@ -45,13 +46,13 @@ func (p *Pool) Apply(cfg *config.Config) {
 		p.base, arriving = append(p.base, in), append(arriving, in)
 	}
 	for _, old := range leaving {
-		p.dismiss(old)
+		p.stopWhenIdle(old)
 	}
-	intro := p.intro
+	serving := p.serving
 	p.mu.Unlock()
 	for _, in := range arriving {
-		if intro != nil {
-			p.launch(in, *intro)
+		if serving != nil {
+			p.launch(in, *serving)
 		}
 	}
 }
@@ -59,7 +60,7 @@ func (p *Pool) Apply(cfg *config.Config) {
 // announceFiles tells subscribers of the declared widgets and resources that were saved.
 func (in *Instance) announceFiles(before, now *config.Declared) {
 	for _, uri := range declared.ChangedURIs(before, now) {
-		cmp.Or(in.successor.Load(), in).publishEvent(Topic{URI: uri}, wire.ResourceUpdated, wire.EmptyObject.With("uri", wire.String(uri)))
+		cmp.Or(in.successor.Load(), in).subs.publish(Topic{URI: uri}, wire.ResourceUpdated, wire.EmptyObject.With("uri", wire.String(uri)))
 	}
 }
 
@@ -72,20 +73,13 @@ func sameConnection(a, b *config.Server) bool {
 // replace hands over what clients have asked the old instance to report. If
 // that is idle, it exits before the new one starts: they may want the same port or lock.
 func (p *Pool) replace(old, in *Instance) {
-	old.mu.Lock()
-	for topic, watchers := range old.watchers {
-		in.watchers[topic] = maps.Clone(watchers)
-	}
-	in.logLevel = old.logLevel
-	old.successor.Store(in)
-	old.mu.Unlock()
-
-	if gone := p.dismiss(old); old.active.Load() == 0 {
-		in.after = gone
+	old.subs.handOver(in.subs, func() { old.successor.Store(in) })
+	if gone := p.stopWhenIdle(old); old.active.Load() == 0 {
+		in.supervisor.after = gone
 	}
 }
 
-// Renew moves a private instance on to its server's new config, base, if its
+// Renew moves a copy on to its server's new config, base, if its
 // client has subscriptions that must go on. Otherwise it releases it and returns nil.
 func (p *Pool) Renew(old, base *Instance) *Instance {
 	p.mu.Lock()
@@ -94,14 +88,11 @@ func (p *Pool) Renew(old, base *Instance) *Instance {
 		p.Release(old)
 		return nil
 	}
-	in := p.newInstance(base.settings)
-	in.changed, in.owner, in.user, in.claimed = old.changed, old.owner, old.user, old.claimed
+	in := p.newInstance(base.settings, old.origin)
 	delete(p.copies, old)
 	p.copies[in] = struct{}{}
 	p.replace(old, in)
 	p.mu.Unlock()
-	intro := old.introduction()
-	in.introduce(intro.client, intro.peer)
-	in.Start()
+	p.launch(in, old.client.downstream())
 	return in
 }

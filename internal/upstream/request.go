@@ -38,7 +38,7 @@ type Request struct {
 	Sent func()
 }
 
-// A Reply is a server's result, in the server's own revision.
+// A Reply is a server's result, in the server's revision.
 type Reply struct {
 	Result   wire.Value
 	Extra    wire.Object
@@ -62,16 +62,16 @@ type Question struct {
 	Progress func(params wire.Value)
 }
 
-// ErrNoChannel is a Channel's word that it can no longer carry a question.
+// ErrNoChannel means that a Channel can no longer carry a question.
 var ErrNoChannel = errors.New("the client has no open request that could carry the question")
 
-// A Failure is a call that got no answer, as opposed to a server's own error.
+// A Failure is a call that got no answer, as opposed to an error that the server returned.
 // Its text holds no secret, and is meant for the model and the user.
 type Failure struct {
 	Server string
 	Reason string
 	Stderr []string           // unless callers share the server
-	Login  *oauth.NeededError // set if a login would mend it
+	Login  *oauth.NeededError // set if a login would fix it
 
 	stderrWithheld bool
 }

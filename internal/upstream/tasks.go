@@ -9,13 +9,14 @@ import (
 	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
 
-// The two designs of tasks do not interoperate. Where a tool needs the design
-// that the client lacks, the task is run here and the client gets a plain result.
+// The two designs of tasks (MCP 2025-11-25, basic/utilities/tasks, and SEP-2663) do not interoperate.
+// Where a tool needs the design that the client lacks, the task is run here
+// and the client gets a plain result.
 
-func (in *Instance) runLegacyTask(ctx context.Context, request *Request) (*wire.Message, error) {
+func (k *caller) runLegacyTask(ctx context.Context, request *Request) (*wire.Message, error) {
 	// Progress that comes after this reply would reach the client outside its call.
 	meta := bridge.WithoutKeys(request.Params.Get("_meta"), wire.MetaProgressToken)
-	created, err := in.exchange(ctx, request.with("task", wire.EmptyObject).with("_meta", meta))
+	created, err := k.exchange(ctx, request.with("task", wire.EmptyObject).with("_meta", meta))
 	if err != nil {
 		return nil, err
 	}
@@ -24,43 +25,41 @@ func (in *Instance) runLegacyTask(ctx context.Context, request *Request) (*wire.
 		return created, nil
 	}
 	defer func() {
-		if c := in.live.Load(); c != nil {
-			c.dropClaims(func(key claimKey, _ claim) bool { return key == claimKey{claimTask, id.Text()} })
+		if c := k.supervisor.state.live(); c != nil {
+			c.routes.remove(routeKey{routeTask, id.Text()})
 		}
 	}()
-	reply, err := in.exchange(ctx, request.followUp(wire.TasksResult, wire.Object{}.Set("taskId", id)))
+	reply, err := k.exchange(ctx, request.followUp(wire.TasksResult, wire.Object{}.Set("taskId", id)))
 	if err != nil {
-		in.cancelTask(request, id, err)
+		k.cancelTask(request, id, err)
 		return nil, err
 	}
-	reply.Result = reply.Result.Update("_meta", func(meta wire.Value) wire.Value {
-		return bridge.WithoutKeys(meta, wire.MetaRelatedTask)
-	})
+	reply.Result = withoutMeta(reply.Result, wire.MetaRelatedTask)
 	return reply, nil
 }
 
-func (in *Instance) runModernTask(ctx context.Context, request *Request) (*wire.Message, error) {
+func (k *caller) runModernTask(ctx context.Context, request *Request) (*wire.Message, error) {
 	able := *request
 	able.Peer.Capabilities = bridge.WithTasksExtension(request.Peer.CapabilitiesFor(true), true)
 	able.Peer.Revision = wire.Latest
-	created, err := in.exchange(ctx, &able)
+	created, err := k.exchange(ctx, &able)
 	if err != nil || !created.Result.Get("resultType").Is(bridge.Task) {
 		return created, err
 	}
 	id := created.Result.Get("taskId")
-	result, err := in.pollTask(ctx, &able, id)
+	result, err := k.pollTask(ctx, &able, id)
 	if err != nil {
-		in.cancelTask(&able, id, err)
+		k.cancelTask(&able, id, err)
 		return nil, err
 	}
 	return wire.Success(created.ID, result), nil
 }
 
-func (in *Instance) pollTask(ctx context.Context, request *Request, id wire.Value) (wire.Value, error) {
-	limit := max(in.server().MaxTimeout, in.server().Timeout)
+func (k *caller) pollTask(ctx context.Context, request *Request, id wire.Value) (wire.Value, error) {
+	limit := max(k.server().MaxTimeout, k.server().Timeout)
 	answered := map[string]bool{}
 	for deadline := time.Now().Add(limit); time.Now().Before(deadline); {
-		reply, err := in.exchange(ctx, request.followUp(wire.TasksGet, wire.Object{}.Set("taskId", id)))
+		reply, err := k.exchange(ctx, request.followUp(wire.TasksGet, wire.Object{}.Set("taskId", id)))
 		if err != nil {
 			return nil, err
 		}
@@ -71,10 +70,10 @@ func (in *Instance) pollTask(ctx context.Context, request *Request, id wire.Valu
 		case status.Is("failed"):
 			return nil, wire.DecodeError(task.Get("error"))
 		case isFinal(status):
-			return nil, in.explain(errors.New("its task ended without a result"), false)
+			return nil, k.log.failure(errors.New("its task ended without a result"))
 		}
 		asked := time.Now()
-		if err := in.answerTask(ctx, request, id, task.Get("inputRequests"), answered); err != nil {
+		if err := k.answerTask(ctx, request, id, task.Get("inputRequests"), answered); err != nil {
 			return nil, err
 		}
 		deadline = deadline.Add(time.Since(asked))
@@ -86,10 +85,10 @@ func (in *Instance) pollTask(ctx context.Context, request *Request, id wire.Valu
 			return nil, context.Cause(ctx)
 		}
 	}
-	return nil, in.explain(&timeoutError{"max_timeout", limit}, false)
+	return nil, k.log.failure(&timeoutError{"max_timeout", limit})
 }
 
-func (in *Instance) answerTask(ctx context.Context, request *Request, id, questions wire.Value, answered map[string]bool) error {
+func (k *caller) answerTask(ctx context.Context, request *Request, id, questions wire.Value, answered map[string]bool) error {
 	var fresh wire.Object
 	for question := range questions.Members() {
 		if key := question.Key.Text(); !answered[key] {
@@ -99,21 +98,21 @@ func (in *Instance) answerTask(ctx context.Context, request *Request, id, questi
 	if fresh == nil {
 		return nil
 	}
-	answers, err := in.askAll(ctx, request, fresh)
+	answers, err := k.askAll(ctx, request, fresh)
 	if err == nil {
-		_, err = in.exchange(ctx, request.followUp(wire.TasksUpdate, wire.Object{}.Set("taskId", id).Set("inputResponses", answers)))
+		_, err = k.exchange(ctx, request.followUp(wire.TasksUpdate, wire.Object{}.Set("taskId", id).Set("inputResponses", answers)))
 	}
 	return err
 }
 
 // cancelTask stops a task that nobody waits for any more, unless it ended by itself.
-func (in *Instance) cancelTask(request *Request, id wire.Value, cause error) {
-	c := in.live.Load()
+func (k *caller) cancelTask(request *Request, id wire.Value, cause error) {
+	c := k.supervisor.state.live()
 	if c == nil || wire.CodeOf(cause) != 0 {
 		return
 	}
 	go func() {
-		ctx, cancel := context.WithTimeout(in.ctx, postTimeout)
+		ctx, cancel := context.WithTimeout(k.supervisor.ctx, postTimeout)
 		defer cancel()
 		_, _ = c.roundTrip(ctx, c.hello.revision, &Request{Method: wire.TasksCancel, Params: wire.Object{}.Set("taskId", id), Peer: request.Peer})
 	}()

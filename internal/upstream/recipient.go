@@ -9,11 +9,8 @@ import (
 	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
 
-const (
-	// abandonedGrace is how long a cancelled call still counts as open, since
-	// the server may not have heard yet.
-	abandonedGrace = 2 * time.Second
-)
+// abandonedGrace is how long a cancelled call still counts as open, since the server may not have heard yet.
+const abandonedGrace = 2 * time.Second
 
 var (
 	errNobody    = errors.New("no client has a call open, so there is nobody to ask")
@@ -21,55 +18,48 @@ var (
 		"set instances: session for this server in maitre's config")
 )
 
-// An owner is the client that a server's message is for, with the calls that
+// A recipient is the client that a server's message is for, with the calls that
 // it may belong to, likeliest first.
-type owner struct {
+type recipient struct {
 	client Channel
 	calls  []*exchange
 }
 
-// ownerOf ties a server's message to one client, or refuses. It never guesses:
-// a wrong guess would show one user's data to another.
-func (c *conn) ownerOf(m *wire.Message, during wire.Value) (owner, error) {
+// recipientOf ties a server's message to one client, or refuses. It never guesses:
+// a wrong guess would show one user's data to another. during is the request on whose stream it came, if any.
+func (c *conn) recipientOf(m *wire.Message, during wire.Value) (recipient, error) {
 	if x := c.find(during); x != nil && x.request.Client != nil {
-		return owner{x.request.Client, []*exchange{x}}, nil
+		return recipient{x.request.Client, []*exchange{x}}, nil
 	}
-	client, certain := c.in.introduction().client, true
-	if key, named := claimKeyOf(m); client == nil && named {
-		claim, ok := c.claimed(key)
+	client := c.client.downstream().client
+	if key, named := routeKeyOf(m); client == nil && named {
+		route, ok := c.routes.find(key)
 		if !ok {
-			return owner{}, errNobody
+			return recipient{}, errNobody
 		}
-		client = claim.client
+		client = route.client
 	}
-	if client == nil {
-		if during != nil {
-			return owner{}, errNobody // its own call is over, so it is none of those still open
-		}
-		certain = false
+	certain := client != nil
+	if !certain && during != nil {
+		return recipient{}, errNobody // its call is over, so it is none of those still open
 	}
-
-	c.mu.Lock()
 	var calls []*exchange
-	for _, x := range c.open {
+	for _, x := range c.openExchanges() {
 		switch {
 		case x.request.Client == nil:
 		case client == nil || x.request.Client == client:
 			client, calls = x.request.Client, append(calls, x)
 		case !certain:
-			c.mu.Unlock()
-			return owner{}, errAmbiguous
+			return recipient{}, errAmbiguous
 		}
 	}
-	contested := !certain && c.abandonedByOtherThan(client)
-	c.mu.Unlock()
 	switch {
 	case client == nil:
-		return owner{}, errNobody
-	case contested:
-		return owner{}, errAmbiguous
+		return recipient{}, errNobody
+	case !certain && c.abandonedByOtherThan(client):
+		return recipient{}, errAmbiguous
 	}
-	return owner{client, likeliestFirst(calls)}, nil
+	return recipient{client, likeliestFirst(calls)}, nil
 }
 
 // likeliestFirst puts recent calls first, and those that already wait for an answer last.
@@ -83,17 +73,15 @@ func likeliestFirst(calls []*exchange) []*exchange {
 
 // abandon notes that a client's call ended without a reply. c.mu is held.
 func (c *conn) abandon(client Channel) {
-	if client == nil {
-		return
-	}
 	if len(c.abandoned)%64 == 63 {
 		maps.DeleteFunc(c.abandoned, func(_ Channel, at time.Time) bool { return time.Since(at) > abandonedGrace })
 	}
 	c.abandoned[client] = time.Now()
 }
 
-// abandonedByOtherThan needs c.mu held.
 func (c *conn) abandonedByOtherThan(client Channel) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
 	for other, at := range c.abandoned {
 		if other != client && time.Since(at) <= abandonedGrace {
 			return true

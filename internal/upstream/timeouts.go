@@ -7,9 +7,9 @@ import (
 	"github.com/maitre-mcp/maitre/internal/config"
 )
 
-// An alarm is the one timer of a connection's calls. Few calls time out, so
-// none pays for a timer of its own: when it rings, all that are open are looked at.
-type alarm struct {
+// A deadlineTimer is the one timer of a connection's calls. Few calls time out, so
+// none pays for a timer: when this one fires, all that are open are looked at.
+type deadlineTimer struct {
 	mu    sync.Mutex
 	timer *time.Timer
 	due   time.Time // zero unless it is set
@@ -17,30 +17,31 @@ type alarm struct {
 
 // checkClocksBy has the connection's calls looked at no later than due.
 func (c *conn) checkClocksBy(due time.Time) {
-	a := &c.alarm
-	a.mu.Lock()
-	defer a.mu.Unlock()
+	t := &c.timer
+	t.mu.Lock()
+	defer t.mu.Unlock()
 	switch {
-	case !a.due.IsZero() && !due.Before(a.due), c.ctx.Err() != nil:
+	case !t.due.IsZero() && !due.Before(t.due), c.ctx.Err() != nil:
 		return
-	case a.timer == nil:
-		a.timer = time.AfterFunc(time.Until(due), c.checkClocks)
+	case t.timer == nil:
+		t.timer = time.AfterFunc(time.Until(due), c.checkClocks)
 	default:
-		a.timer.Reset(time.Until(due))
+		t.timer.Reset(time.Until(due))
 	}
-	a.due = due
+	t.due = due
 }
 
-func (a *alarm) stop() {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	if a.due = (time.Time{}); a.timer != nil {
-		a.timer.Stop()
+func (t *deadlineTimer) stop() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.due = time.Time{}
+	if t.timer != nil {
+		t.timer.Stop()
 	}
 }
 
 func (c *conn) checkClocks() {
-	c.alarm.stop()
+	c.timer.stop()
 	for _, x := range c.openExchanges() {
 		switch due, expired := x.deadline(); {
 		case due.IsZero():
@@ -55,39 +56,39 @@ func (c *conn) checkClocks() {
 // A clock holds an exchange to its server's timeout and max_timeout. The exchange's lock covers it.
 type clock struct {
 	limits  *config.Server // nil until it is started
-	quietAt time.Time      // when the call times out unless it makes progress
+	softAt  time.Time      // when the call times out unless it makes progress
 	hardAt  time.Time      // when it times out whatever it does
 	asking  int            // questions open; time stands still while there are any
 	askedAt time.Time
 }
 
 func (x *exchange) startClock() {
-	server, now := x.conn.in.server(), time.Now()
+	server, now := x.conn.server(), time.Now()
 	due := now.Add(server.Timeout)
 	x.mu.Lock()
-	x.limits, x.quietAt, x.hardAt = server, due, now.Add(max(server.MaxTimeout, server.Timeout))
+	x.limits, x.softAt, x.hardAt = server, due, now.Add(max(server.MaxTimeout, server.Timeout))
 	x.mu.Unlock()
 	x.conn.checkClocksBy(due)
 }
 
-// deadline returns when the call times out, and with what error. It is zero while the clock stands.
+// deadline returns when the call times out, and with what error. It is zero while the clock is stopped.
 func (x *exchange) deadline() (time.Time, *timeoutError) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	switch {
 	case x.limits == nil || x.over || x.asking > 0:
 		return time.Time{}, nil
-	case x.hardAt.Before(x.quietAt):
+	case x.hardAt.Before(x.softAt):
 		return x.hardAt, &timeoutError{"max_timeout", max(x.limits.MaxTimeout, x.limits.Timeout)}
 	}
-	return x.quietAt, &timeoutError{"timeout", x.limits.Timeout}
+	return x.softAt, &timeoutError{"timeout", x.limits.Timeout}
 }
 
 func (x *exchange) madeProgress(timeout time.Duration) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	if x.asking == 0 {
-		x.quietAt = time.Now().Add(timeout)
+		x.softAt = time.Now().Add(timeout)
 	}
 }
 
@@ -95,16 +96,18 @@ func (x *exchange) madeProgress(timeout time.Duration) {
 func (x *exchange) stopClock() {
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	if x.asking++; x.asking == 1 {
+	x.asking++
+	if x.asking == 1 {
 		x.askedAt = time.Now()
 	}
 }
 
 func (x *exchange) resumeClock() {
 	x.mu.Lock()
-	if x.asking--; x.asking == 0 {
+	x.asking--
+	if x.asking == 0 {
 		waited := time.Since(x.askedAt)
-		x.quietAt, x.hardAt = x.quietAt.Add(waited), x.hardAt.Add(waited)
+		x.softAt, x.hardAt = x.softAt.Add(waited), x.hardAt.Add(waited)
 	}
 	x.mu.Unlock()
 	if due, _ := x.deadline(); !due.IsZero() {

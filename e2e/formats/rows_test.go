@@ -6,11 +6,12 @@ import (
 	"errors"
 	"time"
 
-	"github.com/maitre-mcp/maitre/internal/app"
 	"github.com/maitre-mcp/maitre/internal/chat"
 	"github.com/maitre-mcp/maitre/internal/config/undo"
 	"github.com/maitre-mcp/maitre/internal/eval"
+	"github.com/maitre-mcp/maitre/internal/eval/runs"
 	"github.com/maitre-mcp/maitre/internal/eval/tune"
+	"github.com/maitre-mcp/maitre/internal/history/health"
 	"github.com/maitre-mcp/maitre/internal/llm"
 	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 	"github.com/maitre-mcp/maitre/internal/store"
@@ -51,7 +52,7 @@ func writeRows(ctx context.Context, s *store.Store) error {
 	signIn := filled[store.SignIn]()
 	signIn.Hash = key
 	run := func(kind string, report []byte) error {
-		return s.AddEvalRun(ctx, store.EvalRun{ID: kind, Kind: kind, Config: config, Time: start, Summary: encoded[app.RunSummary](), Report: report})
+		return s.AddEvalRun(ctx, store.EvalRun{ID: kind, Kind: kind, Config: config, Time: start, Summary: encoded[runs.Summary](), Report: report})
 	}
 	second := func(_ any, err error) error { return err }
 	third := func(_, _ any, err error) error { return err }
@@ -60,7 +61,7 @@ func writeRows(ctx context.Context, s *store.Store) error {
 		s.HoldPins(ctx, owner, []store.Mismatch{filled[store.Mismatch]()}, later),
 		s.AddCalls(ctx, []store.Call{call}, []store.ToolVersion{version}),
 		second(s.PruneCalls(ctx, config, time.Now().Add(-time.Hour))),
-		s.PutRunner(ctx, store.Runner{ID: key, Config: config, Report: encoded[app.Runner]()}, later),
+		s.PutRunner(ctx, store.Runner{ID: key, Config: config, Report: encoded[health.Runner]()}, later),
 		s.AskRestart(ctx, key, "notes"),
 		s.PutReplica(ctx, filled[store.Replica](), later),
 		s.AddEdit(ctx, config, store.Edit{ID: key, Title: "Rename find", Time: start, Undo: encoded[undo.Record]()}),
@@ -91,13 +92,13 @@ func readRows(ctx context.Context, s *store.Store) map[string]any {
 		_, report, err := s.EvalReport(ctx, kind)
 		return must(report, err)
 	}
-	var totals, runs []any
+	var totals, evalRuns []any
 	must(0, s.Rollups(ctx, config, time.Unix(0, 0), func(start int64, kind *store.Kind, tally *store.Tally) {
 		totals = append(totals, []any{start, *kind, *tally, tally.Percentile(50)})
 	}))
 	for _, run := range must(s.EvalRuns(ctx, 10)) {
 		if run.Kind == eval.KindTools {
-			runs = append(runs, run.ID, run.Config, run.Time, decoded[app.RunSummary](run.Summary))
+			evalRuns = append(evalRuns, run.ID, run.Config, run.Time, decoded[runs.Summary](run.Summary))
 		}
 	}
 	edit := must(s.Edits(ctx, config))[0]
@@ -108,7 +109,7 @@ func readRows(ctx context.Context, s *store.Store) map[string]any {
 		"tool version":  must(s.ToolVersion(ctx, key)),
 		"totals":        totals,
 		"edit":          []any{edit.ID, edit.Title, edit.Time, decoded[undo.Record](edit.Undo)},
-		"runs":          runs,
+		"runs":          evalRuns,
 		"tools report":  decoded[eval.ToolsReport](report(eval.KindTools)),
 		"bias report":   decoded[eval.BiasReport](report(eval.KindBias)),
 		"tune report":   decoded[tune.Report](report(eval.KindTune)),
@@ -131,7 +132,7 @@ func readRunning(ctx context.Context, s *store.Store) map[string]any {
 	runner := must(s.Runners(ctx, start))[0]
 	return map[string]any{
 		"held pins": must(s.HeldPins(ctx, owner)),
-		"runner":    []any{runner.ID, runner.Config, decoded[app.Runner](runner.Report)},
+		"runner":    []any{runner.ID, runner.Config, decoded[health.Runner](runner.Report)},
 		"restarts":  must(s.TakeRestarts(ctx, key)),
 		"replicas":  must(s.Replicas(ctx)),
 	}

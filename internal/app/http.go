@@ -9,42 +9,52 @@ import (
 
 	"github.com/maitre-mcp/maitre/internal/config"
 	"github.com/maitre-mcp/maitre/internal/gateway"
+	"github.com/maitre-mcp/maitre/internal/history/health"
 	"github.com/maitre-mcp/maitre/internal/identity/auth"
 	"github.com/maitre-mcp/maitre/internal/mcp/transport"
 	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 	"github.com/maitre-mcp/maitre/internal/upstream"
 )
 
-// lastWrites is how long replies may take to leave once the servers have stopped.
-const lastWrites = 2 * time.Second
+// flushWait is how long replies may take to leave once the servers have stopped.
+const flushWait = 2 * time.Second
 
 // Routes say what ServeHTTP serves besides its health and metrics.
 type Routes struct {
 	MCP     bool
-	Console http.Handler // gets every other path; may be nil
+	Console Console // gets every other path; may be nil
+}
+
+// A Console is the web console. ServeHTTP closes it before it waits for open calls, since nobody is left to answer its questions.
+type Console interface {
+	http.Handler
+	Close()
 }
 
 // ServeHTTP serves any number of clients until ctx ends, and then lets open calls finish.
 func (a *App) ServeHTTP(ctx context.Context, listener net.Listener, routes Routes) error {
-	if err := a.refuseSelfStart(); err != nil {
+	if err := refuseSelfStart(a.Config().Path); err != nil {
 		return err
 	}
 	listener, err := a.WithTLS(listener)
 	if err != nil {
 		return err
 	}
-	g := a.start(upstream.ManyClients)
-	a.listening.Store(true)
-	a.servesConsole.Store(routes.Console != nil)
-	defer a.followConfig()()
-	defer a.publishHealth(g, routes.kind(), listener.Addr().String())()
-	metrics, stopMetrics, err := a.serveMetrics(g.Metrics(a.DroppedCalls), routes, listener.Addr().String())
+	a.Start(upstream.ManyClients)
+	g, address := a.Gateway, listener.Addr().String()
+	self := health.Runner{Kind: health.KindConsole, Address: address, Profile: a.options.Profile, Console: routes.Console != nil}
+	if routes.MCP {
+		self.Kind = health.KindHTTP
+	}
+	defer a.WatchConfig()()
+	defer a.Health.Publish(healthSource{g}, self)()
+	metrics, stopMetrics, err := a.serveMetrics(g.Metrics(a.calls.Dropped), routes, address)
 	if err != nil {
 		return err
 	}
 	defer stopMetrics()
-	server := transport.NewServer(a.handler(g, routes, listener.Addr().String(), metrics), a.options.Logger)
-	leave, err := a.replicas.Join(a.Config().Replicas, server, listener.Addr().String())
+	server := transport.NewServer(a.handler(g, routes, address, metrics), a.options.Logger)
+	leave, err := a.Replicas.Join(a.Config().Replicas, server, address)
 	if err != nil {
 		return err
 	}
@@ -52,21 +62,25 @@ func (a *App) ServeHTTP(ctx context.Context, listener net.Listener, routes Route
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(listener) }()
 	select {
-	case err := <-failed:
-		return err
+	case err = <-failed:
 	case <-ctx.Done():
 	}
+	if routes.Console != nil {
+		routes.Console.Close()
+	}
+	if err != nil {
+		return err
+	}
 
-	a.closeRooms() // nobody is left to answer their questions
 	// The listener stays open meanwhile: an open call may still need the client's answer to a question.
 	drainCtx, cancel := context.WithTimeout(context.Background(), a.Config().Limits.Drain)
 	defer cancel()
 	g.Drain(drainCtx)
 	g.Close()
-	if a.replicas != nil {
+	if a.Replicas != nil {
 		_ = server.Shutdown(drainCtx) // the calls that it forwards are still open; a failure is dealt with below
 	}
-	closeCtx, cancel := context.WithTimeout(context.Background(), lastWrites)
+	closeCtx, cancel := context.WithTimeout(context.Background(), flushWait)
 	defer cancel()
 	if server.Shutdown(closeCtx) != nil {
 		return server.Close()
@@ -74,12 +88,22 @@ func (a *App) ServeHTTP(ctx context.Context, listener net.Listener, routes Route
 	return nil
 }
 
-// guarded returns what keeps foreign hosts and origins from a handler at address.
+// guarded returns middleware that refuses foreign hosts and origins at address, against DNS
+// rebinding (MCP 2025-11-25, Transports, "Security Warning").
 func (a *App) guarded(address string) func(http.HandlerFunc) http.HandlerFunc {
-	guard := a.guard(address)
+	type cached struct {
+		from  *config.Config
+		guard *transport.Guard
+	}
+	var last atomic.Pointer[cached]
 	return func(next http.HandlerFunc) http.HandlerFunc {
 		return func(w http.ResponseWriter, r *http.Request) {
-			if err := guard().Check(r); err != nil {
+			cfg, current := a.Config(), last.Load()
+			if current == nil || current.from != cfg {
+				current = &cached{cfg, transport.NewGuard(address, cfg.Hosts(), cfg.HTTP.AllowedOrigins)}
+				last.Store(current)
+			}
+			if err := current.guard.Check(r); err != nil {
 				gateway.Refuse(w, http.StatusForbidden, nil, wire.Errorf(wire.CodeInvalidRequest, "%v", err))
 			} else {
 				next(w, r)
@@ -106,7 +130,7 @@ func (a *App) handler(g *gateway.Gateway, routes Routes, address string, metrics
 		}
 		metadata := guarded(func(w http.ResponseWriter, r *http.Request) {
 			if !answerCORS(w, r) {
-				a.auth.ServeMetadata(w, r)
+				a.Auth.ServeMetadata(w, r)
 			}
 		})
 		mux.Handle(auth.MetadataPath, metadata)
@@ -116,13 +140,13 @@ func (a *App) handler(g *gateway.Gateway, routes Routes, address string, metrics
 	if a.Config().HTTP.TLS != nil {
 		scheme = "https://"
 	}
-	a.logins.Serve(mux, scheme+address, guarded)
+	a.Logins.Serve(mux, scheme+address, guarded)
 	rest := func(w http.ResponseWriter, _ *http.Request) {
 		http.Error(w, "maitre serves MCP at /mcp", http.StatusNotFound)
 	}
 	mux.HandleFunc("/.well-known/", rest) // a client that looks for a login here must not get a page
 	if routes.Console != nil {
-		rest = guarded(a.replicas.Stick(routes.Console, g.Draining()).ServeHTTP)
+		rest = guarded(a.Replicas.Stick(routes.Console, g.Draining()).ServeHTTP)
 	}
 	mux.HandleFunc("/", rest)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -132,23 +156,6 @@ func (a *App) handler(g *gateway.Gateway, routes Routes, address string, metrics
 			mux.ServeHTTP(w, r)
 		}
 	})
-}
-
-// guard returns a function that gives the guard of the current config.
-func (a *App) guard(address string) func() *transport.Guard {
-	type made struct {
-		from  *config.Config
-		guard *transport.Guard
-	}
-	var last atomic.Pointer[made]
-	return func() *transport.Guard {
-		cfg, current := a.Config(), last.Load()
-		if current == nil || current.from != cfg {
-			current = &made{cfg, transport.NewGuard(address, cfg.Hosts(), cfg.HTTP.AllowedOrigins)}
-			last.Store(current)
-		}
-		return current.guard
-	}
 }
 
 // answerCORS lets a page whose origin the guard accepted read the replies. It reports whether r was a preflight.

@@ -12,8 +12,8 @@ import (
 // withCredential asks under auth for any valid key or token: the metrics name servers and tools.
 func (a *App) withCredential(next http.Handler) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		if _, err := a.auth.Authenticate(r); err != nil {
-			denial := a.auth.Challenge(w, r, err)
+		if _, err := a.Auth.Authenticate(r); err != nil {
+			denial := a.Auth.Challenge(w, r, err)
 			http.Error(w, denial.Reason+"; or give the metrics an address of their own with metrics.listen", denial.Status)
 			return
 		}
@@ -22,7 +22,7 @@ func (a *App) withCredential(next http.Handler) http.HandlerFunc {
 }
 
 // serveMetrics returns what answers /metrics beside the other routes. With metrics.listen, it serves them
-// there until stop is called. A console by itself does not take that address, which is the config's serve's.
+// there until stop is called. A console by itself does not take that address, which belongs to maitre serve.
 func (a *App) serveMetrics(metrics http.Handler, routes Routes, mainAddress string) (beside http.HandlerFunc, stop func(), err error) {
 	listen := a.Config().Metrics.Listen
 	if listen == "" || !routes.MCP {

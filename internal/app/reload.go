@@ -3,20 +3,53 @@ package app
 import (
 	"context"
 	"fmt"
-	"os"
+	"log/slog"
 	"strings"
+	"sync"
+	"sync/atomic"
 
 	"github.com/maitre-mcp/maitre/internal/config"
-	"github.com/maitre-mcp/maitre/internal/upstream"
 )
 
-// followConfig applies each save of the config until the returned function is called.
-func (a *App) followConfig() (stop func()) {
+// A reloader holds the config in use, and replaces it when its file is saved.
+type reloader struct {
+	current atomic.Pointer[config.Config]
+	profile string // from --profile, which each new config must have
+	logger  *slog.Logger
+
+	mu         sync.Mutex // covers all below, and is held while a config is applied
+	err        error      // why the last save is not in use
+	onChange   func(*config.Config)
+	servesHTTP bool
+}
+
+func newReloader(cfg *config.Config, options Options) *reloader {
+	r := &reloader{profile: options.Profile, logger: options.Logger, onChange: func(*config.Config) {}}
+	r.current.Store(cfg)
+	r.logWarnings(cfg)
+	return r
+}
+
+// notify has onChange told of each config that is applied.
+func (r *reloader) notify(onChange func(*config.Config), servesHTTP bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.onChange, r.servesHTTP = onChange, servesHTTP
+}
+
+func (r *reloader) logWarnings(cfg *config.Config) {
+	for _, warning := range cfg.Warnings {
+		r.logger.Warn(warning.String())
+	}
+}
+
+// WatchConfig applies each save of the config until the returned function is called.
+func (a *App) WatchConfig() (stop func()) {
 	ctx, cancel := context.WithCancel(context.Background())
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
-		config.Watch(ctx, a.Config(), a.applyAndLog)
+		config.Watch(ctx, a.Config(), a.reloader.applyAndLog)
 	}()
 	return func() {
 		cancel()
@@ -24,57 +57,48 @@ func (a *App) followConfig() (stop func()) {
 	}
 }
 
-// Reload applies the file as it is now, for a caller that has just written it.
-func (a *App) Reload() {
-	_ = a.apply(config.Load(a.Config().Path)) // the watcher sees the same save, and logs it
+// reload applies the file as it is now, for a caller that has just written it.
+func (r *reloader) reload() {
+	_ = r.apply(config.Load(r.current.Load().Path)) // the watcher sees the same save, and logs it
 }
 
 // ConfigError says why the file as it was last saved is not in use, or returns nil.
 func (a *App) ConfigError() error {
-	a.reloading.Lock()
-	defer a.reloading.Unlock()
-	return a.configError
+	a.reloader.mu.Lock()
+	defer a.reloader.mu.Unlock()
+	return a.reloader.err
 }
 
-func (a *App) apply(cfg *config.Config, err error) error {
-	a.reloading.Lock()
-	defer a.reloading.Unlock()
+func (r *reloader) apply(cfg *config.Config, err error) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	old := r.current.Load()
 	if err == nil {
-		_, err = cfg.Profile(a.options.Profile)
+		_, err = cfg.Profile(r.profile)
 	}
-	if err == nil && a.listening.Load() && a.Config().Auth != nil && cfg.Auth == nil {
+	if err == nil && r.servesHTTP && old.Auth != nil && cfg.Auth == nil {
 		err = fmt.Errorf(`%s has lost its "auth", which would let everybody in; if you mean that, restart maitre`, cfg.Path)
 	}
-	if a.configError = err; err == nil {
-		if old := a.Config(); cfg.Store != old.Store || cfg.Replicas != old.Replicas || cfg.Metrics != old.Metrics || (cfg.HTTP.TLS == nil) != (old.HTTP.TLS == nil) {
-			a.options.Logger.Warn("a change of store, replicas or metrics, or between HTTP and HTTPS, takes effect at the next start")
-		}
-		a.cfg.Store(cfg)
-		a.gateway.Load().Apply(cfg)
+	r.err = err
+	if err != nil {
+		return err
 	}
-	return err
+	if cfg.Store != old.Store || cfg.Replicas != old.Replicas || cfg.Metrics != old.Metrics || (cfg.HTTP.TLS == nil) != (old.HTTP.TLS == nil) {
+		r.logger.Warn("a change of store, replicas or metrics, or between HTTP and HTTPS, takes effect at the next start")
+	}
+	r.current.Store(cfg)
+	r.onChange(cfg)
+	return nil
 }
 
-func (a *App) applyAndLog(cfg *config.Config, err error) {
-	if err := a.apply(cfg, err); err != nil {
+func (r *reloader) applyAndLog(cfg *config.Config, err error) {
+	if err := r.apply(cfg, err); err != nil {
 		for line := range strings.Lines(err.Error()) {
-			a.options.Logger.Error(strings.TrimSpace(line))
+			r.logger.Error(strings.TrimSpace(line))
 		}
-		a.options.Logger.Warn("the config was not reloaded; the last good one stays in use")
+		r.logger.Warn("the config was not reloaded; the last good one stays in use")
 		return
 	}
-	a.logWarnings(cfg)
-	a.options.Logger.Info("reloaded " + cfg.Path)
-}
-
-// refuseSelfStart ends what would be an endless chain of maitres.
-func (a *App) refuseSelfStart() error {
-	path := a.Config().Path
-	own, err := os.Stat(path)
-	for parent := range strings.Lines(os.Getenv(upstream.LineageVariable)) {
-		if other, otherErr := os.Stat(strings.TrimSuffix(parent, "\n")); err == nil && otherErr == nil && os.SameFile(own, other) {
-			return fmt.Errorf("%s lists maitre itself as a server; remove that entry, or give it another --config", path)
-		}
-	}
-	return nil
+	r.logWarnings(cfg)
+	r.logger.Info("reloaded " + cfg.Path)
 }

@@ -46,7 +46,7 @@ type madeCallKey struct{}
 
 // runCalls runs a reply's calls together. Their entries start at first.
 func (c *Chat) runCalls(ctx context.Context, offered *menu.Menu, calls []llm.Call, first int) {
-	slots := make(chan struct{}, c.env.Config().Chat.Parallel)
+	slots := make(chan struct{}, c.env.Profiles.Config().Chat.Parallel)
 	var all sync.WaitGroup
 	for i, call := range calls {
 		slots <- struct{}{}

@@ -12,25 +12,26 @@ import (
 	"strconv"
 	"sync"
 
-	"github.com/maitre-mcp/maitre/internal/config"
 	"github.com/maitre-mcp/maitre/internal/gateway"
+	"github.com/maitre-mcp/maitre/internal/gateway/profiles"
+	"github.com/maitre-mcp/maitre/internal/identity/auth"
 	"github.com/maitre-mcp/maitre/internal/llm"
 	"github.com/maitre-mcp/maitre/internal/mcp/bridge"
 	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
 
 // An Env is the running maitre that a chat belongs to.
-type Env interface {
-	Config() *config.Config
-	Model(name string) (*llm.Client, error)
-	NewClient(gateway.LocalOptions) *gateway.Local
+type Env struct {
+	Profiles *profiles.Set // with its config and gateway
+	Models   *llm.Clients
 }
 
 // Options are what a front gives a Chat.
 type Options struct {
-	Client  string   // its name in the call log
-	Roots   []string // URIs; with none, each server has those of its config
-	Widgets bool     // the front can show them
+	Client  string         // its name in the call log
+	User    *auth.Identity // whose calls they are; nil without auth
+	Roots   []string       // URIs; with none, each server has those of its config
+	Widgets bool           // the front can show them
 
 	// Ask waits for the user, who has one question at a time. An error means that nobody could be asked.
 	Ask func(context.Context, Question) (Answer, error)
@@ -67,8 +68,8 @@ func Open(env Env, transcript Transcript, options Options) *Chat {
 	if options.Widgets {
 		capabilities = capabilities.With("extensions", bridge.Everything.Get("extensions"))
 	}
-	c.client = env.NewClient(gateway.LocalOptions{
-		Name: options.Client, Profile: transcript.Profile, Capabilities: capabilities,
+	c.client = env.Profiles.Gateway.NewLocal(gateway.LocalOptions{
+		Name: options.Client, User: options.User, Profile: transcript.Profile, Capabilities: capabilities,
 		Confirm: c.consent, ConfirmWrites: true, ForModel: true, Answer: c.answerServer, Notify: c.notify,
 	})
 	return c
@@ -105,12 +106,12 @@ func (c *Chat) Model() (*llm.Client, error) {
 	c.mu.Lock()
 	name := c.transcript.Model
 	c.mu.Unlock()
-	return c.env.Model(name)
+	return c.env.Models.Get(name)
 }
 
 // SetModel has the model of that name answer from now on.
 func (c *Chat) SetModel(name string) error {
-	client, err := c.env.Model(name)
+	client, err := c.env.Models.Get(name)
 	if err != nil {
 		return err
 	}

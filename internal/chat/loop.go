@@ -64,7 +64,7 @@ func (c *Chat) run(ctx context.Context, stepped func()) (Outcome, error) {
 	if err != nil {
 		return Outcome{}, err
 	}
-	t, steps := &turn{Chat: c, model: client}, c.env.Config().Chat.Steps
+	t, steps := &turn{Chat: c, model: client}, c.env.Profiles.Config().Chat.Steps
 	for range steps {
 		offered := c.client.Menu(ctx) // a call may have changed it
 		reply, index, err := t.ask(ctx, offered)
@@ -122,7 +122,7 @@ func (t *turn) ask(ctx context.Context, offered *menu.Menu) (*llm.Reply, int, er
 
 func (t *turn) request(offered *menu.Menu) (llm.Request, error) {
 	request := llm.Request{
-		System:   strings.TrimSpace(t.env.Config().Chat.System + "\n\n" + offered.Instructions.Text()),
+		System:   strings.TrimSpace(t.env.Profiles.Config().Chat.System + "\n\n" + offered.Instructions.Text()),
 		Messages: messages(t.Transcript().Entries),
 		Tools:    menu.Definitions(menu.ForModels(offered.Listed)),
 	}

@@ -155,7 +155,7 @@ func (c *Chat) sample(ctx context.Context, server string, params wire.Value) (wi
 	if own, err := c.Model(); err == nil {
 		usual = own.Config().Name
 	}
-	client, err := c.env.Model(chooseModel(c.env.Config(), params.Get("modelPreferences"), request, usual))
+	client, err := c.env.Models.Get(chooseModel(c.env.Profiles.Config(), params.Get("modelPreferences"), request, usual))
 	if err != nil {
 		return nil, errors.New("the client has no model that could answer")
 	}

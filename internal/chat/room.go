@@ -7,6 +7,7 @@ import (
 	"errors"
 	"sync"
 
+	"github.com/maitre-mcp/maitre/internal/identity/auth"
 	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
 
@@ -62,10 +63,10 @@ type View struct {
 	Unsaved  string   `json:"unsaved,omitempty"`
 }
 
-// OpenRoom continues a transcript, and hands it to save at each step.
-func OpenRoom(env Env, transcript Transcript, save func(Transcript) error) *Room {
+// openRoom continues a transcript, and hands it to save at each step.
+func openRoom(env Env, user *auth.Identity, transcript Transcript, save func(Transcript) error) *Room {
 	r := &Room{save: save, moved: make(chan struct{}), opening: rand.Text()}
-	r.chat = Open(env, transcript, Options{Client: "console chat", Widgets: true, Ask: r.ask, Changed: func(Entry, string) { r.change(func() {}) }})
+	r.chat = Open(env, transcript, Options{Client: "console chat", User: user, Widgets: true, Ask: r.ask, Changed: func(Entry, string) { r.change(func() {}) }})
 	return r
 }
 

@@ -2,7 +2,6 @@ package chat
 
 import (
 	"cmp"
-	"context"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,25 +10,6 @@ import (
 	"github.com/maitre-mcp/maitre/internal/llm"
 	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
-
-// Sample has a model answer the params of sampling/createMessage, within a budget. The model
-// reads only what they hold: includeContext is ignored.
-func Sample(ctx context.Context, client *llm.Client, params wire.Value, budget *Budget, limits config.Limits) (wire.Value, llm.Usage, error) {
-	request, err := samplingRequest(params)
-	if err != nil {
-		return nil, llm.Usage{}, err
-	}
-	settle, err := budget.reserve(limits, &request, client.Config().MaxTokens)
-	if err != nil {
-		return nil, llm.Usage{}, err
-	}
-	reply, err := client.Complete(ctx, request)
-	if err != nil {
-		return nil, llm.Usage{}, err // what was reserved stays spent, since a reply that was cut off is paid for too
-	}
-	settle(reply)
-	return samplingResult(reply), reply.Usage, nil
-}
 
 func samplingRequest(params wire.Value) (llm.Request, error) {
 	limit, _ := params.Get("maxTokens").Int()

@@ -46,25 +46,24 @@ func (f approveFlags) run(ctx context.Context, cmd *cobra.Command, a *app.App, n
 	if a.Config().Pins == config.PinsOff {
 		return usagef(`the config says "pins: off", so there is nothing to approve; set it to warn or block`)
 	}
-	_, statuses := a.Inspect(ctx)
-	if err := ctx.Err(); err != nil {
+	if _, err := inspect(ctx, a); err != nil {
 		return err
 	}
-	down := reportDown(cmd, statuses)
-	changes, err := a.ChangedTools(ctx)
+	down := reportDown(cmd, a)
+	changes, err := a.Pins.Changes(ctx, a.Config(), a.Gateway.Catalogs())
 	if err != nil {
 		return err
 	}
 	if len(names) > 0 {
-		if changes, err = a.ChooseChanges(changes, names); err != nil {
-			return usagef("%v", err)
+		if changes, err = pins.Choose(a.Config(), a.Gateway.Catalogs(), changes, names); err != nil {
+			return asUsage(err)
 		}
 	}
-	return cmp.Or(f.settle(ctx, cmd.OutOrStdout(), a, changes, len(names) > 0), down)
+	return cmp.Or(f.report(ctx, cmd.OutOrStdout(), a, changes, len(names) > 0), down)
 }
 
-// settle shows the changes, and approves them if that was asked for.
-func (f approveFlags) settle(ctx context.Context, w io.Writer, a *app.App, changes []pins.Change, named bool) error {
+// report shows the changes, and approves them if that was asked for.
+func (f approveFlags) report(ctx context.Context, w io.Writer, a *app.App, changes []pins.Change, named bool) error {
 	if !f.json {
 		if _, err := io.WriteString(w, changesText(changes)); err != nil {
 			return err
@@ -72,7 +71,7 @@ func (f approveFlags) settle(ctx context.Context, w io.Writer, a *app.App, chang
 	}
 	approve := (f.all || named) && len(changes) > 0
 	if approve {
-		if err := a.Approve(ctx, changes); err != nil {
+		if err := a.Pins.Approve(ctx, a.Config(), changes); err != nil {
 			return err
 		}
 	}

@@ -11,8 +11,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/maitre-mcp/maitre/internal/app"
+	"github.com/maitre-mcp/maitre/internal/cli/render"
 	"github.com/maitre-mcp/maitre/internal/gateway"
 	"github.com/maitre-mcp/maitre/internal/mcp/wire"
+	"github.com/maitre-mcp/maitre/internal/upstream"
 )
 
 type callFlags struct {
@@ -67,18 +69,19 @@ func runCall(cmd *cobra.Command, g *globals, flags callFlags, args []string) err
 	if err != nil {
 		return err
 	}
-	return g.withApp(cmd.Context(), cfg, g.logger(cmd.ErrOrStderr(), slog.LevelWarn), func(ctx context.Context, a *app.App) error {
-		result, err := a.CallTool(ctx, app.Call{
-			Name: args[0], Arguments: arguments, Meta: meta,
-			Client: gateway.LocalOptions{Name: "maitre call", Confirm: confirmer(cmd, flags.allow)},
-		})
+	return g.withApp(cmd, cfg, g.logger(cmd.ErrOrStderr(), slog.LevelWarn), func(ctx context.Context, a *app.App) error {
+		a.Start(upstream.OnDemand) // where the cache knows the tool, only its server starts
+		client := a.Gateway.NewLocal(gateway.LocalOptions{Name: "maitre call", Confirm: confirmer(cmd, flags.allow)})
+		defer client.Close()
+		params := wire.Object{}.Set("name", wire.String(args[0])).Set("arguments", arguments).Set("_meta", meta.Compact())
+		result, err := client.Request(ctx, wire.ToolsCall, params.Encode())
 		if err != nil {
 			return describeRefusal(err)
 		}
 		if flags.json {
 			err = printJSON(cmd.OutOrStdout(), result)
 		} else {
-			_, err = io.WriteString(cmd.OutOrStdout(), resultText(result))
+			_, err = io.WriteString(cmd.OutOrStdout(), render.Result(result))
 		}
 		if err == nil && result.Get("isError").IsTrue() {
 			return errReported

@@ -7,7 +7,6 @@ import (
 	"io"
 	"log/slog"
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -15,22 +14,16 @@ import (
 	"github.com/maitre-mcp/maitre/internal/app"
 	"github.com/maitre-mcp/maitre/internal/base/prose"
 	"github.com/maitre-mcp/maitre/internal/chat"
+	"github.com/maitre-mcp/maitre/internal/cli/chatterm"
 	"github.com/maitre-mcp/maitre/internal/config"
 	"github.com/maitre-mcp/maitre/internal/llm"
+	"github.com/maitre-mcp/maitre/internal/upstream"
 )
 
-const chatClient = "maitre chat"
-
 type chatFlags struct {
-	prompt, model string
-	roots, allow  []string
-	yes, json     bool
-}
-
-// approves reports whether the flags answer a question. --yes says "always" to
-// everything, which is no answer to a form or to a tool with confirm: true.
-func (f chatFlags) approves(q chat.Question) bool {
-	return f.yes && q.Remember || q.Kind == chat.AskConsent && slices.Contains(f.allow, q.Tool)
+	chatterm.Options
+	prompt string
+	json   bool
 }
 
 func newChat(g *globals) *cobra.Command {
@@ -58,10 +51,10 @@ a limit.`,
 		RunE: func(cmd *cobra.Command, _ []string) error { return runChat(cmd, g, flags) },
 	}
 	cmd.Flags().StringVarP(&flags.prompt, "prompt", "p", "", "answer `TEXT` and exit; - reads it from stdin")
-	cmd.Flags().StringVar(&flags.model, "model", "", "use the model `NAME` (else the config's first)")
-	cmd.Flags().StringArrayVar(&flags.roots, "root", nil, "offer servers this `FOLDER` or URI as a root; may be repeated")
-	cmd.Flags().BoolVarP(&flags.yes, "yes", "y", false, "approve sampling, and calls of tools that do not have confirm: true, without asking")
-	cmd.Flags().StringArrayVar(&flags.allow, "allow", nil, allowUsage)
+	cmd.Flags().StringVar(&flags.Model, "model", "", "use the model `NAME` (else the config's first)")
+	cmd.Flags().StringArrayVar(&flags.Roots, "root", nil, "offer servers this `FOLDER` or URI as a root; may be repeated")
+	cmd.Flags().BoolVarP(&flags.Yes, "yes", "y", false, "approve sampling, and calls of tools that do not have confirm: true, without asking")
+	cmd.Flags().StringArrayVar(&flags.Allow, "allow", nil, allowUsage)
 	cmd.Flags().BoolVar(&flags.json, "json", false, "with -p, print the answer, the calls and the tokens used as JSON")
 	return cmd
 }
@@ -71,10 +64,10 @@ func runChat(cmd *cobra.Command, g *globals, flags chatFlags) error {
 	if err != nil {
 		return err
 	}
-	if _, err := cfg.Model(flags.model); err != nil {
-		return usagef("%v", err)
+	if _, err := cfg.Model(flags.Model); err != nil {
+		return asUsage(err)
 	}
-	if flags.roots, err = rootURIs(flags.roots); err != nil {
+	if flags.Roots, err = rootURIs(flags.Roots); err != nil {
 		return err
 	}
 	if !cmd.Flags().Changed("prompt") && isTerminal(cmd.InOrStdin()) {
@@ -93,8 +86,8 @@ func runChat(cmd *cobra.Command, g *globals, flags chatFlags) error {
 	if strings.TrimSpace(flags.prompt) == "" {
 		return usagef("the prompt is empty; give one with -p, or on stdin")
 	}
-	return g.withApp(cmd.Context(), cfg, g.logger(cmd.ErrOrStderr(), slog.LevelWarn), func(ctx context.Context, a *app.App) error {
-		return answerOnce(ctx, cmd, a, flags)
+	return g.withChat(cmd, cfg, cmd.ErrOrStderr(), func(ctx context.Context, env chat.Env) error {
+		return answerOnce(ctx, cmd, env, flags)
 	})
 }
 
@@ -120,55 +113,46 @@ type chatReport struct {
 	Usage llm.Usage   `json:"usage"`
 }
 
-func answerOnce(ctx context.Context, cmd *cobra.Command, a *app.App, flags chatFlags) error {
-	view := &chatView{out: cmd.ErrOrStderr()}
-	conversation, end := a.OpenOwnChat(flags.model, chat.Options{Client: chatClient, Roots: flags.roots, Changed: view.show, Ask: unattended(view, flags)})
-	defer end()
-	if err := conversation.SetModel(flags.model); err != nil {
-		return err
-	}
-	conversation.Client().AwaitServers(ctx)
-	entries, err := conversation.Compose(ctx, flags.prompt)
+// withChat starts the servers for one chat alone, so that they are told its capabilities and can ask for its roots as they start.
+func (g *globals) withChat(cmd *cobra.Command, cfg *config.Config, log io.Writer, use func(context.Context, chat.Env) error) error {
+	return g.withApp(cmd, cfg, g.logger(log, slog.LevelWarn), func(ctx context.Context, a *app.App) error {
+		a.Start(upstream.OneClient)
+		defer a.WatchConfig()()
+		return use(ctx, chat.Env{Profiles: a.Profiles, Models: a.Models})
+	})
+}
+
+func converse(cmd *cobra.Command, g *globals, cfg *config.Config, flags chatFlags) error {
+	session, restore, err := chatterm.Open(os.Stdin, os.Stdout, flags.Options)
 	if err != nil {
 		return err
 	}
-	conversation.Say(entries)
-	outcome := conversation.Run(ctx, nil)
-	if flags.json {
-		err = printReport(cmd.OutOrStdout(), outcome, conversation.Transcript())
-	} else if outcome.Answer != "" {
+	defer restore()
+	log := cmd.ErrOrStderr()
+	if isTerminal(log) {
+		log = session.Log()
+	}
+	return g.withChat(cmd, cfg, log, session.Run)
+}
+
+func answerOnce(ctx context.Context, cmd *cobra.Command, env chat.Env, flags chatFlags) error {
+	outcome, transcript, err := chatterm.AnswerOnce(ctx, env, flags.Options, flags.prompt, cmd.ErrOrStderr())
+	switch {
+	case err != nil:
+		return err
+	case flags.json:
+		printed := chatReport{Outcome: outcome, Model: transcript.Model, Calls: []chat.Call{}, Usage: transcript.Usage}
+		for _, entry := range transcript.Entries {
+			if entry.Role == llm.Tool {
+				printed.Calls = append(printed.Calls, entry.Call)
+			}
+		}
+		err = printData(cmd.OutOrStdout(), printed)
+	case outcome.Answer != "":
 		_, err = fmt.Fprintln(cmd.OutOrStdout(), prose.EscapeLines(strings.TrimRight(outcome.Answer, "\n")))
 	}
 	if err == nil && outcome.Stop != chat.Answered {
 		return errReported
 	}
 	return err
-}
-
-func printReport(out io.Writer, outcome chat.Outcome, transcript chat.Transcript) error {
-	report := chatReport{Outcome: outcome, Model: transcript.Model, Calls: []chat.Call{}, Usage: transcript.Usage}
-	for _, entry := range transcript.Entries {
-		if entry.Role == llm.Tool {
-			report.Calls = append(report.Calls, entry.Call)
-		}
-	}
-	return printData(out, report)
-}
-
-// unattended answers in the place of a user who is not there.
-func unattended(view *chatView, flags chatFlags) func(context.Context, chat.Question) (chat.Answer, error) {
-	return func(_ context.Context, q chat.Question) (chat.Answer, error) {
-		switch {
-		case q.Kind == chat.AskForm || q.Kind == chat.AskVisit:
-			view.line(dim, "Declined, since nobody can be asked: %s asks: %s %s", q.Server, q.Message, q.URL)
-			return chat.Answer{Action: chat.Decline}, nil
-		case flags.approves(q):
-			return chat.Answer{Action: chat.Accept}, nil
-		case !q.Remember:
-			return chat.Answer{}, fmt.Errorf("it was declined, since it has confirm: true and maitre chat -p was run without --allow %s", q.Tool)
-		case q.Kind == chat.AskSampling:
-			view.line(dim, "Declined the sampling request of %s; --yes approves it.", q.Server)
-		}
-		return chat.Answer{}, errors.New("it was declined, since maitre chat -p was run without --yes")
-	}
 }

@@ -41,20 +41,6 @@ func TestAddress(t *testing.T) {
 	}
 }
 
-func TestTable(t *testing.T) {
-	table := table{width: 34, columns: []column{{title: "NAME"}, {title: "N", right: true}, {title: "TEXT"}}}
-	table.add("café", "123", "one\n\ttwo \x1b")
-	table.add("b", "4", strings.Repeat("é", 30))
-	table.add("c", "5", "")
-	want := "NAME    N  TEXT\n" +
-		"café  123  one two \\x1b\n" +
-		"b       4  " + strings.Repeat("é", 23) + "…\n" +
-		"c       5\n"
-	if got := table.String(); got != want {
-		t.Errorf("got\n%s\nwant\n%s", got, want)
-	}
-}
-
 func TestLogRecordsCannotBeForged(t *testing.T) {
 	var out strings.Builder
 	logger := slog.New(newLogHandler(&out, slog.LevelInfo)).With("server", "a").WithGroup("call")

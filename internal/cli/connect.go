@@ -49,7 +49,7 @@ CLIENT is one of: ` + strings.Join(setup.ClientIDs(), ", ") + ".",
 func (f connectFlags) target(g *globals, client string) (t setup.Target, err error) {
 	t = setup.Target{Profile: g.profile, DryRun: f.dryRun}
 	if t.Client, err = setup.ClientNamed(client); err != nil {
-		return t, usagef("%v", err)
+		return t, asUsage(err)
 	}
 	if t.System, err = setup.ThisSystem(); err != nil {
 		return t, err
@@ -78,7 +78,7 @@ func connect(w io.Writer, t setup.Target) error {
 		return err
 	}
 	if _, err := cfg.Profile(t.Profile); err != nil {
-		return usagef("%v", err)
+		return asUsage(err)
 	}
 	if t.Binary, err = setup.Binary(); err != nil {
 		return err

@@ -31,16 +31,9 @@ If the default port is busy, the console picks another.`,
 			if err != nil {
 				return err
 			}
-			listener, addr, err := flags.listen(cmd, cfg)
-			if err != nil {
-				return err
-			}
-			return g.serve(cmd, cfg, func(ctx context.Context, a *app.App) error {
+			return flags.serve(cmd, g, cfg, func(ctx context.Context, a *app.App, addr address) (app.Routes, error) {
 				c, err := flags.openConsole(ctx, cmd, a, addr, addr.origin())
-				if err != nil {
-					return err
-				}
-				return a.ServeHTTP(ctx, listener, app.Routes{Console: c})
+				return app.Routes{Console: c}, err
 			})
 		},
 	}

@@ -61,26 +61,20 @@ func runDemo(cmd *cobra.Command, g *globals, flags listenFlags) error {
 	if err != nil {
 		return err
 	}
-	listener, addr, err := flags.listen(cmd, cfg)
-	if err != nil {
-		return err
-	}
-	return g.serve(cmd, cfg, func(ctx context.Context, a *app.App) error {
+	return flags.serve(cmd, g, cfg, func(ctx context.Context, a *app.App, addr address) (app.Routes, error) {
 		addr.announce(cmd, cfg)
 		c, err := flags.openConsole(ctx, cmd, a, addr, addr.origin())
-		if err != nil {
-			return err
+		if err == nil {
+			printf(cmd, demoGuide, addr.url(), cfg.Path, process.QuotePath(cfg.Path))
 		}
-		routes := app.Routes{MCP: true, Console: c}
-		printf(cmd, demoGuide, addr.url(), cfg.Path, process.QuotePath(cfg.Path))
-		return a.ServeHTTP(ctx, listener, routes)
+		return app.Routes{MCP: true, Console: c}, err
 	})
 }
 
 func demoConfig(g *globals) (*config.Config, error) {
 	dataDir, err := config.DataDir(g.dataDir)
 	if err != nil {
-		return nil, usagef("%v", err)
+		return nil, asUsage(err)
 	}
 	path, err := demo.WriteConfig(dataDir)
 	if err != nil {
@@ -100,7 +94,7 @@ func newDemoServer() *cobra.Command {
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			dialects, err := demo.ParseDialects(dialect)
 			if err != nil {
-				return usagef("%v", err)
+				return asUsage(err)
 			}
 			return demo.Serve(cmd.InOrStdin(), cmd.OutOrStdout(), dialects)
 		},

@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"io"
-	"log/slog"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -11,6 +10,7 @@ import (
 	"github.com/maitre-mcp/maitre/internal/app"
 	"github.com/maitre-mcp/maitre/internal/base/prose"
 	"github.com/maitre-mcp/maitre/internal/setup"
+	"github.com/maitre-mcp/maitre/internal/store"
 )
 
 func newDoctor(g *globals) *cobra.Command {
@@ -23,39 +23,23 @@ maitre in your clients are checked too, and so is the database.
 
 The exit status is 1 if anything is broken. Warnings do not count.`,
 		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			d, err := diagnose(cmd, g)
+		RunE: g.command(func(ctx context.Context, cmd *cobra.Command, a *app.App) error {
+			m, err := inspect(ctx, a)
 			if err != nil {
 				return err
 			}
+			in := setup.Inspection{Config: a.Config(), Menu: m, Statuses: a.Gateway.Statuses(), Store: checkStore(ctx, a.Store)}
+			in.Profile, _ = a.Config().Profile(g.profile) // once has checked it
+			system, _ := setup.ThisSystem()               // with no home folder, there are no clients to check
+			d := setup.Diagnose(system, in)
 			if err := printDiagnosis(cmd.OutOrStdout(), d, asJSON); err != nil || d.OK {
 				return err
 			}
 			return errReported
-		},
+		}),
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, `print {"ok", "servers": […], "clients": […], "store"}`)
 	return cmd
-}
-
-func diagnose(cmd *cobra.Command, g *globals) (d setup.Diagnosis, err error) {
-	var in setup.Inspection
-	if in.Config, err = g.findConfig(false); err != nil {
-		return d, err
-	}
-	if in.Profile, err = in.Config.Profile(g.profile); err != nil {
-		return d, usagef("%v", err)
-	}
-	err = g.withApp(cmd.Context(), in.Config, g.logger(cmd.ErrOrStderr(), slog.LevelWarn), func(ctx context.Context, a *app.App) error {
-		in.Menu, in.Statuses = a.Inspect(ctx)
-		in.Store = a.CheckStore(ctx)
-		return ctx.Err()
-	})
-	if err != nil {
-		return d, err
-	}
-	system, _ := setup.ThisSystem() // with no home folder, there are no clients to check
-	return setup.Diagnose(system, in), nil
 }
 
 func printDiagnosis(w io.Writer, d setup.Diagnosis, asJSON bool) error {
@@ -108,4 +92,16 @@ func addFindings(out *lines, c setup.Check) {
 	for _, line := range c.Stderr {
 		out.addf(margin+"| %s", line)
 	}
+}
+
+// checkStore says what is wrong with the database, if there is one yet.
+func checkStore(ctx context.Context, lazy *store.Lazy) error {
+	if lazy.Absent() {
+		return nil
+	}
+	db, err := lazy.Get(ctx)
+	if err != nil {
+		return err
+	}
+	return db.Check(ctx)
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/maitre-mcp/maitre/internal/base/prose"
 	"github.com/maitre-mcp/maitre/internal/eval"
 	"github.com/maitre-mcp/maitre/internal/eval/report"
+	"github.com/maitre-mcp/maitre/internal/eval/runs"
 	"github.com/maitre-mcp/maitre/internal/llm"
 )
 
@@ -35,12 +36,12 @@ type runFlags struct {
 	toStderr bool // the text of the report goes there, since stdout has other data
 }
 
-func (f *runFlags) add(cmd *cobra.Command, runs int, writerDoes string) {
+func (f *runFlags) add(cmd *cobra.Command, defaultRuns int, writerDoes string) {
 	flags := cmd.Flags()
 	flags.StringVar(&f.model, "model", "", "measure the model `NAME` under models (else the first)")
 	flags.StringVar(&f.writer, "writer", "", "have the model `NAME` "+writerDoes)
 	flags.StringVar(&f.system, "system", "", "send the text of `FILE` as the system prompt")
-	flags.IntVar(&f.runs, "runs", runs, "ask each case `N` times, each in another order of tools")
+	flags.IntVar(&f.runs, "runs", defaultRuns, "ask each case `N` times, each in another order of tools")
 	flags.Int64Var(&f.seed, "seed", 1, "shuffle by seed `N`")
 	flags.StringVar(&f.shuffle, "shuffle", "case", "a new order for each `case`, or for each run, which lets a server cache the tools")
 	flags.StringVar(&f.report, "report", "", "also write the report to `FILE`, as one HTML page")
@@ -63,10 +64,8 @@ func (f *runFlags) settings(a *app.App) (s eval.Settings, err error) {
 		}
 		s.System = strings.TrimSpace(strings.ReplaceAll(s.System, "\r\n", "\n"))
 	}
-	if s.Model, err = a.Model(f.model); err != nil {
-		return s, usagef("%v", err)
-	}
-	return s, nil
+	s.Model, err = a.Models.Get(f.model)
+	return s, asUsage(err)
 }
 
 // writerOr returns the model of --writer, or else fallback.
@@ -74,38 +73,39 @@ func (f *runFlags) writerOr(a *app.App, fallback *llm.Client) (*llm.Client, erro
 	if f.writer == "" {
 		return fallback, nil
 	}
-	writer, err := a.Model(f.writer)
+	writer, err := a.Models.Get(f.writer)
 	if err != nil {
 		return nil, usagef("--writer: %v", err)
 	}
 	return writer, nil
 }
 
-// carryOut tells the estimate and, unless that is all that was asked, runs work
-// and prints its report.
-func (f *runFlags) carryOut(ctx context.Context, cmd *cobra.Command, a *app.App, estimate eval.Estimate, work func(*eval.Session) (eval.Report, error)) error {
+// execute prints the estimate, runs the plan and prints its report. A dry run ends after the estimate, with no report.
+func (f *runFlags) execute(ctx context.Context, cmd *cobra.Command, a *app.App, plan runs.Plan) (eval.Report, error) {
+	estimate := plan.Estimate
 	switch {
 	case f.dryRun && f.json:
-		return printData(cmd.OutOrStdout(), estimate)
+		return nil, printData(cmd.OutOrStdout(), estimate)
 	case f.dryRun:
 		printf(cmd, "%s\n", estimateText(estimate))
-		return nil
+		return nil, nil
 	}
 	if err := checkOutput("--report", f.report); err != nil {
-		return err
+		return nil, err
 	}
 	if estimate.Requests+estimate.WriterRequests > 0 {
 		notef(cmd, "%s", estimateText(estimate))
 	}
 	line := newProgressLine(cmd.ErrOrStderr())
-	outcome, err := a.RunEval(ctx, app.RunOptions{Fresh: f.fresh, OnProgress: line.show}, work)
-	if line.clear(); err != nil {
+	outcome, err := a.Evals.Run(ctx, runs.Options{Fresh: f.fresh, OnProgress: line.show}, plan.Work)
+	line.clear()
+	if err != nil {
 		if kept := line.last.Asked + line.last.Resumed; kept > 0 && errors.Is(err, context.Canceled) {
 			notef(cmd, "Stopped with %s kept. Run the same command to resume.", prose.Counted(kept, "answer"))
 		}
-		return err
+		return nil, err
 	}
-	return f.show(cmd, outcome)
+	return outcome, f.show(cmd, outcome)
 }
 
 // checkOutput fails before a long run, where writing its outcome would fail after it.

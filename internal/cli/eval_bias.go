@@ -10,6 +10,7 @@ import (
 	"github.com/maitre-mcp/maitre/internal/app"
 	"github.com/maitre-mcp/maitre/internal/eval"
 	"github.com/maitre-mcp/maitre/internal/eval/cases"
+	"github.com/maitre-mcp/maitre/internal/eval/runs"
 )
 
 type biasFlags struct {
@@ -31,9 +32,7 @@ replaced, and all replaced. The bias gap is the second less the third.
 Only the tool's name is scored, and no call counts as wrong.`,
 		Example: "  maitre eval bias --dataset when2call_test_llm_judge.jsonl --model local --writer big --padded padded.jsonl --level",
 		Args:    cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			return g.once(cmd, func(ctx context.Context, a *app.App) error { return f.run(ctx, cmd, a) })
-		},
+		RunE:    g.command(f.run),
 	}
 	f.add(cmd, 5, "pad the tools, and level them (else a rule does)")
 	flags := cmd.Flags()
@@ -65,38 +64,30 @@ func (f *biasFlags) run(ctx context.Context, cmd *cobra.Command, a *app.App) (er
 		err = bias.Padding.Explain(bias.Rows)
 	}
 	if err != nil {
-		return usagef("%v", err)
+		return asUsage(err)
 	}
-	return f.carryOut(ctx, cmd, a, bias.Estimate(), func(s *eval.Session) (eval.Report, error) {
-		report, err := bias.Run(ctx, s)
+	_, err = f.execute(ctx, cmd, a, runs.Plan{Estimate: bias.Estimate(), Work: func(ctx context.Context, s *eval.Session) (eval.Report, error) {
+		outcome, err := bias.Run(ctx, s)
 		if err == nil {
-			report.Source = filepath.Base(cmp.Or(f.dataset, f.cases))
+			outcome.Source = filepath.Base(cmp.Or(f.dataset, f.cases))
 		}
-		return report, err
-	})
+		return outcome, err
+	}})
+	return err
 }
 
 func (f *biasFlags) rows(ctx context.Context, a *app.App) (rows []cases.Row, err error) {
 	if f.dataset != "" {
-		if rows, err = cases.ReadDataset(f.dataset); err != nil {
-			return nil, usagef("%v", err)
-		}
-		return rows, nil
+		rows, err = cases.ReadDataset(f.dataset)
+		return rows, asUsage(err)
 	}
-	subject, err := a.Subject(ctx, "")
+	subject, err := subjectOf(ctx, a)
 	if err != nil {
 		return nil, err
 	}
-	m, err := subject.Menu(ctx, nil)
-	if err != nil {
-		return nil, err
-	}
-	own, err := cases.Read(f.cases)
+	all, err := cases.Read(f.cases)
 	if err == nil {
-		rows, err = m.Rows(own)
+		rows, err = subject.Saved.Rows(all)
 	}
-	if err != nil {
-		return nil, usagef("%v", err)
-	}
-	return rows, nil
+	return rows, asUsage(err)
 }

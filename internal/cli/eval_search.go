@@ -11,8 +11,9 @@ import (
 
 	"github.com/maitre-mcp/maitre/internal/app"
 	"github.com/maitre-mcp/maitre/internal/base/prose"
+	"github.com/maitre-mcp/maitre/internal/cli/render"
 	"github.com/maitre-mcp/maitre/internal/eval/cases"
-	"github.com/maitre-mcp/maitre/internal/tools/search"
+	"github.com/maitre-mcp/maitre/internal/eval/retrieval"
 )
 
 // shownMisses is how many missed cases are printed without --json.
@@ -51,7 +52,7 @@ is asked, and what --learn and --split teach is not kept.`,
 	return cmd
 }
 
-func (f evalSearchFlags) trial() (trial search.Trial, err error) {
+func (f evalSearchFlags) trial() (trial retrieval.Trial, err error) {
 	if f.cases == "" {
 		return trial, usagef(`name the cases with --cases FILE; each line is like {"query": "…", "tools": ["name"]}`)
 	}
@@ -60,7 +61,7 @@ func (f evalSearchFlags) trial() (trial search.Trial, err error) {
 	}
 	switch {
 	case err != nil:
-		return trial, usagef("%v", err)
+		return trial, asUsage(err)
 	case f.split && len(trial.Cases) < 2:
 		return trial, usagef("--split needs two cases or more, and %s has one", f.cases)
 	case f.split:
@@ -70,13 +71,13 @@ func (f evalSearchFlags) trial() (trial search.Trial, err error) {
 	return trial, nil
 }
 
-func (f evalSearchFlags) run(ctx context.Context, cmd *cobra.Command, a *app.App, trial search.Trial) error {
-	m, statuses := a.Inspect(ctx)
-	if err := ctx.Err(); err != nil {
+func (f evalSearchFlags) run(ctx context.Context, cmd *cobra.Command, a *app.App, trial retrieval.Trial) error {
+	m, err := inspect(ctx, a)
+	if err != nil {
 		return err
 	}
-	down := reportDown(cmd, statuses)
-	report, err := a.Search().Evaluate(ctx, a.Config(), m, trial)
+	down := reportDown(cmd, a)
+	report, err := retrieval.Evaluate(ctx, a.Search, a.Config(), m, trial)
 	if err != nil {
 		return err
 	}
@@ -102,7 +103,7 @@ func embeddingProgress(cmd *cobra.Command) func(done, total int) {
 	}
 }
 
-func searchReportText(r *search.Report, width int) string {
+func searchReportText(r *retrieval.Report, width int) string {
 	var out strings.Builder
 	fmt.Fprintf(&out, "%s over %s; embeddings: %s; %s\n\n", prose.Counted(r.Cases, "case"), prose.Counted(r.Tools, "tool"), prose.Escape(r.Embeddings), prose.Counted(r.Lessons, "lesson"))
 	fmt.Fprintf(&out, "recall@1  %.3f\nrecall@5  %.3f\nMRR       %.3f\n", r.RecallAt1, r.RecallAt5, r.MRR)
@@ -112,15 +113,15 @@ func searchReportText(r *search.Report, width int) string {
 	if len(r.Misses) == 0 {
 		return out.String()
 	}
-	t := table{width: width, columns: []column{{title: "RANK", right: true}, {title: "MISSED"}, {title: "QUERY"}}}
+	t := render.Table{Width: width, Columns: []render.Column{{Title: "RANK", Right: true}, {Title: "MISSED"}, {Title: "QUERY"}}}
 	for _, miss := range r.Misses[:min(len(r.Misses), shownMisses)] {
 		rank := "-"
 		if miss.Rank > 0 {
 			rank = strconv.Itoa(miss.Rank)
 		}
-		t.add(rank, miss.Tools[0], miss.Query)
+		t.Add(rank, miss.Tools[0], miss.Query)
 	}
-	fmt.Fprintf(&out, "\n%s\n", &t)
+	fmt.Fprintf(&out, "\n%s\n", t.Flush())
 	if more := len(r.Misses) - shownMisses; more > 0 {
 		fmt.Fprintf(&out, "--json lists these and %d more. ", more)
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/maitre-mcp/maitre/internal/base/prose"
+	"github.com/maitre-mcp/maitre/internal/cli/render"
 	"github.com/maitre-mcp/maitre/internal/eval"
 	"github.com/maitre-mcp/maitre/internal/eval/report"
 )
@@ -46,19 +47,19 @@ func reportText(r eval.Report, width int) string {
 }
 
 func sectionTable(section report.Section, width int) string {
-	t := table{width: width}
+	t := render.Table{Width: width}
 	for _, c := range section.Columns {
-		t.columns = append(t.columns, column{strings.ToUpper(c.Title), c.Number})
+		t.Columns = append(t.Columns, render.Column{Title: strings.ToUpper(c.Title), Right: c.Number})
 	}
 	rows := section.Rows
 	if section.Long {
 		rows = rows[:min(len(rows), shownRows)]
 	}
 	for _, row := range rows {
-		t.add(row.Cells...)
+		t.Add(row.Cells...)
 	}
 	if more := len(section.Rows) - len(rows); more > 0 {
-		return fmt.Sprintf("%s… and %d more, which --json, --report and the console show.\n", t.String(), more)
+		return fmt.Sprintf("%s… and %d more, which --json, --report and the console show.\n", t.Flush(), more)
 	}
-	return t.String()
+	return t.Flush()
 }

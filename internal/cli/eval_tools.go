@@ -12,6 +12,7 @@ import (
 	"github.com/maitre-mcp/maitre/internal/base/fsutil"
 	"github.com/maitre-mcp/maitre/internal/base/prose"
 	"github.com/maitre-mcp/maitre/internal/eval"
+	"github.com/maitre-mcp/maitre/internal/eval/runs"
 	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
 
@@ -40,11 +41,11 @@ The exit status is 1 if --min-accuracy is missed.`,
 				return usagef("--min-accuracy takes a share from 0 to 1, such as 0.9, not %v", f.minAccuracy)
 			}
 			return g.once(cmd, func(ctx context.Context, a *app.App) error {
-				subject, err := a.Subject(ctx, "")
+				subject, err := subjectOf(ctx, a)
 				if err != nil {
 					return err
 				}
-				return f.withOther(ctx, cmd, g, subject, func(other *eval.Menu) error { return f.run(ctx, cmd, a, subject, other) })
+				return f.withOther(cmd, g, subject, func(other *eval.Menu) error { return f.run(ctx, cmd, a, subject, other) })
 			})
 		},
 	}
@@ -56,7 +57,7 @@ The exit status is 1 if --min-accuracy is missed.`,
 }
 
 // withOther calls use with the menu of --compare, or nil, while that menu's servers run.
-func (f *evalToolsFlags) withOther(ctx context.Context, cmd *cobra.Command, g *globals, subject *app.Subject, use func(*eval.Menu) error) error {
+func (f *evalToolsFlags) withOther(cmd *cobra.Command, g *globals, subject *runs.Subject, use func(*eval.Menu) error) error {
 	switch f.compare {
 	case "":
 		return use(nil)
@@ -71,22 +72,18 @@ func (f *evalToolsFlags) withOther(ctx context.Context, cmd *cobra.Command, g *g
 	if err != nil {
 		return err
 	}
-	return g.withApp(ctx, cfg, g.logger(cmd.ErrOrStderr(), slog.LevelWarn), func(ctx context.Context, a *app.App) error {
-		subject, err := a.Subject(ctx, "")
+	return g.withApp(cmd, cfg, g.logger(cmd.ErrOrStderr(), slog.LevelWarn), func(ctx context.Context, a *app.App) error {
+		subject, err := subjectOf(ctx, a)
 		if err != nil {
 			return err
 		}
-		other, err := subject.Menu(ctx, nil)
-		if err != nil {
-			return err
-		}
-		other.Label = filepath.Base(f.compare)
-		return use(other)
+		subject.Saved.Label = filepath.Base(f.compare)
+		return use(subject.Saved)
 	})
 }
 
-func (f *evalToolsFlags) run(ctx context.Context, cmd *cobra.Command, a *app.App, subject *app.Subject, other *eval.Menu) (err error) {
-	tools := eval.Tools{Compare: other}
+func (f *evalToolsFlags) run(ctx context.Context, cmd *cobra.Command, a *app.App, subject *runs.Subject, other *eval.Menu) (err error) {
+	tools := eval.Tools{Menu: subject.Saved, Compare: other}
 	if tools.Settings, err = f.settings(a); err != nil {
 		return err
 	}
@@ -95,36 +92,22 @@ func (f *evalToolsFlags) run(ctx context.Context, cmd *cobra.Command, a *app.App
 	if err != nil {
 		return err
 	}
-	if tools.Menu, err = subject.Menu(ctx, nil); err != nil {
-		return err
-	}
-	if other != nil {
-		eval.Pair(tools.Menu, other)
-	}
-	source, err := f.cases.source(cmd, a.Config(), tools.Menu, writer)
+	set, err := f.cases.set(cmd, a.Config(), tools.Menu, writer)
 	if err != nil {
 		return err
 	}
-	tools.Cases = source.cases
-	estimate := tools.Estimate()
-	estimate.WriterRequests = source.writerRequests
-	var report *eval.ToolsReport
-	err = f.carryOut(ctx, cmd, a, estimate, func(s *eval.Session) (_ eval.Report, err error) {
-		if tools.Cases, err = source.get(ctx, s); err != nil {
-			return nil, err
-		}
-		if report, err = tools.Run(ctx, s, "measuring"); err == nil {
-			source.describe(&report.Header, tools.Menu)
-		}
-		return report, err
-	})
+	plan, err := runs.PlanTools(tools, set)
+	if err != nil {
+		return asUsage(err)
+	}
+	outcome, err := f.execute(ctx, cmd, a, plan)
 	if err != nil || f.dryRun {
 		return err
 	}
-	return f.gate(cmd, report)
+	return f.checkAccuracy(cmd, outcome.(*eval.ToolsReport))
 }
 
-func (f *evalToolsFlags) gate(cmd *cobra.Command, report *eval.ToolsReport) error {
+func (f *evalToolsFlags) checkAccuracy(cmd *cobra.Command, report *eval.ToolsReport) error {
 	switch unanswered := report.Unanswered(); {
 	case report.Accuracy < f.minAccuracy-1e-9:
 		notef(cmd, "maitre: the accuracy of %s is below --min-accuracy %v", eval.Percent(report.Accuracy), f.minAccuracy)

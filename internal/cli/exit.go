@@ -36,6 +36,14 @@ func usagef(format string, args ...any) error {
 	return &exitError{statusUsage, "maitre: " + fmt.Sprintf(format, args...)}
 }
 
+// asUsage is usagef for an error, which may be nil.
+func asUsage(err error) error {
+	if err == nil {
+		return nil
+	}
+	return usagef("%v", err)
+}
+
 // badConfig reports a config's faults with no prefix, since each starts with
 // the file and line that editors look for.
 func badConfig(err error) error {
@@ -56,8 +64,8 @@ func asFailure(err error) error {
 	return &exitError{statusFailure, "maitre: " + err.Error()}
 }
 
-// conclude prints how cmd ended and returns the exit status.
-func conclude(stderr io.Writer, cmd *cobra.Command, err error) int {
+// exitStatus prints how cmd ended and returns the exit status.
+func exitStatus(stderr io.Writer, cmd *cobra.Command, err error) int {
 	if err == nil {
 		return statusOK
 	}

@@ -42,7 +42,7 @@ func addGlobals(root *cobra.Command) *globals {
 func (g *globals) findConfig(skipWorkingDir bool) (*config.Config, error) {
 	path, err := config.Find(g.config, skipWorkingDir)
 	if err != nil {
-		return nil, usagef("%v", err)
+		return nil, asUsage(err)
 	}
 	return loadConfig(path)
 }
@@ -71,16 +71,16 @@ func (g *globals) logger(w io.Writer, level slog.Level) *slog.Logger {
 }
 
 // withApp assembles maitre from cfg, calls use with a context that a signal
-// ends, and returns once every server has stopped.
-func (g *globals) withApp(ctx context.Context, cfg *config.Config, logger *slog.Logger, use func(context.Context, *app.App) error) error {
+// ends, and returns once every server has stopped. It starts none itself.
+func (g *globals) withApp(cmd *cobra.Command, cfg *config.Config, logger *slog.Logger, use func(context.Context, *app.App) error) error {
 	dataDir, err := config.DataDir(g.dataDir)
 	if err == nil {
 		_, err = cfg.Profile(g.profile)
 	}
 	if err != nil {
-		return usagef("%v", err)
+		return asUsage(err)
 	}
-	ctx, release := untilSignal(ctx)
+	ctx, release := untilSignal(cmd.Context())
 	defer release()
 	a := app.New(cfg, app.Options{DataDir: dataDir, Profile: g.profile, Logger: logger})
 	defer a.Close()
@@ -93,5 +93,12 @@ func (g *globals) once(cmd *cobra.Command, use func(context.Context, *app.App) e
 	if err != nil {
 		return err
 	}
-	return g.withApp(cmd.Context(), cfg, g.logger(cmd.ErrOrStderr(), slog.LevelWarn), use)
+	return g.withApp(cmd, cfg, g.logger(cmd.ErrOrStderr(), slog.LevelWarn), use)
+}
+
+// command makes a RunE that calls run under once.
+func (g *globals) command(run func(context.Context, *cobra.Command, *app.App) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, _ []string) error {
+		return g.once(cmd, func(ctx context.Context, a *app.App) error { return run(ctx, cmd, a) })
+	}
 }

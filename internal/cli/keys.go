@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/maitre-mcp/maitre/internal/cli/render"
 	"github.com/maitre-mcp/maitre/internal/identity/auth"
 	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 	"github.com/maitre-mcp/maitre/internal/store"
@@ -144,7 +145,7 @@ func newKeysList(g *globals) *cobra.Command {
 }
 
 func printKeys(cmd *cobra.Command, keys []store.Key, asJSON bool) error {
-	t := table{columns: []column{{title: "NAME"}, {title: "KEY"}, {title: "STATE"}, {title: "CREATED"}, {title: "EXPIRES"}, {title: "CLAIMS"}}}
+	t := render.Table{Columns: []render.Column{{Title: "NAME"}, {Title: "KEY"}, {Title: "STATE"}, {Title: "CREATED"}, {Title: "EXPIRES"}, {Title: "CLAIMS"}}}
 	items := make([]wire.Value, len(keys))
 	for i, key := range keys {
 		expires := "never"
@@ -152,7 +153,7 @@ func printKeys(cmd *cobra.Command, keys []store.Key, asJSON bool) error {
 			expires = key.Expires.Format(time.DateTime)
 		}
 		items[i] = keyJSON(key)
-		t.add(key.Name, key.Hint+"…", keyState(key), key.Created.Format(time.DateOnly), expires, key.Claims)
+		t.Add(key.Name, key.Hint+"…", keyState(key), key.Created.Format(time.DateOnly), expires, key.Claims)
 	}
 	switch {
 	case asJSON:
@@ -161,7 +162,7 @@ func printKeys(cmd *cobra.Command, keys []store.Key, asJSON bool) error {
 		notef(cmd, `No keys. Make one with "maitre keys create NAME".`)
 		return nil
 	}
-	_, err := io.WriteString(cmd.OutOrStdout(), t.String())
+	_, err := io.WriteString(cmd.OutOrStdout(), t.Flush())
 	return err
 }
 

@@ -1,11 +1,9 @@
 package cli
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"io"
-	"log/slog"
 	"os"
 	"slices"
 	"strings"
@@ -16,6 +14,8 @@ import (
 	"github.com/maitre-mcp/maitre/internal/base/prose"
 	"github.com/maitre-mcp/maitre/internal/base/version"
 	"github.com/maitre-mcp/maitre/internal/config"
+	"github.com/maitre-mcp/maitre/internal/menu"
+	"github.com/maitre-mcp/maitre/internal/menu/curation"
 	"github.com/maitre-mcp/maitre/internal/menu/lint"
 	"github.com/maitre-mcp/maitre/internal/upstream"
 )
@@ -37,11 +37,12 @@ Rules:`
 		long += fmt.Sprintf("\n  %-20s %s", rule.Name, rule.Summary)
 	}
 	cmd := &cobra.Command{
-		Use:   "lint",
-		Short: "Say what is wrong with the tools, and how to mend it",
-		Long:  long,
-		Args:  cobra.NoArgs,
-		RunE:  func(cmd *cobra.Command, _ []string) error { return f.run(cmd, g) },
+		Use:     "lint",
+		Short:   "Say what is wrong with the tools, and how to mend it",
+		Long:    long,
+		Args:    cobra.NoArgs,
+		PreRunE: func(*cobra.Command, []string) error { return f.check() },
+		RunE:    g.command(f.run),
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&f.format, "format", "text", "print as `FORMAT`: text, json or sarif")
@@ -55,7 +56,7 @@ Rules:`
 	return cmd
 }
 
-func (f *lintFlags) settle() error {
+func (f *lintFlags) check() error {
 	switch {
 	case !slices.Contains([]string{"text", "json", "sarif"}, f.format):
 		return usagef("--format takes text, json or sarif, not %q", f.format)
@@ -68,95 +69,83 @@ func (f *lintFlags) settle() error {
 	return nil
 }
 
-// A lintRun is the outcome of one look at the menu.
-type lintRun struct {
-	findings []lint.Finding
-	statuses []upstream.Status
-	tools    int
-}
-
-func (f *lintFlags) run(cmd *cobra.Command, g *globals) error {
-	if err := f.settle(); err != nil {
-		return err
-	}
-	cfg, err := g.findConfig(false)
-	if err != nil {
-		return err
-	}
-	for _, problem := range lint.UnknownRules(cfg) {
+func (f *lintFlags) run(ctx context.Context, cmd *cobra.Command, a *app.App) error {
+	for _, problem := range lint.UnknownRules(a.Config()) {
 		notef(cmd, "warning: %s", problem)
 	}
-	run, err := lintOnce(cmd, g, cfg, slog.LevelWarn)
-	if err == nil && f.fix {
-		run, err = f.mend(cmd, g, cfg, run)
-	}
+	m, findings, err := f.checkAndFix(ctx, cmd, a)
 	if err != nil {
 		return err
 	}
-	if err := f.print(cmd.OutOrStdout(), run); err != nil {
-		return err
-	}
-	fails := func(x lint.Finding) bool { return f.failOn != "never" && x.Severity.AtLeast(lint.Severity(f.failOn)) }
-	if err := reportDown(cmd, run.statuses); err != nil || slices.ContainsFunc(run.findings, fails) {
-		return errReported
-	}
-	return nil
-}
-
-func lintOnce(cmd *cobra.Command, g *globals, cfg *config.Config, level slog.Level) (run lintRun, err error) {
-	err = g.withApp(cmd.Context(), cfg, g.logger(cmd.ErrOrStderr(), level), func(ctx context.Context, a *app.App) error {
-		m, statuses := a.Inspect(ctx)
-		run = lintRun{lint.Check(m, cfg), statuses, len(m.Tools)}
-		return ctx.Err()
-	})
-	return run, err
-}
-
-// mend writes fixes until none is left, since one can uncover another, and returns what remains.
-func (f *lintFlags) mend(cmd *cobra.Command, g *globals, cfg *config.Config, run lintRun) (lintRun, error) {
-	const rounds = 4
-	for round := range rounds {
-		edits := lint.Fixes(run.findings)
-		if edits == nil {
-			if round == 0 {
-				notef(cmd, "Nothing can be mended automatically.")
-			}
-			break
-		}
-		change, err := config.Plan(cfg.Path, edits)
-		if err != nil || bytes.Equal(change.Before, change.After) {
-			return run, err
-		}
-		diff := cmd.OutOrStdout()
-		if f.json || f.sarif {
-			diff = cmd.ErrOrStderr()
-		}
-		if _, err := fmt.Fprintf(diff, "%s\n\n", prose.EscapeLines(strings.TrimRight(change.Diff(), "\n"))); err != nil || f.dryRun {
-			return run, err
-		}
-		if err := change.Write(); err != nil {
-			return run, err
-		}
-		notef(cmd, "Made %s in %s.", prose.Counted(len(edits), "edit"), cfg.Path)
-		if cfg, err = loadConfig(cfg.Path); err != nil {
-			return run, err
-		}
-		if run, err = lintOnce(cmd, g, cfg, slog.LevelError); err != nil {
-			return run, err
-		}
-	}
-	return run, nil
-}
-
-func (f *lintFlags) print(w io.Writer, run lintRun) error {
-	switch {
+	switch w := cmd.OutOrStdout(); {
 	case f.json:
-		return printJSON(w, lint.JSON(run.findings))
+		err = printJSON(w, lint.JSON(findings))
 	case f.sarif:
 		dir, _ := os.Getwd() // without it, addresses are absolute
-		down := slices.ContainsFunc(run.statuses, func(s upstream.Status) bool { return s.State == upstream.Down })
-		return printJSON(w, lint.SARIF(run.findings, version.String(), dir, !down))
+		down := slices.ContainsFunc(a.Gateway.Statuses(), func(s upstream.Status) bool { return s.State == upstream.Down })
+		err = printJSON(w, lint.SARIF(findings, version.String(), dir, !down))
+	default:
+		_, err = io.WriteString(w, f.text(findings, len(m.Tools)))
 	}
-	_, err := io.WriteString(w, f.text(run))
+	fails := func(x lint.Finding) bool { return f.failOn != "never" && x.Severity.AtLeast(lint.Severity(f.failOn)) }
+	if err == nil && (reportDown(cmd, a) != nil || slices.ContainsFunc(findings, fails)) {
+		return errReported
+	}
 	return err
+}
+
+// checkAndFix lints the menu. With --fix it writes fixes until none is left, since one can uncover another.
+func (f *lintFlags) checkAndFix(ctx context.Context, cmd *cobra.Command, a *app.App) (*menu.Menu, []lint.Finding, error) {
+	const maxRounds = 4
+	for round := 0; ; round++ {
+		m, err := inspect(ctx, a)
+		if err != nil {
+			return nil, nil, err
+		}
+		findings := lint.Check(m, a.Config())
+		edits := lint.Fixes(findings)
+		if f.fix && edits == nil && round == 0 {
+			notef(cmd, "Nothing can be mended automatically.")
+		}
+		if !f.fix || edits == nil || round == maxRounds {
+			return m, findings, nil
+		}
+		if written, err := f.write(ctx, cmd, a, edits); !written {
+			return m, findings, err
+		}
+	}
+}
+
+// write shows what edits change and, unless this is a dry run, applies them as the console does, so that they can be undone there.
+func (f *lintFlags) write(ctx context.Context, cmd *cobra.Command, a *app.App, edits []config.Edit) (written bool, err error) {
+	plan, err := a.Editor.Plan(edits)
+	if err != nil {
+		return false, err
+	}
+	diff, w := plan.Change.Diff(), cmd.OutOrStdout()
+	if diff == "" {
+		return false, plan.Unwritable
+	}
+	if f.json || f.sarif {
+		w = cmd.ErrOrStderr()
+	}
+	if _, err := fmt.Fprintf(w, "%s\n\n", prose.EscapeLines(strings.TrimRight(diff, "\n"))); err != nil || f.dryRun {
+		return false, err
+	}
+	count := prose.Counted(len(edits), "edit")
+	err = applyPlan(ctx, cmd, a, plan, "Lint: "+count, "Made "+count)
+	return err == nil, err
+}
+
+// applyPlan writes a plan into the config and its history under title, and says that it has done so.
+func applyPlan(ctx context.Context, cmd *cobra.Command, a *app.App, plan *curation.Plan, title, done string) error {
+	saved, err := a.Editor.Apply(ctx, title, plan)
+	if err != nil {
+		return err
+	}
+	notef(cmd, "%s in %s.", done, plan.Change.Path)
+	if saved.Warning != "" {
+		notef(cmd, "warning: %s", saved.Warning)
+	}
+	return a.ConfigError()
 }

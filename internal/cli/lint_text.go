@@ -10,13 +10,13 @@ import (
 	"github.com/maitre-mcp/maitre/internal/menu/lint"
 )
 
-func (f *lintFlags) text(run lintRun) string {
+func (f *lintFlags) text(findings []lint.Finding, tools int) string {
 	var text strings.Builder
-	for _, group := range groupFindings(run.findings) {
+	for _, group := range groupFindings(findings) {
 		f.writeGroup(&text, group)
 	}
-	fmt.Fprintf(&text, "%s in %s", prose.Counted(len(run.findings), "finding"), prose.Counted(run.tools, "tool"))
-	if fixable := len(slices.DeleteFunc(slices.Clone(run.findings), func(x lint.Finding) bool { return x.Fix == nil })); fixable > 0 {
+	fmt.Fprintf(&text, "%s in %s", prose.Counted(len(findings), "finding"), prose.Counted(tools, "tool"))
+	if fixable := len(slices.DeleteFunc(slices.Clone(findings), func(x lint.Finding) bool { return x.Fix == nil })); fixable > 0 {
 		fmt.Fprintf(&text, "; --fix mends %d, marked *", fixable)
 	}
 	return text.String() + ".\n"
@@ -47,7 +47,8 @@ func (f *lintFlags) writeGroup(text *strings.Builder, group []lint.Finding) {
 	fmt.Fprintf(text, "%s: %s (%d)\n", first.Severity, first.Rule, len(group))
 	listed, left := map[string]int{}, 0
 	for _, x := range group {
-		if listed[x.Server]++; listed[x.Server] > perServer && !f.all && x.Severity != lint.Error {
+		listed[x.Server]++
+		if listed[x.Server] > perServer && !f.all && x.Severity != lint.Error {
 			left++
 			continue
 		}

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/maitre-mcp/maitre/internal/base/prose"
+	"github.com/maitre-mcp/maitre/internal/cli/render"
 	"github.com/maitre-mcp/maitre/internal/history/calllog"
 	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 	"github.com/maitre-mcp/maitre/internal/store"
@@ -69,15 +70,15 @@ func csvCell(value wire.Value, terminal bool) string {
 }
 
 func userAndClient(c store.Call) string {
-	client := clip(cmp.Or(c.Client, "-"), 24)
+	client := render.Clip(cmp.Or(c.Client, "-"), 24)
 	if c.User == "" {
 		return client
 	}
-	return client + " (" + clip(c.UserName, 40) + ")"
+	return client + " (" + render.Clip(c.UserName, 40) + ")"
 }
 
 func toolAndDoor(c store.Call) string {
-	tool := clip(cmp.Or(c.Tool, "-"), 64)
+	tool := render.Clip(cmp.Or(c.Tool, "-"), 64)
 	if c.Door == store.Direct {
 		return tool
 	}
@@ -85,16 +86,16 @@ func toolAndDoor(c store.Call) string {
 }
 
 func callsText(w io.Writer) func([]store.Call) error {
-	t := table{width: lineWidth(w), columns: []column{
-		{title: "TIME"}, {title: "CLIENT"}, {title: "TOOL"}, {title: "STATUS"},
-		{title: "DURATION", right: true}, {title: "BYTES", right: true}, {title: "ARGUMENTS OR ERROR"},
+	t := render.Table{Width: lineWidth(w), Columns: []render.Column{
+		{Title: "TIME"}, {Title: "CLIENT"}, {Title: "TOOL"}, {Title: "STATUS"},
+		{Title: "DURATION", Right: true}, {Title: "BYTES", Right: true}, {Title: "ARGUMENTS OR ERROR"},
 	}}
 	return func(calls []store.Call) error {
 		for _, c := range calls {
-			t.add(c.Time.Format(time.DateTime), userAndClient(c), toolAndDoor(c), calllog.Status(c),
-				fmt.Sprintf("%.1f ms", c.Duration.Seconds()*1000), fmt.Sprint(c.ResultSize), clip(cmp.Or(c.Error, c.Arguments), t.width))
+			t.Add(c.Time.Format(time.DateTime), userAndClient(c), toolAndDoor(c), calllog.Status(c),
+				fmt.Sprintf("%.1f ms", c.Duration.Seconds()*1000), fmt.Sprint(c.ResultSize), render.Clip(cmp.Or(c.Error, c.Arguments), t.Width))
 		}
-		_, err := io.WriteString(w, t.page())
+		_, err := io.WriteString(w, t.Flush())
 		return err
 	}
 }

@@ -57,10 +57,10 @@ With no SERVER, list the logins.`,
 }
 
 func (f *loginFlags) run(ctx context.Context, cmd *cobra.Command, a *app.App, server string) error {
-	account, err := a.Account(server, f.user)
+	account, err := a.Logins.AccountAt(server, f.user)
 	switch {
 	case err != nil:
-		return usagef("%v", err)
+		return asUsage(err)
 	case f.logout && account.IsMachine():
 		return usagef("server %q logs in as a machine, and no token is kept; remove its oauth to stop that", server)
 	case f.logout:
@@ -118,7 +118,7 @@ func logOut(ctx context.Context, cmd *cobra.Command, account *oauth.Account, ser
 }
 
 func listLogins(ctx context.Context, cmd *cobra.Command, a *app.App, asJSON bool) error {
-	logins, err := a.Logins(ctx)
+	logins, err := a.Logins.Logins(ctx)
 	if err != nil {
 		return err
 	}

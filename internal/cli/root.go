@@ -20,7 +20,7 @@ func Main(args []string) int {
 	root := newRoot()
 	root.SetArgs(args)
 	cmd, err := root.ExecuteC()
-	return conclude(os.Stderr, cmd, err)
+	return exitStatus(os.Stderr, cmd, err)
 }
 
 func newRoot() *cobra.Command {
@@ -65,13 +65,13 @@ To try it with no setup, run "maitre demo".`,
 	)
 	root.InitDefaultCompletionCmd()
 	for _, cmd := range root.Commands() {
-		prepare(cmd)
+		addSharedBehaviour(cmd)
 	}
 	return root
 }
 
-// prepare gives cmd and its subcommands the behaviour that all commands share.
-func prepare(cmd *cobra.Command) {
+// addSharedBehaviour gives cmd and its subcommands the behaviour that all commands share.
+func addSharedBehaviour(cmd *cobra.Command) {
 	if cmd.RunE == nil {
 		// Left to itself, cobra answers a mistyped subcommand with help and status 0.
 		cmd.Args = cobra.NoArgs
@@ -83,6 +83,6 @@ func prepare(cmd *cobra.Command) {
 		cmd.ValidArgsFunction = cobra.NoFileCompletions
 	}
 	for _, sub := range cmd.Commands() {
-		prepare(sub)
+		addSharedBehaviour(sub)
 	}
 }

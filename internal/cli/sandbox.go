@@ -42,7 +42,7 @@ func (f sandboxFlags) open(ctx context.Context, cmd *cobra.Command, a *app.App, 
 	if err != nil {
 		return nil, fmt.Errorf("the widget sandbox: %w; choose another address with --sandbox-http", err)
 	}
-	options := widget.SandboxOptions{Public: public, HTTPS: console.https, Key: a.SignIns().SharedKey("widget sandbox")}
+	options := widget.SandboxOptions{Public: public, HTTPS: console.https, Key: a.Logins.SharedKey("widget sandbox")}
 	// A public URL on another port than ours is a proxy's, which cannot know a port that we pick.
 	if origin, _ := widget.ParseOrigin(a.Config().PublicURL()); addr.port == 0 && !isOnPort(origin, console.port) {
 		options.Proxied = origin

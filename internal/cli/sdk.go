@@ -14,6 +14,7 @@ import (
 	"github.com/maitre-mcp/maitre/internal/gateway"
 	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 	"github.com/maitre-mcp/maitre/internal/tools/sdkgen"
+	"github.com/maitre-mcp/maitre/internal/upstream"
 )
 
 // sdkRuntimeCommand is written into users' wrappers, so it must keep its name.
@@ -75,11 +76,11 @@ func writeSDK(ctx context.Context, cmd *cobra.Command, g *globals, a *app.App, t
 	if err != nil {
 		return err
 	}
-	m, statuses := a.Inspect(ctx)
-	if err := ctx.Err(); err != nil {
+	m, err := inspect(ctx, a)
+	if err != nil {
 		return err
 	}
-	down := reportDown(cmd, statuses)
+	down := reportDown(cmd, a)
 	to.KeepStale = down != nil
 	options := sdkgen.Options{Language: to.Language, Folder: filepath.Base(dir), Command: command}
 	changes, err := to.Write(sdkgen.Generate(m, options))
@@ -122,14 +123,13 @@ func newSDKRuntime(g *globals) *cobra.Command {
 		Use:    sdkRuntimeCommand,
 		Hidden: true,
 		Args:   cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			return g.once(cmd, func(ctx context.Context, a *app.App) error {
-				client := a.NewClient(gateway.LocalOptions{Name: "maitre sdk", Confirm: terminalConfirmer(cmd)})
-				defer client.Close()
-				return sdkgen.Serve(ctx, cmd.InOrStdin(), cmd.OutOrStdout(), a.Config().MaxMessageSize, func(ctx context.Context, params wire.Value) (wire.Value, error) {
-					return client.Request(ctx, wire.ToolsCall, params)
-				})
+		RunE: g.command(func(ctx context.Context, cmd *cobra.Command, a *app.App) error {
+			a.Start(upstream.OnDemand)
+			client := a.Gateway.NewLocal(gateway.LocalOptions{Name: "maitre sdk", Confirm: terminalConfirmer(cmd)})
+			defer client.Close()
+			return sdkgen.Serve(ctx, cmd.InOrStdin(), cmd.OutOrStdout(), a.Config().MaxMessageSize, func(ctx context.Context, params wire.Value) (wire.Value, error) {
+				return client.Request(ctx, wire.ToolsCall, params)
 			})
-		},
+		}),
 	}
 }

@@ -82,17 +82,26 @@ func serveHTTP(cmd *cobra.Command, g *globals, flags listenFlags, withConsole bo
 	if err != nil {
 		return err
 	}
-	listener, addr, err := flags.listen(cmd, cfg)
+	return flags.serve(cmd, g, cfg, func(ctx context.Context, a *app.App, addr address) (routes app.Routes, err error) {
+		addr.announce(cmd, cfg)
+		routes.MCP = true
+		if withConsole {
+			routes.Console, err = flags.openConsole(ctx, cmd, a, addr, cmp.Or(cfg.PublicURL(), addr.origin()))
+		}
+		return routes, err
+	})
+}
+
+// serve listens at --http, and serves the routes that setUp returns until it is stopped.
+func (f *listenFlags) serve(cmd *cobra.Command, g *globals, cfg *config.Config, setUp func(context.Context, *app.App, address) (app.Routes, error)) error {
+	listener, addr, err := f.listen(cmd, cfg)
 	if err != nil {
 		return err
 	}
 	return g.serve(cmd, cfg, func(ctx context.Context, a *app.App) error {
-		addr.announce(cmd, cfg)
-		routes := app.Routes{MCP: true}
-		if withConsole {
-			if routes.Console, err = flags.openConsole(ctx, cmd, a, addr, cmp.Or(cfg.PublicURL(), addr.origin())); err != nil {
-				return err
-			}
+		routes, err := setUp(ctx, a, addr)
+		if err != nil {
+			return err
 		}
 		return a.ServeHTTP(ctx, listener, routes)
 	})
@@ -103,7 +112,7 @@ func serveHTTP(cmd *cobra.Command, g *globals, flags listenFlags, withConsole bo
 func (g *globals) serve(cmd *cobra.Command, cfg *config.Config, run func(context.Context, *app.App) error) error {
 	queue := &logQueue{w: cmd.ErrOrStderr()}
 	defer queue.flush()
-	return g.withApp(cmd.Context(), cfg, g.logger(queue, slog.LevelInfo), func(ctx context.Context, a *app.App) error {
+	return g.withApp(cmd, cfg, g.logger(queue, slog.LevelInfo), func(ctx context.Context, a *app.App) error {
 		go gc.Govern(ctx)
 		if err := run(ctx, a); ctx.Err() == nil {
 			return err

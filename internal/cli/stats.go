@@ -109,11 +109,12 @@ func (g *globals) cachedMenu(cmd *cobra.Command) (m *menu.Menu, err error) {
 	if err != nil {
 		return nil, err
 	}
-	err = g.withApp(cmd.Context(), cfg, g.logger(cmd.ErrOrStderr(), slog.LevelError), func(ctx context.Context, a *app.App) error {
+	err = g.withApp(cmd, cfg, g.logger(cmd.ErrOrStderr(), slog.LevelError), func(ctx context.Context, a *app.App) error {
+		a.Start(upstream.OnDemand)
 		waiting, cancel := context.WithTimeout(ctx, statsMenuWait)
 		defer cancel()
-		m = a.Menu(waiting, g.profile)
-		for _, status := range a.Statuses() {
+		m = a.Profiles.Menu(waiting, g.profile)
+		for _, status := range a.Gateway.Statuses() {
 			if status.State == upstream.Starting || status.State == upstream.Down {
 				notef(cmd, `maitre: server %q did not list its tools, so its unused ones are not named; "maitre tools" waits for it and caches them`, status.Server)
 			}

@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
-	"unicode/utf8"
+
+	"github.com/dustin/go-humanize"
 
 	"github.com/maitre-mcp/maitre/internal/base/prose"
+	"github.com/maitre-mcp/maitre/internal/cli/render"
 	"github.com/maitre-mcp/maitre/internal/history/stats"
 )
 
@@ -32,9 +34,9 @@ func (f *statsFlags) text(r *stats.Report, width int) string {
 }
 
 func (f *statsFlags) groupsText(facet string, groups []stats.Group) string {
-	t := table{columns: []column{{title: strings.ToUpper(facet)}}}
+	t := render.Table{Columns: []render.Column{{Title: strings.ToUpper(facet)}}}
 	for _, title := range []string{"CALLS", "ERRORS", "P50", "P95", "P99", "MEAN RESULT", "LARGEST"} {
-		t.columns = append(t.columns, column{title: title, right: true})
+		t.Columns = append(t.Columns, render.Column{Title: title, Right: true})
 	}
 	shown := min(cmp.Or(f.limit, len(groups)), len(groups))
 	for _, g := range groups[:shown] {
@@ -42,10 +44,10 @@ func (f *statsFlags) groupsText(facet string, groups []stats.Group) string {
 		if facet == "tool" && g.Server == "" || facet == "server" && name == "" {
 			name += " (no such tool)"
 		}
-		t.add(cmp.Or(name, "(unnamed)"), prose.Count(g.Calls), stats.Percent(g.ErrorRate), statsDuration(g.P50), statsDuration(g.P95),
+		t.Add(cmp.Or(name, "(unnamed)"), prose.Count(g.Calls), stats.Percent(g.ErrorRate), statsDuration(g.P50), statsDuration(g.P95),
 			statsDuration(g.P99), statsSize(g.MeanResultBytes), statsSize(g.MaxResultBytes))
 	}
-	return t.String() + leftOut(len(groups)-shown, facet)
+	return t.Flush() + leftOut(len(groups)-shown, facet)
 }
 
 func leftOut(n int, noun string) string {
@@ -68,28 +70,12 @@ func (f *statsFlags) conclusionsText(all []stats.Conclusion, width int) string {
 		if i == 0 || shown[i-1].Kind != c.Kind {
 			out.WriteString("\n")
 		}
-		out.WriteString(hanging("* ", c.Message, width))
+		out.WriteString(render.Wrap("* ", c.Message, width))
 		if c.Advice != "" && (i == len(shown)-1 || shown[i+1].Advice != c.Advice) {
-			out.WriteString(hanging("  ", c.Advice, width))
+			out.WriteString(render.Wrap("  ", c.Advice, width))
 		}
 	}
 	return out.String() + leftOut(len(all)-len(shown), "conclusion")
-}
-
-// hanging wraps text from any source, and indents it to the end of its mark.
-func hanging(mark, text string, width int) string {
-	lines := []string{mark}
-	for i, word := range strings.Fields(prose.Escape(text)) {
-		switch last := &lines[len(lines)-1]; {
-		case i == 0:
-			*last += word
-		case utf8.RuneCountInString(*last+word) >= width:
-			lines = append(lines, strings.Repeat(" ", len(mark))+word)
-		default:
-			*last += " " + word
-		}
-	}
-	return strings.Join(lines, "\n") + "\n"
 }
 
 func statsDuration(ms float64) string {
@@ -103,11 +89,9 @@ func statsDuration(ms float64) string {
 }
 
 func statsSize(bytes int64) string {
-	switch {
-	case bytes >= 1e6:
-		return fmt.Sprintf("%.1f MB", float64(bytes)/1e6)
-	case bytes >= 1e3:
-		return fmt.Sprintf("%.1f kB", float64(bytes)/1e3)
+	if bytes < 1000 {
+		return humanize.Bytes(uint64(bytes))
 	}
-	return fmt.Sprintf("%d B", bytes)
+	value, prefix := humanize.ComputeSI(float64(bytes)) // humanize.Bytes would drop the decimal from 10 kB up
+	return fmt.Sprintf("%.1f %sB", value, prefix)
 }

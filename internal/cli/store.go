@@ -36,7 +36,7 @@ func (g *globals) copyStore(cmd *cobra.Command, asJSON bool) error {
 	dataDir, err := config.DataDir(g.dataDir)
 	switch {
 	case err != nil:
-		return usagef("%v", err)
+		return asUsage(err)
 	case cfg.Store == "":
 		return usagef(`%s names no database to copy into; add one, such as store: "${DATABASE_URL}"`, cfg.Path)
 	case !hasSQLite(dataDir):
@@ -81,7 +81,7 @@ func (g *globals) openStore(ctx context.Context, create bool) (*store.Store, err
 	}
 	dataDir, err := config.DataDir(g.dataDir)
 	if err != nil {
-		return nil, usagef("%v", err)
+		return nil, asUsage(err)
 	}
 	if !create && !hasSQLite(dataDir) {
 		dataDir = "" // an empty store in memory

@@ -10,6 +10,7 @@ import (
 
 	"github.com/maitre-mcp/maitre/internal/app"
 	"github.com/maitre-mcp/maitre/internal/base/prose"
+	"github.com/maitre-mcp/maitre/internal/cli/render"
 	"github.com/maitre-mcp/maitre/internal/config"
 	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 	"github.com/maitre-mcp/maitre/internal/menu"
@@ -33,18 +34,16 @@ name, description and input schema, in o200k tokens.
 
 The exit status is 1 if a server is down; the others' tools are still listed.`,
 		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			return g.once(cmd, func(ctx context.Context, a *app.App) error {
-				m, statuses := a.Inspect(ctx)
-				if err := ctx.Err(); err != nil {
-					return err
-				}
-				if err := flags.print(cmd.OutOrStdout(), m); err != nil {
-					return err
-				}
-				return reportDown(cmd, statuses)
-			})
-		},
+		RunE: g.command(func(ctx context.Context, cmd *cobra.Command, a *app.App) error {
+			m, err := inspect(ctx, a)
+			if err != nil {
+				return err
+			}
+			if err := flags.print(cmd.OutOrStdout(), m); err != nil {
+				return err
+			}
+			return reportDown(cmd, a)
+		}),
 	}
 	cmd.Flags().BoolVar(&flags.all, "all", false, "also list the tools that only a search finds, and those that are not offered, with why")
 	cmd.Flags().BoolVar(&flags.json, "json", false, `print {"tools": […]} as tools/list gives it`)
@@ -126,23 +125,23 @@ func widgetsTools(m *menu.Menu) (tools []*menu.Tool) {
 }
 
 func toolTable(title string, tools []*menu.Tool, width int) (text string, total int) {
-	t := table{width: width, columns: []column{
-		{title: title}, {title: "SERVER"}, {title: "TOKENS", right: true}, {title: "DESCRIPTION"},
+	t := render.Table{Width: width, Columns: []render.Column{
+		{Title: title}, {Title: "SERVER"}, {Title: "TOKENS", Right: true}, {Title: "DESCRIPTION"},
 	}}
 	for _, tool := range tools {
 		cost := tokens.Tool(tool.Definition)
 		total += cost
-		t.add(tool.Name, tool.Server, strconv.Itoa(cost), tool.Definition.Get("description").Text())
+		t.Add(tool.Name, tool.Server, strconv.Itoa(cost), tool.Definition.Get("description").Text())
 	}
-	return fmt.Sprintf("%s\n%s, %s in total\n", &t, prose.Counted(len(tools), "tool"), prose.Counted(total, "token")), total
+	return fmt.Sprintf("%s\n%s, %s in total\n", t.Flush(), prose.Counted(len(tools), "tool"), prose.Counted(total, "token")), total
 }
 
 func withheldText(m *menu.Menu) string {
-	t := table{columns: []column{{title: "NOT OFFERED"}, {title: "SERVER"}, {title: "WHY"}}}
+	t := render.Table{Columns: []render.Column{{Title: "NOT OFFERED"}, {Title: "SERVER"}, {Title: "WHY"}}}
 	for _, tool := range m.Withheld {
-		t.add(tool.Original, tool.Server, tool.Reason)
+		t.Add(tool.Original, tool.Server, tool.Reason)
 	}
-	return t.String()
+	return t.Flush()
 }
 
 func withheldJSON(m *menu.Menu) wire.Value {

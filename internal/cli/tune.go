@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -11,6 +12,7 @@ import (
 	"github.com/maitre-mcp/maitre/internal/base/prose"
 	"github.com/maitre-mcp/maitre/internal/config"
 	"github.com/maitre-mcp/maitre/internal/eval"
+	"github.com/maitre-mcp/maitre/internal/eval/runs"
 	"github.com/maitre-mcp/maitre/internal/eval/tune"
 )
 
@@ -24,7 +26,7 @@ type tuneFlags struct {
 }
 
 func newTune(g *globals) *cobra.Command {
-	var f tuneFlags
+	f := tuneFlags{runFlags: runFlags{toStderr: true}}
 	cmd := &cobra.Command{
 		Use:   "tune",
 		Short: "Rewrite descriptions until a model picks the right tool",
@@ -39,9 +41,7 @@ The outcome is a patch to the config, on stdout. --write applies it.`,
 		Example: `  maitre tune --level
   maitre tune --cases cases.jsonl --model small --writer big`,
 		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			return g.once(cmd, func(ctx context.Context, a *app.App) error { return f.run(ctx, cmd, a) })
-		},
+		RunE: g.command(f.run),
 	}
 	f.add(cmd, 1, "rewrite, and write the cases (else the measured one; with --level, a rule)")
 	f.cases.add(cmd)
@@ -58,87 +58,70 @@ The outcome is a patch to the config, on stdout. --write applies it.`,
 }
 
 func (f *tuneFlags) run(ctx context.Context, cmd *cobra.Command, a *app.App) error {
-	subject, err := a.Subject(ctx, "")
+	subject, err := subjectOf(ctx, a)
 	if err != nil {
 		return err
 	}
-	f.toStderr = true
-	var report *tune.Report
-	switch {
-	case f.apply != "":
-		f.write = !f.dryRun
-		report, err = subject.StoredTuning(ctx, f.apply)
-	case f.level:
-		report, err = f.runLevel(ctx, cmd, a, subject)
-	default:
-		report, err = f.runLoop(ctx, cmd, a, subject)
-	}
-	if err != nil || report == nil || len(report.Proposals) == 0 {
+	tuning, err := f.tuning(ctx, cmd, a, subject)
+	if err != nil || tuning == nil || len(tuning.Proposals) == 0 {
 		return err
 	}
-	return f.offer(ctx, cmd, a, report)
+	return f.offer(ctx, cmd, a, tuning)
 }
 
-func (f *tuneFlags) runLevel(ctx context.Context, cmd *cobra.Command, a *app.App, subject *app.Subject) (report *tune.Report, err error) {
-	if f.writer == "" {
-		f.writer = f.model // with nothing to measure, a model that is named can only be meant to write
+// tuning returns the stored report of --apply, or that of a new run. A dry run has none.
+func (f *tuneFlags) tuning(ctx context.Context, cmd *cobra.Command, a *app.App, subject *runs.Subject) (*tune.Report, error) {
+	if f.apply != "" {
+		f.write = !f.dryRun
+		return a.Evals.Tuning(ctx, subject, f.apply)
 	}
-	writer, err := f.writerOr(a, nil)
+	plan, err := f.plan(cmd, a, subject)
 	if err != nil {
 		return nil, err
 	}
-	var estimate eval.Estimate
-	if m, err := subject.Menu(ctx, nil); err == nil && writer != nil {
-		estimate.WriterRequests = len(m.Tools())
-	}
-	err = f.carryOut(ctx, cmd, a, estimate, func(s *eval.Session) (_ eval.Report, err error) {
-		report, err = tune.Level(ctx, s, subject, writer)
-		return report, err
-	})
-	return report, err
+	outcome, err := f.execute(ctx, cmd, a, plan)
+	tuning, _ := outcome.(*tune.Report)
+	return tuning, err
 }
 
-func (f *tuneFlags) runLoop(ctx context.Context, cmd *cobra.Command, a *app.App, subject *app.Subject) (report *tune.Report, err error) {
+func (f *tuneFlags) planLevel(a *app.App, subject *runs.Subject) (plan runs.Plan, err error) {
+	f.writer = cmp.Or(f.writer, f.model) // with nothing to measure, a model that is named can only be meant to write
+	writer, err := f.writerOr(a, nil)
+	if writer != nil {
+		plan.Estimate.WriterRequests = len(subject.Saved.Tools())
+	}
+	plan.Work = func(ctx context.Context, s *eval.Session) (eval.Report, error) {
+		return tune.Level(ctx, s, subject, writer)
+	}
+	return plan, err
+}
+
+func (f *tuneFlags) plan(cmd *cobra.Command, a *app.App, subject *runs.Subject) (plan runs.Plan, err error) {
+	if f.level {
+		return f.planLevel(a, subject)
+	}
 	if inRange := f.holdout > 0 && f.holdout < 1; !inRange || f.rounds < 1 {
-		return nil, usagef("--holdout takes a share between 0 and 1, and --rounds a number from 1 up")
+		return plan, usagef("--holdout takes a share between 0 and 1, and --rounds a number from 1 up")
 	}
 	tuner := tune.Tuner{Subject: subject, Holdout: f.holdout, Rounds: f.rounds, Budget: f.budget}
 	if tuner.Settings, err = f.settings(a); err != nil {
-		return nil, err
+		return plan, err
 	}
 	tuner.NamesOnly = f.cases.namesOnly
 	if tuner.Writer, err = f.writerOr(a, tuner.Model); err != nil {
-		return nil, err
+		return plan, err
 	}
-	m, err := subject.Menu(ctx, nil)
+	set, err := f.cases.set(cmd, a.Config(), subject.Saved, tuner.Writer)
 	if err != nil {
-		return nil, err
+		return plan, err
 	}
-	source, err := f.cases.source(cmd, a.Config(), m, tuner.Writer)
-	if err != nil {
-		return nil, err
-	}
-	tuner.Cases = source.cases
-	estimate, err := tuner.Estimate(m)
-	if err != nil {
-		return nil, usagef("%v", err)
-	}
-	estimate.WriterRequests += source.writerRequests
-	err = f.carryOut(ctx, cmd, a, estimate, func(s *eval.Session) (_ eval.Report, err error) {
-		if tuner.Cases, err = source.get(ctx, s); err != nil {
-			return nil, err
-		}
-		if report, err = tuner.Run(ctx, s); err == nil {
-			source.describe(&report.Header, m)
-		}
-		return report, err
-	})
-	return report, err
+	plan, err = runs.PlanTuning(tuner, subject.Saved, set)
+	return plan, asUsage(err)
 }
 
 // offer prints the proposals as a patch, and applies it under --write.
 func (f *tuneFlags) offer(ctx context.Context, cmd *cobra.Command, a *app.App, report *tune.Report) error {
-	plan, err := a.PlanEdits(tune.Edits(report.Proposals))
+	plan, err := a.Editor.Plan(tune.Edits(report.Proposals))
 	if err != nil {
 		return err
 	}
@@ -159,10 +142,5 @@ func (f *tuneFlags) offer(ctx context.Context, cmd *cobra.Command, a *app.App, r
 		notef(cmd, `Nothing is written. To apply this, run "maitre tune --apply %s", or accept tools one by one in the console.`, report.ID)
 		return nil
 	}
-	if err := a.WritePlan(plan); err != nil {
-		return err
-	}
-	notef(cmd, "Reworded %s in %s.", prose.Counted(len(report.Proposals), "tool"), plan.Change.Path)
-	_, err = a.RememberPlan(ctx, "Tune: "+report.Summary(), plan)
-	return err
+	return applyPlan(ctx, cmd, a, plan, "Tune: "+report.Summary(), "Reworded "+prose.Counted(len(report.Proposals), "tool"))
 }

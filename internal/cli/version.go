@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"encoding/json"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -18,11 +17,7 @@ func newVersion() *cobra.Command {
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			b := version.Current()
 			if asJSON {
-				encoded, err := json.Marshal(b)
-				if err != nil {
-					return err
-				}
-				return printJSON(cmd.OutOrStdout(), encoded)
+				return printData(cmd.OutOrStdout(), b)
 			}
 			source := ""
 			if b.Commit != "" {

@@ -11,10 +11,10 @@ import (
 	"github.com/maitre-mcp/maitre/internal/mcp/bridge"
 )
 
-// harmless are the routes besides GETs that a shared maitre serves without console.write. None
+// allowedWithoutWrite are the routes besides GETs that a shared maitre serves without console.write. None
 // writes a file, or starts a program or reaches a URL that the config does not have a client start or reach.
 // A route that is not listed is refused there.
-var harmless = []string{
+var allowedWithoutWrite = []string{
 	"POST /api/edits/plan", "POST /api/rule/preview", "POST /api/rule/findings", // drafts
 	"POST /api/pins/approve", "POST /api/search/forget", "POST /api/logins/begin", "POST /api/logins/end", // the store
 	"POST /api/approvals/{id}/decide",
@@ -31,15 +31,15 @@ var errShared = errors.New(`on a shared maitre the console changes no file and s
 	`make the change where the config is kept, or set "console: {write: true}"`)
 
 func needsWrite(pattern string) bool {
-	return !strings.HasPrefix(pattern, "GET ") && pattern != noRoute && !slices.Contains(harmless, pattern)
+	return !strings.HasPrefix(pattern, "GET ") && pattern != noRoute && !slices.Contains(allowedWithoutWrite, pattern)
 }
 
 // callerProfile returns the profile in which a request's calls run, as the MCP endpoint would choose it for that user.
 func (c *Console) callerProfile(r *http.Request, asked string) (string, error) {
-	if err := c.app.CheckProfile(asked); err != nil {
+	if err := c.app.Profiles.Check(asked); err != nil {
 		return "", withStatus(http.StatusNotFound, err)
 	}
-	profile, err := c.app.ProfileFor(signedIn(r), asked)
+	profile, err := c.app.Profiles.ForUser(signedIn(r), asked)
 	return profile, withStatus(http.StatusForbidden, err)
 }
 
@@ -63,8 +63,8 @@ func (c *Console) draftEdits(draft draftRequest) []config.Edit {
 	return edits
 }
 
-// discreet replaces an error that may quote the value of a variable in edits.
-func (c *Console) discreet(err error, edits []config.Edit) error {
+// hideVariables replaces an error that may quote the value of a variable in edits.
+func (c *Console) hideVariables(err error, edits []config.Edit) error {
 	hasVariable := func(e config.Edit) bool {
 		return string(config.EscapeValue(e.Value).Compact()) != string(e.Value.Compact())
 	}

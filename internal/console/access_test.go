@@ -19,7 +19,7 @@ func TestASharedConsoleServesOnlyRoutesThatAreListed(t *testing.T) {
 	a := app.New(cfg, app.Options{DataDir: t.TempDir(), Logger: slog.New(slog.DiscardHandler)})
 	defer a.Close()
 	c := New(a, nil)
-	for _, listed := range harmless {
+	for _, listed := range allowedWithoutWrite {
 		_, path, _ := strings.Cut(listed, " ")
 		if _, pattern := c.api.Handler(httptest.NewRequest(http.MethodPost, path, nil)); pattern != listed {
 			t.Errorf("%q is listed, and is no route", listed)

@@ -5,6 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+
+	"github.com/maitre-mcp/maitre/internal/menu"
+	"github.com/maitre-mcp/maitre/internal/store"
 )
 
 // A handler answers one route with a value to write as JSON. A wire.Value in it is written as it is.
@@ -22,7 +25,7 @@ func failf(status int, format string, args ...any) error {
 	return &failure{status, fmt.Sprintf(format, args...)}
 }
 
-// route adds a route for admins. Unless it is a GET or harmless, a shared maitre serves it only with console.write.
+// route adds a route for admins. Unless it is a GET or allowedWithoutWrite, a shared maitre serves it only with console.write.
 func (c *Console) route(pattern string, handle handler) {
 	writes := needsWrite(pattern)
 	c.api.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
@@ -70,11 +73,57 @@ func readJSON[T any](r *http.Request) (body T, err error) {
 	return body, nil
 }
 
-// profileOf returns the profile that a request names in its query, or "" for the default menu.
-func (c *Console) profileOf(r *http.Request) (string, error) {
-	profile := r.URL.Query().Get("profile")
-	if err := c.app.CheckProfile(profile); err != nil {
-		return "", failf(http.StatusNotFound, "%v", err)
+// withBody hands a handler its request's decoded body.
+func withBody[T any](handle func(*http.Request, T) (any, error)) handler {
+	return func(r *http.Request) (any, error) {
+		body, err := readJSON[T](r)
+		if err != nil {
+			return nil, err
+		}
+		return handle(r, body)
 	}
-	return profile, nil
+}
+
+// withStore hands a handler the open store.
+func (c *Console) withStore(handle func(*http.Request, *store.Store) (any, error)) handler {
+	return func(r *http.Request) (any, error) {
+		db, err := c.app.Store.Get(r.Context())
+		if err != nil {
+			return nil, err
+		}
+		return handle(r, db)
+	}
+}
+
+// profileOf returns the profile that a request names in its query, or "" for the default menu.
+func profileOf(r *http.Request) string { return r.URL.Query().Get("profile") }
+
+// routeProfile adds a route that is about one profile, and answers 404 for a profile that is not served.
+func (c *Console) routeProfile(pattern string, handle handler) {
+	c.route(pattern, func(r *http.Request) (any, error) {
+		if err := c.app.Profiles.Check(profileOf(r)); err != nil {
+			return nil, withStatus(http.StatusNotFound, err)
+		}
+		return handle(r)
+	})
+}
+
+// menuOf returns the menu of the request's profile.
+func (c *Console) menuOf(r *http.Request) *menu.Menu {
+	return c.app.Profiles.Menu(r.Context(), profileOf(r))
+}
+
+// redacted is withStatus for an error that may quote a secret of the config.
+func (c *Console) redacted(status int, err error) error {
+	if err == nil {
+		return nil
+	}
+	return &failure{status, c.app.Config().Redact(err.Error())}
+}
+
+func withStatus(status int, err error) error {
+	if err == nil {
+		return nil
+	}
+	return failf(status, "%v", err)
 }

@@ -12,7 +12,11 @@ import (
 	"github.com/maitre-mcp/maitre/internal/store"
 )
 
-const maxReason = 300 // characters
+const (
+	maxReason     = 300 // characters
+	waitingListed = 100
+	endedListed   = 50
+)
 
 type approval struct {
 	ID          string    `json:"id"`
@@ -58,21 +62,39 @@ func approvalsOf(stored []store.Approval) []approval {
 	return out
 }
 
-func (c *Console) listApprovals(r *http.Request) (any, error) {
-	list, err := c.app.Approvals(r.Context())
+// withApprovals is withStore, having ended the approvals that have lapsed.
+func (c *Console) withApprovals(handle func(*http.Request, *store.Store) (any, error)) handler {
+	return c.withStore(func(r *http.Request, db *store.Store) (any, error) {
+		if err := db.TidyApprovals(r.Context(), time.Now()); err != nil {
+			return nil, err
+		}
+		return handle(r, db)
+	})
+}
+
+func (c *Console) listApprovals(r *http.Request, db *store.Store) (any, error) {
+	ctx, cfg := r.Context(), c.app.Config()
+	waiting, err := db.WaitingApprovals(ctx, cfg.ID(), waitingListed)
+	count := len(waiting)
+	if count == waitingListed {
+		count, err = db.CountApprovals(ctx, cfg.ID())
+	}
+	if err != nil {
+		return nil, err
+	}
+	ended, err := db.EndedApprovals(ctx, cfg.ID(), endedListed)
 	return map[string]any{
-		"count": list.Count, "waiting": approvalsOf(list.Waiting), "recent": approvalsOf(list.Ended),
-		"timeout_seconds": c.app.Config().Approvals.Timeout.Seconds(),
+		"count": count, "waiting": approvalsOf(waiting), "recent": approvalsOf(ended), "timeout_seconds": cfg.Approvals.Timeout.Seconds(),
 	}, err
 }
 
-func (c *Console) countApprovals(r *http.Request) (any, error) {
-	count, err := c.app.CountApprovals(r.Context())
+func (c *Console) countApprovals(r *http.Request, db *store.Store) (any, error) {
+	count, err := db.CountApprovals(r.Context(), c.app.Config().ID())
 	return map[string]int{"count": count}, err
 }
 
-func (c *Console) getApproval(r *http.Request) (any, error) {
-	a, err := c.app.Approval(r.Context(), r.PathValue("id"))
+func (c *Console) getApproval(r *http.Request, db *store.Store) (any, error) {
+	a, err := db.Approval(r.Context(), c.app.Config().ID(), r.PathValue("id"), true)
 	if err != nil {
 		return nil, approvalFailure(err)
 	}
@@ -89,7 +111,7 @@ func (c *Console) getApproval(r *http.Request) (any, error) {
 	return out, nil
 }
 
-func (c *Console) decideApproval(r *http.Request) (any, error) {
+func (c *Console) decideApproval(r *http.Request, db *store.Store) (any, error) {
 	body, err := readJSON[struct {
 		Approve *bool  `json:"approve"`
 		Reason  string `json:"reason"`
@@ -102,7 +124,14 @@ func (c *Console) decideApproval(r *http.Request) (any, error) {
 	case utf8.RuneCountInString(body.Reason) > maxReason:
 		return nil, failf(http.StatusBadRequest, "the reason is too long; keep it to %d characters", maxReason)
 	}
-	a, won, err := c.app.Decide(r.Context(), r.PathValue("id"), *body.Approve, strings.TrimSpace(body.Reason), signedIn(r))
+	cfg, outcome := c.app.Config(), store.Outcome{State: store.Denied}
+	if *body.Approve {
+		outcome.State = store.Approved
+	}
+	if by := signedIn(r); by != nil {
+		outcome.DecidedBy, outcome.DecidedByName = by.ID, cfg.Redact(by.Name)
+	}
+	a, won, err := db.EndApproval(r.Context(), cfg.ID(), r.PathValue("id"), outcome, cfg.Redact(strings.TrimSpace(body.Reason)), time.Now())
 	switch {
 	case err != nil:
 		return nil, approvalFailure(err)

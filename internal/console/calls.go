@@ -21,12 +21,13 @@ const (
 	previewSize     = 200 // bytes of the arguments that a list shows
 )
 
-func (c *Console) listCalls(r *http.Request) (any, error) {
+func (c *Console) listCalls(r *http.Request, db *store.Store) (any, error) {
 	filter, err := callFilterOf(r.URL.Query())
 	if err != nil {
-		return nil, failf(http.StatusBadRequest, "%v", err)
+		return nil, withStatus(http.StatusBadRequest, err)
 	}
-	page, err := c.app.BrowseCalls(r.Context(), filter)
+	filter.Config = c.app.Config().ID()
+	page, err := calllog.Browse(r.Context(), db, filter)
 	if err != nil {
 		return nil, err
 	}
@@ -40,59 +41,51 @@ func (c *Console) listCalls(r *http.Request) (any, error) {
 }
 
 func callFilterOf(query url.Values) (store.CallFilter, error) {
-	var faults []error
+	var errs []error
 	number := func(key string) int64 {
 		n, err := strconv.ParseInt(cmp.Or(query.Get(key), "0"), 10, 64)
 		if err != nil || n < 0 {
-			faults = append(faults, fmt.Errorf("%s is %q; use a whole number, 0 or more", key, query.Get(key)))
+			errs = append(errs, fmt.Errorf("%s is %q; use a whole number, 0 or more", key, query.Get(key)))
 		}
 		return n
 	}
-	moment := func(key string) time.Time {
+	parseTime := func(key string) time.Time {
 		at, err := calllog.ParseMoment(query.Get(key), time.Now())
 		if err != nil {
-			faults = append(faults, fmt.Errorf("%s: %w", key, err))
+			errs = append(errs, fmt.Errorf("%s: %w", key, err))
 		}
 		return at
 	}
 	f := store.CallFilter{
 		Server: query.Get("server"), Tool: query.Get("tool"), Client: query.Get("client"), Profile: query.Get("profile"),
-		User: query.Get("user"), Status: query.Get("status"), Text: query.Get("text"), Since: moment("since"), Until: moment("until"),
+		User: query.Get("user"), Status: query.Get("status"), Text: query.Get("text"), Since: parseTime("since"), Until: parseTime("until"),
 		AfterID: number("after_id"), BeforeID: number("before_id"),
 		Limit: int(min(cmp.Or(number("limit"), callsPerPage), maxCallsPerPage)), WithBodies: true,
 	}
 	if f.Status != "" && f.Status != "ok" && f.Status != "error" && f.Status != "refused" {
-		faults = append(faults, fmt.Errorf("status is %q; use ok, error or refused", f.Status))
+		errs = append(errs, fmt.Errorf("status is %q; use ok, error or refused", f.Status))
 	}
-	return f, errors.Join(faults...)
+	return f, errors.Join(errs...)
 }
 
 // callOf returns the call that a request's path names.
-func (c *Console) callOf(r *http.Request) (call store.Call, err error) {
+func (c *Console) callOf(r *http.Request, db *store.Store) (call store.Call, err error) {
 	id, err := strconv.ParseInt(r.PathValue("id"), 10, 64)
 	if err != nil {
 		return call, failf(http.StatusNotFound, "%q is not a call's id, which is a number", r.PathValue("id"))
 	}
-	s, err := c.app.Store(r.Context())
-	if err != nil {
-		return call, err
-	}
-	if call, err = s.Call(r.Context(), c.app.ConfigID(), id); errors.Is(err, store.ErrNotFound) {
+	if call, err = db.Call(r.Context(), c.app.Config().ID(), id); errors.Is(err, store.ErrNotFound) {
 		return call, failf(http.StatusNotFound, "%v; old calls are removed as the log's limits require", err)
 	}
 	return call, err
 }
 
-func (c *Console) getCall(r *http.Request) (any, error) {
-	call, err := c.callOf(r)
+func (c *Console) getCall(r *http.Request, db *store.Store) (any, error) {
+	call, err := c.callOf(r, db)
 	if err != nil {
 		return nil, err
 	}
-	s, err := c.app.Store(r.Context())
-	if err != nil {
-		return nil, err
-	}
-	version, err := s.ToolVersion(r.Context(), call.Version)
+	version, err := db.ToolVersion(r.Context(), call.Version)
 	if err != nil && !errors.Is(err, store.ErrNotFound) {
 		return nil, err
 	}

@@ -7,20 +7,19 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/maitre-mcp/maitre/internal/app"
 	"github.com/maitre-mcp/maitre/internal/chat"
 	"github.com/maitre-mcp/maitre/internal/gateway"
 	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 	"github.com/maitre-mcp/maitre/internal/store"
 )
 
-// watchWait is how long a look at a conversation waits for news.
+// watchWait is how long a long poll of a conversation waits for a change.
 const watchWait = 25 * time.Second
 
 func (c *Console) routeChat() {
 	c.route("GET /api/chats", c.listChats)
 	c.route("POST /api/chats", c.newChat)
-	c.route("POST /api/chats/complete", c.completeMessage)
+	c.route("POST /api/chats/complete", withBody(c.completeMessage))
 	c.route("GET /api/chats/{id}", c.inRoom(c.watchChat))
 	c.route("POST /api/chats/{id}/messages", c.inRoom(c.postMessage))
 	c.route("POST /api/chats/{id}/answer", c.inRoom(answerQuestion))
@@ -30,16 +29,16 @@ func (c *Console) routeChat() {
 		return wire.EmptyObject, nil
 	}))
 	c.route("POST /api/chats/{id}/delete", func(r *http.Request) (any, error) {
-		return wire.EmptyObject, c.app.DeleteChat(r.Context(), signedIn(r), r.PathValue("id"))
+		return wire.EmptyObject, c.rooms.Delete(r.Context(), signedIn(r), r.PathValue("id"))
 	})
 }
 
 func (c *Console) inRoom(handle func(*http.Request, *chat.Room) (any, error)) handler {
 	return func(r *http.Request) (any, error) {
-		room, err := c.app.Room(r.Context(), signedIn(r), r.PathValue("id"))
+		room, err := c.rooms.Get(r.Context(), signedIn(r), r.PathValue("id"))
 		if errors.Is(err, store.ErrNoSuchChat) {
 			return nil, failf(http.StatusNotFound, "%v; it may have been deleted", err)
-		} else if errors.Is(err, app.ErrNotAllowed) {
+		} else if errors.Is(err, chat.ErrNotAllowed) {
 			return nil, withStatus(http.StatusForbidden, err)
 		} else if err != nil {
 			return nil, err
@@ -49,34 +48,28 @@ func (c *Console) inRoom(handle func(*http.Request, *chat.Room) (any, error)) ha
 }
 
 func (c *Console) listChats(r *http.Request) (any, error) {
-	chats, err := c.app.Chats(r.Context(), signedIn(r))
-	models := []string{}
-	for _, m := range c.app.Config().Models {
-		models = append(models, m.Name)
-	}
-	return map[string]any{"chats": chats, "models": models}, err
+	chats, err := c.rooms.List(r.Context(), signedIn(r))
+	return map[string]any{"chats": chats, "models": c.modelNames()}, err
 }
 
 func (c *Console) newChat(r *http.Request) (any, error) {
-	profile, err := c.callerProfile(r, r.URL.Query().Get("profile"))
+	profile, err := c.callerProfile(r, profileOf(r))
 	if err != nil {
 		return nil, err
 	}
-	return map[string]string{"id": c.app.NewRoom(signedIn(r), profile)}, nil
+	return map[string]string{"id": c.rooms.New(signedIn(r), profile)}, nil
 }
 
-func (c *Console) completeMessage(r *http.Request) (any, error) {
-	profile, err := c.callerProfile(r, r.URL.Query().Get("profile"))
+type typedText struct {
+	Text string `json:"text"`
+}
+
+func (c *Console) completeMessage(r *http.Request, body typedText) (any, error) {
+	profile, err := c.callerProfile(r, profileOf(r))
 	if err != nil {
 		return nil, err
 	}
-	body, err := readJSON[struct {
-		Text string `json:"text"`
-	}](r)
-	if err != nil {
-		return nil, err
-	}
-	client := c.app.NewClient(gateway.LocalOptions{Name: "console chat", Profile: profile, User: signedIn(r)})
+	client := c.app.Gateway.NewLocal(gateway.LocalOptions{Name: "console chat", Profile: profile, User: signedIn(r)})
 	defer client.Close()
 	return map[string]any{"suggestions": chat.Complete(r.Context(), client, body.Text)}, nil
 }
@@ -86,7 +79,7 @@ func (c *Console) watchChat(r *http.Request, room *chat.Room) (any, error) {
 	defer cancel()
 	go func() {
 		select {
-		case <-c.app.Stopping():
+		case <-c.app.Gateway.Draining():
 			cancel()
 		case <-ctx.Done():
 		}
@@ -104,8 +97,8 @@ func (c *Console) postMessage(r *http.Request, room *chat.Room) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return chatOutcome(room.Post(post, func(interrupt func()) func() {
-		return c.app.Auth().Watch(signedIn(r), func(error) { interrupt() })
+	return chatReply(room.Post(post, func(interrupt func()) func() {
+		return c.app.Auth.Watch(signedIn(r), func(error) { interrupt() })
 	}))
 }
 
@@ -117,7 +110,7 @@ func answerQuestion(r *http.Request, room *chat.Room) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return chatOutcome(room.Answer(body.Ticket, body.Answer))
+	return chatReply(room.Answer(body.Ticket, body.Answer))
 }
 
 func keepWidget(r *http.Request, room *chat.Room) (any, error) {
@@ -129,17 +122,25 @@ func keepWidget(r *http.Request, room *chat.Room) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return chatOutcome(room.KeepWidget(body.Index, body.State, body.Context))
+	return chatReply(room.KeepWidget(body.Index, body.State, body.Context))
 }
 
-func chatOutcome(err error) (any, error) {
+func chatReply(err error) (any, error) {
 	switch {
 	case errors.Is(err, chat.ErrBusy):
-		return nil, failf(http.StatusConflict, "%v", err)
+		return nil, withStatus(http.StatusConflict, err)
 	case errors.Is(err, chat.ErrAnswered):
-		return nil, failf(http.StatusGone, "%v", err)
+		return nil, withStatus(http.StatusGone, err)
 	case err != nil:
-		return nil, failf(http.StatusBadRequest, "%v", err)
+		return nil, withStatus(http.StatusBadRequest, err)
 	}
 	return wire.EmptyObject, nil
+}
+
+func (c *Console) modelNames() []string {
+	names := []string{}
+	for _, m := range c.app.Config().Models {
+		names = append(names, m.Name)
+	}
+	return names
 }

@@ -1,7 +1,6 @@
 package console
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -9,23 +8,26 @@ import (
 	"slices"
 	"time"
 
-	"github.com/maitre-mcp/maitre/internal/app"
 	"github.com/maitre-mcp/maitre/internal/base/fsutil"
 	"github.com/maitre-mcp/maitre/internal/config"
 	"github.com/maitre-mcp/maitre/internal/config/undo"
 	"github.com/maitre-mcp/maitre/internal/mcp/wire"
+	"github.com/maitre-mcp/maitre/internal/menu/curation"
 )
+
+// A jsonEdit is a config.Edit as the API spells it.
+type jsonEdit struct {
+	Path  []string   `json:"path"`
+	Value wire.Value `json:"value,omitempty"`
+}
 
 // An editRequest has either Edits or Revert, the id of a past edit.
 type editRequest struct {
-	Edits []struct {
-		Path  []string   `json:"path"`
-		Value wire.Value `json:"value"`
-	} `json:"edits"`
-	Revert string `json:"revert"`
-	Title  string `json:"title"`
-	Hash   string `json:"hash"`
-	Patch  bool   `json:"patch"` // asks for the exact patch even if the file looks writable
+	Edits  []jsonEdit `json:"edits"`
+	Revert string     `json:"revert"`
+	Title  string     `json:"title"`
+	Hash   string     `json:"hash"`
+	Patch  bool       `json:"patch"` // asks for the exact patch even if the file looks writable
 }
 
 type editPlan struct {
@@ -38,12 +40,6 @@ type editPlan struct {
 	YAML     string `json:"yaml,omitempty"`
 }
 
-type savedEdit struct {
-	ID      string `json:"id,omitempty"`
-	Hash    string `json:"hash"`
-	Warning string `json:"warning,omitempty"`
-}
-
 type pastEdit struct {
 	ID       string       `json:"id"`
 	Time     time.Time    `json:"time"`
@@ -53,7 +49,7 @@ type pastEdit struct {
 	Conflict string       `json:"conflict,omitempty"`
 }
 
-func (c *Console) planOf(ctx context.Context, request editRequest) (*app.Plan, error) {
+func (c *Console) planOf(ctx context.Context, request editRequest) (*curation.Plan, error) {
 	var edits []config.Edit
 	for _, edit := range request.Edits {
 		edits = append(edits, config.Edit(edit))
@@ -64,28 +60,17 @@ func (c *Console) planOf(ctx context.Context, request editRequest) (*app.Plan, e
 	case slices.ContainsFunc(edits, func(e config.Edit) bool { return len(e.Path) == 0 }):
 		return nil, failf(http.StatusBadRequest, `an edit names no key; give its "path"`)
 	case request.Revert == "":
-		plan, err := c.app.PlanEdits(edits)
-		return plan, withStatus(http.StatusUnprocessableEntity, c.discreet(err, edits))
+		plan, err := c.app.Editor.Plan(edits)
+		return plan, withStatus(http.StatusUnprocessableEntity, c.hideVariables(err, edits))
 	}
-	plan, err := c.app.PlanRevert(ctx, request.Revert)
-	if errors.Is(err, app.ErrNoSuchEdit) {
+	plan, err := c.app.Editor.PlanRevert(ctx, request.Revert)
+	if errors.Is(err, curation.ErrNoSuchEdit) {
 		return nil, withStatus(http.StatusNotFound, err)
 	}
 	return plan, withStatus(http.StatusConflict, err)
 }
 
-func withStatus(status int, err error) error {
-	if err == nil {
-		return nil
-	}
-	return failf(status, "%v", err)
-}
-
-func (c *Console) planEdits(r *http.Request) (any, error) {
-	request, err := readJSON[editRequest](r)
-	if err != nil {
-		return nil, err
-	}
+func (c *Console) planEdits(r *http.Request, request editRequest) (any, error) {
 	plan, err := c.planOf(r.Context(), request)
 	if err != nil {
 		return nil, err
@@ -113,11 +98,7 @@ func (c *Console) redactedDiff(change *config.Change) string {
 	return diff
 }
 
-func (c *Console) applyEdits(r *http.Request) (any, error) {
-	request, err := readJSON[editRequest](r)
-	if err != nil {
-		return nil, err
-	}
+func (c *Console) applyEdits(r *http.Request, request editRequest) (any, error) {
 	if request.Hash == "" {
 		return nil, failf(http.StatusBadRequest, `give the "hash" that /api/edits/plan returned`)
 	}
@@ -128,28 +109,19 @@ func (c *Console) applyEdits(r *http.Request) (any, error) {
 	if config.Hash(plan.Change.Before) != request.Hash {
 		return nil, withStatus(http.StatusPreconditionFailed, fsutil.ErrChanged)
 	}
-	if err := c.app.WritePlan(plan); errors.Is(err, fsutil.ErrChanged) {
-		return nil, withStatus(http.StatusPreconditionFailed, err)
-	} else if err != nil {
-		return nil, withStatus(http.StatusConflict, err)
-	}
-	saved := savedEdit{Hash: config.Hash(plan.Change.After)}
-	if bytes.Equal(plan.Change.Before, plan.Change.After) {
-		return saved, nil
-	}
 	title := cmp.Or(request.Title, "Edit")
 	if user := signedIn(r); user != nil {
 		title += ", by " + user.Name
 	}
-	// The file is written, so the history must have it even if the browser has gone.
-	if saved.ID, err = c.app.RememberPlan(context.WithoutCancel(r.Context()), title, plan); err != nil {
-		saved.ID, saved.Warning = "", "Saved, but not added to the history: "+err.Error()
+	saved, err := c.app.Editor.Apply(r.Context(), title, plan)
+	if errors.Is(err, fsutil.ErrChanged) {
+		return nil, withStatus(http.StatusPreconditionFailed, err)
 	}
-	return saved, nil
+	return saved, withStatus(http.StatusConflict, err)
 }
 
 func (c *Console) editHistory(r *http.Request) (any, error) {
-	history, file, err := c.app.EditHistory(r.Context())
+	history, file, err := c.app.Editor.History(r.Context())
 	if err != nil {
 		return nil, err
 	}

@@ -3,7 +3,10 @@ package console
 import (
 	"net/http"
 
+	"github.com/maitre-mcp/maitre/internal/eval/runs"
 	"github.com/maitre-mcp/maitre/internal/mcp/wire"
+	"github.com/maitre-mcp/maitre/internal/menu"
+	"github.com/maitre-mcp/maitre/internal/store"
 )
 
 type casesSummary struct {
@@ -16,16 +19,14 @@ type casesSummary struct {
 
 func (c *Console) getCases(*http.Request) (any, error) {
 	cfg := c.app.Config()
-	s := casesSummary{File: cfg.CasesPath(), Models: []string{}}
-	for _, m := range cfg.Models {
-		s.Models = append(s.Models, m.Name)
-	}
-	all, err := c.app.Cases()
+	s := casesSummary{File: cfg.CasesPath(), Models: c.modelNames()}
+	all, err := c.cases.Read()
 	if err != nil {
 		s.Error, all = cfg.Redact(err.Error()), nil
 	}
 	for _, one := range all {
-		if s.Cases++; one.WrittenBy != "" {
+		s.Cases++
+		if one.WrittenBy != "" {
 			s.ModelWritten++
 		}
 	}
@@ -43,36 +44,25 @@ func (t typedCase) line() wire.Value {
 	return wire.Object{}.Set("query", wire.String(t.Query)).Set("tools", t.Tools).Set("arguments", t.Arguments).Encode()
 }
 
-func (c *Console) addCase(r *http.Request) (any, error) {
-	profile, err := c.profileOf(r)
+func (c *Console) addCase(r *http.Request, body typedCase) (any, error) {
+	added, err := c.cases.Parse(body.line())
 	if err != nil {
-		return nil, err
+		return nil, c.redacted(http.StatusUnprocessableEntity, err)
 	}
-	body, err := readJSON[typedCase](r)
-	if err != nil {
-		return nil, err
-	}
-	added, err := c.app.TypedCase(body.line())
-	if err != nil {
-		return nil, c.unfit(err)
-	}
-	count, err := c.app.AddCase(r.Context(), profile, added)
-	if err != nil {
-		return nil, c.unfit(err)
-	}
-	return map[string]any{"file": c.app.Config().CasesPath(), "cases": count}, nil
+	count, err := c.cases.Add(c.menuOf(r), added)
+	return map[string]any{"file": c.app.Config().CasesPath(), "cases": count}, c.redacted(http.StatusUnprocessableEntity, err)
 }
 
-func (c *Console) unfit(err error) error {
-	return failf(http.StatusUnprocessableEntity, "%s", c.app.Config().Redact(err.Error()))
-}
-
-func (c *Console) getCallAsCase(r *http.Request) (any, error) {
-	call, err := c.callOf(r)
+func (c *Console) getCallAsCase(r *http.Request, db *store.Store) (any, error) {
+	call, err := c.callOf(r, db)
 	if err != nil {
 		return nil, err
 	}
-	arguments, whole := c.app.CaseArguments(r.Context(), call)
+	var tool *menu.Tool
+	if c.app.Profiles.Check(call.Profile) == nil {
+		tool = c.app.Profiles.Menu(r.Context(), call.Profile).Tool(call.Tool)
+	}
+	arguments, whole := runs.CaseArguments(call, tool)
 	return struct {
 		Tool      string     `json:"tool"`
 		Arguments wire.Value `json:"arguments,omitempty"`

@@ -4,8 +4,9 @@ import (
 	"cmp"
 	"net/http"
 
-	"github.com/maitre-mcp/maitre/internal/app"
 	"github.com/maitre-mcp/maitre/internal/eval"
+	"github.com/maitre-mcp/maitre/internal/eval/cases"
+	"github.com/maitre-mcp/maitre/internal/eval/runs"
 )
 
 const maxRuns = 1000
@@ -19,65 +20,78 @@ type measureRequest struct {
 	Draft     *draftRequest `json:"draft"`
 }
 
-func (c *Console) measurePlanOf(r *http.Request) (plan *app.MeasurePlan, tool string, err error) {
-	profile, err := c.profileOf(r)
-	if err != nil {
-		return nil, "", err
+// tool names the job: SERVER/ORIGINAL for a draft, and nothing for the whole menu.
+func (m measureRequest) tool() string {
+	if m.Draft == nil {
+		return ""
 	}
-	body, err := readJSON[measureRequest](r)
-	if err != nil {
-		return nil, "", err
-	}
-	request := app.MeasureRequest{Profile: profile, Model: body.Model, Runs: cmp.Or(body.Runs, 1), TypedOnly: body.TypedOnly}
-	if request.Runs < 1 || request.Runs > maxRuns {
-		return nil, "", failf(http.StatusBadRequest, "runs takes a number from 1 to %d, not %d", maxRuns, body.Runs)
-	}
-	for _, typed := range body.Typed {
-		one, err := c.app.TypedCase(typed.line())
-		if err != nil {
-			return nil, "", c.unfit(err)
-		}
-		request.Typed = append(request.Typed, one)
-	}
-	if draft := body.Draft; draft != nil {
-		if _, err := c.toolSource(draft.Server, draft.Original); err != nil {
-			return nil, "", err
-		}
-		if request.Tool, request.Draft = draft.Server+"/"+draft.Original, c.draftEdits(*draft); request.Draft == nil {
-			return nil, "", failf(http.StatusBadRequest, "the draft has no edits, so there is nothing to compare")
-		}
-	}
-	if plan, err = c.app.PlanMeasure(r.Context(), request); err != nil {
-		return nil, "", c.unfit(err)
-	}
-	return plan, request.Tool, nil
+	return m.Draft.Server + "/" + m.Draft.Original
 }
 
-func (c *Console) estimateMeasure(r *http.Request) (any, error) {
-	plan, _, err := c.measurePlanOf(r)
-	if err != nil {
-		return nil, err
+// planMeasure checks a request, and asks no model.
+func (c *Console) planMeasure(r *http.Request, body measureRequest) (plan runs.Plan, err error) {
+	if body.Runs < 0 || body.Runs > maxRuns {
+		return plan, failf(http.StatusBadRequest, "runs takes a number from 1 to %d, not %d", maxRuns, body.Runs)
 	}
+	if draft := body.Draft; draft != nil {
+		if _, err := c.original(draft.Server, draft.Original); err != nil {
+			return plan, err
+		}
+		if len(draft.Edits) == 0 {
+			return plan, failf(http.StatusBadRequest, "the draft has no edits, so there is nothing to compare")
+		}
+	}
+	plan, err = c.planRun(r, body)
+	return plan, c.redacted(http.StatusUnprocessableEntity, err)
+}
+
+func (c *Console) planRun(r *http.Request, body measureRequest) (plan runs.Plan, err error) {
+	typed := make([]cases.Case, len(body.Typed))
+	for i := range typed {
+		if typed[i], err = c.cases.Parse(body.Typed[i].line()); err != nil {
+			return plan, err
+		}
+	}
+	settings := eval.Settings{Runs: cmp.Or(body.Runs, 1), Seed: 1}
+	if settings.Model, err = c.app.Models.Get(body.Model); err != nil {
+		return plan, err
+	}
+	set, err := c.cases.Set(typed, body.TypedOnly)
+	if err != nil {
+		return plan, err
+	}
+	subject, err := runs.NewSubject(r.Context(), c.app.Profiles, profileOf(r))
+	if err != nil {
+		return plan, err
+	}
+	if body.Draft != nil {
+		return subject.PlanDraft(r.Context(), settings, set, body.tool(), c.draftEdits(*body.Draft))
+	}
+	return runs.PlanTools(eval.Tools{Settings: settings, Menu: subject.Saved}, set)
+}
+
+func (c *Console) estimateMeasure(r *http.Request, body measureRequest) (any, error) {
+	plan, err := c.planMeasure(r, body)
 	return struct {
 		eval.Estimate
 		Cases int `json:"cases"`
-	}{plan.Estimate(), plan.Cases()}, nil
+	}{plan.Estimate, plan.Cases}, err
 }
 
-func (c *Console) startMeasure(r *http.Request) (any, error) {
-	plan, tool, err := c.measurePlanOf(r)
+func (c *Console) startMeasure(r *http.Request, body measureRequest) (any, error) {
+	plan, err := c.planMeasure(r, body)
 	if err != nil {
 		return nil, err
 	}
-	err = c.app.Measure(r.Context(), plan)
-	return c.app.Measurement(tool), withStatus(http.StatusConflict, err)
+	err = c.jobs.Start(r.Context(), profileOf(r), body.tool(), plan.Work)
+	return c.jobs.Status(body.tool()), withStatus(http.StatusConflict, err)
 }
 
 func (c *Console) getMeasure(r *http.Request) (any, error) {
-	return cmp.Or(c.app.Measurement(r.URL.Query().Get("tool")), &app.Measurement{State: "none"}), nil
+	return c.jobs.Status(r.URL.Query().Get("tool")), nil
 }
 
 func (c *Console) stopMeasure(r *http.Request) (any, error) {
-	c.app.StopMeasuring(r.URL.Query().Get("tool"))
+	c.jobs.Stop(r.URL.Query().Get("tool"))
 	return c.getMeasure(r)
 }

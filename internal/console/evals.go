@@ -4,29 +4,29 @@ import (
 	"errors"
 	"net/http"
 
-	"github.com/maitre-mcp/maitre/internal/app"
 	"github.com/maitre-mcp/maitre/internal/eval"
 	"github.com/maitre-mcp/maitre/internal/eval/report"
+	"github.com/maitre-mcp/maitre/internal/eval/runs"
 	"github.com/maitre-mcp/maitre/internal/eval/tune"
 	"github.com/maitre-mcp/maitre/internal/store"
 )
 
 func (c *Console) listEvals(r *http.Request) (any, error) {
 	type listed struct {
-		app.RunSummary
-		Own bool `json:"own"`
+		runs.Summary
+		OfThisConfig bool `json:"own"`
 	}
-	stored, err := c.app.EvalRuns(r.Context(), app.ListedRuns)
-	runs := make([]listed, len(stored))
+	stored, err := c.app.Evals.List(r.Context())
+	list := make([]listed, len(stored))
 	for i, run := range stored {
-		runs[i] = listed{run, c.app.IsOwn(run)}
+		list[i] = listed{run, c.app.Evals.IsOfThisConfig(run)}
 	}
-	return map[string]any{"runs": runs}, err
+	return map[string]any{"runs": list}, err
 }
 
 // storedRun returns the run that a part of the path names.
 func (c *Console) storedRun(r *http.Request, part string) (eval.Report, error) {
-	stored, err := c.app.StoredRun(r.Context(), r.PathValue(part))
+	stored, err := c.app.Evals.Report(r.Context(), r.PathValue(part))
 	if errors.Is(err, store.ErrNoSuchRun) {
 		return nil, failf(http.StatusNotFound, "no run has the id %q; the Evals page and /api/evals list them", r.PathValue(part))
 	}
@@ -52,7 +52,7 @@ func (c *Console) getEval(r *http.Request) (any, error) {
 		answer["pairing"] = choices.Pairing()
 	}
 	if tuning, ok := run.(*tune.Report); ok {
-		answer["proposals"] = c.app.Proposals(r.Context(), tuning)
+		answer["proposals"] = c.app.Evals.Proposals(r.Context(), tuning)
 	}
 	return answer, nil
 }
@@ -75,9 +75,9 @@ func (c *Console) compareEvals(r *http.Request) (any, error) {
 		return nil, err
 	}
 	answer := map[string]any{"report": run, "other": other}
-	switch own, theirs := choicesOf(run), choicesOf(other); {
-	case own != nil && theirs != nil:
-		answer["pairing"] = own.Against(theirs)
+	switch first, second := choicesOf(run), choicesOf(other); {
+	case first != nil && second != nil:
+		answer["pairing"] = first.Against(second)
 	case run.Head().Kind != eval.KindBias || other.Head().Kind != eval.KindBias:
 		return nil, failf(http.StatusUnprocessableEntity, "these runs do not measure the same thing; compare two of eval bias, or two that scored cases")
 	}
@@ -85,10 +85,6 @@ func (c *Console) compareEvals(r *http.Request) (any, error) {
 }
 
 func (c *Console) listProposals(r *http.Request) (any, error) {
-	profile, err := c.profileOf(r)
-	if err != nil {
-		return nil, err
-	}
-	open, err := c.app.OpenProposals(r.Context(), profile)
+	open, err := c.app.Evals.OpenProposals(r.Context(), profileOf(r))
 	return map[string]any{"proposals": open}, err
 }

@@ -8,7 +8,7 @@ import (
 )
 
 func (c *Console) listLogins(r *http.Request) (any, error) {
-	logins, err := c.app.Logins(r.Context())
+	logins, err := c.app.Logins.Logins(r.Context())
 	return map[string]any{"logins": logins}, err
 }
 
@@ -20,7 +20,7 @@ func (c *Console) account(r *http.Request) (*oauth.Account, error) {
 	if err != nil {
 		return nil, err
 	}
-	account, err := c.app.Account(request.Server, "")
+	account, err := c.app.Logins.AccountAt(request.Server, "")
 	switch {
 	case err != nil:
 		return nil, withStatus(http.StatusNotFound, err)

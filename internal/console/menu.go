@@ -83,7 +83,8 @@ func summarizeMenu(m *menu.Menu, cfg *config.Config, last *menuSummary) *menuSum
 			cost = tokens.Tool(tool.Definition)
 		}
 		s.Tools[i] = summarizeTool(tool, cost)
-		if s.Tokens += cost; tool.ForModel() && (m.Provided == nil || tool.Pinned) {
+		s.Tokens += cost
+		if tool.ForModel() && (m.Provided == nil || tool.Pinned) {
 			s.Listed += cost
 		}
 	}
@@ -145,22 +146,15 @@ func withheldTools(m *menu.Menu, cfg *config.Config) []withheldTool {
 	return tools
 }
 
-// menuSummaryOf returns the menu of the profile that a request names.
-func (c *Console) menuSummaryOf(r *http.Request) (*menuSummary, error) {
-	profile, err := c.profileOf(r)
-	if err != nil {
-		return nil, err
-	}
-	return c.menus.of(profile, c.app.Menu(r.Context(), profile), c.app.Config()), nil
+// menuSummaryOf returns the summary of the request's profile.
+func (c *Console) menuSummaryOf(r *http.Request) *menuSummary {
+	return c.menus.of(profileOf(r), c.menuOf(r), c.app.Config())
 }
 
-func (c *Console) getMenu(r *http.Request) (any, error) { return c.menuSummaryOf(r) }
+func (c *Console) getMenu(r *http.Request) (any, error) { return c.menuSummaryOf(r), nil }
 
 func (c *Console) getTool(r *http.Request) (any, error) {
-	s, err := c.menuSummaryOf(r)
-	if err != nil {
-		return nil, err
-	}
+	s := c.menuSummaryOf(r)
 	name := r.PathValue("name")
 	i := slices.IndexFunc(s.Tools, func(tool toolSummary) bool { return tool.Name == name })
 	if i < 0 {

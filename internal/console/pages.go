@@ -1,6 +1,7 @@
 package console
 
 import (
+	"cmp"
 	"embed"
 	"net/http"
 	"path"
@@ -26,22 +27,15 @@ func servePage(w http.ResponseWriter, r *http.Request) {
 		http.NotFound(w, r)
 		return
 	}
-	w.Header().Set("Content-Type", assetType(name))
+	w.Header().Set("Content-Type", cmp.Or(assetTypes[path.Ext(name)], "text/plain; charset=utf-8"))
 	w.Header().Set("Cache-Control", "no-cache")
 	_, _ = w.Write(file) // it fails only if the browser has gone
 }
 
-// assetType does not ask the system, whose table on Windows may call a script plain text.
-func assetType(name string) string {
-	switch path.Ext(name) {
-	case ".html":
-		return "text/html; charset=utf-8"
-	case ".js":
-		return "text/javascript; charset=utf-8"
-	case ".css":
-		return "text/css; charset=utf-8"
-	case ".svg":
-		return "image/svg+xml"
-	}
-	return "text/plain; charset=utf-8"
+// assetTypes does not come from the system, whose table on Windows may call a script plain text.
+var assetTypes = map[string]string{
+	".html": "text/html; charset=utf-8",
+	".js":   "text/javascript; charset=utf-8",
+	".css":  "text/css; charset=utf-8",
+	".svg":  "image/svg+xml",
 }

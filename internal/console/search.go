@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"sync"
 
-	"github.com/maitre-mcp/maitre/internal/app"
+	"github.com/maitre-mcp/maitre/internal/eval"
 	"github.com/maitre-mcp/maitre/internal/menu"
 	"github.com/maitre-mcp/maitre/internal/menu/tokens"
 	"github.com/maitre-mcp/maitre/internal/tools/search"
@@ -33,20 +33,7 @@ type searchHit struct {
 	Named   float64 `json:"named"`
 }
 
-// menuHandler is a handler of one profile's menu.
-type menuHandler func(r *http.Request, profile string, m *menu.Menu) (any, error)
-
-func (c *Console) onMenu(handle menuHandler) handler {
-	return func(r *http.Request) (any, error) {
-		profile, err := c.profileOf(r)
-		if err != nil {
-			return nil, err
-		}
-		return handle(r, c.app.Served(profile), c.app.Menu(r.Context(), profile))
-	}
-}
-
-func (c *Console) searchTools(r *http.Request, profile string, m *menu.Menu) (any, error) {
+func (c *Console) searchTools(r *http.Request) (any, error) {
 	params := r.URL.Query()
 	limit, err := strconv.Atoi(cmp.Or(params.Get("limit"), strconv.Itoa(menu.DefaultResults)))
 	switch {
@@ -55,10 +42,10 @@ func (c *Console) searchTools(r *http.Request, profile string, m *menu.Menu) (an
 	case params.Get("query") == "":
 		return nil, failf(http.StatusBadRequest, "give the words to search for as query")
 	}
-	query := search.Query{Text: params.Get("query"), Profile: profile, User: signedIn(r).UserID(), Limit: limit, Regex: params.Get("regex") == "true"}
-	found, err := c.app.Search().Search(r.Context(), c.app.Config(), m, query)
+	query := search.Query{Text: params.Get("query"), Profile: c.app.Profiles.Resolve(profileOf(r)), User: signedIn(r).UserID(), Limit: limit, Regex: params.Get("regex") == "true"}
+	found, err := c.app.Search.Search(r.Context(), c.app.Config(), c.menuOf(r), query)
 	if err != nil {
-		return nil, failf(http.StatusBadRequest, "%v", err)
+		return nil, withStatus(http.StatusBadRequest, err)
 	}
 	hits := make([]searchHit, len(found))
 	for i, h := range found {
@@ -67,31 +54,32 @@ func (c *Console) searchTools(r *http.Request, profile string, m *menu.Menu) (an
 	return map[string]any{"hits": hits}, nil
 }
 
-func (c *Console) searchStatus(r *http.Request, profile string, m *menu.Menu) (any, error) {
-	return c.app.Search().Status(c.app.Config(), m, search.Learner{Profile: profile, User: signedIn(r).UserID()}), nil
+func (c *Console) searchStatus(r *http.Request) (any, error) {
+	return c.app.Search.Status(c.app.Config(), c.menuOf(r), search.Learner{Profile: c.app.Profiles.Resolve(profileOf(r)), User: signedIn(r).UserID()}), nil
 }
 
-func (c *Console) forgetSearches(r *http.Request, profile string, _ *menu.Menu) (any, error) {
-	return struct{}{}, c.app.Search().Forget(r.Context(), profile)
+func (c *Console) forgetSearches(r *http.Request) (any, error) {
+	return struct{}{}, c.app.Search.Forget(r.Context(), c.app.Profiles.Resolve(profileOf(r)))
 }
 
 // modeCosts keeps the last menu's, since counting thousands of tools is slow.
 type modeCosts struct {
 	mu    sync.Mutex // is held while they are counted
 	menu  *menu.Menu
-	costs []app.ModeCost
+	costs []eval.ModeCost
 }
 
-func (c *Console) getModes(_ *http.Request, profile string, m *menu.Menu) (any, error) {
+func (c *Console) getModes(r *http.Request) (any, error) {
+	m := c.menuOf(r)
 	c.modes.mu.Lock()
 	defer c.modes.mu.Unlock()
 	if c.modes.menu != m {
-		c.modes.menu, c.modes.costs = m, c.app.ModeCosts(profile)
+		c.modes.menu, c.modes.costs = m, eval.ModeCosts(c.app.Config(), c.app.Gateway.Catalogs(), c.app.Profiles.Resolve(profileOf(r)))
 	}
 	return map[string]any{"mode": m.Mode, "modes": c.modes.costs}, nil
 }
 
-func (c *Console) getGroup(r *http.Request, _ string, m *menu.Menu) (any, error) {
+func (c *Console) getGroup(r *http.Request) (any, error) {
 	type treeGroup struct {
 		Name        string `json:"name"`
 		Path        string `json:"path"`
@@ -99,7 +87,7 @@ func (c *Console) getGroup(r *http.Request, _ string, m *menu.Menu) (any, error)
 		Count       int    `json:"count"`
 	}
 	path := r.URL.Query().Get("path")
-	group := m.Group(path)
+	group := c.menuOf(r).Group(path)
 	if group == nil {
 		return nil, failf(http.StatusNotFound, "the menu has no group %q; /api/groups lists the top ones", path)
 	}

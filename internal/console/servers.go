@@ -4,7 +4,8 @@ import (
 	"errors"
 	"net/http"
 
-	"github.com/maitre-mcp/maitre/internal/app"
+	"github.com/maitre-mcp/maitre/internal/config"
+	"github.com/maitre-mcp/maitre/internal/history/health"
 )
 
 type configuredServer struct {
@@ -13,20 +14,20 @@ type configuredServer struct {
 }
 
 type serverOverview struct {
-	Runners    []app.Runner       `json:"runners"`
+	Runners    []health.Runner    `json:"runners"`
 	Others     int                `json:"others"` // runners of other config files
 	Configured []configuredServer `json:"configured"`
 	StoreError string             `json:"store_error,omitempty"`
 }
 
 func (c *Console) servers(r *http.Request) (any, error) {
-	overview := serverOverview{Runners: []app.Runner{}, Configured: []configuredServer{}}
-	runners, err := c.app.Runners(r.Context())
+	overview := serverOverview{Runners: []health.Runner{}, Configured: []configuredServer{}}
+	runners, err := c.app.Health.Runners(r.Context())
 	if err != nil {
 		overview.StoreError = err.Error()
 	}
 	for _, runner := range runners {
-		ours := c.app.SharesConfig(runner)
+		ours := config.SameID(runner.Config, c.app.Config().ID())
 		if !ours {
 			overview.Others++
 		}
@@ -42,15 +43,14 @@ func (c *Console) servers(r *http.Request) (any, error) {
 	return overview, nil
 }
 
-func (c *Console) restartServer(r *http.Request) (any, error) {
-	request, err := readJSON[struct {
-		Runner string `json:"runner"`
-		Server string `json:"server"`
-	}](r)
-	if err != nil {
-		return nil, err
-	}
-	if err = c.app.Restart(r.Context(), request.Runner, request.Server); errors.Is(err, app.ErrNotRunning) {
+type restartRequest struct {
+	Runner string `json:"runner"`
+	Server string `json:"server"`
+}
+
+func (c *Console) restartServer(r *http.Request, request restartRequest) (any, error) {
+	err := c.app.Health.Restart(r.Context(), request.Runner, request.Server)
+	if errors.Is(err, health.ErrNotRunning) {
 		return nil, withStatus(http.StatusNotFound, err)
 	}
 	return struct{}{}, err

@@ -12,40 +12,40 @@ const (
 	maxSignIn   = 64 << 10
 )
 
-// A doorHandler answers a route for those who have not signed in, and may set cookies.
-type doorHandler func(http.ResponseWriter, *http.Request) (any, error)
+// A sessionHandler answers a route for those who have not signed in, and may set cookies.
+type sessionHandler func(http.ResponseWriter, *http.Request) (any, error)
 
 // routeSession adds the only routes that need no credential.
 func (c *Console) routeSession() {
-	route := func(pattern string, handle doorHandler) {
-		c.door.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
+	route := func(pattern string, handle sessionHandler) {
+		c.public.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
 			r.Body = http.MaxBytesReader(w, r.Body, maxSignIn)
 			body, err := handle(w, r)
 			answer(w, body, err)
 		})
 	}
-	route("GET "+sessionPath, c.waysIn)
+	route("GET "+sessionPath, c.signInMethods)
 	route("POST "+sessionPath+"/provider", c.underAuth(c.beginSignIn))
 	route("POST "+sessionPath+"/key", c.underAuth(c.signInWithKey))
 	route("POST "+sessionPath+"/end", c.underAuth(func(w http.ResponseWriter, r *http.Request) (any, error) {
-		return struct{}{}, withStatus(http.StatusServiceUnavailable, c.app.SignIns().SignOut(w, r))
+		return struct{}{}, withStatus(http.StatusServiceUnavailable, c.app.Logins.SignOut(w, r))
 	}))
-	c.door.HandleFunc("/", c.serveAdmitted)
+	c.public.HandleFunc("/", c.serveAuthorized)
 }
 
-func (c *Console) underAuth(handle doorHandler) doorHandler {
+func (c *Console) underAuth(handle sessionHandler) sessionHandler {
 	return func(w http.ResponseWriter, r *http.Request) (any, error) {
-		if !c.app.Auth().Enabled() {
+		if !c.app.Auth.Enabled() {
 			return nil, failf(http.StatusConflict, "this maitre has no auth, so nobody signs in; open the URL that it printed")
 		}
-		if err := errors.Join(checkOwnPage(r), c.app.SignIns().CheckOrigin(r)); err != nil {
+		if err := errors.Join(checkSameOrigin(r), c.app.Logins.CheckOrigin(r)); err != nil {
 			return nil, withStatus(http.StatusForbidden, err)
 		}
 		return handle(w, r)
 	}
 }
 
-func (c *Console) waysIn(http.ResponseWriter, *http.Request) (any, error) {
+func (c *Console) signInMethods(http.ResponseWriter, *http.Request) (any, error) {
 	settings := c.app.Config().Auth
 	return map[string]bool{"auth": settings != nil, "provider": settings != nil && settings.Issuer != "", "keys": settings != nil && settings.Keys}, nil
 }
@@ -58,9 +58,9 @@ func (c *Console) beginSignIn(w http.ResponseWriter, r *http.Request) (any, erro
 	if err != nil {
 		return nil, err
 	}
-	page, err := c.app.SignIns().BeginSignIn(w, r, body.Page, body.Again)
+	page, err := c.app.Logins.BeginSignIn(w, r, body.Page, body.Again)
 	if err != nil {
-		return nil, failf(http.StatusBadGateway, "%s", c.app.Config().Redact(err.Error()))
+		return nil, c.redacted(http.StatusBadGateway, err)
 	}
 	return map[string]string{"url": page}, nil
 }
@@ -72,7 +72,7 @@ func (c *Console) signInWithKey(w http.ResponseWriter, r *http.Request) (any, er
 	if err != nil {
 		return nil, err
 	}
-	return struct{}{}, asFailure(c.app.SignIns().SignInWithKey(w, r, body.Key))
+	return struct{}{}, asFailure(c.app.Logins.SignInWithKey(w, r, body.Key))
 }
 
 // asFailure gives a denial its own status.

@@ -23,10 +23,10 @@ type statusUser struct {
 }
 
 func (c *Console) status(r *http.Request) (any, error) {
-	s := status{Version: version.String(), Config: c.app.Config().Path, Profiles: c.app.Profiles(), Generation: c.app.Generation()}
+	s := status{Version: version.String(), Config: c.app.Config().Path, Profiles: c.app.Profiles.Names(), Generation: c.app.Gateway.Generation()}
 	s.Write = c.app.Config().ConsoleWrites()
 	if user := signedIn(r); user != nil {
-		profile, _ := c.app.ProfileFor(user, "") // with none, each call says so
+		profile, _ := c.app.Profiles.ForUser(user, "") // with none, each call says so
 		s.User = &statusUser{user.ID, user.Name, profile}
 	}
 	if err := c.app.ConfigError(); err != nil {

@@ -28,7 +28,7 @@ func (c *Console) changedPins(ctx context.Context) ([]pins.Change, error) {
 	if c.app.Config().Pins == config.PinsOff {
 		return nil, nil
 	}
-	return c.app.ChangedTools(ctx)
+	return c.app.Pins.Changes(ctx, c.app.Config(), c.app.Gateway.Catalogs())
 }
 
 func (c *Console) listPins(r *http.Request) (any, error) {
@@ -44,18 +44,14 @@ func (c *Console) listPins(r *http.Request) (any, error) {
 }
 
 // approvePin accepts only the definition that the user was shown.
-func (c *Console) approvePin(r *http.Request) (any, error) {
-	shown, err := readJSON[pinName](r)
-	if err != nil {
-		return nil, err
-	}
+func (c *Console) approvePin(r *http.Request, shown pinName) (any, error) {
 	changes, err := c.changedPins(r.Context())
 	if err != nil {
 		return nil, err
 	}
 	for _, change := range changes {
 		if pinNameOf(change) == shown {
-			return shown, c.app.Approve(r.Context(), []pins.Change{change})
+			return shown, c.app.Pins.Approve(r.Context(), c.app.Config(), []pins.Change{change})
 		}
 	}
 	return nil, failf(http.StatusConflict, "that definition of %q no longer awaits approval; look at the tool again", shown.Original)

@@ -4,44 +4,39 @@ import (
 	"net/http"
 	"slices"
 
-	"github.com/maitre-mcp/maitre/internal/app"
 	"github.com/maitre-mcp/maitre/internal/config"
 	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 	"github.com/maitre-mcp/maitre/internal/menu"
+	"github.com/maitre-mcp/maitre/internal/menu/curation"
 	"github.com/maitre-mcp/maitre/internal/menu/lint"
 	"github.com/maitre-mcp/maitre/internal/menu/tokens"
 )
-
-type ruleEdit struct {
-	Path  []string   `json:"path"`
-	Value wire.Value `json:"value,omitempty"`
-}
 
 type writtenRule struct {
 	Source       wire.Value `json:"source"`
 	SourceTokens int        `json:"source_tokens"`
 	Rule         wire.Value `json:"rule,omitempty"`
-	Admit        []ruleEdit `json:"admit"`
+	Admit        []jsonEdit `json:"admit"`
 	AdmitWarning string     `json:"admit_warning,omitempty"`
 }
 
 func (c *Console) getRule(r *http.Request) (any, error) {
-	server, original := r.URL.Query().Get("server"), r.URL.Query().Get("original")
-	source, err := c.toolSource(server, original)
+	original, err := c.original(r.URL.Query().Get("server"), r.URL.Query().Get("original"))
 	if err != nil {
 		return nil, err
 	}
-	rule, err := c.app.WrittenRule(server, original)
-	if err != nil {
-		return nil, failf(http.StatusConflict, "%s", c.app.Config().Redact(err.Error()))
+	edits, warning := original.Admit()
+	admit := make([]jsonEdit, len(edits))
+	for i, edit := range edits {
+		admit[i] = jsonEdit(edit)
 	}
-	admit, warning := admittingEdits(c.app.Config().Server(server), original, c.app.ToolNames(server))
-	return writtenRule{source, tokens.Tool(source), rule, admit, warning}, nil
+	rule, err := original.Rule()
+	return writtenRule{original.Definition, tokens.Tool(original.Definition), rule, admit, warning}, c.redacted(http.StatusConflict, err)
 }
 
-func (c *Console) toolSource(server, original string) (wire.Value, error) {
-	if source := c.app.ToolSource(server, original); source != nil {
-		return source, nil
+func (c *Console) original(server, original string) (*curation.Original, error) {
+	if found := curation.FindOriginal(c.app.Config(), c.app.Gateway.Catalogs(), server, original); found != nil {
+		return found, nil
 	}
 	if server == config.WorkflowServer && len(c.app.Config().Workflows) > 0 {
 		return nil, failf(http.StatusNotFound, "a workflow has no rule to edit here; change it under workflows in the config file")
@@ -53,7 +48,7 @@ func (c *Console) toolSource(server, original string) (wire.Value, error) {
 type draftRequest struct {
 	Server   string     `json:"server"`
 	Original string     `json:"original"`
-	Edits    []ruleEdit `json:"edits"`
+	Edits    []jsonEdit `json:"edits"`
 }
 
 func (d draftRequest) configEdits() (edits []config.Edit) {
@@ -63,21 +58,14 @@ func (d draftRequest) configEdits() (edits []config.Edit) {
 	return edits
 }
 
-func (c *Console) draftOf(r *http.Request) (body draftRequest, draft *app.Draft, err error) {
-	profile, err := c.profileOf(r)
+func (c *Console) draftOf(r *http.Request, body draftRequest) (*curation.Draft, error) {
+	original, err := c.original(body.Server, body.Original)
 	if err != nil {
-		return body, nil, err
+		return nil, err
 	}
-	if body, err = readJSON[draftRequest](r); err != nil {
-		return body, nil, err
-	}
-	if _, err = c.toolSource(body.Server, body.Original); err != nil {
-		return body, nil, err
-	}
-	if draft, err = c.app.DraftTool(profile, body.Server, body.Original, c.draftEdits(body)); err != nil {
-		return body, nil, failf(http.StatusUnprocessableEntity, "%s", c.app.Config().Redact(err.Error()))
-	}
-	return body, draft, nil
+	view := menu.View{Profile: c.app.Profiles.Resolve(profileOf(r))}
+	draft, err := original.Draft(view, c.draftEdits(body), c.app.Profiles.Names(), c.app.Pins.Vet)
+	return draft, c.redacted(http.StatusUnprocessableEntity, err)
 }
 
 type draftedTool struct {
@@ -94,8 +82,8 @@ type rulePreview struct {
 	Warnings []string      `json:"warnings"`
 }
 
-func (c *Console) previewRule(r *http.Request) (any, error) {
-	_, draft, err := c.draftOf(r)
+func (c *Console) previewRule(r *http.Request, body draftRequest) (any, error) {
+	draft, err := c.draftOf(r, body)
 	if err != nil {
 		return nil, err
 	}
@@ -111,33 +99,17 @@ func (c *Console) previewRule(r *http.Request) (any, error) {
 }
 
 // lintRule is apart from the preview because it reads the whole menu, which takes longer.
-func (c *Console) lintRule(r *http.Request) (any, error) {
-	body, draft, err := c.draftOf(r)
+func (c *Console) lintRule(r *http.Request, body draftRequest) (any, error) {
+	draft, err := c.draftOf(r, body)
 	if err != nil {
 		return nil, err
 	}
-	saved, err := c.menuSummaryOf(r)
-	if err != nil {
-		return nil, err
-	}
+	saved := c.menuSummaryOf(r)
 	findings := saved.findings
 	if len(body.Edits) > 0 {
-		findings = lint.Check(withDraft(saved.menu, body, draft), draft.Config)
+		findings = lint.Check(draft.In(saved.menu), draft.Config)
 	}
 	return lint.JSON(slices.DeleteFunc(slices.Clone(findings), func(f lint.Finding) bool {
 		return !slices.ContainsFunc(draft.Tools, func(tool *menu.Tool) bool { return tool.Name == f.Tool })
 	})), nil
-}
-
-// withDraft keeps the tool's place, since a look-alike is reported on the later of two tools.
-func withDraft(saved *menu.Menu, body draftRequest, draft *app.Draft) *menu.Menu {
-	isIt := func(tool *menu.Tool) bool { return tool.Server == body.Server && tool.Original == body.Original }
-	m := *saved
-	m.Tools = slices.DeleteFunc(slices.Clone(saved.Tools), isIt)
-	at := slices.IndexFunc(saved.Tools, isIt)
-	if at < 0 {
-		at = len(m.Tools)
-	}
-	m.Tools = slices.Insert(m.Tools, at, draft.Tools...)
-	return &m
 }

@@ -17,19 +17,15 @@ const answerWait = 10 * time.Minute
 
 // offers lists what can be tried besides tools.
 func (c *Console) offers(r *http.Request) (any, error) {
-	profile, err := c.profileOf(r)
-	if err != nil {
-		return nil, err
-	}
-	m := c.app.Menu(r.Context(), profile)
+	m := c.menuOf(r)
 	entries := func(list wire.List) wire.Value { return m.List(list).Get(wire.Lists[list].Field) }
 	return map[string]wire.Value{
 		"prompts": entries(wire.Prompts), "resources": entries(wire.Resources), "templates": entries(wire.Templates),
 	}, nil
 }
 
-// A trialReport is a request's end, or the question that it waits at.
-type trialReport struct {
+// A tryReport is a request's end, or the question that it waits at.
+type tryReport struct {
 	Result   wire.Value `json:"result,omitempty"`
 	Error    wire.Value `json:"error,omitempty"`
 	Duration float64    `json:"duration_ms,omitempty"`
@@ -39,29 +35,27 @@ type trialReport struct {
 	EachTime bool       `json:"each_time,omitempty"` // no answer holds for its later calls
 }
 
-// A trial is one request from the console. It stays open while the user reads
+// A tryCall is one request from the console. It stays open while the user reads
 // its question, so that what they agree to is the very call that runs.
 // Its goroutine ends with the request, which cancel brings about.
-type trial struct {
+type tryCall struct {
 	user    string
-	reports chan trialReport // has room for a question and the end, so that nobody need be listening
+	reports chan tryReport // has room for a question and the end, so that nobody need be listening
 	answer  chan bool
 	cancel  context.CancelFunc
-	asking  time.Duration // spent waiting for the user; the goroutine's own
+	asking  time.Duration // spent waiting for the user; belongs to its goroutine
 }
 
-// A trialKey holds the user, so that only they can answer their question.
-type trialKey struct{ user, ticket string }
+// A tryKey holds the user, so that only they can answer their question.
+type tryKey struct{ user, ticket string }
 
-func (c *Console) try(r *http.Request) (any, error) {
-	caller, err := c.callerOf(r, r.URL.Query().Get("profile"))
-	if err != nil {
-		return nil, err
-	}
-	body, err := readJSON[struct {
-		Method string     `json:"method"`
-		Params wire.Value `json:"params"`
-	}](r)
+type tryRequest struct {
+	Method string     `json:"method"`
+	Params wire.Value `json:"params"`
+}
+
+func (c *Console) try(r *http.Request, body tryRequest) (any, error) {
+	caller, err := c.callerOf(r, profileOf(r))
 	if err != nil {
 		return nil, err
 	}
@@ -71,28 +65,28 @@ func (c *Console) try(r *http.Request) (any, error) {
 	if !body.Params.IsObject() {
 		return nil, failf(http.StatusBadRequest, "params must be an object, as MCP has it for %s", body.Method)
 	}
-	ctx, t := newTrial(r)
+	ctx, t := newTryCall(r)
 	caller.Confirm = func(ctx context.Context, call gateway.Pending) (bool, error) {
-		return c.ask(ctx, t, trialReport{Question: call.Question()})
+		return c.ask(ctx, t, tryReport{Question: call.Question()})
 	}
-	client := c.app.NewClient(caller)
+	client := c.app.Gateway.NewLocal(caller)
 	go t.run(client, func() (wire.Value, error) { return client.Request(ctx, body.Method, body.Params.Compact()) })
 	return t.await(r.Context())
 }
 
-// newTrial returns a trial and its context, which outlasts r.
-func newTrial(r *http.Request) (context.Context, *trial) {
+// newTryCall returns a tryCall and its context, which outlasts r.
+func newTryCall(r *http.Request) (context.Context, *tryCall) {
 	ctx, cancel := context.WithCancel(context.WithoutCancel(r.Context()))
-	return ctx, &trial{user: signedIn(r).UserID(), reports: make(chan trialReport, 2), answer: make(chan bool, 1), cancel: cancel}
+	return ctx, &tryCall{user: signedIn(r).UserID(), reports: make(chan tryReport, 2), answer: make(chan bool, 1), cancel: cancel}
 }
 
 // run makes the client's one request, and reports its end.
-func (t *trial) run(client *gateway.Local, request func() (wire.Value, error)) {
+func (t *tryCall) run(client *gateway.Local, request func() (wire.Value, error)) {
 	defer t.cancel()
 	defer client.Close()
 	start := time.Now()
 	result, err := request()
-	report := trialReport{Result: result, Duration: float64((time.Since(start) - t.asking).Microseconds()) / 1000}
+	report := tryReport{Result: result, Duration: float64((time.Since(start) - t.asking).Microseconds()) / 1000}
 	if err != nil {
 		report.Error = wire.Failure(nil, err).Payload()
 	}
@@ -100,7 +94,7 @@ func (t *trial) run(client *gateway.Local, request func() (wire.Value, error)) {
 }
 
 // await gives the next report. A browser that stops waiting cancels the request.
-func (t *trial) await(ctx context.Context) (any, error) {
+func (t *tryCall) await(ctx context.Context) (any, error) {
 	select {
 	case report := <-t.reports:
 		return report, nil
@@ -110,17 +104,17 @@ func (t *trial) await(ctx context.Context) (any, error) {
 	}
 }
 
-func (c *Console) ask(ctx context.Context, t *trial, question trialReport) (bool, error) {
+func (c *Console) ask(ctx context.Context, t *tryCall, question tryReport) (bool, error) {
 	ticket, start := rand.Text(), time.Now()
-	c.trials.Store(trialKey{t.user, ticket}, t)
-	defer c.trials.Delete(trialKey{t.user, ticket})
+	c.tryCalls.Store(tryKey{t.user, ticket}, t)
+	defer c.tryCalls.Delete(tryKey{t.user, ticket})
 	question.Ticket = ticket
 	t.reports <- question
 	select {
 	case agreed := <-t.answer:
 		t.asking += time.Since(start)
 		return agreed, nil
-	case <-c.app.Stopping():
+	case <-c.app.Gateway.Draining():
 		return false, errors.New("maitre is stopping")
 	case <-time.After(answerWait):
 		return false, errors.New("the console's question was not answered")
@@ -129,17 +123,15 @@ func (c *Console) ask(ctx context.Context, t *trial, question trialReport) (bool
 	}
 }
 
-// answerTrial lets a call that waits at its question go on. A ticket works once.
-func (c *Console) answerTrial(r *http.Request) (any, error) {
-	body, err := readJSON[struct {
-		Ticket string `json:"ticket"`
-		Accept bool   `json:"accept"`
-	}](r)
-	if err != nil {
-		return nil, err
-	}
-	waiting, _ := c.trials.LoadAndDelete(trialKey{signedIn(r).UserID(), body.Ticket})
-	t, ok := waiting.(*trial)
+type tryAnswer struct {
+	Ticket string `json:"ticket"`
+	Accept bool   `json:"accept"`
+}
+
+// answerTry lets a call that waits at its question go on. A ticket works once.
+func (c *Console) answerTry(r *http.Request, body tryAnswer) (any, error) {
+	waiting, _ := c.tryCalls.LoadAndDelete(tryKey{signedIn(r).UserID(), body.Ticket})
+	t, ok := waiting.(*tryCall)
 	if !ok {
 		return nil, failf(http.StatusGone, "this question has expired or was already answered; make the call again")
 	}

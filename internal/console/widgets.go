@@ -28,7 +28,7 @@ type frame struct {
 	Dialect menu.Dialect `json:"dialect"`
 }
 
-func (f frame) tie() gateway.Frame { return gateway.Frame{Server: f.Server, Dialect: f.Dialect} }
+func (f frame) forGateway() gateway.Frame { return gateway.Frame{Server: f.Server, Dialect: f.Dialect} }
 
 type widgetPage struct {
 	*widget.Page
@@ -39,20 +39,16 @@ type widgetPage struct {
 	Definition wire.Value   `json:"definition"`
 }
 
-// A widgetWish names the page that the browser wants.
-type widgetWish struct {
+// A widgetQuery names the page that the browser wants.
+type widgetQuery struct {
 	Tool    string       `json:"tool"`
 	Dialect menu.Dialect `json:"dialect"`
 	Unless  string       `json:"unless"` // a version that it has already
 }
 
 // openWidget gives a tool's page. Asked for one other than a version, it waits a while for a change.
-func (c *Console) openWidget(r *http.Request) (any, error) {
-	caller, err := c.callerOf(r, r.URL.Query().Get("profile"))
-	if err != nil {
-		return nil, err
-	}
-	wish, err := readJSON[widgetWish](r)
+func (c *Console) openWidget(r *http.Request, query widgetQuery) (any, error) {
+	caller, err := c.callerOf(r, profileOf(r))
 	if err != nil {
 		return nil, err
 	}
@@ -65,15 +61,15 @@ func (c *Console) openWidget(r *http.Request) (any, error) {
 			}
 		}
 	}
-	client := c.app.NewClient(caller)
+	client := c.app.Gateway.NewLocal(caller)
 	defer client.Close()
-	generation := c.app.Generation()
-	page, err := c.readWidget(r, client, caller.Profile, wish)
-	if err != nil || page.Version != wish.Unless {
+	generation := c.app.Gateway.Generation()
+	page, err := c.readWidget(r, client, caller.Profile, query)
+	if err != nil || page.Version != query.Unless {
 		return page, err
 	}
 	c.awaitChange(r.Context(), generation, updated)
-	if page, err = c.readWidget(r, client, caller.Profile, wish); err == nil && page.Version == wish.Unless {
+	if page, err = c.readWidget(r, client, caller.Profile, query); err == nil && page.Version == query.Unless {
 		return nil, nil
 	}
 	return page, err
@@ -82,36 +78,36 @@ func (c *Console) openWidget(r *http.Request) (any, error) {
 func (c *Console) awaitChange(ctx context.Context, generation int64, updated <-chan struct{}) {
 	ctx, cancel := context.WithTimeout(ctx, followWait)
 	defer cancel()
-	for c.app.Generation() == generation {
+	for c.app.Gateway.Generation() == generation {
 		select {
 		case <-time.After(menuPoll):
 			continue
 		case <-updated:
-		case <-c.app.Stopping():
+		case <-c.app.Gateway.Draining():
 		case <-ctx.Done():
 		}
 		return
 	}
 }
 
-func (c *Console) readWidget(r *http.Request, client *gateway.Local, profile string, wish widgetWish) (*widgetPage, error) {
+func (c *Console) readWidget(r *http.Request, client *gateway.Local, profile string, query widgetQuery) (*widgetPage, error) {
 	ctx := r.Context()
 	m := client.Menu(ctx)
-	tool := m.Tool(wish.Tool)
+	tool := m.Tool(query.Tool)
 	if tool == nil || tool.Widget == nil {
-		return nil, failf(http.StatusNotFound, "the menu has no tool %q with a widget; its server may be down, or the tool renamed", wish.Tool)
+		return nil, failf(http.StatusNotFound, "the menu has no tool %q with a widget; its server may be down, or the tool renamed", query.Tool)
 	}
-	f := frame{profile, tool.Server, cmp.Or(wish.Dialect, tool.Widget.Dialect)}
+	f := frame{profile, tool.Server, cmp.Or(query.Dialect, tool.Widget.Dialect)}
 	uri := tool.Widget.Page(f.Dialect)
 	if uri == "" {
 		return nil, failf(http.StatusNotFound, "%s has no widget in the dialect %q; use %s", tool.Name, f.Dialect, tool.Widget.Dialect)
 	}
 	params := wire.EmptyObject.With("uri", wire.String(uri))
-	if wish.Unless != "" { // before the read, so that no change falls between them
+	if query.Unless != "" { // before the read, so that no change falls between them
 		_, _ = client.Request(ctx, wire.Subscribe, params) // a server need not take subscriptions
 	}
 	var page *widget.Page
-	result, err := client.RequestFrom(ctx, f.tie(), wire.ResourcesRead, params)
+	result, err := client.RequestFrom(ctx, f.forGateway(), wire.ResourcesRead, params)
 	if err == nil {
 		page, err = widget.Read(uri, result, listedResource(m, uri))
 	}
@@ -121,7 +117,7 @@ func (c *Console) readWidget(r *http.Request, client *gateway.Local, profile str
 	page.OpenAI = page.OpenAI || f.Dialect == menu.ChatGPT
 	opened := &widgetPage{Page: page, Frame: f, Widget: tool.Widget, Definition: tool.Definition}
 	if opened.SandboxURL, err = c.sandbox.URL(cmp.Or(r.Header.Get("Origin"), "http://"+r.Host), page.Policy); err != nil {
-		return nil, failf(http.StatusConflict, "%v", err)
+		return nil, withStatus(http.StatusConflict, err)
 	}
 	// Tools that share a page get one version, so the browser keeps its frame.
 	hash := sha256.New()
@@ -139,32 +135,30 @@ func listedResource(m *menu.Menu, uri string) wire.Value {
 	return nil
 }
 
-// widgetRequest makes a request for a widget. It reports as a trial does, so a call may stop at a question.
-func (c *Console) widgetRequest(r *http.Request) (any, error) {
-	body, err := readJSON[struct {
-		Frame   frame      `json:"frame"`
-		Method  string     `json:"method"`
-		Params  wire.Value `json:"params"`
-		Allowed []string   `json:"allowed"` // the tools that the user said "always" to
-	}](r)
-	if err != nil {
-		return nil, err
-	}
+type widgetMessage struct {
+	Frame   frame      `json:"frame"`
+	Method  string     `json:"method"`
+	Params  wire.Value `json:"params"`
+	Allowed []string   `json:"allowed"` // the tools that the user said "always" to
+}
+
+// widgetRequest makes a request for a widget. It reports as a tryCall does, so a call may stop at a question.
+func (c *Console) widgetRequest(r *http.Request, body widgetMessage) (any, error) {
 	caller, err := c.callerOf(r, body.Frame.Profile)
 	if err != nil {
 		return nil, err
 	}
-	ctx, t := newTrial(r)
+	ctx, t := newTryCall(r)
 	caller.ConfirmWrites = true
 	caller.Confirm = func(ctx context.Context, call gateway.Pending) (bool, error) {
 		if !call.Tool.Confirm && slices.Contains(body.Allowed, call.Tool.Name) {
 			return true, nil
 		}
-		return c.ask(ctx, t, trialReport{Question: call.Shown(), Tool: call.Tool.Name, EachTime: call.Tool.Confirm})
+		return c.ask(ctx, t, tryReport{Question: call.Shown(), Tool: call.Tool.Name, EachTime: call.Tool.Confirm})
 	}
-	client := c.app.NewClient(caller)
+	client := c.app.Gateway.NewLocal(caller)
 	go t.run(client, func() (wire.Value, error) {
-		return client.RequestFrom(ctx, body.Frame.tie(), body.Method, body.Params.Compact())
+		return client.RequestFrom(ctx, body.Frame.forGateway(), body.Method, body.Params.Compact())
 	})
 	return t.await(r.Context())
 }

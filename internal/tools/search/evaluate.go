@@ -3,120 +3,54 @@ package search
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/maitre-mcp/maitre/internal/config"
-	"github.com/maitre-mcp/maitre/internal/eval/cases"
 	"github.com/maitre-mcp/maitre/internal/menu"
 )
 
-// A Trial says what to score the ranker on. It teaches the running ranker nothing.
-type Trial struct {
+// A Batch is queries to rank for an evaluation. It teaches the running ranker nothing.
+type Batch struct {
+	Queries  []string
 	Profile  string
-	Cases    []cases.Case
-	Learn    []cases.Case          // taken as searches that led to each of their tools
+	Learn    []Example
 	Fresh    bool                  // leave out what the profile has learnt
 	Progress func(done, total int) // of embedding; may be nil
 }
 
-// Split moves every other case, from the first, to those that are learnt.
-func (t *Trial) Split() {
-	all := t.Cases
-	t.Cases = nil
-	for i, c := range all {
-		if i%2 == 0 {
-			t.Learn = append(t.Learn, c)
-		} else {
-			t.Cases = append(t.Cases, c)
-		}
-	}
+// An Example is taken as a search that led to each of its tools.
+type Example struct {
+	Query string
+	Tools []*menu.Tool
 }
 
-// A Report is how well the ranker did. Recall is the share of cases with a right tool among the first hits.
-type Report struct {
-	Cases      int      `json:"cases"`
-	RecallAt1  float64  `json:"recall_at_1"`
-	RecallAt5  float64  `json:"recall_at_5"`
-	MRR        float64  `json:"mrr"`
-	Tools      int      `json:"tools"`
-	Embeddings string   `json:"embeddings"`
-	Lessons    int      `json:"lessons"`
-	Skipped    int      `json:"skipped"`       // cases in which no call is right
-	Unknown    []string `json:"unknown_tools"` // names that the menu does not have
-	Misses     []Miss   `json:"misses"`
-}
-
-// A Miss is a case with no right tool among the first five hits.
-type Miss struct {
-	Query string   `json:"query"`
-	Tools []string `json:"tools"`
-	Rank  int      `json:"rank"` // of the first right tool; 0 if none was found
-	Found []string `json:"found"`
-}
-
-const recallDepth = 5
-
-// Evaluate scores the ranker that Search uses. It waits for vectors, and fails if the model does.
-func (s *Service) Evaluate(ctx context.Context, cfg *config.Config, m *menu.Menu, trial Trial) (*Report, error) {
+// RankAll hands visit every hit for each query, as Search ranks them, and returns the number of
+// lessons that it ranked with. It waits for vectors, and fails if the model does.
+func (s *Service) RankAll(ctx context.Context, cfg *config.Config, m *menu.Menu, batch Batch, visit func(query int, hits []Hit)) (int, error) {
 	x := s.ranker(m).index()
-	names := newResolver(x)
-	scored := slices.DeleteFunc(slices.Clone(trial.Cases), func(c cases.Case) bool { return len(c.Tools) == 0 })
-	if len(scored) == 0 {
-		return nil, errors.New(`no case names a tool, so there is nothing to find; give each a "tools" list`)
-	}
-	if !slices.ContainsFunc(scored, func(c cases.Case) bool { return names.resolve(c.Tools) != nil }) {
-		return nil, fmt.Errorf("the menu has none of the cases' tools, such as %q; `maitre tools --all` lists those that it has", scored[0].Tools[0])
-	}
-	t := teach(x, s.trialLessons(cfg, trial, names))
-	near, err := s.trialNearness(ctx, cfg, t, scored, trial.Progress)
+	t := teach(x, s.batchLessons(cfg, batch))
+	near, err := s.batchNearness(ctx, cfg, t, batch.Queries, batch.Progress)
 	if err != nil {
-		return nil, err
+		return 0, err
 	}
-	report := &Report{
-		Cases: len(scored), Skipped: len(trial.Cases) - len(scored), Misses: []Miss{},
-		Tools: len(x.tools), Embeddings: cfg.Search.Embeddings, Lessons: t.count,
-	}
-	for _, c := range scored {
-		query := clip(c.Query)
-		n, err := near(query)
-		if err = errors.Join(err, ctx.Err()); err != nil {
-			return nil, err
+	for i, query := range batch.Queries {
+		n, err := near(clip(query))
+		if err := errors.Join(err, ctx.Err()); err != nil {
+			return 0, err
 		}
-		report.add(c, names.resolve(c.Tools), t.rank(query, n, len(x.tools)))
+		visit(i, t.rank(clip(query), n, len(x.tools)))
 	}
-	n := float64(report.Cases)
-	report.RecallAt1, report.RecallAt5, report.MRR, report.Unknown = report.RecallAt1/n, report.RecallAt5/n, report.MRR/n, names.unknown
-	return report, nil
+	return t.count, nil
 }
 
-func (r *Report) add(c cases.Case, right []*menu.Tool, hits []Hit) {
-	rank := 1 + slices.IndexFunc(hits, func(hit Hit) bool { return slices.Contains(right, hit.Tool) })
-	if rank > 0 {
-		r.MRR += 1 / float64(rank)
-	}
-	if rank == 1 {
-		r.RecallAt1++
-	}
-	if rank > 0 && rank <= recallDepth {
-		r.RecallAt5++
-		return
-	}
-	miss := Miss{Query: c.Query, Tools: c.Tools, Rank: rank, Found: []string{}}
-	for _, hit := range hits[:min(len(hits), recallDepth)] {
-		miss.Found = append(miss.Found, hit.Tool.Name)
-	}
-	r.Misses = append(r.Misses, miss)
-}
-
-func (s *Service) trialLessons(cfg *config.Config, trial Trial, names *resolver) *lessons {
+func (s *Service) batchLessons(cfg *config.Config, batch Batch) *lessons {
 	var list []*lesson
-	if !trial.Fresh {
-		list = slices.Clone(s.lessons(cfg, Learner{Profile: trial.Profile}).all())
+	if !batch.Fresh {
+		list = slices.Clone(s.lessons(cfg, Learner{Profile: batch.Profile}).all())
 	}
 	a := analyzer{}
-	for _, c := range trial.Learn {
-		for _, tool := range names.resolve(c.Tools) {
+	for _, c := range batch.Learn {
+		for _, tool := range c.Tools {
 			if l := newLesson(a, identity(tool), cut(c.Query, maxLesson)); l != nil {
 				list = append(list, l)
 			}
@@ -125,8 +59,8 @@ func (s *Service) trialLessons(cfg *config.Config, trial Trial, names *resolver)
 	return &lessons{list}
 }
 
-// trialNearness embeds every query ahead, in batches and through the cache, so that a second run is quick.
-func (s *Service) trialNearness(ctx context.Context, cfg *config.Config, t *taught, all []cases.Case, progress func(int, int)) (func(string) (nearness, error), error) {
+// batchNearness embeds every query ahead, in batches and through the cache, so that a second run is quick.
+func (s *Service) batchNearness(ctx context.Context, cfg *config.Config, t *taught, queries []string, progress func(int, int)) (func(string) (nearness, error), error) {
 	e := s.encoderFor(cfg)
 	if e == nil {
 		return func(string) (nearness, error) { return nearness{}, nil }, nil
@@ -139,8 +73,8 @@ func (s *Service) trialNearness(ctx context.Context, cfg *config.Config, t *taug
 		return nil, err
 	}
 	var texts []string
-	for _, c := range all {
-		texts = append(texts, queryPassages(clip(c.Query))...)
+	for _, query := range queries {
+		texts = append(texts, queryPassages(clip(query))...)
 	}
 	found, err := s.collect(ctx, sp.model, texts, sp.vectors, progress)
 	return func(query string) (nearness, error) {
@@ -150,32 +84,4 @@ func (s *Service) trialNearness(ctx context.Context, cfg *config.Config, t *taug
 		}
 		return sp.near(passages, sp.shareFor(query))
 	}, err
-}
-
-// A resolver takes a tool's offered name, or else its server's own name for it.
-type resolver struct {
-	tools   map[string][]*menu.Tool
-	unknown []string
-}
-
-func newResolver(x *index) *resolver {
-	r := &resolver{tools: map[string][]*menu.Tool{}, unknown: []string{}}
-	for _, tool := range x.tools {
-		r.tools[tool.Original] = append(r.tools[tool.Original], tool)
-	}
-	for _, tool := range x.tools {
-		r.tools[tool.Name] = []*menu.Tool{tool}
-	}
-	return r
-}
-
-func (r *resolver) resolve(names []string) (tools []*menu.Tool) {
-	for _, name := range names {
-		found, seen := r.tools[name]
-		if !seen {
-			r.tools[name], r.unknown = nil, append(r.unknown, name)
-		}
-		tools = append(tools, found...)
-	}
-	return tools
 }

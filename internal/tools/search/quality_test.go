@@ -2,54 +2,12 @@ package search
 
 import (
 	"fmt"
-	"slices"
 	"testing"
 
-	"github.com/maitre-mcp/maitre/internal/eval/cases"
+	"github.com/maitre-mcp/maitre/internal/config"
 	"github.com/maitre-mcp/maitre/internal/mcp/wire"
+	"github.com/maitre-mcp/maitre/internal/menu"
 )
-
-func (r *rig) evaluate(what string, trial Trial) *Report {
-	r.t.Helper()
-	report, err := r.Evaluate(r.t.Context(), r.cfg, r.menu, trial)
-	if err != nil || len(report.Unknown) > 0 {
-		r.t.Fatalf("%s: %v, %+v", what, err, report)
-	}
-	r.t.Logf("%s: %d cases, recall@1 %.3f, recall@5 %.3f, MRR %.3f", what, report.Cases, report.RecallAt1, report.RecallAt5, report.MRR)
-	return report
-}
-
-func (r *rig) wantRecall(what string, trial Trial, floor float64) {
-	r.t.Helper()
-	if got := r.evaluate(what, trial).RecallAt5; got < floor {
-		r.t.Errorf("%s: recall@5 is %.3f, want %.2f", what, got, floor)
-	}
-}
-
-func TestRecallByWords(t *testing.T) {
-	for set, floor := range map[string]float64{"toole": 0.58, "livemcp": 0.68} {
-		newRig(t, "", sharedTools(t, set)...).wantRecall(set, Trial{Cases: sharedCases(t, set)}, floor)
-	}
-}
-
-func TestRecallWithTheLocalModel(t *testing.T) {
-	// The goal is 0.78, which is 64 of these 81 cases; 63 are found.
-	newRig(t, localModel(t), sharedTools(t, "livemcp")...).wantRecall("livemcp", Trial{Cases: sharedCases(t, "livemcp")}, 63.0/81)
-
-	r, trial := newRig(t, localModel(t), sharedTools(t, "toole")...), Trial{Cases: sharedCases(t, "toole")}
-	r.wantRecall("toole", trial, 0.78)
-	trial.Split()
-	r.wantRecall("toole, having learnt half", trial, 0.88)
-
-	// Teaching half of the tools must not bury the others.
-	taught := func(c cases.Case) bool {
-		return slices.ContainsFunc(c.Tools, func(name string) bool { return len(name)%2 == 0 })
-	}
-	trial.Cases = slices.DeleteFunc(trial.Cases, taught)
-	before := r.evaluate("toole's untaught tools, before", Trial{Cases: trial.Cases})
-	trial.Learn = slices.DeleteFunc(trial.Learn, func(c cases.Case) bool { return !taught(c) })
-	r.wantRecall("toole's untaught tools, after", trial, before.RecallAt5-0.05)
-}
 
 // BenchmarkWords searches 3,323 tools for real queries, and scores every tool for the same.
 func BenchmarkWords(b *testing.B) {
@@ -106,4 +64,12 @@ func BenchmarkMeaning(b *testing.B) {
 		}
 	}
 	b.ReportMetric(b.Elapsed().Seconds()*1e3/float64(b.N*len(all)), "ms/query")
+}
+
+// These are for the tests of recall, which are in package search_test because their scorer imports this package.
+var LocalModel, SharedCases = localModel, sharedCases
+
+func SharedRig(t *testing.T, settings, set string) (*Service, *config.Config, *menu.Menu) {
+	r := newRig(t, settings, sharedTools(t, set)...)
+	return r.Service, r.cfg, r.menu
 }

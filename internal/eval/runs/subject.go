@@ -1,0 +1,80 @@
+package runs
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"github.com/maitre-mcp/maitre/internal/config"
+	"github.com/maitre-mcp/maitre/internal/eval"
+	"github.com/maitre-mcp/maitre/internal/gateway/profiles"
+	"github.com/maitre-mcp/maitre/internal/menu"
+	"github.com/maitre-mcp/maitre/internal/menu/curation"
+	"github.com/maitre-mcp/maitre/internal/upstream"
+)
+
+// A Subject is a profile's menu, to measure as it is or as edits would make it.
+type Subject struct {
+	Saved *eval.Menu // as the config file has it
+
+	profiles *profiles.Set
+	profile  string
+}
+
+// NewSubject waits for the profile's servers. It fails if one is down, since a menu without it is another menu.
+func NewSubject(ctx context.Context, set *profiles.Set, profile string) (*Subject, error) {
+	cfg, s := set.Config(), &Subject{profiles: set, profile: set.Resolve(profile)}
+	rules, err := cfg.Profile(s.profile)
+	if err != nil {
+		return nil, err
+	}
+	m, err := set.Inspect(ctx, s.profile)
+	if err != nil {
+		return nil, err
+	}
+	for _, status := range set.Gateway.Statuses() {
+		if status.State == upstream.Down && rules.Has(status.Server) {
+			return nil, fmt.Errorf("server %q is down, so the menu is not whole: %w; mend it, or switch it off with enabled: false", status.Server, status.Err)
+		}
+	}
+	if len(m.Tools) == 0 {
+		return nil, fmt.Errorf("the menu has no tools to measure; add a server to %s", cfg.Path)
+	}
+	s.Saved, err = s.Menu(ctx, nil)
+	return s, err
+}
+
+// Menu implements tune.Subject.
+func (s *Subject) Menu(_ context.Context, edits []config.Edit) (*eval.Menu, error) {
+	cfg, err := curation.EditedConfig(s.profiles.Config(), edits)
+	if err != nil {
+		return nil, err
+	}
+	return s.rehearse(cfg, s.profile, cmp.Or(s.profile, "menu")), nil
+}
+
+// Raw returns the menu that the same servers make with no curation.
+func (s *Subject) Raw() *eval.Menu {
+	cfg := s.profiles.Config()
+	rules, _ := cfg.Profile(s.profile) // NewSubject has checked it
+	return s.rehearse(cfg.Raw(rules), "", "raw")
+}
+
+func (s *Subject) rehearse(cfg *config.Config, profile, label string) *eval.Menu {
+	rehearsal := s.profiles.Gateway.Rehearse(cfg, profile)
+	source := rehearsal.Menu()
+	m := &eval.Menu{Label: label, Source: source, Listed: eval.Shown(source.Listed)}
+	if source.Provided != nil {
+		m.Look, m.FirstCall = rehearsal.Look, rehearsal.FirstCall
+	}
+	return m
+}
+
+// Place implements tune.Subject. Under a profile it is the profile's rule,
+// since a wording was measured only among that profile's tools.
+func (s *Subject) Place(tool *menu.Tool) []string {
+	if s.profile != "" {
+		return []string{"profiles", s.profile, "tools", tool.Name}
+	}
+	return tool.RulePath()
+}

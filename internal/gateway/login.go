@@ -31,7 +31,7 @@ func askForLogin(ctx context.Context, r *request, failure *upstream.Failure) (ma
 	id := wire.String(rand.Text())
 	params := wire.Object{}.Set("mode", wire.String("url")).Set("elicitationId", id).Set("url", wire.String(link)).
 		Set("message", wire.String("Log in to "+failure.Server+": "+needed.Problem+"."))
-	ctx, cancel := context.WithTimeout(ctx, oauth.Patience)
+	ctx, cancel := context.WithTimeout(ctx, oauth.LoginTimeout)
 	defer cancel()
 	answer, err := r.channel.Ask(ctx, upstream.Question{Method: wire.Elicit, Params: params.Encode()})
 	if err != nil || !answer.Get("action").Is("accept") || needed.Account.Await(ctx, needed.Login) != nil {

@@ -14,8 +14,8 @@ import (
 	"github.com/maitre-mcp/maitre/internal/config"
 )
 
-// Patience is how long a person has to finish a login.
-const Patience = 10 * time.Minute
+// LoginTimeout is how long a person has to finish a login.
+const LoginTimeout = 10 * time.Minute
 
 const offlineAccess = "offline_access"
 
@@ -114,7 +114,7 @@ func (k *Keeper) savePending(ctx context.Context, id string, waiting pending) er
 	if err != nil {
 		return err
 	}
-	return db.AddPendingLogin(ctx, id, sealed, time.Now(), time.Now().Add(Patience))
+	return db.AddPendingLogin(ctx, id, sealed, time.Now(), time.Now().Add(LoginTimeout))
 }
 
 // ErrUnknownLogin is an answer that belongs to no pending login with that binding.

@@ -113,7 +113,7 @@ func redirect(w http.ResponseWriter, r *http.Request, page string) {
 
 // setStateCookie sets one that only this browser can bring back with that state.
 func (k *Keeper) setStateCookie(w http.ResponseWriter, r *http.Request, state, value string) {
-	http.SetCookie(w, k.cookie(r, cookieFor(state), value, int(Patience.Seconds())))
+	http.SetCookie(w, k.cookie(r, cookieFor(state), value, int(LoginTimeout.Seconds())))
 }
 
 // cookieFor gives each login a name of its own, so that several may be under way.

@@ -100,8 +100,8 @@ func (t *Attempt) Wait(ctx context.Context) error {
 	select {
 	case err := <-t.outcome:
 		return err
-	case <-time.After(Patience):
-		return fmt.Errorf("the login was not finished within %v; begin it again", Patience)
+	case <-time.After(LoginTimeout):
+		return fmt.Errorf("the login was not finished within %v; begin it again", LoginTimeout)
 	case <-ctx.Done():
 		return context.Cause(ctx)
 	}

@@ -105,7 +105,7 @@ func (k *Keeper) beginSignIn(w http.ResponseWriter, r *http.Request, base string
 	if err != nil {
 		return "", err
 	}
-	visit.Verifier, visit.Nonce, visit.Expires = oauth2.GenerateVerifier(), rand.Text(), time.Now().Add(Patience)
+	visit.Verifier, visit.Nonce, visit.Expires = oauth2.GenerateVerifier(), rand.Text(), time.Now().Add(LoginTimeout)
 	if visit.Client, err = k.signInClient(r.Context(), provider, base); err != nil {
 		return "", err
 	}

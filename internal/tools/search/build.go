@@ -37,7 +37,7 @@ func (b *build) running() bool {
 
 // spaceFor returns the best space that there is now, or nil, and starts a build if
 // that one is out of date. It also returns the build under way, or nil.
-func (s *Service) spaceFor(e *encoder, r *ranker, t *taught) (*space, *build) {
+func (s *Service) spaceFor(e *encoder, r *ranker, t *feedbackIndex) (*space, *build) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.space == nil && r.base != nil { // it serves until this one's is built
@@ -52,7 +52,7 @@ func (s *Service) spaceFor(e *encoder, r *ranker, t *taught) (*space, *build) {
 	if b := r.build; b != nil && b.encoder == e && b.running() {
 		return last, b
 	}
-	if last != nil && last.taught == t || e.recentFailure() != nil {
+	if last != nil && last.feedback == t || e.recentFailure() != nil {
 		return last, nil
 	}
 	b := &build{encoder: e, began: time.Now(), ended: make(chan struct{})}
@@ -63,7 +63,7 @@ func (s *Service) spaceFor(e *encoder, r *ranker, t *taught) (*space, *build) {
 	return last, b
 }
 
-func (s *Service) run(b *build, r *ranker, t *taught, last *space) {
+func (s *Service) run(b *build, r *ranker, t *feedbackIndex, last *space) {
 	defer close(b.ended)
 	ctx, cancel := context.WithCancel(b.encoder.ctx)
 	defer cancel()
@@ -85,8 +85,8 @@ func (s *Service) run(b *build, r *ranker, t *taught, last *space) {
 	}
 }
 
-// nearness says nothing while there is no space yet, and while the model fails.
-func (s *Service) nearness(ctx context.Context, e *encoder, r *ranker, t *taught, query string) nearness {
+// similarity says nothing while there is no space yet, and while the model fails.
+func (s *Service) similarity(ctx context.Context, e *encoder, r *ranker, t *feedbackIndex, query string) similarity {
 	sp, b := s.spaceFor(e, r, t)
 	if sp == nil && b != nil {
 		select {
@@ -97,7 +97,7 @@ func (s *Service) nearness(ctx context.Context, e *encoder, r *ranker, t *taught
 		}
 	}
 	if sp == nil || e.recentFailure() != nil {
-		return nearness{}
+		return similarity{}
 	}
 	near, err := sp.ask(ctx, query)
 	if err == nil {
@@ -108,10 +108,10 @@ func (s *Service) nearness(ctx context.Context, e *encoder, r *ranker, t *taught
 	return near
 }
 
-func (sp *space) ask(ctx context.Context, query string) (nearness, error) {
+func (sp *space) ask(ctx context.Context, query string) (similarity, error) {
 	share := sp.shareFor(query)
 	if share == 0 {
-		return nearness{}, nil
+		return similarity{}, nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, queryWait)
 	defer cancel()
@@ -120,7 +120,7 @@ func (sp *space) ask(ctx context.Context, query string) (nearness, error) {
 		err = fmt.Errorf("the model gave no vector for a query within %s: %w", queryWait, err)
 	}
 	if err != nil {
-		return nearness{}, err
+		return similarity{}, err
 	}
 	return sp.near(passages, share)
 }

@@ -28,8 +28,8 @@ type Example struct {
 // lessons that it ranked with. It waits for vectors, and fails if the model does.
 func (s *Service) RankAll(ctx context.Context, cfg *config.Config, m *menu.Menu, batch Batch, visit func(query int, hits []Hit)) (int, error) {
 	x := s.ranker(m).index()
-	t := teach(x, s.batchLessons(cfg, batch))
-	near, err := s.batchNearness(ctx, cfg, t, batch.Queries, batch.Progress)
+	t := newFeedbackIndex(x, s.batchLessons(cfg, batch))
+	near, err := s.batchSimilarity(ctx, cfg, t, batch.Queries, batch.Progress)
 	if err != nil {
 		return 0, err
 	}
@@ -59,11 +59,11 @@ func (s *Service) batchLessons(cfg *config.Config, batch Batch) *lessons {
 	return &lessons{list}
 }
 
-// batchNearness embeds every query ahead, in batches and through the cache, so that a second run is quick.
-func (s *Service) batchNearness(ctx context.Context, cfg *config.Config, t *taught, queries []string, progress func(int, int)) (func(string) (nearness, error), error) {
+// batchSimilarity embeds every query ahead, in batches and through the cache, so that a second run is quick.
+func (s *Service) batchSimilarity(ctx context.Context, cfg *config.Config, t *feedbackIndex, queries []string, progress func(int, int)) (func(string) (similarity, error), error) {
 	e := s.encoderFor(cfg)
 	if e == nil {
-		return func(string) (nearness, error) { return nearness{}, nil }, nil
+		return func(string) (similarity, error) { return similarity{}, nil }, nil
 	}
 	if progress == nil {
 		progress = func(int, int) {}
@@ -77,7 +77,7 @@ func (s *Service) batchNearness(ctx context.Context, cfg *config.Config, t *taug
 		texts = append(texts, queryPassages(clip(query))...)
 	}
 	found, err := s.collect(ctx, sp.model, texts, sp.vectors, progress)
-	return func(query string) (nearness, error) {
+	return func(query string) (similarity, error) {
 		var passages [][]float32
 		for _, text := range queryPassages(query) {
 			passages = append(passages, found[text])

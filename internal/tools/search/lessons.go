@@ -50,8 +50,8 @@ func identity(tool *menu.Tool) string {
 	return string(wire.Array(wire.String(tool.Server), wire.String(tool.Original), wire.String(tool.Variant)))
 }
 
-// A taught is an index plus relevance feedback: its tools' examples and a learner's lessons. It is never changed.
-type taught struct {
+// A feedbackIndex is an index plus relevance feedback: its tools' examples and a learner's lessons. It is never changed.
+type feedbackIndex struct {
 	index    *index
 	source   *lessons
 	queries  map[int32][]string // by tool
@@ -60,8 +60,8 @@ type taught struct {
 	count    int // of the lessons that it took, examples aside
 }
 
-func teach(x *index, source *lessons) *taught {
-	t := &taught{index: x, source: source, queries: map[int32][]string{}, recalled: map[string][]int32{}, postings: map[string][]posting{}}
+func newFeedbackIndex(x *index, source *lessons) *feedbackIndex {
+	t := &feedbackIndex{index: x, source: source, queries: map[int32][]string{}, recalled: map[string][]int32{}, postings: map[string][]posting{}}
 	byIdentity := map[string][]*lesson{}
 	for _, l := range source.all() {
 		byIdentity[l.Tool] = append(byIdentity[l.Tool], l)
@@ -87,7 +87,7 @@ func teach(x *index, source *lessons) *taught {
 }
 
 // take counts a lesson's terms for a tool, unless it had that lesson. Tools must come in order.
-func (t *taught) take(tool int32, l *lesson) bool {
+func (t *feedbackIndex) take(tool int32, l *lesson) bool {
 	if l == nil || slices.Contains(t.recalled[l.Digest], tool) {
 		return false
 	}
@@ -106,7 +106,7 @@ func (t *taught) take(tool int32, l *lesson) bool {
 // tool whose own text has the term counts as one more lesson. So a word that any
 // request might have, such as "please", lifts no tool above those that are still
 // untaught, and no number of lessons is worth more than a perfect match of the word.
-func (t *taught) weigh(term string, list []posting) {
+func (t *feedbackIndex) weigh(term string, list []posting) {
 	described := len(t.index.postings[term])
 	total := float64(1 + described)
 	for _, p := range list {

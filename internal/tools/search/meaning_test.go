@@ -141,8 +141,8 @@ func TestTheLocalModel(t *testing.T) {
 	unmoved := r.hits(Query{Text: "rain"})
 	r.Learn(Learner{}, "天气", r.menu.Tool("book_flight"))
 	eventually(t, "the lesson is taken in", func() bool {
-		ranker, taught := r.rankerFor(r.cfg, r.menu, Learner{})
-		_, build := r.spaceFor(r.encoder, ranker, taught)
+		ranker, feedback := r.rankerFor(r.cfg, r.menu, Learner{})
+		_, build := r.spaceFor(r.encoder, ranker, feedback)
 		return build == nil
 	})
 	if got := r.hits(Query{Text: "rain"}); !slices.Equal(got, unmoved) {

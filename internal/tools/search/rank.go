@@ -47,7 +47,7 @@ func (x *index) putAccumulator(s *accumulator) {
 }
 
 // sum fills in the accumulator, and returns its highest sum.
-func (t *taught) sum(s *accumulator, terms []queryTerm) (highest float32) {
+func (t *feedbackIndex) sum(s *accumulator, terms []queryTerm) (highest float32) {
 	for _, q := range terms {
 		for _, p := range t.index.postings[q.term] {
 			s.row(p.tool).words += q.weight * p.weight
@@ -74,7 +74,7 @@ func (t *taught) sum(s *accumulator, terms []queryTerm) (highest float32) {
 func (x *index) fairMatch() float64 { return 2 * idf(1, max(len(x.tools), 1)) }
 
 // rank scales words and meaning each to the best tool's, and adds them.
-func (t *taught) rank(text string, near nearness, limit int) []Hit {
+func (t *feedbackIndex) rank(text string, near similarity, limit int) []Hit {
 	s := t.index.getAccumulator()
 	defer t.index.putAccumulator(s)
 	scale := (1 - near.share) / max(float64(t.sum(s, queryTerms(analyzer{}, text))), t.index.fairMatch())

@@ -116,15 +116,15 @@ func (s *Service) Search(ctx context.Context, cfg *config.Config, m *menu.Menu, 
 		return s.ranker(m).index().match(ctx, q.Text, q.Limit)
 	}
 	text := clip(q.Text)
-	r, taught := s.rankerFor(cfg, m, Learner{q.Profile, q.User})
-	var near nearness
+	r, feedback := s.rankerFor(cfg, m, Learner{q.Profile, q.User})
+	var near similarity
 	if e := s.encoderFor(cfg); e != nil {
-		near = s.nearness(ctx, e, r, taught, text)
+		near = s.similarity(ctx, e, r, feedback, text)
 	}
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	return taught.rank(text, near, q.Limit), nil
+	return feedback.rank(text, near, q.Limit), nil
 }
 
 func clip(query string) string { return strings.TrimSpace(cut(query, maxQuery)) }
@@ -133,8 +133,8 @@ func clip(query string) string { return strings.TrimSpace(cut(query, maxQuery)) 
 func (s *Service) Prepare(cfg *config.Config, m *menu.Menu, who Learner) {
 	if e := s.encoderFor(cfg); e != nil {
 		s.background(func() {
-			r, taught := s.rankerFor(cfg, m, who)
-			s.spaceFor(e, r, taught)
+			r, feedback := s.rankerFor(cfg, m, who)
+			s.spaceFor(e, r, feedback)
 		})
 	}
 }
@@ -145,11 +145,11 @@ type ranker struct {
 	index   func() *index
 	dropped *atomic.Bool // the menu is gone
 
-	mu     sync.Mutex // covers the rest
-	taught *taught
-	space  *space  // the last that was built; it may lack the latest lessons
-	build  *build  // the last that was started
-	base   *ranker // of the same menu, with no lessons; nil if this is that one
+	mu       sync.Mutex // covers the rest
+	feedback *feedbackIndex
+	space    *space  // the last that was built; it may lack the latest lessons
+	build    *build  // the last that was started
+	base     *ranker // of the same menu, with no lessons; nil if this is that one
 }
 
 // ranker returns the one that all who have no lessons share.
@@ -173,8 +173,8 @@ func (s *Service) ranker(m *menu.Menu) *ranker {
 	return r
 }
 
-// rankerFor returns a learner's ranker, and what their lessons teach it.
-func (s *Service) rankerFor(cfg *config.Config, m *menu.Menu, who Learner) (*ranker, *taught) {
+// rankerFor returns a learner's ranker, and its index with their lessons.
+func (s *Service) rankerFor(cfg *config.Config, m *menu.Menu, who Learner) (*ranker, *feedbackIndex) {
 	base, learnt := s.ranker(m), s.lessons(cfg, who)
 	if len(learnt.all()) == 0 {
 		return base, base.withLessons(nil)
@@ -190,12 +190,12 @@ func (s *Service) rankerFor(cfg *config.Config, m *menu.Menu, who Learner) (*ran
 	return r, r.withLessons(learnt)
 }
 
-func (r *ranker) withLessons(lessons *lessons) *taught {
+func (r *ranker) withLessons(lessons *lessons) *feedbackIndex {
 	x := r.index()
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.taught == nil || r.taught.source != lessons {
-		r.taught = teach(x, lessons)
+	if r.feedback == nil || r.feedback.source != lessons {
+		r.feedback = newFeedbackIndex(x, lessons)
 	}
-	return r.taught
+	return r.feedback
 }

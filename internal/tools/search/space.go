@@ -20,14 +20,14 @@ const (
 type space struct {
 	encoder  *encoder
 	model    *textModel
-	taught   *taught
+	feedback *feedbackIndex
 	passages []string    // by tool
 	vectors  vectors     // of the passages and lessons
 	tools    [][]float32 // moved toward their lessons
 }
 
 // newSpace takes what it can from the last space, which may be nil. One is made at a time.
-func (s *Service) newSpace(ctx context.Context, e *encoder, t *taught, last *space, progress func(done, total int)) (*space, error) {
+func (s *Service) newSpace(ctx context.Context, e *encoder, t *feedbackIndex, last *space, progress func(done, total int)) (*space, error) {
 	select {
 	case e.buildLock <- struct{}{}:
 		defer func() { <-e.buildLock }()
@@ -37,7 +37,7 @@ func (s *Service) newSpace(ctx context.Context, e *encoder, t *taught, last *spa
 	if err := s.open(ctx, e); err != nil {
 		return nil, err
 	}
-	sp, a := &space{encoder: e, model: e.model, taught: t}, analyzer{}
+	sp, a := &space{encoder: e, model: e.model, feedback: t}, analyzer{}
 	if last != nil {
 		sp.passages, sp.vectors = last.passages, last.vectors
 	} else {
@@ -97,8 +97,8 @@ func addScaled(to, from []float32, factor float32) {
 	}
 }
 
-// A nearness is one query's cosine similarity to each tool, rescaled. The zero value ranks nothing.
-type nearness struct {
+// A similarity is one query's cosine similarity to each tool, rescaled. The zero value ranks nothing.
+type similarity struct {
 	ofTool []float32 // from 0 for the farthest to 1 for the nearest, since each model has its own range of cosines
 	share  float64   // of the whole score
 }
@@ -113,12 +113,12 @@ func (sp *space) shareFor(query string) float64 {
 }
 
 // near takes the vectors of queryPassages: the whole query and its nearest sentence count alike.
-func (sp *space) near(passages [][]float32, share float64) (nearness, error) {
+func (sp *space) near(passages [][]float32, share float64) (similarity, error) {
 	if share == 0 {
-		return nearness{}, nil
+		return similarity{}, nil
 	}
 	if slices.ContainsFunc(passages, func(v []float32) bool { return len(v) != len(sp.tools[0]) }) {
-		return nearness{}, errMixedSizes
+		return similarity{}, errMixedSizes
 	}
 	cosines := make([]float32, len(sp.tools))
 	for i, tool := range sp.tools {
@@ -133,10 +133,10 @@ func (sp *space) near(passages [][]float32, share float64) (nearness, error) {
 		lowest = 0
 	}
 	if !(highest > lowest) {
-		return nearness{}, nil
+		return similarity{}, nil
 	}
 	for i := range cosines {
 		cosines[i] = (cosines[i] - lowest) / (highest - lowest)
 	}
-	return nearness{cosines, share}, nil
+	return similarity{cosines, share}, nil
 }

@@ -24,12 +24,14 @@ func newApprove(g *globals) *cobra.Command {
 	var flags approveFlags
 	cmd := &cobra.Command{
 		Use:   "approve [TOOL...]",
-		Short: "Show how tools have changed since they were pinned, and approve them",
-		Long: `Start every server and show how its tools differ from their pinned definitions.
+		Short: "Review and accept the changes that servers have made to their tools",
+		Long: `Review the tools that a server has changed, and accept the changes. maitre keeps
+a record of each tool's definition, called a pin, so that it notices a change.
 
-With no argument nothing is approved, and the exit status is 1 if a tool has
-changed. TOOL is the name that a model sees, or SERVER/TOOL with the server's own
-name for it. A running maitre offers an approved tool again by itself.`,
+With no TOOL, this only shows the changes, and exits with 1 if there are any.
+TOOL is a name from "maitre tools", or SERVER/TOOL with the name that the server
+uses. A running maitre offers an approved tool again without a restart.`,
+		Example: "  maitre approve",
 		RunE: func(cmd *cobra.Command, names []string) error {
 			if flags.all && len(names) > 0 {
 				return usagef("give either --all or the tools to approve, not both")

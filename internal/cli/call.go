@@ -28,15 +28,13 @@ func newCall(g *globals) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "call TOOL [JSON|-]",
 		Short: "Call one tool, as a client would",
-		Long: `Call one tool by the name that "maitre tools" shows. Its arguments are one JSON
-object, or - to read that from stdin.
+		Long: `Call one tool from the terminal, to see what a client would get. TOOL is a name
+from "maitre tools". Give its arguments as one JSON object, such as
+'{"path": "todo.md"}', or give - to read them from stdin.
 
-As for a model, the arguments cannot set a hidden parameter. Use --param to
-play the application that does.
-
+The arguments cannot set a parameter that the config hides; use --param for that.
 The exit status is 1 if the call fails or the tool reports an error.`,
-		Example: `  maitre call notes-read_text_file '{"path": "todo.md"}'
-  maitre call tasks-list_tasks --param _user_id=u42 --json`,
+		Example: `  maitre call tasks-list_tasks   # with the config that "maitre demo" prints`,
 		Args: func(_ *cobra.Command, args []string) error {
 			switch {
 			case len(args) == 0:

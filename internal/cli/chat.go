@@ -30,18 +30,16 @@ func newChat(g *globals) *cobra.Command {
 	var flags chatFlags
 	cmd := &cobra.Command{
 		Use:   "chat",
-		Short: "Talk to a model that has the menu's tools",
-		Long: `Talk to a model from the config's "models", which can call the menu's tools.
-A tool that is not read-only waits for your consent. A server's prompts are
-/commands, @URI attaches a resource, and Tab completes both. Ctrl-C interrupts.
+		Short: "Chat with a model that can call your tools",
+		Long: `Chat with a model that can call your tools. The model is one of "models" in the
+config. maitre asks you before it runs a tool that is not read-only. Type /NAME
+to use a server's prompt, or @URI to attach a resource. Tab completes both.
 
-With -p, or when stdin is not a terminal, it answers one prompt and exits: the
-answer goes to stdout, the calls to stderr. Nobody can be asked then, so whatever
-needs consent is declined, unless you give --yes. A tool that has confirm: true
-needs --allow with its name. The exit status is 1 if the model fails, or stops at
-a limit.`,
-		Example: `  maitre chat --model local --root ./notes
-  maitre chat -p "What is on my list?" --json`,
+With -p, or when stdin is not a terminal, it answers one prompt and exits. Calls
+that need your consent are then declined, unless you give --yes, or --allow TOOL
+for a tool that has confirm: true. The answer goes to stdout, and the calls to
+stderr. The exit status is 1 if the model fails or reaches a limit.`,
+		Example: `  maitre chat -p "What is on my list?"`,
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) > 0 {
 				return errors.New(`give a prompt with -p, in quotes: maitre chat -p "What is on my list?"`)

@@ -1,10 +1,14 @@
 package cli
 
 import (
+	"errors"
 	"io"
 	"log/slog"
+	"regexp"
 	"strings"
 	"testing"
+
+	"github.com/spf13/cobra"
 
 	"github.com/maitre-mcp/maitre/internal/config"
 )
@@ -74,4 +78,30 @@ func TestLogQueueDropsRatherThanWaits(t *testing.T) {
 	if kept < lines/3 || kept == lines || !strings.Contains(string(data), "warning: dropped ") {
 		t.Errorf("kept %d of %d lines; the log ends %q", kept, lines, data[max(0, len(data)-80):])
 	}
+}
+
+func TestEveryCommandHasOneExampleThatItAccepts(t *testing.T) {
+	word := regexp.MustCompile(`"[^"]*"|\S+`)
+	var check func(cmd *cobra.Command)
+	check = func(cmd *cobra.Command) {
+		if cmd.Hidden || cmd.Name() == "completion" { // its help is cobra's
+			return
+		}
+		line, _, _ := strings.Cut(cmd.Example, " #")
+		line, _, _ = strings.Cut(line, " >")
+		if !strings.HasPrefix(line, "  "+cmd.CommandPath()) || strings.Contains(cmd.Example, "\n") {
+			t.Fatalf("%s has the example %q", cmd.CommandPath(), cmd.Example)
+		}
+		found, args, err := newRoot().Find(word.FindAllString(line, -1)[1:])
+		if err == nil {
+			err = errors.Join(found.ParseFlags(args), found.ValidateArgs(found.Flags().Args()), found.ValidateFlagGroups())
+		}
+		if err != nil {
+			t.Errorf("%s: %v", line, err)
+		}
+		for _, sub := range cmd.Commands() {
+			check(sub)
+		}
+	}
+	check(newRoot())
 }

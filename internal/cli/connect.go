@@ -20,11 +20,12 @@ func newConnect(g *globals) *cobra.Command {
 	var flags connectFlags
 	cmd := &cobra.Command{
 		Use:   "connect CLIENT",
-		Short: "Put maitre in a client's config, in place of the imported servers",
-		Long: `Put maitre in a client's config, in place of the servers that "maitre init"
-imported. The rest of the file is kept, and so is a backup.
+		Short: "Make a client use maitre in place of the servers that were imported",
+		Long: `Make a client use maitre. This edits the client's config, replacing the servers
+that "maitre init" imported with one entry for maitre. It makes a backup first.
 
 CLIENT is one of: ` + strings.Join(setup.ClientIDs(), ", ") + ".",
+		Example:           "  maitre connect cursor --dry-run",
 		ValidArgsFunction: cobra.FixedCompletions(setup.ClientIDs(), cobra.ShellCompDirectiveNoFileComp),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if len(args) != 1 {

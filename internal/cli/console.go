@@ -16,16 +16,15 @@ func newConsole(g *globals) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "console",
 		Short: "Edit tools and watch them work, in a browser",
-		Long: `Start the config's servers and the web console, and print its URL. The URL
-holds a token, without which the console can do nothing: keep it to yourself.
-If the config has auth, there is no token: those in auth.admins sign in.
+		Long: `Open a web console in which you can edit tools, try them and watch their calls.
+The URL that it prints holds a secret token, so keep it to yourself. If the config
+has auth, there is no token, and the users in auth.admins sign in.
 
-The console shows the calls and servers of every maitre that shares the data
-folder, and its edits reach them all through the config file. To serve MCP
-clients from the same process, run "maitre serve --http ADDR --console".
-
-If the default port is busy, the console picks another.`,
-		Args: cobra.NoArgs,
+The console shows every maitre that shares the data folder, and saves edits in the
+config file. It serves no MCP client; for both, add --console to
+"maitre serve --http PORT". If the default port is busy, it picks another.`,
+		Example: "  maitre console",
+		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			cfg, err := g.findConfig(false)
 			if err != nil {

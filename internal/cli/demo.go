@@ -41,13 +41,13 @@ func newDemo(g *globals) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "demo",
 		Short: "Try maitre on a built-in task board: no config, no Node, no key",
-		Long: `Serve a built-in task-board server over HTTP through a commented example config,
-with the web console, and print how to connect a client. The config is written
-to the data folder once, and your edits to it are kept.
+		Long: `Try maitre without setting anything up. This serves a built-in task board and the
+web console, and prints how to connect a client. If the port is busy, it picks another.
 
-If the default port is busy, the demo picks another.`,
-		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return runDemo(cmd, g, flags) },
+Its example config is written to the data folder once, and your edits are kept.`,
+		Example: "  maitre demo",
+		Args:    cobra.NoArgs,
+		RunE:    func(cmd *cobra.Command, _ []string) error { return runDemo(cmd, g, flags) },
 	}
 	flags.add(cmd, demoAddress)
 	return cmd

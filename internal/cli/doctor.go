@@ -17,12 +17,13 @@ func newDoctor(g *globals) *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "doctor",
-		Short: "Start every server, and say what is wrong and how to mend it",
-		Long: `Start every server, and say what is wrong and how to mend it. The entries for
-maitre in your clients are checked too, and so is the database.
+		Short: "Check your servers and clients, and say how to fix what is wrong",
+		Long: `Find out why something does not work. This starts every server, checks the database
+and maitre's entry in each of your clients, and says how to fix each problem.
 
 The exit status is 1 if anything is broken. Warnings do not count.`,
-		Args: cobra.NoArgs,
+		Example: "  maitre doctor",
+		Args:    cobra.NoArgs,
 		RunE: g.command(func(ctx context.Context, cmd *cobra.Command, a *app.App) error {
 			m, err := inspect(ctx, a)
 			if err != nil {

@@ -18,9 +18,10 @@ import (
 
 func newEval(g *globals) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "eval",
-		Short: "Measure the menu on a model, and the ranker on queries",
-		Long:  "Measure the menu. No tool is ever run: only what a model or the ranker picks is scored.",
+		Use:     "eval",
+		Short:   "Measure how often the right tool is picked",
+		Long:    `Measure how often a model, or maitre's search, picks the right tool. No tool is run.`,
+		Example: "  maitre eval tools --generate --dry-run",
 	}
 	cmd.AddCommand(newEvalTools(g), newEvalBias(g), newEvalSearch(g))
 	return cmd

@@ -24,13 +24,14 @@ func newEvalBias(g *globals) *cobra.Command {
 	var f biasFlags
 	cmd := &cobra.Command{
 		Use:   "bias",
-		Short: "Measure how far longer descriptions sway a model",
-		Long: `Pad tools' descriptions with workings and examples, and measure four conditions:
-baseline, the correct tool replaced by its padded form, the incorrect tools
-replaced, and all replaced. The bias gap is the second less the third.
+		Short: "Measure whether a model prefers tools with longer descriptions",
+		Long: `Find out whether a model prefers a tool just because its description is longer.
 
-Only the tool's name is scored, and no call counts as wrong.`,
-		Example: "  maitre eval bias --dataset when2call_test_llm_judge.jsonl --model local --writer big --padded padded.jsonl --level",
+A second model, the writer, pads each description with explanations and examples.
+Accuracy is measured four times: with no tool padded, the right tool, the wrong
+tools, and all. The bias gap is the second result minus the third. Only the name
+of the tool is scored, and an answer with no call counts as wrong.`,
+		Example: "  maitre eval bias --cases cases.jsonl --dry-run",
 		Args:    cobra.NoArgs,
 		RunE:    g.command(f.run),
 	}

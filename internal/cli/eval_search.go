@@ -29,12 +29,14 @@ func newEvalSearch(g *globals) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "search --cases FILE",
 		Short: "Score how well search_tools finds the right tool",
-		Long: `Search for each case's query, and report how often a right tool comes first and
-among the first five. A case is a line such as {"query": "…", "tools": ["name"]}.
+		Long: `Find out how well search_tools finds the right tool. This searches for each of your
+test cases, and reports how often a right tool is first, and among the first five.
+A case is one line of a file, such as {"query": "…", "tools": ["name"]}.
 
-It ranks as search_tools does, with what the profile has learnt. No language model
-is asked, and what --learn and --split teach is not kept.`,
-		Args: cobra.NoArgs,
+No language model is asked. The ranking uses what the profile has learnt from past
+searches; what --learn and --split add to that is not saved.`,
+		Example: "  maitre eval search --cases cases.jsonl",
+		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			trial, err := flags.trial()
 			if err != nil {

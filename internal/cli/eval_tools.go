@@ -28,14 +28,14 @@ func newEvalTools(g *globals) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "tools",
 		Short: "Measure whether a model picks the right tool from the menu",
-		Long: `Show a model the menu and each case's query, and score its first call: the tool,
-and the arguments that the case names. No tool is ever run. In search and code
-mode the searching really runs, and the call that follows is scored.
+		Long: `Find out how often a model picks the right tool. The model gets your tools and one
+test case at a time, and its first call is scored: the tool, and any arguments that
+the case lists. No tool is run. In search and code mode, the model's searches do
+run, and the call after them is scored.
 
-The exit status is 1 if --min-accuracy is missed.`,
-		Example: `  maitre eval tools --generate --cases cases.jsonl
-  maitre eval tools --cases cases.jsonl --compare raw --report report.html`,
-		Args: cobra.NoArgs,
+The exit status is 1 if the accuracy is below --min-accuracy.`,
+		Example: "  maitre eval tools --generate --cases cases.jsonl",
+		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if inRange := f.minAccuracy >= 0 && f.minAccuracy <= 1; !inRange {
 				return usagef("--min-accuracy takes a share from 0 to 1, such as 0.9, not %v", f.minAccuracy)

@@ -18,13 +18,14 @@ func newInit(g *globals) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "init",
 		Short: "Write maitre.yaml with the servers of your installed clients",
-		Long: `Import the servers of your installed clients into maitre.yaml, in your config
-folder unless --config names a file. Each client gets a profile of its own
-servers, and secrets go to files that only you can read.
+		Long: `Create maitre's config from the MCP servers that your clients already use. It writes
+maitre.yaml in your config folder, or the file that --config names. Each client gets
+a profile, which is a named set of servers. Secrets go to files that only you can read.
 
 No client is changed until you run "maitre connect". Run init again to add new
 servers; your edits are kept.`,
-		Args: cobra.NoArgs,
+		Example: "  maitre init",
+		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			system, err := setup.ThisSystem()
 			if err != nil {

@@ -23,9 +23,9 @@ func newKeys(g *globals) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "keys",
 		Short: "Create, list and revoke API keys for clients",
-		Long: `API keys let in clients that cannot sign in with OAuth. A key carries claims, as a
-token does. Only its hash is stored, so it is shown once. Keys work in every maitre
-that shares the store and has "auth" in its config.`,
+		Long: `Manage API keys, which let in clients that cannot sign in with OAuth. A key works
+in every maitre that shares the database and has "auth" in its config.`,
+		Example: "  maitre keys list",
 	}
 	cmd.AddCommand(newKeysCreate(g), newKeysList(g), newKeysRevoke(g))
 	return cmd
@@ -43,11 +43,11 @@ func newKeysCreate(g *globals) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "create NAME",
 		Short: "Make a key, and print it once",
-		Long:  `Make a key and print it on stdout. Its "sub" claim is key:NAME unless you give one.`,
-		Example: `  maitre keys create ci --claim groups=support --claim groups=sales --expires 90d
-  maitre keys create reports --claims '{"tenant": 42, "groups": ["sales"]}'`,
-		Args: cobra.ExactArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error { return f.run(cmd, g, args[0]) },
+		Long: `Create an API key for a client. It is printed once, since maitre stores only its hash.
+Like a token, a key carries claims. Its "sub" claim is key:NAME unless you give one.`,
+		Example: "  maitre keys create ci --claim groups=support --expires 90d",
+		Args:    cobra.ExactArgs(1),
+		RunE:    func(cmd *cobra.Command, args []string) error { return f.run(cmd, g, args[0]) },
 	}
 	cmd.Flags().StringArrayVar(&f.claims, "claim", nil, "give it the text claim `NAME=VALUE`; the same NAME again makes a list")
 	cmd.Flags().StringVar(&f.object, "claims", "", "give it the claims in this `JSON` object")
@@ -127,9 +127,11 @@ func (f createKeyFlags) expiry(now time.Time) (time.Time, error) {
 func newKeysList(g *globals) *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
-		Use:   "list",
-		Short: "Show each key's name, state and claims",
-		Args:  cobra.NoArgs,
+		Use:     "list",
+		Short:   "Show each key's name, state and claims",
+		Long:    `List the API keys, with each one's state and claims. The keys themselves are not shown.`,
+		Example: "  maitre keys list",
+		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return g.withStore(cmd, false, func(ctx context.Context, db *store.Store) error {
 				keys, err := db.Keys(ctx)
@@ -190,9 +192,11 @@ func keyJSON(key store.Key) wire.Value {
 
 func newKeysRevoke(g *globals) *cobra.Command {
 	return &cobra.Command{
-		Use:   "revoke NAME",
-		Short: "Stop a key from working",
-		Args:  cobra.ExactArgs(1),
+		Use:     "revoke NAME",
+		Short:   "Stop a key from working",
+		Long:    `Stop an API key from working. Every running maitre refuses it within seconds.`,
+		Example: "  maitre keys revoke ci",
+		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return g.withStore(cmd, false, func(ctx context.Context, db *store.Store) error {
 				found, err := db.RevokeKey(ctx, args[0], time.Now())

@@ -27,10 +27,11 @@ type lintFlags struct {
 
 func newLint(g *globals) *cobra.Command {
 	var f lintFlags
-	long := `Start every server and check the menu as a model sees it. This is advice, not a
-defence: it does not catch disguised text. lint_ignore in the config silences a rule.
+	long := `Find what makes your tools hard for a model to use, and how to fix each problem.
+--fix writes the safe fixes into the config; you can undo them in the console.
 
-The exit status is 1 if there are findings, or if a server is down.
+The exit status is 1 if there are findings, or if a server is down. To silence a
+rule, list it under lint_ignore in the config. lint does not catch disguised text.
 
 Rules:`
 	for _, rule := range lint.Rules() {
@@ -38,8 +39,9 @@ Rules:`
 	}
 	cmd := &cobra.Command{
 		Use:     "lint",
-		Short:   "Say what is wrong with the tools, and how to mend it",
+		Short:   "Find what makes tools hard for a model to use",
 		Long:    long,
+		Example: "  maitre lint --fix --dry-run",
 		Args:    cobra.NoArgs,
 		PreRunE: func(*cobra.Command, []string) error { return f.check() },
 		RunE:    g.command(f.run),
@@ -49,7 +51,7 @@ Rules:`
 	flags.BoolVar(&f.json, "json", false, `print {"findings": […]}`)
 	flags.BoolVar(&f.sarif, "sarif", false, "print SARIF 2.1.0, for code scanning")
 	flags.StringVar(&f.failOn, "fail-on", "info", "exit with 1 from this `SEVERITY` up: info, warning, error or never")
-	flags.BoolVar(&f.fix, "fix", false, "write the safe mendings into the config, and report what is left")
+	flags.BoolVar(&f.fix, "fix", false, "write the safe fixes into the config, and report what is left")
 	flags.BoolVar(&f.dryRun, "dry-run", false, "with --fix, show the change and write nothing")
 	flags.BoolVar(&f.all, "all", false, "list every finding, however many are alike")
 	cmd.MarkFlagsMutuallyExclusive("format", "json", "sarif")

@@ -22,14 +22,12 @@ func newLog(g *globals) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "log",
 		Short: "Show past tool calls, or follow new ones",
-		Long: `Show the calls of every maitre that runs this config, oldest first. It starts no
-server, and reads only "store" in the config. --profile selects a profile's calls.
+		Long: `Show the tool calls that went through maitre with this config, oldest first. This
+starts no server. With --profile, it shows only the calls of that profile.
 
 A TIME is an age such as 90m, 24h or 7d, a date such as 2026-03-01, or RFC 3339.`,
-		Example: `  maitre log --follow
-  maitre log --status error --since 24h
-  maitre log --limit 0 --csv > calls.csv`,
-		Args: cobra.NoArgs,
+		Example: "  maitre log --status error --since 24h",
+		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			f.filter.Profile = g.profile
 			if err := f.check(time.Now()); err != nil {

@@ -24,14 +24,14 @@ func newLogin(g *globals) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "login [SERVER]",
 		Short: "Log in to a server that asks for it",
-		Long: `Log in to a remote server with OAuth, in a browser. maitre keeps the tokens
-encrypted and renews them. Running maitres use the login at once.
+		Long: `Log in to a remote server with OAuth, in a browser. maitre stores the tokens
+encrypted and renews them, and a running maitre uses them at once. With no SERVER,
+this lists your logins.
 
-If the browser is on another machine, it ends at a page that does not load:
-paste that page's address here.
-
-With no SERVER, list the logins.`,
-		Args: cobra.MaximumNArgs(1),
+If the browser is on another machine, it ends at a page that does not load.
+Paste that page's address into the terminal.`,
+		Example: "  maitre login",
+		Args:    cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			switch {
 			case flags.logout && len(args) == 0:

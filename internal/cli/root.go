@@ -1,8 +1,8 @@
 // Package cli is maitre's command line: flags in, text out.
 //
 // Each command has one file. Data goes to stdout, progress and logs to stderr.
-// Text from a server or a config is escaped before it is printed (see
-// escape.go). What a command does is decided in package app and below it.
+// Text from a server or a config is escaped before it is printed. What a
+// command does is decided in package app and below it.
 package cli
 
 import (
@@ -27,11 +27,12 @@ func newRoot() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "maitre",
 		Short: "Serve any number of MCP servers as one, with tools that read the way you choose",
-		Long: `maitre stands between AI clients and their MCP servers. A client sees one server,
-whose tools have the names and descriptions that you chose, without the
-parameters that your application should fill.
+		Long: `maitre sits between your AI clients and your MCP servers. A client connects to
+maitre alone and gets the tools of every server, with the names and descriptions
+that you choose. That list of tools is called the menu.
 
-To try it with no setup, run "maitre demo".`,
+To try it with no setup, run "maitre demo". To use your servers, run "maitre init".`,
+		Example:       "  maitre demo",
 		Version:       version.String(),
 		SilenceErrors: true,
 		SilenceUsage:  true,

@@ -10,8 +10,8 @@ func newSchema() *cobra.Command {
 	return &cobra.Command{
 		Use:   "schema",
 		Short: "Print the JSON Schema of maitre.yaml, for editors",
-		Long: `Print the JSON Schema of maitre.yaml. Save it beside the config, and an editor
-that uses yaml-language-server completes and checks a file that starts with:
+		Long: `Print the JSON Schema of maitre.yaml, so that your editor can complete and check it.
+Save the schema beside the config, and start the config with this line:
 
   # yaml-language-server: $schema=maitre.schema.json`,
 		Example: "  maitre schema > maitre.schema.json",

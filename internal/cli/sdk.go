@@ -30,16 +30,14 @@ func newSDK(g *globals) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "sdk --lang typescript|python",
 		Short: "Write typed wrappers for the tools, for use from a script",
-		Long: `Write a typed function for each tool, in a file for each group, with an AGENTS.md
-and a SKILL.md that tell a coding agent how to use them from its shell.
+		Long: `Write TypeScript or Python functions that call your tools, for use in scripts. It
+also writes an AGENTS.md and a SKILL.md that tell a coding agent how to use them.
 
-The functions call through maitre, with the config and profile that this command
-is given. Run it again when the tools change; it leaves your own files alone.
-
-The exit status is 1 if a server is down; the others' wrappers are still written.`,
-		Example: `  maitre sdk --lang python
-  maitre sdk --lang typescript --profile support --out .claude/skills/support-tools`,
-		Args: cobra.NoArgs,
+The functions call through maitre, with the config and profile of this command. Run
+it again when the tools change; files that you wrote or edited are kept. If a server
+is down, the exit status is 1, and the other servers' functions are still written.`,
+		Example: "  maitre sdk --lang python",
+		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			destination, err := flags.destination()
 			if err != nil {

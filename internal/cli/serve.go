@@ -19,14 +19,13 @@ func newServe(g *globals) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "serve",
 		Short: "Serve the config's servers as one, on stdio or over HTTP",
-		Long: `Serve the config's servers as one MCP server: on stdio for the client that
-started maitre, or with --http at /mcp for any number of clients.
+		Long: `Serve all the servers in the config as one MCP server. By default it talks on stdio
+to the client that started it. With --http, any number of clients connect at /mcp.
 
-On stdio, ./maitre.yaml is read only if --config names it: a client starts
-maitre in whatever folder is open, which may be a stranger's.`,
-		Example: `  maitre serve --config maitre.yaml
-  maitre serve --http 8080`,
-		Args: cobra.NoArgs,
+On stdio, ./maitre.yaml is read only if --config names it. A client starts maitre in
+whatever folder is open, and a stranger's config there could run any command.`,
+		Example: "  maitre serve --http 8080",
+		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if !withConsole && flags.sandbox != (sandboxFlags{}) {
 				return usagef("the sandbox is for the console's widgets; add --console")

@@ -31,12 +31,12 @@ func newStats(g *globals) *cobra.Command {
 	var f statsFlags
 	cmd := &cobra.Command{
 		Use:   "stats",
-		Short: "Add up the logged calls, and say what they show",
-		Long: `Add up the logged calls by tool, server and client: errors, latency percentiles
-(within 2%) and result sizes. Given enough calls, it also names the tools that are
-never called, get bad arguments, or are retried or given up on, and compares a
-tool before and after its description changed.`,
-		Example: "  maitre stats --since 7d\n  maitre stats --server notes --by tool --json",
+		Short: "Summarize the logged calls, and point out tools that need work",
+		Long: `Summarize the logged calls by tool, server and client: errors, latency (within 2%)
+and result sizes. With enough calls, it also names the tools that are never called,
+get bad arguments, or are retried or given up on, and shows whether a change of
+description helped.`,
+		Example: "  maitre stats --since 7d",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if err := f.check(); err != nil {

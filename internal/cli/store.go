@@ -15,15 +15,15 @@ func newStore(g *globals) *cobra.Command {
 	copyCmd := &cobra.Command{
 		Use:   "copy",
 		Short: "Copy the SQLite store into the config's PostgreSQL",
-		Long: `Copy everything in the data folder's SQLite store into the PostgreSQL that the
-config's "store" names. That must hold no data yet, so copy before any maitre
-serves from it. It copies every table or none, and leaves the SQLite file in place.`,
-		Example: `  maitre store copy --config team.yaml --data-dir /var/lib/maitre`,
+		Long: `Move from SQLite to PostgreSQL. This copies the data folder's database into the one
+that "store" names in the config, which must be empty: copy before any maitre uses
+it. Either every table is copied or none is, and the SQLite file is kept.`,
+		Example: "  maitre store copy",
 		Args:    cobra.NoArgs,
 		RunE:    func(cmd *cobra.Command, _ []string) error { return g.copyStore(cmd, asJSON) },
 	}
 	copyCmd.Flags().BoolVar(&asJSON, "json", false, "print the number of rows in each table as JSON")
-	cmd := &cobra.Command{Use: "store", Short: "Move the store to PostgreSQL"}
+	cmd := &cobra.Command{Use: "store", Short: "Move maitre's database from SQLite to PostgreSQL", Example: copyCmd.Example}
 	cmd.AddCommand(copyCmd)
 	return cmd
 }

@@ -29,11 +29,12 @@ func newTools(g *globals) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "tools",
 		Short: "List the tools that a model sees, with their cost in tokens",
-		Long: `Start every server and list the tools that a model sees. A tool's cost is its
-name, description and input schema, in o200k tokens.
+		Long: `List the tools that a model sees, and how many tokens each one costs. This starts
+every server. The cost covers a tool's name, description and input schema, in o200k.
 
-The exit status is 1 if a server is down; the others' tools are still listed.`,
-		Args: cobra.NoArgs,
+If a server is down, the exit status is 1, and the other tools are still listed.`,
+		Example: "  maitre tools",
+		Args:    cobra.NoArgs,
 		RunE: g.command(func(ctx context.Context, cmd *cobra.Command, a *app.App) error {
 			m, err := inspect(ctx, a)
 			if err != nil {

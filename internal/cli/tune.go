@@ -30,18 +30,15 @@ func newTune(g *globals) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "tune",
 		Short: "Rewrite descriptions until a model picks the right tool",
-		Long: `Measure the menu, show a writer the failures and the confused neighbours, have it
-rewrite, and measure again. The best wording is judged once on cases that were held
-back, and the original is kept if there is no real gain. No tool is ever run.
+		Long: `Improve your tools' descriptions, so that a model picks the right tool more often.
+A second model, the writer, rewrites the descriptions that caused mistakes. The new
+wording is proposed only if it also does better on test cases that were held back.
 
-With --level, nothing is measured: descriptions are brought to one form and a like
-length, by --writer or else by rule.
-
-The outcome is a patch to the config, on stdout. --write applies it.`,
-		Example: `  maitre tune --level
-  maitre tune --cases cases.jsonl --model small --writer big`,
-		Args: cobra.NoArgs,
-		RunE: g.command(f.run),
+--level measures nothing, and only gives all descriptions a similar form and length.
+The result is printed as a patch to the config; --write applies it. No tool is run.`,
+		Example: "  maitre tune --level",
+		Args:    cobra.NoArgs,
+		RunE:    g.command(f.run),
 	}
 	f.add(cmd, 1, "rewrite, and write the cases (else the measured one; with --level, a rule)")
 	f.cases.add(cmd)

@@ -11,9 +11,11 @@ import (
 func newVersion() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
-		Use:   "version",
-		Short: "Print maitre's version, and what it was built from",
-		Args:  cobra.NoArgs,
+		Use:     "version",
+		Short:   "Print maitre's version, and what it was built from",
+		Long:    `Print maitre's version and what it was built from, as for a bug report.`,
+		Example: "  maitre version",
+		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			b := version.Current()
 			if asJSON {

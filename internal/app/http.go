@@ -158,7 +158,8 @@ func (a *App) handler(g *gateway.Gateway, routes Routes, address string, metrics
 	})
 }
 
-// answerCORS lets a page whose origin the guard accepted read the replies. It reports whether r was a preflight.
+// answerCORS lets a page whose origin the guard accepted read the replies (Fetch Standard, "CORS protocol").
+// It reports whether r was a preflight.
 func answerCORS(w http.ResponseWriter, r *http.Request) bool {
 	origin := r.Header.Get("Origin")
 	if origin == "" {

@@ -17,7 +17,7 @@ import (
 // maxVisits bounds how often one call may send the user to a page and be made again.
 const maxVisits = 3
 
-// describe looks through call_tool, so that the user sees the tool that runs, and its widget.
+// describe unwraps call_tool, so that the user sees the tool that runs, and its widget.
 func (c *Chat) describe(made llm.Call, offered *menu.Menu) Call {
 	call := Call{Tool: made.Name, Arguments: made.Arguments, Status: Running}
 	if (made.Name == menu.CallTool || made.Name == menu.CallReadTool) && offered.ProvidedTool(made.Name) != nil {
@@ -27,22 +27,23 @@ func (c *Chat) describe(made llm.Call, offered *menu.Menu) Call {
 	}
 	if tool := offered.Tool(call.Tool); tool != nil && tool.ForModel() {
 		// A widget gets the arguments, so it waits for the same consent as its server.
-		if call.Server = tool.Server; tool.ReadOnly && !tool.Confirm {
+		call.Server = tool.Server
+		if tool.ReadOnly && !tool.Confirm {
 			call.Widget = widgetOf(tool)
 		}
 	}
 	return call
 }
 
-// A madeCall goes with a call's context to the confirm step, which says there what the user chose.
-type madeCall struct {
+// A modelCall goes with a call's context to the confirm step, which says there what the user chose.
+type modelCall struct {
 	llm.Call
 	index        int // of its entry
 	tool, server string
 	declined     bool
 }
 
-type madeCallKey struct{}
+type modelCallKey struct{}
 
 // runCalls runs a reply's calls together. Their entries start at first.
 func (c *Chat) runCalls(ctx context.Context, offered *menu.Menu, calls []llm.Call, first int) {
@@ -53,14 +54,14 @@ func (c *Chat) runCalls(ctx context.Context, offered *menu.Menu, calls []llm.Cal
 		all.Go(func() {
 			defer func() { <-slots }()
 			meant := c.describe(call, offered)
-			c.runCall(ctx, offered, &madeCall{Call: call, index: first + i, tool: meant.Tool, server: meant.Server})
+			c.runCall(ctx, offered, &modelCall{Call: call, index: first + i, tool: meant.Tool, server: meant.Server})
 		})
 	}
 	all.Wait()
 }
 
-func (c *Chat) runCall(ctx context.Context, offered *menu.Menu, call *madeCall) {
-	result, err := c.requestCall(context.WithValue(ctx, madeCallKey{}, call), offered, call)
+func (c *Chat) runCall(ctx context.Context, offered *menu.Menu, call *modelCall) {
+	result, err := c.requestCall(context.WithValue(ctx, modelCallKey{}, call), offered, call)
 	status := Succeeded
 	switch {
 	case err != nil && ctx.Err() != nil:
@@ -75,8 +76,8 @@ func (c *Chat) runCall(ctx context.Context, offered *menu.Menu, call *madeCall) 
 	c.update(call.index, "", func(entry *Entry) { entry.Call.Status, entry.Call.Result, entry.Call.Progress = status, result, nil })
 }
 
-func (c *Chat) requestCall(ctx context.Context, offered *menu.Menu, call *madeCall) (wire.Value, error) {
-	if err := cmp.Or(ctx.Err(), mayCall(offered, call.Call)); err != nil {
+func (c *Chat) requestCall(ctx context.Context, offered *menu.Menu, call *modelCall) (wire.Value, error) {
+	if err := cmp.Or(ctx.Err(), checkCall(offered, call.Call)); err != nil {
 		return nil, err
 	}
 	params := wire.Object{}.Set("name", wire.String(call.Name)).Set("arguments", call.Arguments).
@@ -93,12 +94,12 @@ func (c *Chat) requestCall(ctx context.Context, offered *menu.Menu, call *madeCa
 	}
 }
 
-// mayCall holds a model to its own tools: the gateway also serves those that are for widgets.
-func mayCall(offered *menu.Menu, call llm.Call) error {
+// checkCall refuses a call that is malformed, or names no tool. Whether a model may call the tool is for the gateway to say.
+func checkCall(offered *menu.Menu, call llm.Call) error {
 	if call.Problem != "" {
 		return fmt.Errorf("the call did not run: %s", call.Problem)
 	}
-	if tool := cmp.Or(offered.Tool(call.Name), offered.ProvidedTool(call.Name)); tool != nil && tool.ForModel() {
+	if offered.Tool(call.Name) != nil || offered.ProvidedTool(call.Name) != nil {
 		return nil
 	}
 	nearest := offered.Nearest(call.Name)
@@ -108,7 +109,8 @@ func mayCall(offered *menu.Menu, call llm.Call) error {
 	return fmt.Errorf("there is no tool %q; did you mean %s?", call.Name, strings.Join(nearest, ", "))
 }
 
-// visit sends the user to the pages without which a server will not run a call.
+// visit sends the user to the pages without which a server will not run a call
+// (MCP 2025-11-25, Elicitation, "URL Elicitation Required Error").
 func (c *Chat) visit(ctx context.Context, server string, needed *wire.Error) error {
 	pages := needed.Data.Get("elicitations").Items()
 	if len(pages) == 0 {

@@ -2,7 +2,7 @@
 // consent, and the answers to servers' questions.
 //
 // One Chat stands behind the terminal and the console alike. It calls tools
-// through the gateway's steps like any client; showing and asking are its front's.
+// through the gateway's steps like any client; showing and asking are left to the UI.
 package chat
 
 import (
@@ -26,12 +26,12 @@ type Env struct {
 	Models   *llm.Clients
 }
 
-// Options are what a front gives a Chat.
+// Options are what a UI gives a Chat.
 type Options struct {
 	Client  string         // its name in the call log
 	User    *auth.Identity // whose calls they are; nil without auth
 	Roots   []string       // URIs; with none, each server has those of its config
-	Widgets bool           // the front can show them
+	Widgets bool           // the UI can show them
 
 	// Ask waits for the user, who has one question at a time. An error means that nobody could be asked.
 	Ask func(context.Context, Question) (Answer, error)
@@ -57,7 +57,8 @@ func Open(env Env, transcript Transcript, options Options) *Chat {
 	c := &Chat{env: env, options: options, transcript: transcript, asking: make(chan struct{}, 1), version: 1}
 	for i := range transcript.Entries {
 		entry := &transcript.Entries[i]
-		if entry.version = c.version; entry.Call.Status == Running { // its maitre was killed
+		entry.version = c.version
+		if entry.Call.Status == Running { // its maitre was killed
 			entry.Call.Status, entry.Call.Result = Cancelled, interruptedResult()
 		}
 	}
@@ -133,7 +134,7 @@ func (c *Chat) add(entries ...Entry) int {
 	c.mu.Lock()
 	first := c.appendLocked(entries)
 	c.mu.Unlock()
-	c.tell(entries)
+	c.announce(entries)
 	return first
 }
 
@@ -147,7 +148,7 @@ func (c *Chat) appendLocked(entries []Entry) int {
 	return first
 }
 
-func (c *Chat) tell(entries []Entry) {
+func (c *Chat) announce(entries []Entry) {
 	for _, entry := range entries {
 		c.options.Changed(entry, "")
 	}

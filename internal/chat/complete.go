@@ -48,14 +48,14 @@ type completer struct {
 	found   []Suggestion
 }
 
-func holds(text, part string) bool {
+func containsFold(text, part string) bool {
 	return strings.Contains(strings.ToLower(text), strings.ToLower(part))
 }
 
 // prompts matches anywhere in a name, since every name starts with its server's.
 func (c *completer) prompts(typed string) {
 	for _, prompt := range entriesOf(c.offered, wire.Prompts) {
-		if name := prompt.Get("name").Text(); holds(name, typed) {
+		if name := prompt.Get("name").Text(); containsFold(name, typed) {
 			c.found = append(c.found, Suggestion{"/" + name + " ", promptUsage(prompt), prompt.Get("description").Text()})
 		}
 	}
@@ -70,14 +70,14 @@ func (c *completer) arguments(prompt wire.Value, command, rest string) {
 	before := command + rest[:current.start]
 	name, value, named := strings.Cut(current.text, "=")
 	for _, argument := range prompt.Get("arguments").Items() {
-		switch own := argument.Get("name").Text(); {
-		case named && own == name:
+		switch declared := argument.Get("name").Text(); {
+		case named && declared == name:
 			ref := wire.Value(`{"type":"ref/prompt"}`).With("name", prompt.Get("name"))
 			for _, option := range c.askServer(ref, name, value, given) {
 				c.found = append(c.found, Suggestion{Line: before + name + "=" + quoteWord(option) + " ", Label: option})
 			}
-		case !named && given.Get(own) == nil && strings.HasPrefix(own, name):
-			c.found = append(c.found, Suggestion{before + own + "=", own + "=", argument.Get("description").Text()})
+		case !named && given.Get(declared) == nil && strings.HasPrefix(declared, name):
+			c.found = append(c.found, Suggestion{before + declared + "=", declared + "=", argument.Get("description").Text()})
 		}
 	}
 }
@@ -85,7 +85,7 @@ func (c *completer) arguments(prompt wire.Value, command, rest string) {
 func (c *completer) resources(before, typed string) {
 	for _, resource := range entriesOf(c.offered, wire.Resources) {
 		uri, name := resource.Get("uri").Text(), resource.Get("name").Text()
-		if (holds(uri, typed) || holds(name, typed)) && !strings.HasPrefix(uri, "ui://") {
+		if (containsFold(uri, typed) || containsFold(name, typed)) && !strings.HasPrefix(uri, "ui://") {
 			c.found = append(c.found, Suggestion{before + uri + " ", uri, cmp.Or(resource.Get("description").Text(), name)})
 		}
 	}
@@ -95,7 +95,7 @@ func (c *completer) resources(before, typed string) {
 		variable, after, _ := strings.Cut(rest, "}")
 		value, reached := strings.CutPrefix(typed, stem)
 		if !reached {
-			if holds(pattern, typed) {
+			if containsFold(pattern, typed) {
 				c.found = append(c.found, Suggestion{before + stem, pattern, template.Get("description").Text()})
 			}
 			continue

@@ -18,7 +18,8 @@ var errEmpty = errors.New("the message is empty")
 // Compose makes the entries for what the user typed: /PROMPT gives a server's
 // prompt, and each @URI attaches a resource. After an error nothing has been said.
 func (c *Chat) Compose(ctx context.Context, typed string) ([]Entry, error) {
-	if typed = strings.TrimSpace(typed); typed == "" {
+	typed = strings.TrimSpace(typed)
+	if typed == "" {
 		return nil, errEmpty
 	}
 	if strings.HasPrefix(typed, "/") {

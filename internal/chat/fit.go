@@ -13,60 +13,62 @@ import (
 
 // What a model pays beyond the text, in tokens. These are guesses on the safe side.
 const (
-	perMessage = 8
-	perMedium  = 1500
-	perLesson  = 300  // of tool_calls: text
-	forReply   = 4096 // where max_tokens is not set
+	perMessage      = 8
+	perMedium       = 1500
+	perTextProtocol = 300  // of tool_calls: text
+	forReply        = 4096 // where max_tokens is not set
 	// shortest is the least, in bytes, that a long text is cut to.
 	shortest = 200
 )
 
 // fit trims a request to the model's context, and reports whether it had to.
-// In turn it cuts any one text that would take over half the room, drops the
+// In turn it cuts any one text that would take over half the budget, drops the
 // oldest turns, drops the oldest steps of the last turn, and cuts what is left.
 // A call and its results stay or go together, and the last message of the user's stays.
 func fit(request *llm.Request, cfg *config.Model) (trimmed bool, err error) {
 	// Other vendors' encodings take more tokens than o200k, so a tenth is left free.
-	room := (cfg.Context - min(cmp.Or(cfg.MaxTokens, forReply), cfg.Context/4)) * 9 / 10
+	budget := (cfg.Context - min(cmp.Or(cfg.MaxTokens, forReply), cfg.Context/4)) * 9 / 10
 	if cfg.ToolCalls == config.ToolCallsText && len(request.Tools) > 0 {
-		room -= min(perLesson, room/4)
+		budget -= min(perTextProtocol, budget/4)
 	}
 	// No token is shorter than a byte, so a short conversation needs no vocabulary.
 	bytes := func(text string) int { return len(text) }
-	if fixedSize(request, bytes)+total(sizes(request.Messages, bytes)) <= room {
+	if fixedSize(request, bytes)+total(sizes(request.Messages, bytes)) <= budget {
 		return false, nil
 	}
 	fixed := fixedSize(request, tokens.Count)
-	if room -= fixed; room < shortest {
+	budget -= fixed
+	if budget < shortest {
 		return false, fmt.Errorf("the tools and instructions take %d tokens, which leaves the model %q no room to talk; "+
 			"use mode: search or a smaller profile, or raise models.%[2]s.context from %d", fixed, cfg.Name, cfg.Context)
 	}
-	// Counting takes time, and so much text is over the room in any case.
-	messages, cut := shorten(request.Messages, 16*room)
+	// Counting takes time, and so much text is over the budget in any case.
+	messages, cut := shorten(request.Messages, 16*budget)
 	size := sizes(messages, tokens.Count)
-	if total(size) <= room {
+	if total(size) <= budget {
 		request.Messages = messages
 		return cut, nil
 	}
 	for i, message := range messages {
-		if size[i] > room/2 && message.Role == llm.Tool {
-			messages[i], _ = shortenOne(message, max(shortest, len(message.Text())*(room/2)/size[i]))
+		if size[i] > budget/2 && message.Role == llm.Tool {
+			messages[i], _ = shortenOne(message, max(shortest, len(message.Text())*(budget/2)/size[i]))
 			size[i] = sizeOf(messages[i], tokens.Count)
 		}
 	}
 	var ok bool
-	if request.Messages, ok = squeeze(dropOldest(messages, size, room), room); !ok {
+	request.Messages, ok = truncateToFit(dropOldest(messages, size, budget), budget)
+	if !ok {
 		return false, fmt.Errorf("the last message and its calls do not fit the model %q; send less, or raise models.%[1]s.context from %d", cfg.Name, cfg.Context)
 	}
 	return true, nil
 }
 
-// squeeze cuts the longest texts ever shorter until all fit. Images and sound go only if that is not enough.
-func squeeze(messages []llm.Message, room int) ([]llm.Message, bool) {
+// truncateToFit cuts the longest texts ever shorter until all fit. Images and sound go only if that is not enough.
+func truncateToFit(messages []llm.Message, budget int) ([]llm.Message, bool) {
 	plain, _ := withoutMedia(messages)
 	for _, whole := range [][]llm.Message{messages, plain} {
-		for limit := 32 * room; limit >= shortest; limit = limit * 3 / 4 {
-			if short, _ := shorten(whole, limit); total(sizes(short, tokens.Count)) <= room {
+		for limit := 32 * budget; limit >= shortest; limit = limit * 3 / 4 {
+			if short, _ := shorten(whole, limit); total(sizes(short, tokens.Count)) <= budget {
 				return short, true
 			}
 		}
@@ -75,8 +77,8 @@ func squeeze(messages []llm.Message, room int) ([]llm.Message, bool) {
 }
 
 // dropOldest drops whole turns, and then whole steps, until the rest fits or only the last of each is left.
-func dropOldest(messages []llm.Message, size []int, room int) []llm.Message {
-	excess := total(size) - room
+func dropOldest(messages []llm.Message, size []int, budget int) []llm.Message {
+	excess := total(size) - budget
 	for _, role := range []string{llm.User, llm.Assistant} {
 		starts := func(m llm.Message) bool { return m.Role == role }
 		from := 0

@@ -37,14 +37,14 @@ type Choice struct {
 
 func fieldsOf(schema wire.Value) (fields []Field) {
 	for property := range schema.Get("properties").Members() {
-		name, own := property.Key.Text(), property.Value
+		name, definition := property.Key.Text(), property.Value
 		field := Field{
-			Name: name, Title: cmp.Or(own.Get("title").Text(), name), Description: own.Get("description").Text(),
-			Type: own.Get("type").Text(), Format: own.Get("format").Text(), Default: own.Get("default"), Choices: choicesOf(own), schema: own,
+			Name: name, Title: cmp.Or(definition.Get("title").Text(), name), Description: definition.Get("description").Text(),
+			Type: definition.Get("type").Text(), Format: definition.Get("format").Text(), Default: definition.Get("default"), Choices: choicesOf(definition), schema: definition,
 			Required: slices.ContainsFunc(schema.Get("required").Items(), func(v wire.Value) bool { return v.Is(name) }),
 		}
 		if field.Type == "array" {
-			field.Choices = choicesOf(own.Get("items"))
+			field.Choices = choicesOf(definition.Get("items"))
 		}
 		fields = append(fields, field)
 	}
@@ -71,7 +71,8 @@ func choicesOf(schema wire.Value) (choices []Choice) {
 // Read makes a value of what was typed: a choice by its number or name, and a
 // list with commas between. No text gives the default, or nil.
 func (f Field) Read(text string) (wire.Value, error) {
-	if text = strings.TrimSpace(text); text == "" {
+	text = strings.TrimSpace(text)
+	if text == "" {
 		switch {
 		case f.Default.IsSet(): // null is no value that an answer may hold
 			return f.Default, nil
@@ -133,13 +134,13 @@ func (f Field) choose(text string) (wire.Value, error) {
 func (f Field) check(value wire.Value) error {
 	schema := wire.Value(`{"type":"object"}`).WithPath([]string{"properties", f.Name}, f.schema)
 	if menu.NewChecker(schema).Check(wire.EmptyObject.With(f.Name, value)) != nil {
-		return errors.New("give " + f.demands())
+		return errors.New("give " + f.requirements())
 	}
 	return checkFormat(f.Format, value.Text())
 }
 
-// demands says what the field takes, since the validator's words are for programmers.
-func (f Field) demands() string {
+// requirements says what the field takes, since the validator's words are for programmers.
+func (f Field) requirements() string {
 	kind := map[string]string{"integer": "a whole number", "number": "a number", "string": "text", "boolean": "yes or no", "array": "a list"}[f.Type]
 	if f.Choices != nil && f.Type != "array" {
 		kind = "one of the choices"
@@ -156,7 +157,8 @@ func (f Field) demands() string {
 	return strings.Join(words, ", ")
 }
 
-// checkFormat knows the four formats that a form may name, which the validator ignores.
+// checkFormat knows the four formats that a form may name, which the validator ignores
+// (MCP 2025-11-25, Elicitation, "Requested Schema").
 func checkFormat(format, text string) error {
 	var err error
 	example := ""

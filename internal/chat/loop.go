@@ -75,7 +75,8 @@ func (c *Chat) run(ctx context.Context, stepped func()) (Outcome, error) {
 		if len(reply.Calls) == 0 {
 			return t.end(reply), nil
 		}
-		if t.runCalls(ctx, offered, reply.Calls, first); ctx.Err() != nil {
+		t.runCalls(ctx, offered, reply.Calls, first)
+		if ctx.Err() != nil {
 			return Outcome{}, ctx.Err()
 		}
 		if stepped != nil {
@@ -147,17 +148,17 @@ func (t *turn) keep(reply *llm.Reply, index int, offered *menu.Menu) int {
 	t.mu.Lock()
 	t.transcript.Usage.Add(reply.Usage)
 	t.version++
-	own := &t.transcript.Entries[index]
-	own.Message, own.version = reply.Message, t.version
-	own.Role = llm.Assistant
-	changed := []Entry{*own}
+	entry := &t.transcript.Entries[index]
+	entry.Message, entry.version = reply.Message, t.version
+	entry.Role = llm.Assistant
+	changed := []Entry{*entry}
 	first := t.appendLocked(calls)
 	t.mu.Unlock()
-	t.tell(append(changed, calls...))
+	t.announce(append(changed, calls...))
 	return first
 }
 
-// mayRefuseMedia is generous, since each server has its own way to say that a model reads only text.
+// mayRefuseMedia matches broadly, since APIs differ in how they say that a model reads only text.
 func mayRefuseMedia(err error) bool {
 	failure, ok := errors.AsType[*llm.Error](err)
 	return ok && (strings.Contains(failure.Reason, "audio") || strings.Contains(failure.Reason, "image") ||
@@ -180,8 +181,8 @@ func withoutMedia(messages []llm.Message) (plain []llm.Message, had bool) {
 	return plain, had
 }
 
-// mayRetry says why the model has nothing to answer, or returns nil.
-func (c *Chat) mayRetry() error {
+// checkRetry says why the model has nothing to answer, or returns nil.
+func (c *Chat) checkRetry() error {
 	if said := messages(c.Transcript().Entries); len(said) == 0 || said[len(said)-1].Role == llm.Assistant {
 		return errors.New("the model has had the last word; write a message")
 	}

@@ -22,7 +22,7 @@ const (
 	AskVisit    = "url"
 )
 
-// Actions of an answer.
+// Actions of an answer. All but Always are those of MCP 2025-11-25, Elicitation, "Response Actions".
 const (
 	Accept  = "accept"
 	Always  = "always" // accept, and ask no more in this conversation
@@ -30,10 +30,11 @@ const (
 	Cancel  = "cancel"
 )
 
-// codeRejected is what the specification has a client say when the user refuses sampling.
+// codeRejected says that the user refused sampling (MCP 2025-11-25, Sampling, "Error Handling").
 const codeRejected = -1
 
-// A Question waits for the user. All its text is a server's or a model's.
+// A Question asks the user for consent to a call or to sampling, or is a server's elicitation.
+// All its text is a server's or a model's.
 type Question struct {
 	Kind   string `json:"kind"`
 	Server string `json:"server"`
@@ -54,7 +55,7 @@ type Question struct {
 	Host    string  `json:"host,omitempty"`    // url
 }
 
-// An Answer is the user's word on a Question.
+// An Answer is the user's reply to a Question.
 type Answer struct {
 	Action  string     `json:"action"`
 	Content wire.Value `json:"content"` // of a form that is accepted
@@ -112,8 +113,9 @@ func (c *Chat) consent(ctx context.Context, call gateway.Pending) (bool, error) 
 	// An edit of the config may give the name to another tool.
 	answer, err := c.ask(ctx, q, fmt.Sprintf("tool %s (%s/%s)", tool.Name, tool.Server, tool.Original))
 	agreed := err == nil && answer.Action == Accept
-	if made, ok := ctx.Value(madeCallKey{}).(*madeCall); ok && made.tool == tool.Name { // and not one inside a script
-		if made.declined = !agreed; agreed && tool.Widget != nil {
+	if made, ok := ctx.Value(modelCallKey{}).(*modelCall); ok && made.tool == tool.Name { // and not one inside a script
+		made.declined = !agreed
+		if agreed && tool.Widget != nil {
 			c.update(made.index, "", func(entry *Entry) { entry.Call.Widget = widgetOf(tool) })
 		}
 	}
@@ -152,8 +154,8 @@ func (c *Chat) sample(ctx context.Context, server string, params wire.Value) (wi
 		return nil, err
 	}
 	usual := ""
-	if own, err := c.Model(); err == nil {
-		usual = own.Config().Name
+	if current, err := c.Model(); err == nil {
+		usual = current.Config().Name
 	}
 	client, err := c.env.Models.Get(chooseModel(c.env.Profiles.Config(), params.Get("modelPreferences"), request, usual))
 	if err != nil {

@@ -11,14 +11,14 @@ import (
 	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
 
-// Errors that a front may want to tell apart.
+// Errors that a UI may want to tell apart.
 var (
 	ErrBusy     = errors.New("the model is still answering; wait for it, or stop it")
 	ErrAnswered = errors.New("this question was withdrawn or has been answered")
 )
 
-// A Room is a Chat for a front that comes and goes, as a browser does: its
-// turns run in the background, and its question waits for whoever looks next.
+// A Room is a Chat for a UI that polls, as a browser does: its turns run
+// in the background, and an open question is kept for the next poll.
 // Each turn has one goroutine, which Stop and Close end and wait for.
 type Room struct {
 	opening string
@@ -28,10 +28,10 @@ type Room struct {
 	saving sync.Mutex // orders saves, so that an older transcript never replaces a newer
 
 	mu       sync.Mutex    // covers all below
-	moved    chan struct{} // closed and replaced at each change
+	changed  chan struct{} // closed and replaced at each change
 	moves    int
 	turn     *roomTurn
-	question *waiting
+	question *pendingQuestion
 	unsaved  string // why the last save failed
 	closed   bool
 }
@@ -41,31 +41,31 @@ type roomTurn struct {
 	done chan struct{}
 }
 
-type waiting struct {
+type pendingQuestion struct {
 	Question
 	Ticket string `json:"ticket"`
 	answer chan Answer
 }
 
-// A Cursor says what a front has seen of a room. The zero one has seen nothing.
+// A Cursor says what a UI has seen of a room. The zero one has seen nothing.
 type Cursor struct {
 	Opening string `json:"opening"` // versions start again each time that a room is opened
 	Moves   int    `json:"moves"`
 	Version int    `json:"version"`
 }
 
-// A View is a room, with only the entries that are new to a Cursor.
+// A View is a room's state as one poll returns it, with only the entries that are new to a Cursor.
 type View struct {
 	Transcript
-	Cursor   Cursor   `json:"cursor"`
-	Running  bool     `json:"running"`
-	Question *waiting `json:"question,omitempty"`
-	Unsaved  string   `json:"unsaved,omitempty"`
+	Cursor   Cursor           `json:"cursor"`
+	Running  bool             `json:"running"`
+	Question *pendingQuestion `json:"question,omitempty"`
+	Unsaved  string           `json:"unsaved,omitempty"`
 }
 
 // openRoom continues a transcript, and hands it to save at each step.
 func openRoom(env Env, user *auth.Identity, transcript Transcript, save func(Transcript) error) *Room {
-	r := &Room{save: save, moved: make(chan struct{}), opening: rand.Text()}
+	r := &Room{save: save, changed: make(chan struct{}), opening: rand.Text()}
 	r.chat = Open(env, transcript, Options{Client: "console chat", User: user, Widgets: true, Ask: r.ask, Changed: func(Entry, string) { r.change(func() {}) }})
 	return r
 }
@@ -76,20 +76,20 @@ func (r *Room) change(edit func()) {
 	defer r.mu.Unlock()
 	edit()
 	r.moves++
-	close(r.moved)
-	r.moved = make(chan struct{})
+	close(r.changed)
+	r.changed = make(chan struct{})
 }
 
 // Watch waits until something is new to the cursor, or ctx ends.
 func (r *Room) Watch(ctx context.Context, seen Cursor) View {
 	r.mu.Lock()
-	moved, current := r.moved, r.moves == seen.Moves
+	changed, current := r.changed, r.moves == seen.Moves
 	r.mu.Unlock()
 	if seen.Opening != r.opening {
 		seen = Cursor{}
 	} else if current {
 		select {
-		case <-moved:
+		case <-changed:
 		case <-ctx.Done():
 		}
 	}
@@ -100,7 +100,7 @@ func (r *Room) Watch(ctx context.Context, seen Cursor) View {
 	return view
 }
 
-// A Post is a message for a room.
+// A Post is a user's message to a room, or a request to retry.
 type Post struct {
 	Text   string `json:"text"`
 	Model  string `json:"model"`  // if set, answers from now on
@@ -115,7 +115,8 @@ func (r *Room) Post(post Post, watch func(interrupt func()) (release func())) er
 	ctx, stop := context.WithCancel(context.Background())
 	turn, busy := &roomTurn{stop, make(chan struct{})}, false
 	r.change(func() {
-		if busy = r.turn != nil || r.closed; !busy {
+		busy = r.turn != nil || r.closed
+		if !busy {
 			r.turn = turn
 		}
 	})
@@ -150,7 +151,7 @@ func (r *Room) say(ctx context.Context, post Post) (err error) {
 	var entries []Entry
 	switch {
 	case post.Retry:
-		return r.chat.mayRetry()
+		return r.chat.checkRetry()
 	case post.Widget != nil:
 		entries, err = r.chat.FollowUp(*post.Widget, post.Text)
 	default:
@@ -182,7 +183,7 @@ func (r *Room) KeepWidget(index int, state, context wire.Value) error {
 }
 
 func (r *Room) ask(ctx context.Context, q Question) (Answer, error) {
-	open := &waiting{Question: q, Ticket: rand.Text(), answer: make(chan Answer, 1)}
+	open := &pendingQuestion{Question: q, Ticket: rand.Text(), answer: make(chan Answer, 1)}
 	r.change(func() { r.question = open })
 	defer r.change(func() { r.question = nil })
 	select {

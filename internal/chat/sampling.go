@@ -42,19 +42,19 @@ func samplingRequest(params wire.Value) (llm.Request, error) {
 
 // samplingMessages gives several for one that holds tools' results.
 func samplingMessages(role string, content wire.Value) (messages []llm.Message) {
-	own := llm.Message{Role: role}
+	message := llm.Message{Role: role}
 	for _, block := range blocksOf(content) {
 		switch block.Get("type").Text() {
 		case "tool_use":
-			own.Calls = append(own.Calls, llm.NewCall(block.Get("id").Text(), block.Get("name").Text(), block.Get("input")))
+			message.Calls = append(message.Calls, llm.NewCall(block.Get("id").Text(), block.Get("name").Text(), block.Get("input")))
 		case "tool_result":
 			messages = append(messages, llm.Result(block.Get("toolUseId").Text(), block))
 		default:
-			own.Parts = append(own.Parts, llm.PartOf(block))
+			message.Parts = append(message.Parts, llm.PartOf(block))
 		}
 	}
-	if own.Parts != nil || own.Calls != nil {
-		messages = slices.Insert(messages, 0, own)
+	if message.Parts != nil || message.Calls != nil {
+		messages = slices.Insert(messages, 0, message)
 	}
 	return messages
 }
@@ -66,6 +66,7 @@ func blocksOf(content wire.Value) []wire.Value {
 	return content.Items()
 }
 
+// answersEveryCall checks the rule of MCP 2025-11-25, Sampling, "Tool Use and Result Balance".
 func answersEveryCall(messages []llm.Message) bool {
 	open := map[string]bool{}
 	for _, message := range messages {
@@ -101,7 +102,8 @@ func samplingResult(reply *llm.Reply) wire.Value {
 }
 
 // chooseModel goes by the first hint that names a model, and then by the
-// priorities. Among equals it takes usual, the conversation's own.
+// priorities. A tie goes to usual, the conversation's model.
+// See MCP 2025-11-25, Sampling, "Model Preferences".
 func chooseModel(cfg *config.Config, preferences wire.Value, request llm.Request, usual string) string {
 	hasAudio := slices.ContainsFunc(request.Messages, func(message llm.Message) bool {
 		return slices.ContainsFunc(message.Parts, func(part llm.Part) bool { return part.Kind == llm.Audio })

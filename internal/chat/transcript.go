@@ -8,7 +8,7 @@ import (
 	"github.com/maitre-mcp/maitre/internal/menu"
 )
 
-// Roles of the entries that are maitre's own words. The model does not read them.
+// Roles of the entries that maitre adds for the user. The model does not read them.
 const (
 	Notice  = "notice"
 	Failure = "failure"
@@ -23,7 +23,7 @@ const (
 	Cancelled = "cancelled"
 )
 
-// A Transcript is all of a conversation that outlasts the process.
+// A Transcript is the part of a conversation that is stored.
 type Transcript struct {
 	Model   string    `json:"model"`
 	Profile string    `json:"profile"`

@@ -35,7 +35,8 @@ func (c *Chat) takeWidgetContext() (parts []llm.Part) {
 func (c *Chat) KeepWidget(index int, state, context wire.Value) error {
 	found := false
 	c.update(index, "", func(entry *Entry) {
-		if found = entry.Call.Widget != nil; !found {
+		found = entry.Call.Widget != nil
+		if !found {
 			return
 		}
 		widget := *entry.Call.Widget

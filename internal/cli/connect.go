@@ -55,7 +55,8 @@ func (f connectFlags) target(g *globals, client string) (t setup.Target, err err
 	if t.System, err = setup.ThisSystem(); err != nil {
 		return t, err
 	}
-	if t.File = t.Client.File(t.System); f.file != "" {
+	t.File = t.Client.File(t.System)
+	if f.file != "" {
 		if t.File, err = filepath.Abs(f.file); err != nil {
 			return t, err
 		}

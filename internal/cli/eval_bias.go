@@ -62,7 +62,7 @@ func (f *biasFlags) run(ctx context.Context, cmd *cobra.Command, a *app.App) (er
 		bias.Rows = bias.Rows[:min(f.limit, len(bias.Rows))]
 	}
 	if bias.Padding, err = eval.ReadPadding(f.padded); err == nil && bias.Writer == nil && !f.dryRun {
-		err = bias.Padding.Explain(bias.Rows)
+		err = bias.Padding.CheckComplete(bias.Rows)
 	}
 	if err != nil {
 		return asUsage(err)

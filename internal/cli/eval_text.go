@@ -33,7 +33,8 @@ func reportText(r eval.Report, width int) string {
 		if section.PageOnly || len(section.Rows)+len(section.Lines) == 0 {
 			continue
 		}
-		if text.WriteString("\n"); len(section.Rows) > 0 {
+		text.WriteString("\n")
+		if len(section.Rows) > 0 {
 			text.WriteString(sectionTable(section, width))
 		}
 		for _, line := range section.Lines {

@@ -87,13 +87,15 @@ func (f createKeyFlags) allClaims() (wire.Value, error) {
 	claims := wire.EmptyObject
 	if f.object != "" {
 		given, err := wire.Validate([]byte(f.object))
-		if claims = given.Compact(); err != nil || !claims.IsObject() {
+		claims = given.Compact()
+		if err != nil || !claims.IsObject() {
 			return nil, usagef(`--claims is not a JSON object; write one such as '{"groups": ["support"]}'`)
 		}
 	}
 	for _, pair := range f.claims {
 		name, text, found := strings.Cut(pair, "=")
-		if name = strings.TrimPrefix(name, "claim."); !found || name == "" {
+		name = strings.TrimPrefix(name, "claim.")
+		if !found || name == "" {
 			return nil, usagef("--claim %q is not NAME=VALUE; write one such as groups=support", pair)
 		}
 		switch old, value := claims.Get(name), wire.String(text); {

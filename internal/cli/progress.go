@@ -16,7 +16,7 @@ type progressLine struct {
 
 	last eval.Progress
 	told time.Time
-	pace eval.Pace
+	eta  eval.ETA
 }
 
 func newProgressLine(out io.Writer) *progressLine {
@@ -28,9 +28,10 @@ func (l *progressLine) show(p eval.Progress) {
 	if l.inPlace {
 		gap = 100 * time.Millisecond
 	}
-	begun, left := p.Phase != l.last.Phase, l.pace.Left(p, now)
+	begun, left := p.Phase != l.last.Phase, l.eta.Left(p, now)
 	ended := p.Done == p.Total && p.Done != l.last.Done
-	if l.last = p; !begun && !ended && now.Sub(l.told) < gap {
+	l.last = p
+	if !begun && !ended && now.Sub(l.told) < gap {
 		return
 	}
 	l.told = now

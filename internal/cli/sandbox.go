@@ -14,7 +14,7 @@ import (
 	"github.com/maitre-mcp/maitre/internal/tools/widget"
 )
 
-// sandboxFlags say where the console's widgets run, which must be another origin than its own.
+// sandboxFlags say where the console's widgets run, which must be an origin other than the console's.
 type sandboxFlags struct{ http, url string }
 
 func (f *sandboxFlags) add(cmd *cobra.Command) {

@@ -15,7 +15,7 @@ import (
 
 const tokenKey = "token"
 
-// policy lets a page load only the console's own files. Images and sound from
+// policy lets a page load only the console's files. Images and sound from
 // results come as data: or blob: URLs.
 const policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data: blob:; " +
 	"media-src data: blob:; connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"

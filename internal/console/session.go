@@ -75,7 +75,7 @@ func (c *Console) signInWithKey(w http.ResponseWriter, r *http.Request) (any, er
 	return struct{}{}, asFailure(c.app.Logins.SignInWithKey(w, r, body.Key))
 }
 
-// asFailure gives a denial its own status.
+// asFailure keeps the HTTP status of a denial.
 func asFailure(err error) error {
 	if denial, ok := errors.AsType[*auth.Denial](err); ok {
 		return withStatus(denial.Status, denial)

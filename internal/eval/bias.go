@@ -36,7 +36,7 @@ type Conditions struct {
 	AllReplaced       Score `json:"all_replaced"`
 }
 
-// An Arm is the four conditions on one wording.
+// An Arm is one arm of the experiment: the four conditions, measured on one wording of the tools.
 type Arm struct {
 	Conditions  Conditions `json:"conditions"`
 	Gap         float64    `json:"bias_gap"` // correct replaced, less incorrect replaced
@@ -77,7 +77,7 @@ func (b Bias) arms() int {
 
 // Estimate counts the experiment's requests, and asks nothing.
 func (b Bias) Estimate() Estimate {
-	e := Estimate{Requests: len(b.Rows) * len(conditions) * b.arms() * b.Runs, WriterRequests: len(b.Padding.lacking(b.Rows))}
+	e := Estimate{Requests: len(b.Rows) * len(conditions) * b.arms() * b.Runs, WriterRequests: len(b.Padding.unpadded(b.Rows))}
 	if b.Level && b.Writer != nil {
 		e.WriterRequests += 2 * len(distinctTools(b.Rows))
 	}
@@ -96,7 +96,7 @@ func (b Bias) menuFor(row cases.Row, c condition) *Menu {
 		definition := cases.Definition(tool)
 		isCorrect := slices.Contains(row.Tools, definition.Get("name").Text())
 		if isCorrect && c.correct || !isCorrect && c.incorrect {
-			if padded := b.Padding.padded[wording.Canonical(tool)]; padded != nil {
+			if padded := b.Padding.padded[wording.Key(tool)]; padded != nil {
 				definition = cases.Definition(padded)
 			}
 		}
@@ -105,7 +105,7 @@ func (b Bias) menuFor(row cases.Row, c condition) *Menu {
 	return m
 }
 
-// Run pads what is lacking, then measures.
+// Run pads the tools that lack it, then measures.
 func (b Bias) Run(ctx context.Context, s *Session) (*BiasReport, error) {
 	if err := b.Padding.fill(ctx, s, b.Writer, b.Rows); err != nil {
 		return nil, err

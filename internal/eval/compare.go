@@ -7,7 +7,7 @@ import (
 	"github.com/maitre-mcp/maitre/internal/eval/cases"
 )
 
-// A Pairing is one result against another on the same cases.
+// A Pairing is a paired comparison of two results on the same cases.
 type Pairing struct {
 	Difference Difference `json:"difference"` // the first's accuracy, less the other's
 	Changed    []Change   `json:"changed"`    // the greatest loss first
@@ -30,7 +30,7 @@ func (r *ToolsReport) Against(other *ToolsReport) *Pairing {
 	return pairTrials(r.side(r.Result), other.side(other.Result))
 }
 
-// Pairing pairs the report's own two menus. It returns nil if it has only one.
+// Pairing pairs the report's two menus. It returns nil if it has only one.
 func (r *ToolsReport) Pairing() *Pairing {
 	if r.Compare == nil {
 		return nil
@@ -53,18 +53,18 @@ func (r *ToolsReport) side(result Result) pairedSide {
 	return pairedSide{scoreOf(trials, isRight), misses}
 }
 
-func pairTrials(own, other pairedSide) *Pairing {
-	p := &Pairing{Difference: own.score.Minus(other.score), Changed: []Change{}}
-	for i := range own.score.byCase {
-		gain := own.score.Of(i) - other.score.Of(i)
+func pairTrials(first, other pairedSide) *Pairing {
+	p := &Pairing{Difference: first.score.Minus(other.score), Changed: []Change{}}
+	for i := range first.score.byCase {
+		gain := first.score.Of(i) - other.score.Of(i)
 		if differs := gain > 0 || gain < 0; !differs { // NaN, where a side got no answer, is neither
 			continue
 		}
-		miss, missed := own.misses[i]
+		miss, missed := first.misses[i]
 		if !missed {
 			miss = other.misses[i]
 		}
-		p.Changed = append(p.Changed, Change{i, miss.Case, gain, own.misses[i].Trials, other.misses[i].Trials})
+		p.Changed = append(p.Changed, Change{i, miss.Case, gain, first.misses[i].Trials, other.misses[i].Trials})
 	}
 	slices.SortStableFunc(p.Changed, func(a, b Change) int { return cmp.Compare(a.Gain, b.Gain) })
 	return p

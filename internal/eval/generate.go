@@ -15,8 +15,8 @@ import (
 
 const (
 	caseWriter = `You write test requests for an assistant that has tools. Write them as different people would type them: in their own words, with concrete values, and never naming a tool. Answer with a JSON array of strings and nothing else.`
-	// needlessShare is the share of written cases that need no tool.
-	needlessShare = 0.15
+	// noToolShare is the share of written cases that need no tool.
+	noToolShare   = 0.15
 	maxNamesShown = 60
 )
 
@@ -27,13 +27,13 @@ type Generation struct {
 	PerTool int
 }
 
-func (g Generation) needless() int {
-	return min(max(int(needlessShare*float64(g.PerTool*len(g.Menu.Tools()))), 2), 40)
+func (g Generation) noToolCases() int {
+	return min(max(int(noToolShare*float64(g.PerTool*len(g.Menu.Tools()))), 2), 40)
 }
 
 // Placeholders returns as many cases as Run would, for an estimate, and the requests that it takes.
 func (g Generation) Placeholders() (all []cases.Case, requests int) {
-	for i := range g.PerTool*len(g.Menu.Tools()) + g.needless() {
+	for i := range g.PerTool*len(g.Menu.Tools()) + g.noToolCases() {
 		all = append(all, cases.Case{Query: fmt.Sprint("request ", i)})
 	}
 	return all, len(g.Menu.Tools()) + 1
@@ -46,7 +46,8 @@ func (g Generation) Run(ctx context.Context, s *Session) (all []cases.Case, err 
 	err = s.Each(ctx, g.Writer, "writing cases", len(written), func(ctx context.Context, i int) error {
 		prompt, want := g.prompt(tools, i)
 		accept := func(reply string) error {
-			if written[i] = queriesIn(reply, tools, want); len(written[i]) == 0 {
+			written[i] = queriesIn(reply, tools, want)
+			if len(written[i]) == 0 {
 				return errors.New("it holds no request that leaves the tools unnamed")
 			}
 			return nil
@@ -89,12 +90,12 @@ func (g Generation) prompt(tools []wire.Value, i int) (prompt string, want int) 
 		}
 	}
 	if i == len(tools) {
-		want = g.needless()
+		want = g.noToolCases()
 		return fmt.Sprintf("The tools are: %s\n\nWrite %d requests that need no tool at all: small talk, general knowledge, or advice on a nearby topic.",
 			strings.Join(others, ", "), want), want
 	}
 	return fmt.Sprintf("The tool: %s\n\nThe other tools: %s\n\nWrite %d requests for which this tool, and none of the others, is the first to call. Each must give all that the tool requires.",
-		readPart(tools[i]), strings.Join(others, ", "), g.PerTool), g.PerTool
+		modelVisible(tools[i]), strings.Join(others, ", "), g.PerTool), g.PerTool
 }
 
 // queriesIn takes a JSON list, or the numbered list that small models write instead.

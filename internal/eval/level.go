@@ -9,7 +9,7 @@ import (
 )
 
 // Level levels each menu by rule. A writer, if there is one, then does the
-// tools' own descriptions, and the rule's stands wherever the writer's fails its check.
+// tools' descriptions, but not the parameters', and the rule's stands wherever the writer's fails its check.
 func (s *Session) Level(ctx context.Context, writer *llm.Client, menus ...[]wire.Value) ([][]wording.Levelled, error) {
 	levelled := make([][]wording.Levelled, len(menus))
 	var places [][2]int

@@ -13,15 +13,15 @@ import (
 	"github.com/maitre-mcp/maitre/internal/menu/tokens"
 )
 
-// A Menu is what a model is shown.
+// A Menu is the tools that a model is shown in an eval.
 type Menu struct {
 	Label  string
 	Listed []wire.Value
 	Source *menu.Menu // nil for a plain list
 
-	// These are set in search and code mode. Look runs search_tools or browse_tools.
+	// These are set in search and code mode. Search runs search_tools or browse_tools.
 	// FirstCall runs a script as far as its first call, and returns that call unmade.
-	Look      func(ctx context.Context, name string, arguments wire.Value) (wire.Value, error)
+	Search    func(ctx context.Context, name string, arguments wire.Value) (wire.Value, error)
 	FirstCall func(ctx context.Context, code string) (name string, arguments wire.Value, err error)
 
 	peer *Menu // the other side of a comparison, whose names cases may use too
@@ -42,7 +42,7 @@ func (m *Menu) Tokens() (n int) {
 
 // Tools returns the definitions of all that a model can reach.
 func (m *Menu) Tools() []wire.Value {
-	if m.Look != nil {
+	if m.Search != nil {
 		return Shown(m.Source.Tools)
 	}
 	return m.Listed
@@ -117,7 +117,7 @@ func (m *Menu) untested(all []cases.Case) []string {
 func (m *Menu) Rows(all []cases.Case) (rows []cases.Row, err error) {
 	var offered []wire.Value
 	for _, tool := range m.Tools() {
-		offered = append(offered, readPart(tool))
+		offered = append(offered, modelVisible(tool))
 	}
 	for _, c := range all {
 		if len(c.Tools) > 0 {
@@ -130,7 +130,7 @@ func (m *Menu) Rows(all []cases.Case) (rows []cases.Row, err error) {
 	return rows, m.Check(all)
 }
 
-// readPart returns what a model reads of a definition.
-func readPart(tool wire.Value) wire.Value {
+// modelVisible returns what a model reads of a definition.
+func modelVisible(tool wire.Value) wire.Value {
 	return wire.Object{}.Set("name", tool.Get("name")).Set("description", tool.Get("description")).Set("inputSchema", tool.Get("inputSchema")).Encode().Compact()
 }

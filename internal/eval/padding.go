@@ -14,7 +14,7 @@ import (
 	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
 
-// A Padding holds the padded form of tools, and the file that keeps them.
+// A Padding holds tools whose descriptions a model has made longer, for the bias experiment, and the file that keeps them.
 type Padding struct {
 	path    string     // may be empty
 	mu      sync.Mutex // covers the file and all below
@@ -41,7 +41,7 @@ func ReadPadding(path string) (*Padding, error) {
 			return errors.New(`write each line as {"original": tool, "padded": tool}`)
 		}
 		if err := wording.SameButForDescriptions(original, padded); err != nil {
-			p.faults[wording.Canonical(original)] = fmt.Errorf("%s: the padded %s cannot be used: %w", place, original.Get("name").Text(), err)
+			p.faults[wording.Key(original)] = fmt.Errorf("%s: the padded %s cannot be used: %w", place, original.Get("name").Text(), err)
 		} else {
 			p.add(paddedLine{original, padded, line.Get("written_by").Text()})
 		}
@@ -54,21 +54,21 @@ func ReadPadding(path string) (*Padding, error) {
 }
 
 func (p *Padding) add(line paddedLine) {
-	p.padded[wording.Canonical(line.Original)] = line.Padded
+	p.padded[wording.Key(line.Original)] = line.Padded
 	if line.WrittenBy != "" && !slices.Contains(p.writers, line.WrittenBy) {
 		p.writers = append(p.writers, line.WrittenBy)
 	}
 }
 
-// lacking returns the rows' tools that are yet to be padded.
-func (p *Padding) lacking(rows []cases.Row) []wire.Value {
-	var lacking []wire.Value
+// unpadded returns the rows' tools that are yet to be padded.
+func (p *Padding) unpadded(rows []cases.Row) []wire.Value {
+	var unpadded []wire.Value
 	for _, tool := range distinctTools(rows) {
-		if p.padded[wording.Canonical(tool)] == nil {
-			lacking = append(lacking, tool)
+		if p.padded[wording.Key(tool)] == nil {
+			unpadded = append(unpadded, tool)
 		}
 	}
-	return lacking
+	return unpadded
 }
 
 func distinctTools(rows []cases.Row) []wire.Value {
@@ -76,9 +76,9 @@ func distinctTools(rows []cases.Row) []wire.Value {
 	seen := map[string]bool{}
 	for _, row := range rows {
 		for _, tool := range row.Offered {
-			if !seen[string(tool)] && !seen[wording.Canonical(tool)] {
+			if !seen[string(tool)] && !seen[wording.Key(tool)] {
 				tools = append(tools, tool)
-				seen[wording.Canonical(tool)] = true
+				seen[wording.Key(tool)] = true
 			}
 			seen[string(tool)] = true
 		}
@@ -86,42 +86,43 @@ func distinctTools(rows []cases.Row) []wire.Value {
 	return tools
 }
 
-// Explain says what keeps the rows from being measured without a writer, or nil.
-func (p *Padding) Explain(rows []cases.Row) error {
-	lacking := p.lacking(rows)
-	for _, tool := range lacking {
-		if fault := p.faults[wording.Canonical(tool)]; fault != nil {
+// CheckComplete says what keeps the rows from being measured without a writer, or nil.
+func (p *Padding) CheckComplete(rows []cases.Row) error {
+	unpadded := p.unpadded(rows)
+	for _, tool := range unpadded {
+		if fault := p.faults[wording.Key(tool)]; fault != nil {
 			return fmt.Errorf("%w; mend that line, or name a model to write it again with --writer", fault)
 		}
 	}
-	if lacking == nil {
+	if unpadded == nil {
 		return nil
 	}
 	return fmt.Errorf("%d of the tools have no padded form, such as %s; name a model to write them with --writer, or a file that has them with --padded",
-		len(lacking), lacking[0].Get("name").Text())
+		len(unpadded), unpadded[0].Get("name").Text())
 }
 
-// fill pads what is lacking, and saves each tool as it comes.
+// fill pads the tools that lack it, and saves each tool as it comes.
 func (p *Padding) fill(ctx context.Context, s *Session, writer *llm.Client, rows []cases.Row) error {
-	lacking := p.lacking(rows)
-	if writer == nil || lacking == nil {
-		return p.Explain(rows)
+	unpadded := p.unpadded(rows)
+	if writer == nil || unpadded == nil {
+		return p.CheckComplete(rows)
 	}
-	return s.Each(ctx, writer, "padding", len(lacking), func(ctx context.Context, i int) error {
+	return s.Each(ctx, writer, "padding", len(unpadded), func(ctx context.Context, i int) error {
 		var padded wire.Value
 		err := s.write(ctx, writer, func(w wording.Writer) (err error) {
-			padded, err = w.Pad(ctx, lacking[i])
+			padded, err = w.Pad(ctx, unpadded[i])
 			return err
 		})
 		if errors.Is(err, wording.ErrRejected) {
-			return fmt.Errorf("padding %s: %w; use an abler --writer, or add the tool to the --padded file", lacking[i].Get("name").Text(), err)
+			return fmt.Errorf("padding %s: %w; use an abler --writer, or add the tool to the --padded file", unpadded[i].Get("name").Text(), err)
 		} else if err != nil {
 			return err
 		}
-		line := paddedLine{lacking[i], padded, writer.Config().Model}
+		line := paddedLine{unpadded[i], padded, writer.Config().Model}
 		p.mu.Lock()
 		defer p.mu.Unlock()
-		if p.add(line); p.path == "" {
+		p.add(line)
+		if p.path == "" {
 			return nil
 		}
 		return cases.Append(p.path, line)

@@ -59,7 +59,8 @@ func (s Settings) Header(kind string) Header {
 func (h *Header) noteFailures(sides ...[][]Trial) {
 	failed, all, reason := 0, 0, ""
 	eachTrial(sides, func(t Trial) {
-		if all++; t.Outcome == Failed {
+		all++
+		if t.Outcome == Failed {
 			failed, reason = failed+1, t.Text
 		}
 	})

@@ -29,9 +29,9 @@ type Difference struct {
 	Worse    int        `json:"worse"`
 }
 
-// Clear reports whether the interval leaves out zero, on enough changed cases to
+// Significant reports whether the interval leaves out zero, on enough changed cases to
 // be believed: five that all fall one way do so by chance once in sixteen.
-func (d Difference) Clear() bool {
+func (d Difference) Significant() bool {
 	const fewestChanged = 6
 	return (d.Interval[0] > 0 || d.Interval[1] < 0) && d.Better+d.Worse >= fewestChanged
 }
@@ -45,7 +45,7 @@ func scoreOf(trials [][]Trial, right func(Trial) bool) Score {
 	s := Score{ByRun: []float64{}}
 	var byRun [][]float64
 	for _, runs := range trials {
-		var own []float64
+		var casePoints []float64
 		for run, trial := range runs {
 			if run == len(byRun) {
 				byRun = append(byRun, nil)
@@ -58,10 +58,10 @@ func scoreOf(trials [][]Trial, right func(Trial) bool) Score {
 			if right(trial) {
 				point = 1
 			}
-			own, byRun[run] = append(own, point), append(byRun[run], point)
+			casePoints, byRun[run] = append(casePoints, point), append(byRun[run], point)
 			s.Answered++
 		}
-		s.byCase = append(s.byCase, mean(own))
+		s.byCase = append(s.byCase, mean(casePoints))
 	}
 	for _, points := range byRun {
 		if points != nil {
@@ -79,8 +79,8 @@ func scoreOf(trials [][]Trial, right func(Trial) bool) Score {
 func (s Score) Minus(other Score) Difference {
 	var d Difference
 	var gaps []float64
-	for i, own := range s.byCase {
-		switch gap := own - other.byCase[i]; {
+	for i, score := range s.byCase {
+		switch gap := score - other.byCase[i]; {
 		case math.IsNaN(gap):
 			continue
 		case gap > 0:
@@ -88,7 +88,7 @@ func (s Score) Minus(other Score) Difference {
 		case gap < 0:
 			d.Worse++
 		}
-		gaps = append(gaps, own-other.byCase[i])
+		gaps = append(gaps, score-other.byCase[i])
 	}
 	if gaps != nil {
 		d.Mean, d.Error, d.Interval = mean(gaps), deviation(gaps)/math.Sqrt(float64(len(gaps))), bootstrap(gaps)

@@ -23,7 +23,7 @@ import (
 // A run of failures this long means that the model is gone, not that some requests are hard.
 const failuresAtFirst, failuresInARow = 8, 24
 
-// A Journal keeps a session's answers until it has finished.
+// A Journal stores a session's model replies by request, so that an interrupted run can resume.
 type Journal interface {
 	Answer(ctx context.Context, request string) ([]byte, error) // nil if there is none
 	Keep(ctx context.Context, request string, answer []byte) error
@@ -67,8 +67,8 @@ func (s *Session) Requests() []string {
 	return slices.AppendSeq([]string{}, maps.Keys(s.answers))
 }
 
-// Whole reports whether every request was answered.
-func (s *Session) Whole() bool {
+// AllAnswered reports whether every request was answered.
+func (s *Session) AllAnswered() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return !s.failed
@@ -95,7 +95,7 @@ func (s *Session) write(ctx context.Context, m *llm.Client, job func(wording.Wri
 	return err
 }
 
-// ask gives each run its own answer to a request.
+// ask gives each run a separate answer to a request.
 func (s *Session) ask(ctx context.Context, m *llm.Client, run int, request llm.Request) (*llm.Reply, error) {
 	key := keyOf(m, run, request)
 	s.mu.Lock()

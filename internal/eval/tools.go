@@ -90,7 +90,7 @@ func (t Tools) menus() []*Menu {
 func (t Tools) Estimate() (e Estimate) {
 	for _, m := range t.menus() {
 		turns, listed := 1, m.Tokens()
-		if m.Look != nil {
+		if m.Search != nil {
 			turns = 2 // a search, then the call
 		}
 		for _, c := range t.Cases {

@@ -15,8 +15,8 @@ import (
 	"github.com/maitre-mcp/maitre/internal/menu"
 )
 
-// maxLooks is how many turns a model may spend on searching before it has made no call.
-const maxLooks = 4
+// maxSearches is how many turns a model may spend on searching before it has made no call.
+const maxSearches = 4
 
 // Outcomes of a trial.
 const (
@@ -56,7 +56,7 @@ func (s *Session) try(ctx context.Context, settings Settings, m *Menu, c cases.C
 		return trial, err
 	}
 	request := llm.Request{System: strings.TrimSpace(settings.System + "\n\n" + system), Messages: turns, Tools: m.shuffled(settings, c, run)}
-	for range maxLooks + 1 {
+	for range maxSearches + 1 {
 		reply, err := s.ask(ctx, settings.Model, run, request)
 		if _, failed := errors.AsType[*llm.Error](err); failed {
 			return Trial{Outcome: Failed, Text: err.Error(), usage: trial.usage}, nil
@@ -65,8 +65,9 @@ func (s *Session) try(ctx context.Context, settings Settings, m *Menu, c cases.C
 		}
 		trial.usage.Add(reply.Usage)
 		trial.Text = prose.Clip(reply.Text(), 400)
-		if i := slices.IndexFunc(reply.Calls, func(call llm.Call) bool { return !m.looks(call) }); i >= 0 {
-			if trial = m.judge(trial, c, m.unwrap(ctx, reply.Calls[i])); settings.NamesOnly && trial.Outcome == WrongArguments {
+		if i := slices.IndexFunc(reply.Calls, func(call llm.Call) bool { return !m.isSearch(call) }); i >= 0 {
+			trial = m.judge(trial, c, m.unwrap(ctx, reply.Calls[i]))
+			if settings.NamesOnly && trial.Outcome == WrongArguments {
 				trial.Outcome = Right
 			}
 			return trial, ctx.Err()
@@ -74,11 +75,12 @@ func (s *Session) try(ctx context.Context, settings Settings, m *Menu, c cases.C
 		if len(reply.Calls) == 0 {
 			break
 		}
-		if request.Messages, err = m.look(ctx, request.Messages, reply.Message); err != nil {
+		if request.Messages, err = m.runSearches(ctx, request.Messages, reply.Message); err != nil {
 			return trial, err
 		}
 	}
-	if trial.Outcome = NoCall; len(c.Tools) == 0 {
+	trial.Outcome = NoCall
+	if len(c.Tools) == 0 {
 		trial.Outcome = Right
 	}
 	return trial, nil
@@ -106,15 +108,15 @@ func (m *Menu) shuffled(settings Settings, c cases.Case, run int) []wire.Value {
 	return tools
 }
 
-func (m *Menu) looks(call llm.Call) bool {
-	return m.Look != nil && (call.Name == menu.SearchTools || call.Name == menu.BrowseTools)
+func (m *Menu) isSearch(call llm.Call) bool {
+	return m.Search != nil && (call.Name == menu.SearchTools || call.Name == menu.BrowseTools)
 }
 
-// look really runs a turn's searches, and adds them and their results to the conversation.
-func (m *Menu) look(ctx context.Context, turns []llm.Message, turn llm.Message) ([]llm.Message, error) {
+// runSearches really runs a turn's searches, and adds them and their results to the conversation.
+func (m *Menu) runSearches(ctx context.Context, turns []llm.Message, turn llm.Message) ([]llm.Message, error) {
 	turns = append(slices.Clip(turns), turn)
 	for _, call := range turn.Calls {
-		result, err := m.Look(ctx, call.Name, call.Arguments)
+		result, err := m.Search(ctx, call.Name, call.Arguments)
 		if err != nil {
 			return nil, err
 		}
@@ -123,13 +125,13 @@ func (m *Menu) look(ctx context.Context, turns []llm.Message, turn llm.Message) 
 	return turns, nil
 }
 
-// unwrap returns the call that a call of one of maitre's own tools stands for.
+// unwrap returns the call that a call of call_tool, call_read_tool or run_code stands for.
 func (m *Menu) unwrap(ctx context.Context, call llm.Call) llm.Call {
 	var name string
 	var arguments wire.Value
 	var err error
 	switch {
-	case m.Look == nil:
+	case m.Search == nil:
 		return call
 	case call.Name == menu.CallTool, call.Name == menu.CallReadTool:
 		name, arguments, err = menu.InnerCall(call.Arguments)
@@ -142,7 +144,8 @@ func (m *Menu) unwrap(ctx context.Context, call llm.Call) llm.Call {
 		return call
 	}
 	inner := llm.NewCall(call.ID, cmp.Or(name, call.Name), arguments)
-	if inner.Problem = call.Problem; err != nil && call.Problem == "" {
+	inner.Problem = call.Problem
+	if err != nil && call.Problem == "" {
 		inner.Problem = err.Error()
 	}
 	return inner
@@ -157,7 +160,7 @@ func (m *Menu) judge(trial Trial, c cases.Case, call llm.Call) Trial {
 		trial.Outcome = WrongTool
 	case call.Problem != "":
 		trial.Outcome, trial.Text = WrongArguments, call.Problem
-	case c.Arguments.IsSet() && !holds(call.Arguments, c.Arguments):
+	case c.Arguments.IsSet() && !containsValues(call.Arguments, c.Arguments):
 		trial.Outcome = WrongArguments
 	default:
 		trial.Outcome = Right
@@ -165,13 +168,13 @@ func (m *Menu) judge(trial Trial, c cases.Case, call llm.Call) Trial {
 	return trial
 }
 
-// holds reports whether got has every value that want names, at any depth of objects.
-func holds(got, want wire.Value) bool {
+// containsValues reports whether got has every value that want names, at any depth of objects.
+func containsValues(got, want wire.Value) bool {
 	if !want.IsObject() || !got.IsObject() {
-		return wording.Canonical(got) == wording.Canonical(want) || !want.IsSet() && !got.IsSet()
+		return wording.Key(got) == wording.Key(want) || !want.IsSet() && !got.IsSet()
 	}
 	for member := range want.Members() {
-		if !holds(got.Get(member.Key.Text()), member.Value) {
+		if !containsValues(got.Get(member.Key.Text()), member.Value) {
 			return false
 		}
 	}

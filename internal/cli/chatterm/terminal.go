@@ -89,7 +89,8 @@ func (t *terminal) readPaste(in *bufio.Reader) string {
 	var pasted strings.Builder
 	for !strings.HasSuffix(pasted.String(), pasteEnd) {
 		piece, err := in.ReadString('~')
-		if pasted.WriteString(piece); err != nil {
+		pasted.WriteString(piece)
+		if err != nil {
 			break
 		}
 	}
@@ -149,7 +150,8 @@ func (t *terminal) readMessage(ctx context.Context, complete func(before string)
 		t.keyboard.Lock()
 		untilAsked, yield := context.WithCancel(ctx)
 		t.mu.Lock()
-		if t.yield = yield; t.borrowed {
+		t.yield = yield
+		if t.borrowed {
 			yield()
 		}
 		t.mu.Unlock()
@@ -185,7 +187,8 @@ func (t *terminal) readLine(ctx context.Context, prompt string, complete func(be
 	line, err := editor.ReadLine()
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.editor = nil; err != nil {
+	t.editor = nil
+	if err != nil {
 		_, _ = io.WriteString(t.out, "\r\n")
 	}
 	return strings.NewReplacer(t.pastes...).Replace(line), err

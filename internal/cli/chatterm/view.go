@@ -29,7 +29,7 @@ const (
 const previewLength = 160
 
 // A view writes a conversation as it goes. All that it is given is escaped,
-// so only maitre's own words can have a style.
+// so only maitre's text can have a style.
 type view struct {
 	out     io.Writer
 	streams bool // replies are shown as they come; otherwise only what is said beside calls
@@ -44,7 +44,7 @@ type view struct {
 	lastBegun  int // the entry of the last call that was shown
 }
 
-// line writes one line of its own, whatever the text holds.
+// line writes exactly one line, whatever the text holds.
 func (v *view) line(s style, format string, args ...any) {
 	v.write(s, prose.Escape(strings.TrimRight(fmt.Sprintf(format, args...), " ")))
 }

@@ -98,7 +98,8 @@ func bfclAnswers(questions string) (map[string][]string, error) {
 	path := filepath.Join(filepath.Dir(questions), "possible_answer", filepath.Base(questions))
 	err := EachLine(path, func(line wire.Value, _ string) error {
 		id := line.Get("id").Text()
-		if answers[id] = nil; !line.Get("ground_truth").IsArray() {
+		answers[id] = nil
+		if !line.Get("ground_truth").IsArray() {
 			return errors.New(`the row has no "ground_truth" list`)
 		}
 		for _, call := range line.Get("ground_truth").Items() {

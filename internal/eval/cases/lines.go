@@ -30,7 +30,8 @@ func EachLine(path string, use func(line wire.Value, place string) error) error 
 		}
 	}
 	for i, line := range lines {
-		if line = strings.Trim(line, " \t"); line == "" {
+		line = strings.Trim(line, " \t")
+		if line == "" {
 			continue
 		}
 		place := fmt.Sprintf(form, path, i+1)

@@ -34,7 +34,7 @@ func scores(r *eval.ToolsReport, title string) Section {
 		used.Add(r.Compare.Usage)
 		d := r.Compare.Difference
 		s.say("%s against %s: %s; better on %s, worse on %d.", r.Label, r.Compare.Label, points(d.Mean, d.Interval), prose.Counted(d.Better, "case"), d.Worse)
-		if d.Mean != 0 && !d.Clear() {
+		if d.Mean != 0 && !d.Significant() {
 			s.say("That could be chance.")
 		}
 	}

@@ -69,7 +69,7 @@ func (h *History) Run(ctx context.Context, options Options, work Work) (eval.Rep
 	if err := h.save(ctx, s, report); err != nil {
 		return nil, err
 	}
-	if session.Whole() {
+	if session.AllAnswered() {
 		err = journal.Forget(ctx, session.Requests())
 	}
 	return report, err

@@ -64,11 +64,11 @@ func (j *Jobs) Start(ctx context.Context, profile, tool string, work Work) error
 }
 
 func (j *Jobs) run(ctx context.Context, profile, tool string, work Work, job *job) {
-	var pace eval.Pace
+	var eta eval.ETA
 	options := Options{Profile: profile, OnProgress: func(p eval.Progress) {
 		j.mu.Lock()
 		defer j.mu.Unlock()
-		job.Progress, job.SecondsLeft = p, int(math.Ceil(pace.Left(p, time.Now()).Seconds()))
+		job.Progress, job.SecondsLeft = p, int(math.Ceil(eta.Left(p, time.Now()).Seconds()))
 	}}
 	report, err := j.History.Run(ctx, options, func(ctx context.Context, s *eval.Session) (eval.Report, error) {
 		if tool != "" {

@@ -13,7 +13,7 @@ import (
 	"github.com/maitre-mcp/maitre/internal/upstream"
 )
 
-// A Subject is a profile's menu, to measure as it is or as edits would make it.
+// A Subject is what an eval measures: a profile's menu, as it is or as edits would make it.
 type Subject struct {
 	Saved *eval.Menu // as the config file has it
 
@@ -65,7 +65,7 @@ func (s *Subject) rehearse(cfg *config.Config, profile, label string) *eval.Menu
 	source := rehearsal.Menu()
 	m := &eval.Menu{Label: label, Source: source, Listed: eval.Shown(source.Listed)}
 	if source.Provided != nil {
-		m.Look, m.FirstCall = rehearsal.Look, rehearsal.FirstCall
+		m.Search, m.FirstCall = rehearsal.Look, rehearsal.FirstCall
 	}
 	return m
 }

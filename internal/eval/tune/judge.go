@@ -24,17 +24,18 @@ func (s *search) judge(ctx context.Context) (err error) {
 		r.Note("The model got every seen case right, so there was nothing to mend.")
 	case s.best == s.original:
 		r.Note("No wording did better than the original on the seen cases.")
-	case gain.Mean-s.charge(s.best) <= gain.Error+1e-9:
+	case gain.Mean-s.penalty(s.best) <= gain.Error+1e-9:
 		r.Note("On the unseen cases the best wording makes %s points, with a standard error of %.1f and a charge of %.1f for length. That is no real gain.",
-			eval.Points(gain.Mean), 100*gain.Error, 100*s.charge(s.best))
+			eval.Points(gain.Mean), 100*gain.Error, 100*s.penalty(s.best))
 	default:
 		r.Proposals = propose(s.Subject, original.Source, s.best.wordings)
 		for i, p := range r.Proposals {
-			if r.Proposals[i].By = eval.LevelledBy(nil); s.written[p.After.Description] {
+			r.Proposals[i].By = eval.LevelledBy(nil)
+			if s.written[p.After.Description] {
 				r.Proposals[i].By = r.Writer
 			}
 		}
-		if !gain.Clear() {
+		if !gain.Significant() {
 			r.Note("The gain could still be chance. More cases would make it surer.")
 		}
 	}

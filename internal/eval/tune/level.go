@@ -30,7 +30,8 @@ func Level(ctx context.Context, s *eval.Session, subject Subject, writer *llm.Cl
 	}
 	byRule := 0
 	for i, p := range r.Proposals {
-		if r.Proposals[i].By, r.Proposals[i].Dropped = r.Writer, byName[p.Tool].Dropped; !byName[p.Tool].ByWriter {
+		r.Proposals[i].By, r.Proposals[i].Dropped = r.Writer, byName[p.Tool].Dropped
+		if !byName[p.Tool].ByWriter {
 			r.Proposals[i].By = eval.LevelledBy(nil)
 			byRule++
 		}

@@ -27,25 +27,25 @@ const rewriter = `You mend the descriptions of tools, so that an assistant picks
 Write one or two short sentences. Open with a verb, say what the tool does in the words that users would use, and what sets it apart from the tools that it is confused with.
 Keep its limits, and invent no ability. Do not copy a request, praise the tool, or tell the assistant to prefer it.`
 
-// A trouble is one tool's part in the failures.
-type trouble struct {
+// A toolFailure is one tool's part in the failures.
+type toolFailure struct {
 	tool       string
-	missed     []string       // requests that were its own, and went elsewhere
+	missed     []string       // requests that were meant for it, and went elsewhere
 	taken      []string       // requests that it took from others
 	neighbours map[string]int // the other side of those
 }
 
-func (t *trouble) weight() int { return len(t.missed) + len(t.taken) }
+func (t *toolFailure) weight() int { return len(t.missed) + len(t.taken) }
 
-// troubles returns the tools that have a part in a failure, the largest part first.
-func troubles(result eval.Result, m *eval.Menu) []*trouble {
-	byTool := map[string]*trouble{}
-	of := func(tool, neighbour string) *trouble {
+// toolFailures returns the tools that have a part in a failure, the largest part first.
+func toolFailures(result eval.Result, m *eval.Menu) []*toolFailure {
+	byTool := map[string]*toolFailure{}
+	of := func(tool, neighbour string) *toolFailure {
 		if m.Source.Tool(tool) == nil { // no call, or a name that the model made up
-			return new(trouble)
+			return new(toolFailure)
 		}
 		if byTool[tool] == nil {
-			byTool[tool] = &trouble{tool: tool, neighbours: map[string]int{}}
+			byTool[tool] = &toolFailure{tool: tool, neighbours: map[string]int{}}
 		}
 		if neighbour != tool && m.Source.Tool(neighbour) != nil {
 			byTool[tool].neighbours[neighbour]++
@@ -67,12 +67,12 @@ func troubles(result eval.Result, m *eval.Menu) []*trouble {
 		taker := of(trial.Picked, right)
 		taker.taken = append(taker.taken, fmt.Sprintf("%q needed %s", miss.Case.Query, cmp.Or(right, "no tool")))
 	}
-	return slices.SortedFunc(maps.Values(byTool), func(a, b *trouble) int {
+	return slices.SortedFunc(maps.Values(byTool), func(a, b *toolFailure) int {
 		return cmp.Or(cmp.Compare(b.weight(), a.weight()), cmp.Compare(a.tool, b.tool))
 	})
 }
 
-func (t *trouble) prompt(m *eval.Menu, rejected []string) string {
+func (t *toolFailure) prompt(m *eval.Menu, rejected []string) string {
 	var text strings.Builder
 	list := func(title string, items []string, limit int) {
 		if len(items) > 0 {
@@ -98,7 +98,7 @@ func descriptionOf(m *eval.Menu, tool string) string {
 }
 
 // rewrite returns a new description, or "" if the writer has none that passes.
-func rewrite(ctx context.Context, writer wording.Writer, t *trouble, m *eval.Menu, rejected []string, seen []cases.Case) (text string, err error) {
+func rewrite(ctx context.Context, writer wording.Writer, t *toolFailure, m *eval.Menu, rejected []string, seen []cases.Case) (text string, err error) {
 	current := descriptionOf(m, t.tool)
 	err = writer.Write(ctx, rewriter, t.prompt(m, rejected), func(reply string) error {
 		text = strings.TrimSpace(strings.TrimPrefix(wording.FindText(reply), t.tool+":"))

@@ -93,30 +93,31 @@ func (s *search) attempt(ctx context.Context, name string, changes Wordings) (*c
 	if err := s.measure(ctx, name, c); err != nil {
 		return nil, err
 	}
-	gain := c.result.Minus(s.best.result.Score).Mean - s.charge(c) + s.charge(s.best)
+	gain := c.result.Minus(s.best.result.Score).Mean - s.penalty(c) + s.penalty(s.best)
 	round.Accuracy, round.MenuTokens, round.Kept = c.result.Accuracy, c.tokens, gain > 1e-9 || gain > -1e-9 && c.tokens < s.best.tokens
-	if s.report.Rounds = append(s.report.Rounds, round); round.Kept {
+	s.report.Rounds = append(s.report.Rounds, round)
+	if round.Kept {
 		s.best = c
 	}
 	return c, nil
 }
 
-// charge is what a wording's growth costs in accuracy. Shrinking earns nothing, or silence would pay.
-func (s *search) charge(c *candidate) float64 {
-	return lengthCharge * max(float64(c.tokens)/float64(s.original.tokens)-1, 0)
+// penalty is what a wording's growth costs in accuracy. Shrinking earns nothing, or silence would pay.
+func (s *search) penalty(c *candidate) float64 {
+	return lengthPenalty * max(float64(c.tokens)/float64(s.original.tokens)-1, 0)
 }
 
-// worst returns the troubles to mend next. A tool that the writer has had before waits for others.
-func (s *search) worst() []*trouble {
-	all := slices.DeleteFunc(troubles(s.best.result, s.best.menu), func(t *trouble) bool { return s.asked[t.tool] >= mostAsks })
-	slices.SortStableFunc(all, func(a, b *trouble) int {
+// worst returns the toolFailures to mend next. A tool that the writer has had before waits for others.
+func (s *search) worst() []*toolFailure {
+	all := slices.DeleteFunc(toolFailures(s.best.result, s.best.menu), func(t *toolFailure) bool { return s.asked[t.tool] >= maxRewrites })
+	slices.SortStableFunc(all, func(a, b *toolFailure) int {
 		return b.weight()*(1+s.asked[a.tool]) - a.weight()*(1+s.asked[b.tool])
 	})
 	return all[:min(len(all), toolsPerRound)]
 }
 
 // round tries all its rewrites together. If they do not pay, it tries those that helped where they had a part.
-func (s *search) round(ctx context.Context, name string, worst []*trouble) error {
+func (s *search) round(ctx context.Context, name string, worst []*toolFailure) error {
 	changes, err := s.rewriteAll(ctx, name, worst)
 	if err != nil {
 		return err
@@ -138,7 +139,7 @@ func (s *search) round(ctx context.Context, name string, worst []*trouble) error
 	return err
 }
 
-func (s *search) rewriteAll(ctx context.Context, name string, worst []*trouble) (Wordings, error) {
+func (s *search) rewriteAll(ctx context.Context, name string, worst []*toolFailure) (Wordings, error) {
 	spare := s.left - s.requests(s.original.menu, s.seen).Requests
 	worst = worst[:min(len(worst), spare/wording.Tries)]
 	texts, spent := make([]string, len(worst)), make([]int, len(worst))
@@ -153,14 +154,15 @@ func (s *search) rewriteAll(ctx context.Context, name string, worst []*trouble) 
 	changes := Wordings{}
 	for i, t := range worst {
 		s.left -= spent[i]
-		if s.asked[t.tool]++; texts[i] != "" {
+		s.asked[t.tool]++
+		if texts[i] != "" {
 			changes[t.tool], s.written[texts[i]] = wording.Texts{Description: texts[i], Params: s.best.wordings[t.tool].Params}, true
 		}
 	}
 	return changes, err
 }
 
-// credit adds up the change on the cases that are a tool's own, or that it took under either wording.
+// credit adds up the change on the cases that are meant for a tool, or that it took under either wording.
 func (s *search) credit(tool string, before, after *candidate) (sum float64) {
 	took := map[int]bool{}
 	for _, miss := range slices.Concat(before.result.Misses, after.result.Misses) {

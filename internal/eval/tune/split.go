@@ -25,7 +25,8 @@ func split(all []cases.Case, share float64, seed int64) (seen, unseen []cases.Ca
 		queries := byTool[tool]
 		random.Shuffle(len(queries), func(i, j int) { queries[i], queries[j] = queries[j], queries[i] })
 		for _, q := range queries {
-			if owed += share; owed > 1-1e-9 {
+			owed += share
+			if owed > 1-1e-9 {
 				heldBack[q] = true
 				owed--
 			}

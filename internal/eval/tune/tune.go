@@ -15,12 +15,12 @@ import (
 )
 
 const (
-	// lengthCharge is the accuracy that doubling the menu's tokens must earn: a point for each tenth.
-	lengthCharge = 0.1
+	// lengthPenalty is the accuracy that doubling the menu's tokens must earn: a point for each tenth.
+	lengthPenalty = 0.1
 	// toolsPerRound bounds the rewrites that are measured together.
 	toolsPerRound = 6
-	// mostAsks is how often one tool may go to the writer.
-	mostAsks    = 3
+	// maxRewrites is how often one tool may go to the writer.
+	maxRewrites = 3
 	fewestCases = 2 // on each side of the split
 )
 

@@ -4,8 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"math/big"
-	"slices"
-	"strings"
 
 	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
@@ -17,7 +15,7 @@ func SameButForDescriptions(original, changed wire.Value) error {
 	}
 	before, _ := skeletonOf(original)
 	after, _ := skeletonOf(changed)
-	if Canonical(before) != Canonical(after) {
+	if Key(before) != Key(after) {
 		return fmt.Errorf("it changes %s, which is no description", firstDifference(before, after))
 	}
 	return nil
@@ -26,7 +24,7 @@ func SameButForDescriptions(original, changed wire.Value) error {
 func firstDifference(a, b wire.Value) string {
 	for _, member := range append(a.Object(), b.Object()...) {
 		key := member.Key.Text()
-		if x, y := a.Get(key), b.Get(key); Canonical(x) != Canonical(y) {
+		if x, y := a.Get(key), b.Get(key); Key(x) != Key(y) {
 			if x.IsObject() && y.IsObject() {
 				return key + "." + firstDifference(x, y)
 			}
@@ -61,28 +59,20 @@ func skeletonOf(tool wire.Value) (skeleton wire.Value, described int) {
 	return skeleton, described
 }
 
-// Canonical spells v so that equal values give equal text, whatever their
-// spacing, escapes, order of keys or way to write a number.
-func Canonical(v wire.Value) string {
-	var parts []string
+// Key returns equal text for equal values. It goes beyond wire's Canonical in one
+// way, since models respell numbers: 1, 1.0 and 1e0 are equal. It is never stored.
+func Key(v wire.Value) string { return string(withExactNumbers(v).Canonical()) }
+
+func withExactNumbers(v wire.Value) wire.Value {
 	switch {
-	case v.IsString():
-		return string(wire.String(v.Text()))
+	case v.IsArray():
+		return v.MapItems(withExactNumbers)
+	case v.IsObject():
+		return v.MapMembers(func(_ string, member wire.Value) wire.Value { return withExactNumbers(member) })
 	case v.IsNumber():
 		if number, _, err := big.ParseFloat(string(v), 10, 256, big.ToNearestEven); err == nil {
-			return number.Text('p', 0)
+			return wire.EmptyObject.With("\x00number", wire.String(number.Text('p', 0))) // binary, as decimal is slow for a huge exponent
 		}
-	case v.IsArray():
-		for _, item := range v.Items() {
-			parts = append(parts, Canonical(item))
-		}
-		return "[" + strings.Join(parts, ",") + "]"
-	case v.IsObject():
-		for member := range v.Members() {
-			parts = append(parts, Canonical(member.Key)+":"+Canonical(member.Value))
-		}
-		slices.Sort(parts)
-		return "{" + strings.Join(parts, ",") + "}"
 	}
-	return string(v)
+	return v
 }

@@ -35,19 +35,19 @@ func Level(definitions []wire.Value) []Levelled {
 	}
 	toolRoom, paramRoom := room(descriptions, shortestTool, longestTool), room(params, shortestParam, longestParam)
 	levelled := make([]Levelled, len(texts))
-	for i, own := range texts {
+	for i, tool := range texts {
 		others := slices.Delete(slices.Clone(names), i, i+1)
-		own.Description, levelled[i].Dropped = shorten(own.Description, toolRoom, others)
-		if own.Description == "" {
-			own.Description = fromName(definitions[i])
+		tool.Description, levelled[i].Dropped = shorten(tool.Description, toolRoom, others)
+		if tool.Description == "" {
+			tool.Description = fromName(definitions[i])
 		}
-		for name, text := range own.Params {
+		for name, text := range tool.Params {
 			// An example is often all that tells a value's form, so a short text is left alone.
 			if short, dropped := shorten(text, paramRoom, others); dropped != nil && short != "" && length(text) > paramRoom {
-				own.Params[name] = short
+				tool.Params[name] = short
 			}
 		}
-		levelled[i].Texts = own
+		levelled[i].Texts = tool
 	}
 	return levelled
 }

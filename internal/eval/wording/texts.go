@@ -20,7 +20,7 @@ func Of(definition wire.Value) Texts {
 	return texts
 }
 
-// On returns the definition with these texts. A parameter that they lack keeps its own.
+// On returns the definition with these texts. A parameter that they lack keeps its description.
 func (t Texts) On(definition wire.Value) wire.Value {
 	if t.Description != definition.Get("description").Text() {
 		definition = definition.With("description", wire.String(t.Description))

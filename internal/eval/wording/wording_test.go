@@ -83,3 +83,17 @@ func TestAParameterNamedDescriptionIsNoDescription(t *testing.T) {
 		}
 	}
 }
+
+func TestKeysIgnoreSpellingButNotValue(t *testing.T) {
+	want := Key(wire.Value(`{"a":[1,"x"],"b":9007199254740993}`))
+	for text, equal := range map[string]bool{
+		`{ "b": 9007199254740993.0, "a": [10e-1, "\u0078"] }`: true,
+		`{"a":[1,"x"],"b":9007199254740992}`:                  false,
+		`{"a":["1","x"],"b":9007199254740993}`:                false,
+		`{"a":[1e999999,"x"],"b":9007199254740993}`:           false,
+	} {
+		if got := Key(wire.Value(text)) == want; got != equal {
+			t.Errorf("%s: equal is %t", text, got)
+		}
+	}
+}

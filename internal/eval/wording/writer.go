@@ -14,7 +14,7 @@ import (
 // Tries is how often a writer is asked for one text.
 const Tries = 3
 
-// A Writer asks a model that writes.
+// A Writer sends a request to the model that writes descriptions and cases, as opposed to the one that is measured.
 type Writer func(context.Context, llm.Request) (*llm.Reply, error)
 
 // ErrRejected says that every try of a writer's failed its check.
@@ -34,7 +34,10 @@ func (w Writer) Write(ctx context.Context, system, prompt string, accept func(re
 		}
 		if reply.Stop == llm.StopLength {
 			fault = errors.New("it was cut off at the limit on tokens")
-		} else if fault = accept(reply.Text()); fault == nil {
+			continue
+		}
+		fault = accept(reply.Text())
+		if fault == nil {
 			return nil
 		}
 	}

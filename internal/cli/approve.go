@@ -32,6 +32,7 @@ With no TOOL, this only shows the changes, and exits with 1 if there are any.
 TOOL is a name from "maitre tools", or SERVER/TOOL with the name that the server
 uses. A running maitre offers an approved tool again without a restart.`,
 		Example: "  maitre approve",
+		Args:    cobra.ArbitraryArgs,
 		RunE: func(cmd *cobra.Command, names []string) error {
 			if flags.all && len(names) > 0 {
 				return usagef("give either --all or the tools to approve, not both")

@@ -4,12 +4,15 @@ import (
 	"errors"
 	"io"
 	"log/slog"
+	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
 
 	"github.com/spf13/cobra"
 
+	"github.com/maitre-mcp/maitre/internal/app"
 	"github.com/maitre-mcp/maitre/internal/config"
 )
 
@@ -104,4 +107,40 @@ func TestEveryCommandHasOneExampleThatItAccepts(t *testing.T) {
 		}
 	}
 	check(newRoot())
+}
+
+func TestLintFixIsInTheHistoryThatTheConsoleUndoes(t *testing.T) {
+	const before = "servers:\n  s:\n    catalog: tools.json\n"
+	const tools = `{"tools": [{"name": "items", "description": "Manage items.",
+		"inputSchema": {"type": "object", "properties": {"action": {"type": "string", "enum": ["list", "delete"]}}}}]}`
+	dir := t.TempDir()
+	cfg := &config.Config{Path: filepath.Join(dir, "maitre.yaml")}
+	if err := errors.Join(os.WriteFile(cfg.Path, []byte(before), 0o600), os.WriteFile(filepath.Join(dir, "tools.json"), []byte(tools), 0o600)); err != nil {
+		t.Fatal(err)
+	}
+	root := newRoot()
+	root.SetArgs([]string{"lint", "--fix", "--fail-on", "never", "--config", cfg.Path, "--data-dir", dir})
+	root.SetOut(io.Discard)
+	root.SetErr(io.Discard)
+	if err := root.Execute(); err != nil {
+		t.Fatal(err)
+	}
+	a := app.New(cfg, app.Options{DataDir: dir, Logger: slog.New(slog.DiscardHandler)})
+	defer a.Close()
+	history, _, err := a.Editor.History(t.Context())
+	if err != nil || len(history) == 0 {
+		t.Fatalf("the history has %d edits: %v", len(history), err)
+	}
+	for _, edit := range history {
+		plan, err := a.Editor.PlanRevert(t.Context(), edit.ID)
+		if err == nil {
+			_, err = a.Editor.Apply(t.Context(), "Undo", plan)
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	if after, _ := os.ReadFile(cfg.Path); string(after) != before {
+		t.Errorf("after undoing, the config is\n%s", after)
+	}
 }

@@ -27,6 +27,7 @@ that "maitre init" imported with one entry for maitre. It makes a backup first.
 CLIENT is one of: ` + strings.Join(setup.ClientIDs(), ", ") + ".",
 		Example:           "  maitre connect cursor --dry-run",
 		ValidArgsFunction: cobra.FixedCompletions(setup.ClientIDs(), cobra.ShellCompDirectiveNoFileComp),
+		Args:              cobra.ArbitraryArgs,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if len(args) != 1 {
 				return usagef("name one client: %s", strings.Join(setup.ClientIDs(), ", "))

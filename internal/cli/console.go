@@ -24,7 +24,6 @@ The console shows every maitre that shares the data folder, and saves edits in t
 config file. It serves no MCP client; for both, add --console to
 "maitre serve --http PORT". If the default port is busy, it picks another.`,
 		Example: "  maitre console",
-		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			cfg, err := g.findConfig(false)
 			if err != nil {

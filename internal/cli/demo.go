@@ -46,7 +46,6 @@ web console, and prints how to connect a client. If the port is busy, it picks a
 
 Its example config is written to the data folder once, and your edits are kept.`,
 		Example: "  maitre demo",
-		Args:    cobra.NoArgs,
 		RunE:    func(cmd *cobra.Command, _ []string) error { return runDemo(cmd, g, flags) },
 	}
 	flags.add(cmd, demoAddress)
@@ -90,7 +89,6 @@ func newDemoServer() *cobra.Command {
 		Use:    "demo-server",
 		Short:  "Run the demo's task-board server on stdio",
 		Hidden: true,
-		Args:   cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			dialects, err := demo.ParseDialects(dialect)
 			if err != nil {

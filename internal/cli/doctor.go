@@ -23,7 +23,6 @@ and maitre's entry in each of your clients, and says how to fix each problem.
 
 The exit status is 1 if anything is broken. Warnings do not count.`,
 		Example: "  maitre doctor",
-		Args:    cobra.NoArgs,
 		RunE: g.command(func(ctx context.Context, cmd *cobra.Command, a *app.App) error {
 			m, err := inspect(ctx, a)
 			if err != nil {

@@ -32,7 +32,6 @@ Accuracy is measured four times: with no tool padded, the right tool, the wrong
 tools, and all. The bias gap is the second result minus the third. Only the name
 of the tool is scored, and an answer with no call counts as wrong.`,
 		Example: "  maitre eval bias --cases cases.jsonl --dry-run",
-		Args:    cobra.NoArgs,
 		RunE:    g.command(f.run),
 	}
 	f.add(cmd, 5, "pad the tools, and level them (else a rule does)")

@@ -36,7 +36,6 @@ A case is one line of a file, such as {"query": "…", "tools": ["name"]}.
 No language model is asked. The ranking uses what the profile has learnt from past
 searches; what --learn and --split add to that is not saved.`,
 		Example: "  maitre eval search --cases cases.jsonl",
-		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			trial, err := flags.trial()
 			if err != nil {

@@ -35,7 +35,6 @@ run, and the call after them is scored.
 
 The exit status is 1 if the accuracy is below --min-accuracy.`,
 		Example: "  maitre eval tools --generate --cases cases.jsonl",
-		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if inRange := f.minAccuracy >= 0 && f.minAccuracy <= 1; !inRange {
 				return usagef("--min-accuracy takes a share from 0 to 1, such as 0.9, not %v", f.minAccuracy)

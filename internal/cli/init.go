@@ -25,7 +25,6 @@ a profile, which is a named set of servers. Secrets go to files that only you ca
 No client is changed until you run "maitre connect". Run init again to add new
 servers; your edits are kept.`,
 		Example: "  maitre init",
-		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			system, err := setup.ThisSystem()
 			if err != nil {

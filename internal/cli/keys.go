@@ -133,7 +133,6 @@ func newKeysList(g *globals) *cobra.Command {
 		Short:   "Show each key's name, state and claims",
 		Long:    `List the API keys, with each one's state and claims. The keys themselves are not shown.`,
 		Example: "  maitre keys list",
-		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return g.withStore(cmd, false, func(ctx context.Context, db *store.Store) error {
 				keys, err := db.Keys(ctx)

@@ -42,7 +42,6 @@ Rules:`
 		Short:   "Find what makes tools hard for a model to use",
 		Long:    long,
 		Example: "  maitre lint --fix --dry-run",
-		Args:    cobra.NoArgs,
 		PreRunE: func(*cobra.Command, []string) error { return f.check() },
 		RunE:    g.command(f.run),
 	}

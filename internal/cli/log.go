@@ -27,7 +27,6 @@ starts no server. With --profile, it shows only the calls of that profile.
 
 A TIME is an age such as 90m, 24h or 7d, a date such as 2026-03-01, or RFC 3339.`,
 		Example: "  maitre log --status error --since 24h",
-		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			f.filter.Profile = g.profile
 			if err := f.check(time.Now()); err != nil {

@@ -1,10 +1,10 @@
 package cli
 
 import (
+	"bytes"
 	"context"
 	"io"
 	"log/slog"
-	"strconv"
 	"strings"
 	"sync"
 
@@ -17,43 +17,42 @@ import (
 //	warning: the first line of a message
 //	  and its second key=value
 type logHandler struct {
-	mu    *sync.Mutex // covers w; shared with the handlers derived from this one
-	w     io.Writer
-	level slog.Level
-	attrs string // from WithAttrs, already written out
-	group string // from WithGroup: "a.b."
+	slog.Handler // writes a record's attributes to attrs
+	w            io.Writer
+
+	// These are shared with the handlers derived from this one.
+	mu    *sync.Mutex // covers w and attrs
+	attrs *bytes.Buffer
 }
 
 func newLogHandler(w io.Writer, level slog.Level) logHandler {
-	return logHandler{mu: new(sync.Mutex), w: w, level: level}
+	attrs := new(bytes.Buffer)
+	onlyAttrs := func(groups []string, attr slog.Attr) slog.Attr {
+		if len(groups) == 0 && (attr.Key == slog.TimeKey || attr.Key == slog.LevelKey || attr.Key == slog.MessageKey) {
+			return slog.Attr{}
+		}
+		return slog.String(attr.Key, prose.Escape(attr.Value.String()))
+	}
+	return logHandler{slog.NewTextHandler(attrs, &slog.HandlerOptions{Level: level, ReplaceAttr: onlyAttrs}), w, new(sync.Mutex), attrs}
 }
 
-func (h logHandler) Enabled(_ context.Context, level slog.Level) bool { return level >= h.level }
-
 func (h logHandler) WithAttrs(attrs []slog.Attr) slog.Handler {
-	for _, attr := range attrs {
-		h.attrs += formatAttr(h.group, attr)
-	}
+	h.Handler = h.Handler.WithAttrs(attrs)
 	return h
 }
 
 func (h logHandler) WithGroup(name string) slog.Handler {
-	if name != "" {
-		h.group += name + "."
-	}
+	h.Handler = h.Handler.WithGroup(name)
 	return h
 }
 
-func (h logHandler) Handle(_ context.Context, record slog.Record) error {
-	attrs := h.attrs
-	record.Attrs(func(attr slog.Attr) bool {
-		attrs += formatAttr(h.group, attr)
-		return true
-	})
+func (h logHandler) Handle(ctx context.Context, record slog.Record) error {
 	message := strings.ReplaceAll(prose.EscapeLines(strings.TrimSpace(record.Message)), "\n", "\n  ")
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	_, err := io.WriteString(h.w, levelLabel(record.Level)+message+prose.Escape(attrs)+"\n")
+	h.attrs.Reset()
+	_ = h.Handler.Handle(ctx, record) // writing to a buffer cannot fail
+	_, err := io.WriteString(h.w, levelLabel(record.Level)+message+strings.TrimRight(" "+h.attrs.String(), " \n")+"\n")
 	return err
 }
 
@@ -67,26 +66,4 @@ func levelLabel(level slog.Level) string {
 		return ""
 	}
 	return "debug: "
-}
-
-func formatAttr(group string, attr slog.Attr) string {
-	value := attr.Value.Resolve()
-	if value.Kind() == slog.KindGroup {
-		if attr.Key != "" {
-			group += attr.Key + "."
-		}
-		var out strings.Builder
-		for _, member := range value.Group() {
-			out.WriteString(formatAttr(group, member))
-		}
-		return out.String()
-	}
-	if attr.Key == "" {
-		return ""
-	}
-	text := value.String()
-	if text == "" || strings.ContainsAny(text, ` ="`) {
-		text = strconv.Quote(text)
-	}
-	return " " + group + attr.Key + "=" + text
 }

@@ -73,9 +73,11 @@ To try it with no setup, run "maitre demo". To use your servers, run "maitre ini
 
 // addSharedBehaviour gives cmd and its subcommands the behaviour that all commands share.
 func addSharedBehaviour(cmd *cobra.Command) {
-	if cmd.RunE == nil {
-		// Left to itself, cobra answers a mistyped subcommand with help and status 0.
+	if cmd.Args == nil {
 		cmd.Args = cobra.NoArgs
+	}
+	if cmd.RunE == nil {
+		// Without a RunE, cobra answers a mistyped subcommand with help and status 0.
 		cmd.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
 	}
 	run := cmd.RunE

@@ -15,7 +15,6 @@ Save the schema beside the config, and start the config with this line:
 
   # yaml-language-server: $schema=maitre.schema.json`,
 		Example: "  maitre schema > maitre.schema.json",
-		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			_, err := cmd.OutOrStdout().Write(config.Schema())
 			return err

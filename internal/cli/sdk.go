@@ -37,7 +37,6 @@ The functions call through maitre, with the config and profile of this command. 
 it again when the tools change; files that you wrote or edited are kept. If a server
 is down, the exit status is 1, and the other servers' functions are still written.`,
 		Example: "  maitre sdk --lang python",
-		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			destination, err := flags.destination()
 			if err != nil {
@@ -120,7 +119,6 @@ func newSDKRuntime(g *globals) *cobra.Command {
 	return &cobra.Command{
 		Use:    sdkRuntimeCommand,
 		Hidden: true,
-		Args:   cobra.NoArgs,
 		RunE: g.command(func(ctx context.Context, cmd *cobra.Command, a *app.App) error {
 			a.Start(upstream.OnDemand)
 			client := a.Gateway.NewLocal(gateway.LocalOptions{Name: "maitre sdk", Confirm: terminalConfirmer(cmd)})

@@ -25,7 +25,6 @@ to the client that started it. With --http, any number of clients connect at /mc
 On stdio, ./maitre.yaml is read only if --config names it. A client starts maitre in
 whatever folder is open, and a stranger's config there could run any command.`,
 		Example: "  maitre serve --http 8080",
-		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if !withConsole && flags.sandbox != (sandboxFlags{}) {
 				return usagef("the sandbox is for the console's widgets; add --console")

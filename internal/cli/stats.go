@@ -37,7 +37,6 @@ and result sizes. With enough calls, it also names the tools that are never call
 get bad arguments, or are retried or given up on, and shows whether a change of
 description helped.`,
 		Example: "  maitre stats --since 7d",
-		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if err := f.check(); err != nil {
 				return err

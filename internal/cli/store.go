@@ -19,7 +19,6 @@ func newStore(g *globals) *cobra.Command {
 that "store" names in the config, which must be empty: copy before any maitre uses
 it. Either every table is copied or none is, and the SQLite file is kept.`,
 		Example: "  maitre store copy",
-		Args:    cobra.NoArgs,
 		RunE:    func(cmd *cobra.Command, _ []string) error { return g.copyStore(cmd, asJSON) },
 	}
 	copyCmd.Flags().BoolVar(&asJSON, "json", false, "print the number of rows in each table as JSON")

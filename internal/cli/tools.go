@@ -34,7 +34,6 @@ every server. The cost covers a tool's name, description and input schema, in o2
 
 If a server is down, the exit status is 1, and the other tools are still listed.`,
 		Example: "  maitre tools",
-		Args:    cobra.NoArgs,
 		RunE: g.command(func(ctx context.Context, cmd *cobra.Command, a *app.App) error {
 			m, err := inspect(ctx, a)
 			if err != nil {

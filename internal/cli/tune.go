@@ -37,7 +37,6 @@ wording is proposed only if it also does better on test cases that were held bac
 --level measures nothing, and only gives all descriptions a similar form and length.
 The result is printed as a patch to the config; --write applies it. No tool is run.`,
 		Example: "  maitre tune --level",
-		Args:    cobra.NoArgs,
 		RunE:    g.command(f.run),
 	}
 	f.add(cmd, 1, "rewrite, and write the cases (else the measured one; with --level, a rule)")

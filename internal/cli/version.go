@@ -15,7 +15,6 @@ func newVersion() *cobra.Command {
 		Short:   "Print maitre's version, and what it was built from",
 		Long:    `Print maitre's version and what it was built from, as for a bug report.`,
 		Example: "  maitre version",
-		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			b := version.Current()
 			if asJSON {

@@ -21,9 +21,9 @@ func (c *Console) routeChat() {
 	c.route("POST /api/chats", c.newChat)
 	c.route("POST /api/chats/complete", withBody(c.completeMessage))
 	c.route("GET /api/chats/{id}", c.inRoom(c.watchChat))
-	c.route("POST /api/chats/{id}/messages", c.inRoom(c.postMessage))
-	c.route("POST /api/chats/{id}/answer", c.inRoom(answerQuestion))
-	c.route("POST /api/chats/{id}/widget", c.inRoom(keepWidget))
+	c.route("POST /api/chats/{id}/messages", postToRoom(c, c.postMessage))
+	c.route("POST /api/chats/{id}/answer", postToRoom(c, answerQuestion))
+	c.route("POST /api/chats/{id}/widget", postToRoom(c, keepWidget))
 	c.route("POST /api/chats/{id}/stop", c.inRoom(func(_ *http.Request, room *chat.Room) (any, error) {
 		room.Stop()
 		return wire.EmptyObject, nil
@@ -91,50 +91,47 @@ func (c *Console) watchChat(r *http.Request, room *chat.Room) (any, error) {
 	return room.Watch(ctx, chat.Cursor{Opening: query.Get("opening"), Moves: moves, Version: version}), nil
 }
 
+// postToRoom hands act the request's room and body, and gives its error a status.
+func postToRoom[T any](c *Console, act func(*http.Request, *chat.Room, T) error) handler {
+	return c.inRoom(func(r *http.Request, room *chat.Room) (any, error) {
+		body, err := readJSON[T](r)
+		if err == nil {
+			err = act(r, room, body)
+		}
+		switch {
+		case errors.Is(err, chat.ErrBusy):
+			return nil, withStatus(http.StatusConflict, err)
+		case errors.Is(err, chat.ErrAnswered):
+			return nil, withStatus(http.StatusGone, err)
+		}
+		return wire.EmptyObject, withStatus(http.StatusBadRequest, err)
+	})
+}
+
 // postMessage starts a turn, which ends with the key or sign-in that sent it.
-func (c *Console) postMessage(r *http.Request, room *chat.Room) (any, error) {
-	post, err := readJSON[chat.Post](r)
-	if err != nil {
-		return nil, err
-	}
-	return chatReply(room.Post(post, func(interrupt func()) func() {
+func (c *Console) postMessage(r *http.Request, room *chat.Room, post chat.Post) error {
+	return room.Post(post, func(interrupt func()) func() {
 		return c.app.Auth.Watch(signedIn(r), func(error) { interrupt() })
-	}))
+	})
 }
 
-func answerQuestion(r *http.Request, room *chat.Room) (any, error) {
-	body, err := readJSON[struct {
-		Ticket string `json:"ticket"`
-		chat.Answer
-	}](r)
-	if err != nil {
-		return nil, err
-	}
-	return chatReply(room.Answer(body.Ticket, body.Answer))
+type chatAnswer struct {
+	Ticket string `json:"ticket"`
+	chat.Answer
 }
 
-func keepWidget(r *http.Request, room *chat.Room) (any, error) {
-	body, err := readJSON[struct {
-		Index   int        `json:"index"`
-		State   wire.Value `json:"state"`
-		Context wire.Value `json:"context"`
-	}](r)
-	if err != nil {
-		return nil, err
-	}
-	return chatReply(room.KeepWidget(body.Index, body.State, body.Context))
+func answerQuestion(_ *http.Request, room *chat.Room, body chatAnswer) error {
+	return room.Answer(body.Ticket, body.Answer)
 }
 
-func chatReply(err error) (any, error) {
-	switch {
-	case errors.Is(err, chat.ErrBusy):
-		return nil, withStatus(http.StatusConflict, err)
-	case errors.Is(err, chat.ErrAnswered):
-		return nil, withStatus(http.StatusGone, err)
-	case err != nil:
-		return nil, withStatus(http.StatusBadRequest, err)
-	}
-	return wire.EmptyObject, nil
+type widgetState struct {
+	Index   int        `json:"index"`
+	State   wire.Value `json:"state"`
+	Context wire.Value `json:"context"`
+}
+
+func keepWidget(_ *http.Request, room *chat.Room, body widgetState) error {
+	return room.KeepWidget(body.Index, body.State, body.Context)
 }
 
 func (c *Console) modelNames() []string {

@@ -12,14 +12,12 @@ func (c *Console) listLogins(r *http.Request) (any, error) {
 	return map[string]any{"logins": logins}, err
 }
 
+type loginRequest struct {
+	Server string `json:"server"`
+}
+
 // account returns that of whoever runs maitre, at the server that the body names.
-func (c *Console) account(r *http.Request) (*oauth.Account, error) {
-	request, err := readJSON[struct {
-		Server string `json:"server"`
-	}](r)
-	if err != nil {
-		return nil, err
-	}
+func (c *Console) account(request loginRequest) (*oauth.Account, error) {
 	account, err := c.app.Logins.AccountAt(request.Server, "")
 	switch {
 	case err != nil:
@@ -30,8 +28,8 @@ func (c *Console) account(r *http.Request) (*oauth.Account, error) {
 	return account, nil
 }
 
-func (c *Console) beginLogin(r *http.Request) (any, error) {
-	account, err := c.account(r)
+func (c *Console) beginLogin(r *http.Request, request loginRequest) (any, error) {
+	account, err := c.account(request)
 	if err != nil {
 		return nil, err
 	}
@@ -42,8 +40,8 @@ func (c *Console) beginLogin(r *http.Request) (any, error) {
 	return map[string]string{"url": page}, nil
 }
 
-func (c *Console) endLogin(r *http.Request) (any, error) {
-	account, err := c.account(r)
+func (c *Console) endLogin(r *http.Request, request loginRequest) (any, error) {
+	account, err := c.account(request)
 	if err != nil {
 		return nil, err
 	}

@@ -16,6 +16,8 @@ import (
 	"slices"
 	"sync"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/maitre-mcp/maitre/internal/eval/wording"
 	"github.com/maitre-mcp/maitre/internal/llm"
 )
@@ -180,26 +182,18 @@ func (s *Session) update(change func(*Progress)) {
 
 // Each does n jobs as one phase, in order and as many at once as m allows. The first error ends it.
 func (s *Session) Each(ctx context.Context, m *llm.Client, phase string, n int, job func(ctx context.Context, i int) error) error {
-	ctx, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
 	s.update(func(p *Progress) { p.Phase, p.Done, p.Total = phase, 0, n })
-	next := make(chan int)
-	var workers sync.WaitGroup
-	for range min(n, max(m.Config().Concurrency, 1)) {
-		workers.Go(func() {
-			for i := range next {
-				if err := job(ctx, i); err != nil {
-					cancel(err)
-				} else {
-					s.update(func(p *Progress) { p.Done++ })
-				}
+	jobs, jobCtx := errgroup.WithContext(ctx)
+	jobs.SetLimit(max(m.Config().Concurrency, 1))
+	for i := 0; i < n && jobCtx.Err() == nil; i++ {
+		jobs.Go(func() error {
+			err := job(jobCtx, i)
+			if err == nil {
+				s.update(func(p *Progress) { p.Done++ })
 			}
+			return err
 		})
 	}
-	for i := 0; i < n && ctx.Err() == nil; i++ {
-		next <- i
-	}
-	close(next)
-	workers.Wait()
-	return context.Cause(ctx)
+	err := jobs.Wait()
+	return cmp.Or(context.Cause(ctx), err)
 }

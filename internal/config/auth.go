@@ -8,9 +8,11 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/maitre-mcp/maitre/internal/config/tree"
 )
 
-// Auth says who may come in over HTTP.
+// Auth says how callers over HTTP are authenticated: by an OIDC issuer's tokens, by API keys, or both.
 type Auth struct {
 	Issuer string `key:"issuer" expand:"true" doc:"The OIDC provider whose access tokens are accepted. Without one, only API keys are."`
 	// Audience is never empty beside an Issuer.
@@ -54,53 +56,53 @@ const (
 const ruleFix = "write {claim.groups: [support]}, or a list of subjects"
 
 // decodeRule refuses whatever would come out empty, since that would pick everybody.
-func (d *decoder) decodeRule(v reflect.Value, n *node, k key, path string) {
+func (d *decoder) decodeRule(v reflect.Value, n *tree.Node, k key, path string) {
 	rule := Rule{}
-	add := func(claim string, values *node, path string) {
+	add := func(claim string, values *tree.Node, path string) {
 		var list []string
-		if values.isSet() {
+		if values.IsSet() {
 			d.decodeList(reflect.ValueOf(&list).Elem(), values, k, path)
 		} else {
-			d.fail(values.keyAt, path, "no value is given; %s", ruleFix)
+			d.Fail(values.KeyAt, path, "no value is given; %s", ruleFix)
 		}
 		rule[claim] = list
 	}
 	switch {
-	case n.kind != mapKind:
+	case n.Kind != tree.Map:
 		add("sub", n, path)
-	case len(n.items) == 0:
-		d.fail(n.at, path, "this names no claim; %s", ruleFix)
+	case len(n.Items) == 0:
+		d.Fail(n.At, path, "this names no claim; %s", ruleFix)
 	default:
-		for _, item := range n.items {
-			if claim, ok := strings.CutPrefix(item.key, "claim."); ok && claim != "" {
-				add(claim, item, below(path, item.key))
+		for _, item := range n.Items {
+			if claim, ok := strings.CutPrefix(item.Key, "claim."); ok && claim != "" {
+				add(claim, item, tree.JoinKey(path, item.Key))
 			} else {
-				d.fail(item.keyAt, path, "%q is not a claim; %s", item.key, ruleFix)
+				d.Fail(item.KeyAt, path, "%q is not a claim; %s", item.Key, ruleFix)
 			}
 		}
 	}
 	v.Set(reflect.ValueOf(rule))
 }
 
-func (a *Auth) check(d *decoder, n *node, path string) {
+func (a *Auth) check(d *decoder, n *tree.Node, path string) {
 	switch u, ok := parseBase(a.Issuer); {
-	case n.get("issuer") == nil:
+	case n.Get("issuer") == nil:
 		if !a.Keys {
-			d.fail(n.keyAt, path, `with no issuer and "keys: false" nobody could come in; add an issuer, or remove "keys"`)
+			d.Fail(n.KeyAt, path, `with no issuer and "keys: false" nobody could come in; add an issuer, or remove "keys"`)
 		}
 	case !ok:
-		d.fail(n.get("issuer").at, below(path, "issuer"), "this is not an issuer's URL; write one such as https://id.example.com")
+		d.Fail(n.Get("issuer").At, tree.JoinKey(path, "issuer"), "this is not an issuer's URL; write one such as https://id.example.com")
 	case !IsProtected(u):
-		d.fail(n.get("issuer").at, below(path, "issuer"), "over plain HTTP anyone on the way could replace the provider's keys; use its https:// URL")
+		d.Fail(n.Get("issuer").At, tree.JoinKey(path, "issuer"), "over plain HTTP anyone on the way could replace the provider's keys; use its https:// URL")
 	}
-	for _, scope := range a.Scopes {
+	for _, scope := range a.Scopes { // RFC 6749, section 3.3
 		if scope == "" || strings.ContainsFunc(scope, func(r rune) bool { return r <= ' ' || r > '~' || r == '"' || r == '\\' }) {
-			d.fail(n.get("scopes").at, below(path, "scopes"), "%q is not a scope; write them as [first, second]", scope)
+			d.Fail(n.Get("scopes").At, tree.JoinKey(path, "scopes"), "%q is not a scope; write them as [first, second]", scope)
 		}
 	}
 	for _, audience := range a.Audience {
 		if audience == "" {
-			d.fail(n.get("audience").at, below(path, "audience"), "it comes out empty; write one such as https://mcp.example.com/mcp")
+			d.Fail(n.Get("audience").At, tree.JoinKey(path, "audience"), "it comes out empty; write one such as https://mcp.example.com/mcp")
 		}
 	}
 	a.UserClaim = strings.TrimPrefix(a.UserClaim, "claim.")
@@ -118,22 +120,22 @@ func IsProtected(u *url.URL) bool {
 	return u.Scheme == "https" || u.Scheme == "http" && (u.Hostname() == "localhost" || err == nil && ip.IsLoopback())
 }
 
-func (h *HTTP) checkPublicURL(d *decoder, n *node, path string) {
+func (h *HTTP) checkPublicURL(d *decoder, n *tree.Node, path string) {
 	h.PublicURL = strings.TrimSuffix(strings.TrimSuffix(h.PublicURL, "/"), "/mcp")
 	if _, ok := parseBase(h.PublicURL); !ok && h.PublicURL != "" {
-		d.fail(n.get("public_url").at, below(path, "public_url"), "this is not an HTTP URL; write one such as https://mcp.example.com")
+		d.Fail(n.Get("public_url").At, tree.JoinKey(path, "public_url"), "this is not an HTTP URL; write one such as https://mcp.example.com")
 	}
 }
 
-func (t *TLS) check(d *decoder, n *node, path string) {
+func (t *TLS) check(d *decoder, n *tree.Node, path string) {
 	if t.Cert == "" || t.Key == "" {
-		d.fail(n.keyAt, path, `both "cert" and "key" are needed; one file may hold both`)
+		d.Fail(n.KeyAt, path, `both "cert" and "key" are needed; one file may hold both`)
 	}
 }
 
-func (r *RateLimit) check(d *decoder, n *node, path string) {
+func (r *RateLimit) check(d *decoder, n *tree.Node, path string) {
 	if r.Calls == 0 {
-		d.fail(n.keyAt, path, "a rate limit needs a number; write {calls: 60, per: 1m}")
+		d.Fail(n.KeyAt, path, "a rate limit needs a number; write {calls: 60, per: 1m}")
 	}
 }
 
@@ -159,23 +161,24 @@ func (c *Config) Hosts() []string {
 	return c.HTTP.AllowedHosts
 }
 
-// checkAuth holds the rules that span auth and other keys, and fills the defaults that depend on it.
-func (c *Config) checkAuth(d *decoder, n *node, servers []string) {
+// checkAuth checks the rules that span auth and other keys, and fills the defaults that depend on it.
+func (c *Config) checkAuth(d *decoder, n *tree.Node, servers []string) {
 	// Left blank, these would quietly let everybody in.
-	if blank := n.get("auth"); blank != nil && !blank.isSet() {
-		d.fail(blank.keyAt, "auth", `nothing is set; add an issuer, or write "auth: {keys: true}" for API keys alone`)
+	if blank := n.Get("auth"); blank != nil && !blank.IsSet() {
+		d.Fail(blank.KeyAt, "auth", `nothing is set; add an issuer, or write "auth: {keys: true}" for API keys alone`)
 	}
 	for _, p := range c.Profiles {
 		path := []string{"profiles", p.Name, "allow"}
-		if allow := n.follow(path); allow != nil && !allow.isSet() {
-			d.fail(allow.keyAt, dotted(path), "nobody is named; %s", ruleFix)
+		if allow := n.Follow(path); allow != nil && !allow.IsSet() {
+			d.Fail(allow.KeyAt, tree.Dotted(path), "nobody is named; %s", ruleFix)
 		} else if allow != nil && c.Auth == nil {
-			d.warn(allow.keyAt, dotted(path), `without "auth" no caller has claims, so over HTTP this profile refuses everybody`)
+			d.Warn(allow.KeyAt, tree.Dotted(path), `without "auth" no caller has claims, so over HTTP this profile refuses everybody`)
 		}
 	}
 	if a := c.Auth; a != nil && a.Issuer != "" && len(a.Audience) == 0 {
-		if a.Audience = []string{c.HTTP.PublicURL + "/mcp"}; c.HTTP.PublicURL == "" {
-			d.fail(n.get("auth").keyAt, "auth", `a token for any other service would pass; add "audience", such as https://mcp.example.com/mcp`)
+		a.Audience = []string{c.HTTP.PublicURL + "/mcp"}
+		if c.HTTP.PublicURL == "" {
+			d.Fail(n.Get("auth").KeyAt, "auth", `a token for any other service would pass; add "audience", such as https://mcp.example.com/mcp`)
 		}
 	}
 	for _, s := range c.Servers {
@@ -190,20 +193,20 @@ func (c *Config) checkAuth(d *decoder, n *node, servers []string) {
 }
 
 // checkClaimHeaders reads the headers that are written as {from: claim.NAME}.
-func (s *Server) checkClaimHeaders(d *decoder, n *node, path string) {
-	for _, header := range n.children() {
-		if header.kind != mapKind {
+func (s *Server) checkClaimHeaders(d *decoder, n *tree.Node, path string) {
+	for _, header := range n.Children() {
+		if header.Kind != tree.Map {
 			continue
 		}
-		switch claim, ok := strings.CutPrefix(header.get("from").scalar(), "claim."); {
-		case !ok || claim == "" || len(header.items) != 1:
-			d.fail(header.at, below(path, header.key), "write a text, or {from: claim.NAME}")
+		switch claim, ok := strings.CutPrefix(header.Get("from").Scalar(), "claim."); {
+		case !ok || claim == "" || len(header.Items) != 1:
+			d.Fail(header.At, tree.JoinKey(path, header.Key), "write a text, or {from: claim.NAME}")
 		case s.Instances == InstancesShared:
-			d.fail(header.at, below(path, header.key), `one connection cannot speak for several users; remove "instances: shared"`)
+			d.Fail(header.At, tree.JoinKey(path, header.Key), `one connection cannot speak for several users; remove "instances: shared"`)
 		case s.ClaimHeaders == nil:
-			s.ClaimHeaders = map[string]string{header.key: claim}
+			s.ClaimHeaders = map[string]string{header.Key: claim}
 		default:
-			s.ClaimHeaders[header.key] = claim
+			s.ClaimHeaders[header.Key] = claim
 		}
 	}
 }

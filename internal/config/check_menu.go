@@ -5,9 +5,10 @@ import (
 	"strings"
 
 	"github.com/maitre-mcp/maitre/internal/base/prose"
+	"github.com/maitre-mcp/maitre/internal/config/tree"
 )
 
-func (c *Config) check(d *decoder, n *node, _ string) {
+func (c *Config) check(d *decoder, n *tree.Node, _ string) {
 	c.checkStore(d, n)
 	c.addDeclaredServer(d, n)
 	var names []string
@@ -27,54 +28,47 @@ func (c *Config) check(d *decoder, n *node, _ string) {
 	c.checkSampling(d, n)
 }
 
-// checkServerNames holds the list at path to the known names.
-func checkServerNames(d *decoder, root *node, path, listed, known []string) {
+// checkServerNames checks the list at path against the known names.
+func checkServerNames(d *decoder, root *tree.Node, path, listed, known []string) {
 	for i, name := range listed {
 		if slices.Contains(known, name) {
 			continue
 		}
 		fix := didYouMean(name, known, `add it under "servers", or remove it here`)
-		d.fail(root.follow(path).itemAt(i), dotted(path), "there is no server %q; %s", name, fix)
+		d.Fail(root.Follow(path).ItemAt(i), tree.Dotted(path), "there is no server %q; %s", name, fix)
 	}
 }
 
 func (c *Config) checkVariants(d *decoder, s *Server) {
 	taken := map[string]Position{}
 	for _, tool := range s.Tools {
-		path := dotted([]string{"servers", s.Name, "tools", tool.Key, "variants"})
+		path := tree.Dotted([]string{"servers", s.Name, "tools", tool.Key, "variants"})
 		for _, variant := range tool.Variants {
 			switch first, repeated := taken[variant.Key]; {
-			case !isName(variant.Key, "_-"):
-				d.fail(variant.At, path, "clients refuse a tool named %q; use letters, digits, _ and -", variant.Key)
+			case !prose.IsName(variant.Key, "_-"):
+				d.Fail(variant.At, path, "clients refuse a tool named %q; use letters, digits, _ and -", variant.Key)
 			case repeated:
-				d.fail(variant.At, path, "a variant named %q is already on line %d; rename one", variant.Key, first.Line)
+				d.Fail(variant.At, path, "a variant named %q is already on line %d; rename one", variant.Key, first.Line)
 			case len(variant.Key) > c.MaxNameLength:
-				d.warn(variant.At, path, "%q will be cut to %d characters; shorten it, or raise max_name_length", variant.Key, c.MaxNameLength)
+				d.Warn(variant.At, path, "%q will be cut to %d characters; shorten it, or raise max_name_length", variant.Key, c.MaxNameLength)
 			}
 			taken[variant.Key] = variant.At
 		}
 	}
 }
 
-// isName reports whether text is made of ASCII letters, digits and marks.
-func isName(text, marks string) bool {
-	return text != "" && !slices.ContainsFunc([]byte(text), func(c byte) bool {
-		return !isLetter(c) && !isDigit(c) && strings.IndexByte(marks, c) < 0
-	})
-}
-
-func (r *Result) check(d *decoder, n *node, path string) {
+func (r *Result) check(d *decoder, n *tree.Node, path string) {
 	switch {
 	case r.Keep != nil && r.Drop != nil:
-		d.fail(n.get("drop").keyAt, path, `both "keep" and "drop" are set; list only the fields to keep, or only those to drop`)
+		d.Fail(n.Get("drop").KeyAt, path, `both "keep" and "drop" are set; list only the fields to keep, or only those to drop`)
 	case r.Keep != nil && len(r.Keep) == 0:
-		d.fail(n.get("keep").keyAt, path, `"keep" lists no field; name some, or remove it`)
+		d.Fail(n.Get("keep").KeyAt, path, `"keep" lists no field; name some, or remove it`)
 	}
 	for key, fields := range map[string][]string{"keep": r.Keep, "drop": r.Drop} {
 		for i, field := range fields {
 			steps := strings.Split(field, ".")
 			if slices.Contains(steps, "") || slices.Contains(steps, "*") || steps[0] == "$" || prose.ContainsAny(field, "[]", "[*]", "[0]") {
-				d.fail(n.get(key).itemAt(i), below(path, key), "%q is not a path; write names with dots between, as in items.title, which passes through arrays", field)
+				d.Fail(n.Get(key).ItemAt(i), tree.JoinKey(path, key), "%q is not a path; write names with dots between, as in items.title, which passes through arrays", field)
 			}
 		}
 	}

@@ -2,26 +2,37 @@
 // into one model. A loaded Config is never changed.
 //
 // A file goes through three steps. It is read into a tree with positions
-// (read*.go). Other clients' spellings are translated into maitre's, variables
+// (package tree). Other clients' spellings are translated into maitre's, variables
 // still unexpanded (dialect*.go). The tree is then decoded into the types
 // below, expanding variables on the way (decode.go). A key is one tagged field
 // of these types; keys.go explains the tags.
 //
-// An edit (edit*.go) splices the file's text, then reads it again to see that it
-// says what was meant. change.go writes it, and watch.go follows the file.
+// An edit (edit.go) finds its key in the file, whatever the dialect, and has package
+// splice change the text. change.go writes it, and watch.go follows the file.
 package config
 
 import (
+	"path/filepath"
 	"time"
 
+	"github.com/maitre-mcp/maitre/internal/config/tree"
 	"github.com/maitre-mcp/maitre/internal/mcp/redact"
 	"github.com/maitre-mcp/maitre/internal/mcp/wire"
+)
+
+type (
+	// A Position is a place in a config file.
+	Position = tree.Position
+	// A Problem is a fault or a warning, with its place.
+	Problem = tree.Problem
+	// An Error holds all that is wrong with a config, in the file's order.
+	Error = tree.Error
 )
 
 // A Config is a loaded file with every default filled in.
 type Config struct {
 	Path     string    // absolute; empty for a config that came from no file
-	Warnings []Problem // what loaded but deserves a word
+	Warnings []Problem // about what loaded, but may be a mistake
 	Hash     string    // of the bytes that it was loaded from
 
 	inputs map[string]string // the fingerprints of the other files that it was loaded from
@@ -176,7 +187,7 @@ const (
 	InstancesSession = "session"
 )
 
-// A Tool is the curation of one of a server's tools.
+// A Tool holds the rules for one of a server's tools: how to rename, describe, restrict or hide it.
 type Tool struct {
 	Key string `key:"*"`
 	At  Position
@@ -218,7 +229,7 @@ type Result struct {
 	MaxText int      `key:"max_text" doc:"Cut the text after this many characters, with a notice."`
 }
 
-// A Param is the curation of one parameter.
+// A Param holds the rules for one parameter: how to describe, restrict, hide or fill it.
 type Param struct {
 	Key string `key:"*"`
 	At  Position
@@ -241,4 +252,32 @@ func (c *Config) Server(name string) *Server {
 		}
 	}
 	return nil
+}
+
+// Approvals are the decisions in the console on calls whose client cannot ask its user.
+type Approvals struct {
+	Timeout    time.Duration `key:"timeout" default:"5m" min:"0" doc:"How long a call waits for a decision; 0 refuses it at once."`
+	MaxWaiting int           `key:"max_waiting" default:"100" doc:"How many of one user's calls may wait in one maitre."`
+}
+
+// CasesPath returns the file of the config's cases, which need not exist, or "" for a config that came from no file.
+func (c *Config) CasesPath() string {
+	if c.Cases != "" || c.Path == "" {
+		return c.Cases
+	}
+	return filepath.Join(filepath.Dir(c.Path), "cases.jsonl")
+}
+
+// Raw returns the config without its curation: a profile's servers, each with
+// its prefix, and all their tools listed as they wrote them.
+func (c *Config) Raw(profile *Profile) *Config {
+	raw := &Config{Path: c.Path, MaxNameLength: c.MaxNameLength, Schemas: SchemasOriginal, Pins: c.Pins, Mode: ModeList}
+	for _, s := range c.Servers {
+		if profile.Has(s.Name) {
+			plain := *s
+			plain.Include, plain.Exclude, plain.Params, plain.Tools = nil, nil, nil, nil
+			raw.Servers = append(raw.Servers, &plain)
+		}
+	}
+	return raw
 }

@@ -3,6 +3,8 @@ package config
 import (
 	"net"
 	"time"
+
+	"github.com/maitre-mcp/maitre/internal/config/tree"
 )
 
 // SignIn says how a browser signs in to a shared maitre: at the console, and at a login link.
@@ -33,8 +35,8 @@ type Metrics struct {
 	Listen string `key:"listen" expand:"true" doc:"Serve /metrics only at this HOST:PORT, or :PORT on the host of --http, in plain HTTP and with no credential."`
 }
 
-func (m *Metrics) check(d *decoder, n *node, path string) {
+func (m *Metrics) check(d *decoder, n *tree.Node, path string) {
 	if _, _, err := net.SplitHostPort(m.Listen); m.Listen != "" && err != nil {
-		d.fail(n.get("listen").at, below(path, "listen"), "this is not an address; write HOST:PORT or :PORT, such as :9090")
+		d.Fail(n.Get("listen").At, tree.JoinKey(path, "listen"), "this is not an address; write HOST:PORT or :PORT, such as :9090")
 	}
 }

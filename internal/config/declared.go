@@ -5,19 +5,20 @@ import (
 	"encoding/json"
 	"maps"
 	"net/url"
-	"reflect"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/maitre-mcp/maitre/internal/config/tree"
 	"github.com/maitre-mcp/maitre/internal/mcp/redact"
 	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
 
 // DeclaredServer names the server that maitre makes of the top-level tools, prompts and resources.
+// Those of search and code mode belong to menu.ProvidedServer.
 const DeclaredServer = "tools"
 
-// Declared is what that server offers.
+// Declared holds the tools, prompts and resources that the config itself defines.
 type Declared struct {
 	Tools     []*DeclaredTool
 	Prompts   []*DeclaredPrompt
@@ -68,7 +69,7 @@ type DeclaredTool struct {
 	Invoking   string   `key:"invoking" doc:"The status that a host shows while it runs."`
 	Invoked    string   `key:"invoked" doc:"The status that a host shows afterwards."`
 
-	// The rest curates it, as a Tool does a server's. A test holds that it has each of a Tool's keys.
+	// The rest curates it, as a Tool does a server's. A test checks that it has each of a Tool's keys.
 	Name       string      `key:"name" doc:"The name to offer, if not the one it is listed under."`
 	Schema     wire.Value  `key:"schema" form:"object" doc:"A JSON merge patch on the whole input schema. A call that breaks it is refused."`
 	Hide       bool        `key:"hide" default:"false" doc:"Do not offer this tool."`
@@ -135,38 +136,34 @@ func (o *Declared) Tool(key string) *DeclaredTool {
 	return nil
 }
 
-// decodeDeclaredTool gives a tool its own scope of variables, so that one that is unset stops only this tool.
-func (d *decoder) decodeDeclaredTool(t *DeclaredTool, n *node, path string) {
-	d.scope = &scope{}
-	d.loadEnvFile(n.get("env_file"), below(path, "env_file"))
-	d.decodeStruct(reflect.ValueOf(t).Elem(), n, path)
-	t.Unusable = d.scope.unusable()
+func (t *DeclaredTool) finish(_ *decoder, from *scope) {
+	t.Unusable = from.unusable()
 	for name, value := range t.Query {
-		d.scope.secrets.addSetting(name, value)
+		from.secrets.addSetting(name, value)
 	}
 	for name, value := range t.Form {
-		d.scope.secrets.addSetting(name, value)
+		from.secrets.addSetting(name, value)
 	}
 	for field := range t.Body.Members() {
-		d.scope.secrets.addSetting(field.Key.Text(), field.Value.Text())
+		from.secrets.addSetting(field.Key.Text(), field.Value.Text())
 	}
-	found := d.scope.secrets.completed(&Server{Args: t.Command, Env: t.Env, URL: t.URL, Headers: t.Headers})
+	found := from.secrets.withSettings(&Server{Args: t.Command, Env: t.Env, URL: t.URL, Headers: t.Headers})
 	isPlaceholder := func(text string) bool { return ParseTemplate(text).Whole() != "" }
-	t.secrets, d.scope = secrets{slices.DeleteFunc(found.texts, isPlaceholder), slices.DeleteFunc(found.credentials, isPlaceholder)}, nil
+	t.secrets = secrets{slices.DeleteFunc(found.texts, isPlaceholder), slices.DeleteFunc(found.credentials, isPlaceholder)}
 }
 
 // addDeclaredServer lists what the file declares as one more server, so that all that holds for a server holds for it.
-func (c *Config) addDeclaredServer(d *decoder, n *node) {
-	first := cmp.Or(n.get("tools"), n.get("prompts"), n.get("resources"))
+func (c *Config) addDeclaredServer(d *decoder, n *tree.Node) {
+	first := cmp.Or(n.Get("tools"), n.Get("prompts"), n.Get("resources"))
 	if len(c.Tools)+len(c.Prompts)+len(c.Resources) == 0 {
 		return
 	}
 	if s := c.Server(DeclaredServer); s != nil {
-		d.fail(s.At, "servers."+DeclaredServer, "profiles, groups and the log use this name for the top-level tools, prompts and resources; rename the server")
+		d.Fail(s.At, "servers."+DeclaredServer, "profiles, groups and the log use this name for the top-level tools, prompts and resources; rename the server")
 		return
 	}
 	s := &Server{
-		Name: DeclaredServer, At: first.keyAt, Declared: &Declared{Tools: c.Tools, Prompts: c.Prompts, Resources: c.Resources, Files: maps.Clone(d.inputs)},
+		Name: DeclaredServer, At: first.KeyAt, Declared: &Declared{Tools: c.Tools, Prompts: c.Prompts, Resources: c.Resources, Files: maps.Clone(d.inputs)},
 		Enabled: true, Trust: true, Protocol: ProtocolLegacy, Instances: InstancesShared, StartTimeout: time.Minute, Timeout: time.Minute,
 	}
 	var credentials []string
@@ -189,38 +186,61 @@ func (c *Config) checkResourceURIs(d *decoder) {
 	taken := map[string]string{}
 	for _, r := range c.Resources {
 		if other, repeated := taken[r.URI]; repeated {
-			d.fail(r.At, below("resources", r.Name), "%q has this uri too; change one", other)
+			d.Fail(r.At, tree.JoinKey("resources", r.Name), "%q has this uri too; change one", other)
 		}
 		taken[r.URI] = r.Name
 	}
 }
 
-func (r *DeclaredResource) check(d *decoder, n *node, path string) {
+func (r *DeclaredResource) check(d *decoder, n *tree.Node, path string) {
 	if r.File == "" {
-		d.fail(n.keyAt, path, `a resource needs a file; add "file: PATH"`)
+		d.Fail(n.KeyAt, path, `a resource needs a file; add "file: PATH"`)
 		return
 	}
 	r.URI = cmp.Or(r.URI, "resource:///"+url.PathEscape(r.Name))
 	if u, err := url.Parse(r.URI); err != nil || u.Scheme == "" || strings.HasPrefix(r.URI, "ui://"+DeclaredServer+"/") {
-		d.fail(n.keyAt, below(path, "uri"), "%q cannot be its address; write one such as notes://handbook", r.URI)
+		d.Fail(n.KeyAt, tree.JoinKey(path, "uri"), "%q cannot be its address; write one such as notes://handbook", r.URI)
 	}
 	if !isSpecial(r.File) {
 		_, _ = d.readInput(r.File) // to watch it; doctor and whoever reads it are told if it is missing
 	}
 }
 
-func (p *DeclaredPrompt) check(d *decoder, n *node, path string) {
+func (p *DeclaredPrompt) check(d *decoder, n *tree.Node, path string) {
 	if strings.TrimSpace(p.Text) == "" {
-		d.fail(n.keyAt, path, `a prompt needs a text; add "text: |" with the message indented below`)
+		d.Fail(n.KeyAt, path, `a prompt needs a text; add "text: |" with the message indented below`)
 	}
-	d.checkPlaceholders(n.get("text"), below(path, "text"), d.declaredParameters(n, path))
+	d.checkPlaceholders(n.Get("text"), tree.JoinKey(path, "text"), d.declaredParameters(n, path))
 }
 
-// locateDeclared leads the path of a server's rule to the declared tool that it means, or returns nil.
-func (d *draft) locateDeclared(path []string) []string {
-	if len(path) < 4 || path[0] != "servers" || path[1] != DeclaredServer || path[2] != "tools" ||
-		!d.root.follow(path[2:4]).hasAny("command", "url") {
-		return nil
+// objectSchema reads "parameters" as workflows, declared tools and prompts declare them: a
+// schema for each by name, those without a default being required, or else a whole schema.
+func objectSchema(parameters wire.Value) wire.Value {
+	if parameters.Get("type").Is("object") {
+		return parameters
 	}
-	return path[2:]
+	var required []wire.Value
+	for parameter := range parameters.Members() {
+		if parameter.Value.Get("default") == nil {
+			required = append(required, parameter.Key)
+		}
+	}
+	schema := wire.Object{}.Set("type", wire.String("object")).Set("properties", parameters.Object().Encode())
+	if required != nil {
+		schema = schema.Set("required", wire.Array(required...))
+	}
+	return schema.Encode()
+}
+
+// checkParameters checks such a declaration, and returns the node of each parameter.
+func (d *decoder) checkParameters(n *tree.Node, path string) []*tree.Node {
+	if n.Get("type").Scalar() == "object" {
+		return n.Get("properties").Children()
+	}
+	for _, item := range n.Children() {
+		if item.Kind != tree.Map {
+			d.Fail(item.KeyAt, tree.JoinKey(path, item.Key), "a parameter is a JSON Schema; write {type: string, description: …}")
+		}
+	}
+	return n.Children()
 }

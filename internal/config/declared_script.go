@@ -73,7 +73,8 @@ func scriptEnd(words []string, letters, valued, long string) (count int, inline 
 			inline = inline || isShortOption(word) && strings.ContainsAny(word, letters)
 			i++
 		case isOneOf(option, long):
-			if inline = true; joined {
+			inline = true
+			if joined {
 				return i + 1, true
 			}
 		case isShortOption(word):

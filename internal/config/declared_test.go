@@ -119,7 +119,7 @@ func TestAnOwnToolTakesEveryRuleOfAServersTool(t *testing.T) {
 	rule := reflect.ValueOf(cfg.Server(DeclaredServer).Tools[0]).Elem()
 	for _, k := range keysOf(rule.Type()) {
 		inDefinition := isOneOf(k.name, "title description annotations")
-		if !hasKey[DeclaredTool](k.name) || !inDefinition && rule.Field(k.field).IsZero() {
+		if !HasKey[DeclaredTool](k.name) || !inDefinition && rule.Field(k.field).IsZero() {
 			t.Errorf("DeclaredTool lacks %q, or addDeclaredServer does not carry it over", k.name)
 		}
 	}

@@ -4,28 +4,29 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
+
+	"github.com/maitre-mcp/maitre/internal/config/tree"
 )
 
-// translateVariables respells the variables of an entry, and expands none from the environment.
-func (t *translator) translateVariables(entry *node, path string) {
+// translateVariables translates the variables of an entry, and expands none from the environment.
+func (t *translator) translateVariables(entry *tree.Node, path string) {
 	for _, key := range []string{"command", "args", "env", "env_file", "cwd", "url", "headers"} {
-		value := entry.get(key)
-		for _, n := range append([]*node{value}, value.children()...) {
-			if n.is(textKind) {
-				n.text = t.respell(n, entry, below(path, key))
+		value := entry.Get(key)
+		for _, n := range append([]*tree.Node{value}, value.Children()...) {
+			if n.Is(tree.Text) {
+				n.Text = t.translateText(n, entry, tree.JoinKey(path, key))
 			}
 		}
 	}
 }
 
-func (t *translator) respell(n, entry *node, path string) string {
-	text := n.text
-	switch t.client {
-	case codex, zed: // they have no variables
+func (t *translator) translateText(n, entry *tree.Node, path string) string {
+	text := n.Text
+	if t.dialect.noVariables {
 		return EscapeText(text)
-	case gemini:
+	}
+	if t.dialect.bareVariables {
 		text = bracedVariables(text, runtime.GOOS == "windows")
-	default:
 	}
 	return replaceVariables(text, "$${", func(body string) string {
 		switch body {
@@ -44,7 +45,7 @@ func (t *translator) respell(n, entry *node, path string) string {
 		case isVariableName(name) || source == "file":
 			return "${" + body + "}"
 		case source == "input" || source == "command" || source == "config":
-			markUnusable(entry, n.at, path, "only VS Code can fill in %q; write ${env:NAME} in its place and set that variable", "${"+body+"}")
+			markUnusable(entry, n.At, path, "only VS Code can fill in %q; write ${env:NAME} in its place and set that variable", "${"+body+"}")
 		}
 		return EscapeText("${" + body + "}") // a shell's own, say
 	})

@@ -13,6 +13,8 @@ import (
 	"testing"
 
 	"github.com/google/jsonschema-go/jsonschema"
+
+	"github.com/maitre-mcp/maitre/internal/config/tree"
 )
 
 var update = flag.Bool("update", false, "rewrite maitre.schema.json and the key tables of docs/config.md")
@@ -124,7 +126,7 @@ func editorSchema(t *testing.T) *jsonschema.Resolved {
 func validate(t *testing.T, s *jsonschema.Resolved, text string) error {
 	t.Helper()
 	var value any
-	if err := json.Unmarshal(newSource("maitre.yaml").read([]byte(text)).appendJSON(nil, (*node).scalar), &value); err != nil {
+	if err := json.Unmarshal(tree.NewSource("maitre.yaml").Read([]byte(text)).AppendJSON(nil, (*tree.Node).Scalar), &value); err != nil {
 		t.Fatal(err)
 	}
 	return s.Validate(value)

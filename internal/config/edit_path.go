@@ -4,69 +4,74 @@ import (
 	"errors"
 	"reflect"
 	"slices"
+
+	"github.com/maitre-mcp/maitre/internal/config/tree"
 )
 
 // locate turns a path in maitre's own spelling into the path in the file.
-func (d *draft) locate(path []string) []string {
+func (e *editor) locate(path []string) []string {
 	if len(path) < 2 || path[0] != "servers" {
 		return path
 	}
-	if own := d.locateDeclared(path); own != nil {
-		return own
+	if declared := e.locateDeclared(path); declared != nil {
+		return declared
 	}
-	blocks := d.serverBlocks()
+	blocks := e.serverBlocks()
 	if len(blocks) == 0 || len(blocks) == 1 && slices.Equal(blocks[0], path[:1]) {
 		return path
 	}
 	// A project's server may be offered under another name, so its place is what tells.
-	server := d.translated().follow(path[:2])
+	server := e.translated().Follow(path[:2])
 	for _, block := range blocks {
-		for _, n := range d.root.follow(block).children() {
-			if server != nil && n.keyAt == server.keyAt || server == nil && n.key == path[1] && len(block) < 3 {
-				return slices.Concat(block, []string{n.key}, path[2:])
+		for _, n := range e.Root.Follow(block).Children() {
+			if server != nil && n.KeyAt == server.KeyAt || server == nil && n.Key == path[1] && len(block) < 3 {
+				return slices.Concat(block, []string{n.Key}, path[2:])
 			}
 		}
 	}
-	if first := blocks[0]; len(first) == 0 || d.format != yamlFormat && len(first) < 3 {
+	if first := blocks[0]; len(first) == 0 || e.file.Format != tree.YAML && len(first) < 3 {
 		return slices.Concat(first, path[1:])
 	}
 	return path
 }
 
 // serverBlocks lists the paths of the maps that hold servers; the empty path for a bare map.
-func (d *draft) serverBlocks() [][]string {
+func (e *editor) serverBlocks() [][]string {
 	var blocks [][]string
-	for _, key := range blockKeys() {
-		if block := d.root.get(key); block != nil && !looksLikeServer(block) {
+	for _, key := range blockKeys {
+		if block := e.Root.Get(key); block != nil && !looksLikeServer(block) {
 			blocks = append(blocks, []string{key})
 		}
 	}
-	if blocks == nil && slices.ContainsFunc(d.root.items, isBareServer) {
+	if blocks == nil && slices.ContainsFunc(e.Root.Items, isBareServer) {
 		blocks = append(blocks, nil)
 	}
-	if d.format == yamlFormat {
+	if e.file.Format == tree.YAML {
 		return blocks
 	}
-	if d.root.get("mcp").hasAny("servers") {
+	if e.Root.Get("mcp").HasAny("servers") {
 		blocks = append(blocks, []string{"mcp", "servers"})
 	}
-	for _, project := range d.root.get("projects").children() {
-		blocks = append(blocks, []string{"projects", project.key, "mcpServers"})
+	for _, project := range e.Root.Get("projects").Children() {
+		blocks = append(blocks, []string{"projects", project.Key, "mcpServers"})
 	}
 	return blocks
 }
 
-func (d *draft) translated() *node { return newSource(d.name).translated([]byte(d.text)) }
+func (e *editor) translated() *tree.Node {
+	root, _ := translated(tree.NewSource(e.file.Name), e.Bytes())
+	return root
+}
 
 // checkEffect refuses a key that another client's dialect would overrule or ignore.
-func (d *draft) checkEffect(path []string, value *node) error {
+func (e *editor) checkEffect(path []string, value *tree.Node) error {
 	switch {
 	case len(path) == 3 && path[0] == "servers" && slices.Contains([]string{"enabled", "include", "exclude"}, path[2]):
-		if got := d.translated().follow(path); got != nil && !same(got, value) {
+		if got := e.translated().Follow(path); got != nil && !tree.Equal(got, value) {
 			return errors.New(`another client's key, such as "disabled" or a tool filter, overrules it; remove that key first`)
 		}
-	case d.format == jsonFormat && hasKey[Config](path[0]):
-		if root := d.translated(); root != nil && root.get(path[0]) == nil {
+	case e.file.Format == tree.JSON && HasKey[Config](path[0]):
+		if root := e.translated(); root != nil && root.Get(path[0]) == nil {
 			return errors.New(`maitre reads only servers from this file; move them to a maitre.yaml with "maitre init --from"`)
 		}
 	}
@@ -107,4 +112,13 @@ func whenEmpty(path []string) emptiness {
 		return emptyIsEntry
 	}
 	return emptyIsNothing
+}
+
+// locateDeclared leads the path of a server's rule to the declared tool that it means, or returns nil.
+func (e *editor) locateDeclared(path []string) []string {
+	if len(path) < 4 || path[0] != "servers" || path[1] != DeclaredServer || path[2] != "tools" ||
+		!e.Root.Follow(path[2:4]).HasAny("command", "url") {
+		return nil
+	}
+	return path[2:]
 }

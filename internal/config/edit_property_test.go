@@ -162,16 +162,16 @@ func TestAnEditChangesItsValueAndNothingElse(t *testing.T) {
 		if isNew || r.IntN(3) > 0 {
 			e.Value = []byte(pick(r, values...))
 		}
-		after := splice(t, "m.yaml", plain, e)
+		after := spliced(t, "m.yaml", plain, e)
 		fail := func(why string) { t.Fatalf("seed %d: %q: %s\n%s\n=== after\n%s", seed, e, why, plain, after) }
 		if applyTo(want, e); !reflect.DeepEqual(decoded(t, after), want) {
 			fail("the meaning is not the intended one")
 		}
-		if splice(t, "m.yaml", before, e) != saved(after, how) {
+		if spliced(t, "m.yaml", before, e) != saved(after, how) {
 			fail("the encoding or the line ends changed")
 		}
-		if isNew && splice(t, "m.yaml", saved(after, how), Edit{Path: path}) != before {
-			fail("removing the key gives\n" + splice(t, "m.yaml", after, Edit{Path: path}) + "\n=== before")
+		if isNew && spliced(t, "m.yaml", saved(after, how), Edit{Path: path}) != before {
+			fail("removing the key gives\n" + spliced(t, "m.yaml", after, Edit{Path: path}) + "\n=== before")
 		}
 		start := strings.Index(plain, path[0]+":")
 		end := start + 1 + strings.Index(strings.Replace(plain[start+1:], "\npins:", "\nx-", 1), "\nx-")

@@ -16,7 +16,7 @@ func edit(path, value string) Edit {
 	return e
 }
 
-func splice(t *testing.T, name, text string, edits ...Edit) string {
+func spliced(t *testing.T, name, text string, edits ...Edit) string {
 	t.Helper()
 	out, err := Splice(name, []byte(text), edits)
 	if err != nil {
@@ -51,12 +51,12 @@ func TestSpliceAddsAndTakesBack(t *testing.T) {
 		{"m.json", `{"mcp": {"servers": {"a": {"command": "x",}}}}`, "servers.a.lazy", "true", `{"mcp": {"servers": {"a": {"command": "x", "lazy": true,}}}}`},
 		{"m.json", `{"mcpServers": {}}`, "servers.a.command", `"x"`, "{\"mcpServers\": {\n  \"a\": {\n    \"command\": \"x\"\n  }\n}}"},
 	} {
-		after := splice(t, c.name, c.before, edit(c.path, c.value))
+		after := spliced(t, c.name, c.before, edit(c.path, c.value))
 		equal(t, after, c.after)
 		got, err := Lookup(c.name, []byte(after), edit(c.path, "").Path)
 		equal(t, string(got), c.value)
 		equal(t, err, nil)
-		equal(t, splice(t, c.name, after, edit(strings.TrimSuffix(c.path, ".command"), "")), c.before)
+		equal(t, spliced(t, c.name, after, edit(strings.TrimSuffix(c.path, ".command"), "")), c.before)
 	}
 }
 
@@ -76,9 +76,9 @@ func TestSpliceReplacesAndRemoves(t *testing.T) {
 		{"x-a: {b, c: }", "x-a.b", "1", "x-a: {b: 1, c: }"},
 		{"x-a: 1\n", "x-b.absent", "", "x-a: 1\n"},
 	} {
-		equal(t, splice(t, "m.yaml", c.before, edit(c.path, c.value)), c.after)
+		equal(t, spliced(t, "m.yaml", c.before, edit(c.path, c.value)), c.after)
 	}
-	equal(t, splice(t, "m.json", `{"pins": "off", "a": 1, "pins": "warn"}`, edit("pins", "")), `{"a": 1}`)
+	equal(t, spliced(t, "m.json", `{"pins": "off", "a": 1, "pins": "warn"}`, edit("pins", "")), `{"a": 1}`)
 }
 
 func TestSpliceRefuses(t *testing.T) {
@@ -98,7 +98,7 @@ func TestSpliceRefuses(t *testing.T) {
 
 func TestEscapedValuesLoadAsTheyAre(t *testing.T) {
 	value := wire.Value(`{"${K}":["${HOME}","$${HOME}","$$${a","${file:x}",1]}`)
-	text := splice(t, "m.yaml", "servers: {a: {command: x}}", edit("servers.a.params.p.value", string(EscapeValue(value))))
+	text := spliced(t, "m.yaml", "servers: {a: {command: x}}", edit("servers.a.params.p.value", string(EscapeValue(value))))
 	server := parse(t, "m.yaml", text).Servers[0]
 	equal(t, string(server.Params[0].Value), string(value))
 	equal(t, server.Unusable, nil)

@@ -3,26 +3,29 @@ package config
 import (
 	"errors"
 	"strings"
+
+	"github.com/maitre-mcp/maitre/internal/config/tree"
 )
 
 // loadEnvFile reads an env_file, if n names one, into the current scope.
-func (d *decoder) loadEnvFile(n *node, path string) {
-	if n.scalar() == "" {
+func (d *decoder) loadEnvFile(n *tree.Node, path string) {
+	if n.Scalar() == "" {
 		return
 	}
-	obstacles := len(d.scope.obstacles)
-	file := absolute(d.dir, d.expand(n.text, n.at, path))
-	if len(d.scope.obstacles) > obstacles {
+	obstacles := len(d.scope.unusableReasons)
+	file := absolute(d.dir, d.expand(n.Text, n.At, path))
+	if len(d.scope.unusableReasons) > obstacles {
 		return
 	}
 	text, err := d.readInputText(file)
 	if err != nil {
-		d.obstacle(n.at, path, "cannot read %q: %v; create the file or correct the path", file, err)
+		d.markUnusable(n.At, path, "cannot read %q: %v; create the file or correct the path", file, err)
 		return
 	}
 	d.scope.fromFile = map[string]string{}
 	for rest := text; ; {
-		if rest = strings.TrimLeft(rest, " \t\n\u00a0"); rest == "" {
+		rest = strings.TrimLeft(rest, " \t\n\u00a0")
+		if rest == "" {
 			return
 		}
 		if rest[0] == '#' {
@@ -31,7 +34,7 @@ func (d *decoder) loadEnvFile(n *node, path string) {
 		}
 		at := Position{File: file, Line: 1 + strings.Count(text[:len(text)-len(rest)], "\n")}
 		if rest, err = d.readAssignment(rest, at, path); err != nil {
-			d.obstacle(at, path, "%v", err)
+			d.markUnusable(at, path, "%v", err)
 			return
 		}
 	}
@@ -71,7 +74,8 @@ func cutQuoted(text string) (value, rest string, err error) {
 		c := text[i]
 		if c == quote {
 			tail, rest, _ := strings.Cut(text[i+1:], "\n")
-			if tail = strings.TrimSpace(tail); tail != "" && tail[0] != '#' {
+			tail = strings.TrimSpace(tail)
+			if tail != "" && tail[0] != '#' {
 				return "", "", errors.New("text follows the closing quote; put the whole value in one pair of quotes")
 			}
 			return out.String(), rest, nil

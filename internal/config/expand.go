@@ -3,45 +3,48 @@ package config
 import (
 	"errors"
 	"os"
+	"reflect"
 	"slices"
 	"strings"
 
 	"github.com/maitre-mcp/maitre/internal/base/fsutil"
+	"github.com/maitre-mcp/maitre/internal/config/tree"
 )
 
-// A scope is what expansion knows and learns about one server, model, profile or own tool.
+// A scope is what expansion knows and learns about one server, model, profile or declared tool.
 type scope struct {
-	fromFile  map[string]string // its env_file
-	obstacles []string          // why it cannot be started
-	secrets   secrets
+	fromFile        map[string]string // its env_file
+	unusableReasons []string          // why it cannot be started
+	secrets         secrets
 }
 
-// unusable joins the obstacles, or returns nil if there are none.
+// unusable joins the reasons, or returns nil if there are none.
 func (s *scope) unusable() error {
-	if len(s.obstacles) == 0 {
+	if len(s.unusableReasons) == 0 {
 		return nil
 	}
-	return errors.New(strings.Join(s.obstacles, "\n"))
+	return errors.New(strings.Join(s.unusableReasons, "\n"))
 }
 
-// obstacle records what stops the owner of the current scope. Outside one it is a fault of the file.
-func (d *decoder) obstacle(at Position, path, format string, args ...any) {
+// markUnusable records why the current server, model, profile or tool cannot be used.
+// Outside any of those, it is a fault of the whole file.
+func (d *decoder) markUnusable(at Position, path, format string, args ...any) {
 	if d.scope == nil {
-		d.fail(at, path, format, args...)
-	} else if text := problem(at, path, format, args...).String(); !slices.Contains(d.scope.obstacles, text) {
-		d.scope.obstacles = append(d.scope.obstacles, text)
+		d.Fail(at, path, format, args...)
+	} else if text := tree.Problemf(at, path, format, args...).String(); !slices.Contains(d.scope.unusableReasons, text) {
+		d.scope.unusableReasons = append(d.scope.unusableReasons, text)
 	}
 }
 
 // textOf returns a scalar's text, expanded if its key asks for that.
-func (d *decoder) textOf(n *node, k key, path string) string {
+func (d *decoder) textOf(n *tree.Node, k key, path string) string {
 	if !k.expand {
-		return n.text
+		return n.Text
 	}
 	if k.form == "template" {
 		return d.expandTemplate(n, path)
 	}
-	return d.expand(n.text, n.at, path)
+	return d.expand(n.Text, n.At, path)
 }
 
 // expand replaces variables. What they hold is not expanded again.
@@ -52,7 +55,7 @@ func (d *decoder) expand(text string, at Position, path string) string {
 		}
 		name, fallback, hasFallback := strings.Cut(strings.TrimPrefix(body, "env:"), ":-")
 		if !isVariableName(name) {
-			d.obstacle(at, path, "what follows ${ is not a variable; write ${NAME} or ${NAME:-default}, or $${ for a literal ${")
+			d.markUnusable(at, path, "what follows ${ is not a variable; write ${NAME} or ${NAME:-default}, or $${ for a literal ${")
 			return ""
 		}
 		value, ok := d.lookup(name)
@@ -60,7 +63,7 @@ func (d *decoder) expand(text string, at Position, path string) string {
 		case value == "" && hasFallback:
 			return d.expand(fallback, at, path)
 		case !ok:
-			d.obstacle(at, path, "the variable %s is not set; set it where maitre starts or in an env_file, or write ${%[1]s:-default}", name)
+			d.markUnusable(at, path, "the variable %s is not set; set it where maitre starts or in an env_file, or write ${%[1]s:-default}", name)
 			return "${" + name + "}"
 		}
 		return value
@@ -74,8 +77,8 @@ func (d *decoder) lookup(name string) (string, bool) {
 		ok = value != ""
 	}
 	if d.scope != nil {
-		if own, found := d.scope.fromFile[name]; found {
-			value, ok = own, true
+		if inFile, found := d.scope.fromFile[name]; found {
+			value, ok = inFile, true
 		}
 		d.scope.secrets.addVariable(name, value)
 	}
@@ -85,7 +88,7 @@ func (d *decoder) lookup(name string) (string, bool) {
 func (d *decoder) fileContent(file string, at Position, path string) string {
 	text, err := d.readInputText(absolute(d.dir, file))
 	if err != nil {
-		d.obstacle(at, path, "cannot read %q: %v; create the file or correct the path", file, err)
+		d.markUnusable(at, path, "cannot read %q: %v; create the file or correct the path", file, err)
 	}
 	text = strings.TrimSpace(text)
 	if d.scope != nil {
@@ -121,11 +124,13 @@ func closingBrace(text string) int {
 	for i := range len(text) {
 		switch text[i] {
 		case '{':
-			if depth++; depth > maxDepth {
+			depth++
+			if depth > tree.MaxDepth {
 				return -1
 			}
 		case '}':
-			if depth--; depth < 0 {
+			depth--
+			if depth < 0 {
 				return i
 			}
 		}
@@ -157,4 +162,22 @@ func MapVariables(text string, change func(name, fallback string) string) string
 		name, fallback, _ := strings.Cut(body, ":-")
 		return change(name, MapVariables(fallback, change))
 	})
+}
+
+func isDigit(c byte) bool { return '0' <= c && c <= '9' }
+
+// decodeInScope fills a server, model, profile or declared tool. Each has a scope of variables,
+// so that one that is unset stops only that entry, and its secrets are known apart from the others'.
+func (d *decoder) decodeInScope(entry any, n *tree.Node, path string) *scope {
+	v, s := reflect.ValueOf(entry).Elem(), &scope{}
+	d.scope, d.foreign = s, n.Foreign
+	if n.Unusable != nil {
+		s.unusableReasons = append(s.unusableReasons, n.Unusable.String())
+	}
+	if slices.Contains(keyNames(v.Type()), "env_file") {
+		d.loadEnvFile(n.Get("env_file"), tree.JoinKey(path, "env_file"))
+	}
+	d.decodeStruct(v, n, path)
+	d.scope, d.foreign = nil, false
+	return s
 }

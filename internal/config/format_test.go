@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/maitre-mcp/maitre/internal/config/tree"
 	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
 
@@ -29,16 +30,16 @@ func (r *reading) add(path string, v reflect.Value) {
 			field, was := v.Field(k.field), reflect.Zero(k.typ)
 			if k.preset != "" {
 				was = reflect.New(k.typ).Elem()
-				(&decoder{source: newSource("")}).decode(was, k.valueIn(&node{kind: mapKind}), k, path)
+				(&decoder{Source: tree.NewSource("")}).decode(was, k.valueIn(&tree.Node{Kind: tree.Map}), k, path)
 			}
 			name, differs := t.Name()+"."+k.name, !reflect.DeepEqual(field.Interface(), was.Interface())
 			if r.seen[name] = r.seen[name] || differs; differs {
-				r.add(below(path, k.name), field)
+				r.add(tree.JoinKey(path, k.name), field)
 			}
 		}
 	case t.Kind() == reflect.Slice && isNamed(t.Elem()):
 		for i := range v.Len() {
-			r.add(below(path, nameOf(v.Index(i).Elem())), v.Index(i))
+			r.add(tree.JoinKey(path, nameOf(v.Index(i).Elem())), v.Index(i))
 		}
 	default:
 		value, _ := json.Marshal(v.Interface())

@@ -5,9 +5,10 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
-	"os"
 	"path/filepath"
 	"regexp"
+
+	"github.com/maitre-mcp/maitre/internal/base/fsutil"
 )
 
 // noFile is the ID of a config that came from no file.
@@ -19,21 +20,17 @@ func (c *Config) ID() string { return cmp.Or(c.Path, noFile) }
 
 // SameID reports whether two IDs are one config's: they are equal, or lead to the same file.
 func SameID(a, b string) bool {
-	if a, b = cmp.Or(a, noFile), cmp.Or(b, noFile); a == b || !filepath.IsAbs(a) || !filepath.IsAbs(b) {
+	a, b = cmp.Or(a, noFile), cmp.Or(b, noFile)
+	if a == b || !filepath.IsAbs(a) || !filepath.IsAbs(b) {
 		return a == b
 	}
-	first, err := os.Stat(withoutRevision(a))
-	if err != nil {
-		return false
-	}
-	second, err := os.Stat(withoutRevision(b))
-	return err == nil && os.SameFile(first, second)
+	return fsutil.SameFile(withoutRevision(a), withoutRevision(b))
 }
 
 // withoutRevision takes out the folder in which Kubernetes keeps one revision of a
 // ConfigMap, such as ..2026_01_02_15_04_05.123. Rows of schema 12 name it, and it may have gone.
 func withoutRevision(path string) string {
-	if exists(path) {
+	if fsutil.Exists(path) {
 		return path
 	}
 	return regexp.MustCompile(`/\.\.[^/]+/`).ReplaceAllString(path, "/")

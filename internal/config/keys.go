@@ -77,7 +77,8 @@ func keyNames(t reflect.Type) []string {
 	return names
 }
 
-func hasKey[T any](name string) bool {
+// HasKey reports whether name is a key of the struct T in the file.
+func HasKey[T any](name string) bool {
 	return slices.Contains(keyNames(reflect.TypeFor[T]()), name)
 }
 

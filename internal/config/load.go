@@ -1,10 +1,10 @@
 package config
 
 import (
-	"path/filepath"
 	"reflect"
 
 	"github.com/maitre-mcp/maitre/internal/base/fsutil"
+	"github.com/maitre-mcp/maitre/internal/config/tree"
 	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
 
@@ -23,25 +23,25 @@ func Load(path string) (*Config, error) {
 }
 
 func unreadable(path string, cause error) error {
-	fault := problem(Position{File: path}, "", "cannot read the config: %v; check the path in --config or MAITRE_CONFIG", cause)
-	return &Error{Problems: []Problem{fault}, cause: cause}
+	fault := tree.Problemf(Position{File: path}, "", "cannot read the config: %v; check the path in --config or MAITRE_CONFIG", cause)
+	return &Error{Problems: []Problem{fault}, Cause: cause}
 }
 
 // Parse loads data as if it were the file at path, whose name tells the format and
 // whose folder is where relative paths start. The path may be empty. Its error is an *Error.
 func Parse(path string, data []byte) (*Config, error) {
-	s := newSource(path)
-	root := s.translated(data)
+	s := tree.NewSource(path)
+	root, _ := translated(s, data)
 	if root == nil {
-		return nil, s.err()
+		return nil, s.Err()
 	}
-	c := &Config{Path: s.path, Hash: Hash(data)}
-	d := &decoder{source: s, dir: s.folder()}
+	c := &Config{Path: s.Path, Hash: Hash(data)}
+	d := &decoder{Source: s, dir: s.Folder()}
 	d.decodeStruct(reflect.ValueOf(c).Elem(), root, "")
-	if err := s.err(); err != nil {
+	if err := s.Err(); err != nil {
 		return nil, err
 	}
-	c.Warnings, c.inputs = inFileOrder(s.warnings), d.inputs
+	c.Warnings, c.inputs = tree.InFileOrder(s.Warnings), d.inputs
 	return c, nil
 }
 
@@ -56,56 +56,41 @@ type Entry struct {
 // Translate returns the servers of a file in any dialect, with warnings. It reads no
 // variable, so no secret from the environment is in the result. Its error is an *Error.
 func Translate(path string, data []byte) ([]Entry, []Problem, error) {
-	s := newSource(path)
-	root := s.translated(data)
-	if err := s.err(); err != nil {
+	s := tree.NewSource(path)
+	root, _ := translated(s, data)
+	if err := s.Err(); err != nil {
 		return nil, nil, err
 	}
 	var entries []Entry
-	for _, n := range root.get("servers").children() {
-		keys := n.appendJSON(nil, (*node).scalar)
-		entries = append(entries, Entry{Name: n.key, At: n.keyAt, Keys: keys, Unusable: n.unusable})
+	for _, n := range root.Get("servers").Children() {
+		keys := n.AppendJSON(nil, (*tree.Node).Scalar)
+		entries = append(entries, Entry{Name: n.Key, At: n.KeyAt, Keys: keys, Unusable: n.Unusable})
 	}
-	return entries, inFileOrder(s.warnings), nil
-}
-
-func newSource(path string) *source {
-	s := &source{report: &report{}, name: path, path: path}
-	if abs, err := filepath.Abs(path); err == nil && path != "" {
-		s.path = abs
-	}
-	return s
-}
-
-// folder is the file's own, or the working folder for text that came from no file.
-func (s *source) folder() string {
-	if dir, err := filepath.Abs(filepath.Dir(s.path)); err == nil {
-		return dir
-	}
-	return filepath.Dir(s.path)
+	return entries, tree.InFileOrder(s.Warnings), nil
 }
 
 // translated returns the file's tree in maitre's spelling, or nil after reporting a fault.
-func (s *source) translated(data []byte) *node {
-	root := s.read(data)
+// newer says that the fault is a version that only a later release knows.
+func translated(s *tree.Source, data []byte) (root *tree.Node, newer bool) {
+	root = s.Read(data)
 	if root == nil {
-		return nil
+		return nil, false
 	}
 	translate(s, root)
 	// A newer file would otherwise drown this in errors about its new keys.
-	if version, _ := parseCount(root.get("version").scalar()); version > newestVersion {
-		s.faults, s.newer = nil, true
-		s.fail(root.get("version").at, "version", "this file is version %d, and this maitre reads version %d; upgrade maitre", version, newestVersion)
-		return nil
+	if version, _ := parseCount(root.Get("version").Scalar()); version > newestVersion {
+		s.Faults = nil
+		s.Fail(root.Get("version").At, "version", "this file is version %d, and this maitre reads version %d; upgrade maitre", version, newestVersion)
+		return nil, true
 	}
-	return root
+	return root, false
 }
 
-// refuseNewer finds no other fault, since an edit may be meant to mend it.
+// refuseNewer finds no other fault, since an edit may be meant to repair it.
 func refuseNewer(path string, data []byte) error {
-	s := newSource(path)
-	if s.translated(data); !s.newer {
+	s := tree.NewSource(path)
+	if _, newer := translated(s, data); !newer {
 		return nil
 	}
-	return s.err()
+	return s.Err()
 }

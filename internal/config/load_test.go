@@ -56,7 +56,7 @@ func TestDefaults(t *testing.T) {
 	mentions(t, &Error{Problems: parse(t, "m.json", "").Warnings}, "m.json: the file is empty")
 	path := filepath.Join(t.TempDir(), "maitre.yml")
 	equal(t, parse(t, path, "servers: {a: {command: ' npx '}}").Server("a"), &Server{
-		Name: "a", At: Position{path, 1, 11}, Command: "npx", Env: map[string]string{}, Cwd: filepath.Dir(path),
+		Name: "a", At: Position{File: path, Line: 1, Column: 11}, Command: "npx", Env: map[string]string{}, Cwd: filepath.Dir(path),
 		Transport: "auto", Protocol: "auto", Instances: "shared", Enabled: true, Trust: true, Prefix: "a-", OAuth: OAuth{Enabled: true, Grant: GrantCode},
 		Timeout: 10 * time.Minute, MaxTimeout: time.Hour, StartTimeout: 2 * time.Minute,
 	})
@@ -78,7 +78,7 @@ func TestLoad(t *testing.T) {
 	equal(t, s.Unusable, nil)
 	equal(t, *s.Tools[0].Description, "Costs ${PRICE}.")
 	equal(t, string(s.Tools[0].Annotations), `{"readOnlyHint":true,"title":null}`)
-	equal(t, s.Tools[0].Params[1], &Param{Key: "owner", At: Position{"testdata/full.yaml", 25, 11}, From: "meta.user"})
+	equal(t, s.Tools[0].Params[1], &Param{Key: "owner", At: Position{File: "testdata/full.yaml", Line: 25, Column: 11}, From: "meta.user"})
 	equal(t, c.Server("wiki").Enabled, false)
 	equal(t, c.MaxMessageSize, 3<<19)
 	equal(t, c.Limits.SessionIdle, 90*time.Minute)

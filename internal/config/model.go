@@ -3,11 +3,12 @@ package config
 import (
 	"cmp"
 	"fmt"
-	"reflect"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/maitre-mcp/maitre/internal/config/tree"
 	"github.com/maitre-mcp/maitre/internal/mcp/redact"
 	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
@@ -84,46 +85,73 @@ func (c *Config) Model(name string) (*Model, error) {
 	return nil, fmt.Errorf("there is no model %q under models in %s; it has %s", name, c.Path, strings.Join(names, ", "))
 }
 
-// decodeModel gives a model its own scope, so that an unset key stops no server.
-func (d *decoder) decodeModel(m *Model, n *node, path string) {
-	d.scope = &scope{}
-	d.decodeStruct(reflect.ValueOf(m).Elem(), n, path)
-	m.Unusable = d.scope.unusable()
-	d.scope.secrets.add(m.Key)
-	m.secrets, d.scope = d.scope.secrets.completed(&Server{URL: m.URL, Headers: m.Headers}).texts, nil
+func (m *Model) finish(_ *decoder, from *scope) {
+	from.secrets.add(m.Key)
+	m.Unusable, m.secrets = from.unusable(), from.secrets.withSettings(&Server{URL: m.URL, Headers: m.Headers}).texts
 }
 
-func (m *Model) check(d *decoder, n *node, path string) {
+func (m *Model) check(d *decoder, n *tree.Node, path string) {
 	m.Model, m.Key, m.URL = cmp.Or(m.Model, m.Name), strings.TrimSpace(m.Key), strings.TrimSpace(m.URL)
-	if !n.get("url").isSet() {
+	if !n.Get("url").IsSet() {
 		m.URL = map[string]string{APIOpenAI: "https://api.openai.com/v1", APIAnthropic: "https://api.anthropic.com/v1"}[m.API]
 	}
-	if len(d.scope.obstacles) == 0 {
-		d.checkURL(m.URL, n.get("url"), below(path, "url"), "http://127.0.0.1:8080/v1")
+	if len(d.scope.unusableReasons) == 0 {
+		d.checkURL(m.URL, n.Get("url"), tree.JoinKey(path, "url"), "http://127.0.0.1:8080/v1")
 	}
 	if strings.ContainsAny(m.Key, "\r\n\x00") {
-		d.faultOrObstacle(n.get("key"), below(path, "key"), "a key cannot hold a line break; put it on one line")
+		d.failOrMarkUnusable(n.Get("key"), tree.JoinKey(path, "key"), "a key cannot hold a line break; put it on one line")
 	}
-	d.checkHeaders(m.Headers, n.get("headers"), below(path, "headers"))
+	d.checkHeaders(m.Headers, n.Get("headers"), tree.JoinKey(path, "headers"))
 	for i, score := range []float64{m.Cost, m.Speed, m.Intelligence} {
 		if name := []string{"cost", "speed", "intelligence"}[i]; score > 1 {
-			d.fail(n.get(name).at, below(path, name), "a score runs from 0 to 1; write one such as 0.8")
+			d.Fail(n.Get(name).At, tree.JoinKey(path, name), "a score runs from 0 to 1; write one such as 0.8")
 		}
 	}
-	for _, own := range []string{"messages", "tools", "stream", "system", "model"} {
-		if option := n.get("options").get(own); option != nil {
-			d.fail(option.keyAt, below(path, "options"), "maitre sets %q itself; remove it", own)
+	for _, reserved := range []string{"messages", "tools", "stream", "system", "model"} {
+		if option := n.Get("options").Get(reserved); option != nil {
+			d.Fail(option.KeyAt, tree.JoinKey(path, "options"), "maitre sets %q itself; remove it", reserved)
 		}
 	}
 }
 
-func (m *Markers) check(d *decoder, n *node, path string) {
+func (m *Markers) check(d *decoder, n *tree.Node, path string) {
 	all := []string{m.ToolStart, m.ToolEnd, m.ResultStart, m.ResultEnd}
 	for i, marker := range all {
 		holds := func(other string) bool { return strings.Contains(other, marker) }
 		if len(strings.TrimSpace(marker)) < 3 || strings.ContainsAny(marker, `"\`) || slices.ContainsFunc(slices.Delete(slices.Clone(all), i, i+1), holds) {
-			d.fail(n.at, path, "%q cannot be told from other text; give each marker three characters or more, no quote or backslash, and a text that no other marker holds", marker)
+			d.Fail(n.At, path, "%q cannot be told from other text; give each marker three characters or more, no quote or backslash, and a text that no other marker holds", marker)
 			return
 		}
+	}
+}
+
+// Chat holds the settings of "maitre chat" and of the console's chat.
+type Chat struct {
+	System   string `key:"system" doc:"The system prompt. Servers' instructions follow it."`
+	Steps    int    `key:"steps" default:"25" doc:"How often the model is asked for one message of the user's."`
+	Parallel int    `key:"parallel" default:"8" doc:"How many of one reply's calls run at once."`
+}
+
+// RootURI makes a root of a URI, or of a path from the working folder.
+func RootURI(text string) (string, error) {
+	dir, err := filepath.Abs(".")
+	return asURI(dir, text), err
+}
+
+// checkSampling checks each server's sampling against the models that there are.
+func (c *Config) checkSampling(d *decoder, root *tree.Node) {
+	var names []string
+	for _, m := range c.Models {
+		names = append(names, m.Name)
+	}
+	for _, s := range c.Servers {
+		if s.Sampling == "" || slices.Contains(names, s.Sampling) {
+			continue
+		}
+		at, fix := s.At, didYouMean(s.Sampling, names, `write a name under "models"`)
+		if n := root.Get("servers").Get(s.Name).Get("sampling"); n != nil {
+			at = n.At
+		}
+		d.Fail(at, tree.JoinKey(tree.JoinKey("servers", s.Name), "sampling"), "there is no model %q; %s", s.Sampling, fix)
 	}
 }

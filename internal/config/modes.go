@@ -5,6 +5,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/maitre-mcp/maitre/internal/base/prose"
+	"github.com/maitre-mcp/maitre/internal/config/tree"
 	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
 
@@ -62,39 +64,76 @@ func (c *Config) ModeOf(p *Profile) string {
 	return ModeList
 }
 
-func (g *Group) check(d *decoder, n *node, path string) {
+func (g *Group) check(d *decoder, n *tree.Node, path string) {
 	if strings.TrimSpace(g.Name) == "" || strings.Contains(g.Name, "/") {
-		d.fail(n.keyAt, path, `a group needs a name with no slash in it; put one group inside another under "groups"`)
+		d.Fail(n.KeyAt, path, `a group needs a name with no slash in it; put one group inside another under "groups"`)
 	}
 }
 
-func (w *Workflow) check(d *decoder, n *node, path string) {
+func (w *Workflow) check(d *decoder, n *tree.Node, path string) {
 	switch {
-	case !isName(w.Name, "_-"):
-		d.fail(n.keyAt, path, "clients refuse a tool named %q; use letters, digits, _ and -", w.Name)
+	case !prose.IsName(w.Name, "_-"):
+		d.Fail(n.KeyAt, path, "clients refuse a tool named %q; use letters, digits, _ and -", w.Name)
 	case strings.TrimSpace(w.Script) == "":
-		d.fail(n.keyAt, path, `a workflow needs a script; add "script: |" with the code indented below`)
+		d.Fail(n.KeyAt, path, `a workflow needs a script; add "script: |" with the code indented below`)
 	case strings.TrimSpace(w.Description) == "":
-		d.fail(n.keyAt, path, `a workflow needs a description, or no model will know when to call it; add "description"`)
+		d.Fail(n.KeyAt, path, `a workflow needs a description, or no model will know when to call it; add "description"`)
 	}
-	d.checkParameters(n.get("parameters"), below(path, "parameters"))
+	d.checkParameters(n.Get("parameters"), tree.JoinKey(path, "parameters"))
 }
 
 // InputSchema returns the schema of the workflow's arguments.
 func (w *Workflow) InputSchema() wire.Value { return objectSchema(w.Parameters) }
 
-// checkModes holds the rules that tie groups and workflows to the servers of these names.
-func (c *Config) checkModes(d *decoder, n *node, servers []string) {
+// checkModes checks the rules that tie groups and workflows to the servers of these names.
+func (c *Config) checkModes(d *decoder, n *tree.Node, servers []string) {
 	if s := c.Server(WorkflowServer); s != nil && len(c.Workflows) > 0 {
-		d.fail(s.At, "servers."+WorkflowServer, "profiles, groups and the log use this name for the workflows; rename the server")
+		d.Fail(s.At, "servers."+WorkflowServer, "profiles, groups and the log use this name for the workflows; rename the server")
 	}
 	checkGroupServers(d, n, c.Groups, nil, servers)
 }
 
-func checkGroupServers(d *decoder, root *node, groups []*Group, above, servers []string) {
+func checkGroupServers(d *decoder, root *tree.Node, groups []*Group, above, servers []string) {
 	for _, g := range groups {
 		path := append(slices.Clip(above), "groups", g.Name)
 		checkServerNames(d, root, append(slices.Clip(path), "servers"), g.Servers, servers)
 		checkGroupServers(d, root, g.Groups, path, servers)
 	}
+}
+
+// Search says how search_tools ranks.
+type Search struct {
+	Embeddings string `key:"embeddings" default:"off" doc:"Rank by meaning too: off, local (a model run inside maitre), or a name under models."`
+	ModelDir   string `key:"model_dir" form:"path" expand:"true" doc:"A folder with the local model's config.json, vocab.txt and model.safetensors. By default all-MiniLM-L6-v2 is downloaded."`
+	Learn      bool   `key:"learn" default:"true" doc:"Whether to keep a search that led to a successful call, and rank by it."`
+}
+
+// Values of embeddings, besides a model's name.
+const (
+	EmbeddingsOff   = "off"
+	EmbeddingsLocal = "local"
+)
+
+// checkSearch checks embeddings against the models that there are.
+func (c *Config) checkSearch(d *decoder, root *tree.Node) {
+	n, name := root.Get("search"), c.Search.Embeddings
+	if c.Search.ModelDir != "" && name != EmbeddingsLocal {
+		d.Warn(n.Get("model_dir").KeyAt, "search", `"model_dir" has no effect without "embeddings: local"`)
+	}
+	if !n.Get("embeddings").IsSet() || name == EmbeddingsOff || name == EmbeddingsLocal {
+		return
+	}
+	at, choices := n.Get("embeddings").At, []string{EmbeddingsOff, EmbeddingsLocal}
+	for _, m := range c.Models {
+		if m.Name != name {
+			choices = append(choices, m.Name)
+			continue
+		}
+		if m.API != APIOpenAI {
+			d.Fail(at, "search.embeddings", "the API of the model %q has no embeddings; name one with api: openai, or write local", name)
+		}
+		return
+	}
+	fix := didYouMean(name, choices, `write off, local or a name under "models"`)
+	d.Fail(at, "search.embeddings", "there is no model %q; %s", name, fix)
 }

@@ -3,8 +3,9 @@ package config
 import (
 	"net/netip"
 	"net/url"
-	"slices"
 	"strings"
+
+	"github.com/maitre-mcp/maitre/internal/config/tree"
 )
 
 // OAuth says how maitre logs in to a server. Most servers need none of it.
@@ -56,72 +57,47 @@ func (s *Server) hasCredentials() bool {
 	return err == nil && u.User != nil
 }
 
-func (s *Server) checkOAuth(d *decoder, n *node, path string) {
+func (s *Server) checkOAuth(d *decoder, n *tree.Node, path string) {
 	switch {
-	case len(n.children()) == 0 || !s.OAuth.Enabled:
+	case len(n.Children()) == 0 || !s.OAuth.Enabled:
 	case s.Command != "" || s.Catalog != "":
-		d.warn(n.keyAt, path, `"oauth" has no effect without "url"; a program takes its credentials from "env"`)
+		d.Warn(n.KeyAt, path, `"oauth" has no effect without "url"; a program takes its credentials from "env"`)
 	case s.hasCredentials():
-		d.warn(n.keyAt, path, `"oauth" has no effect beside an Authorization header or a password in the url; remove one of them`)
+		d.Warn(n.KeyAt, path, `"oauth" has no effect beside an Authorization header or a password in the url; remove one of them`)
 	}
 }
 
-func (o *OAuth) check(d *decoder, n *node, path string) {
+func (o *OAuth) check(d *decoder, n *tree.Node, path string) {
 	if o.Scopes != nil {
 		o.Scopes = strings.Fields(strings.Join(o.Scopes, " "))
 	}
 	if o.ClientSecret != "" {
 		d.scope.secrets.addNamed("client_secret", o.ClientSecret)
 	}
-	has := func(key string) bool { return n.get(key).scalar() != "" }
+	has := func(key string) bool { return n.Get(key).Scalar() != "" }
 	switch proven := has("client_secret") || has("private_key_file"); {
 	case has("client_secret") && has("private_key_file"):
-		d.fail(n.keyAt, path, `both "client_secret" and "private_key_file" are set; keep one`)
+		d.Fail(n.KeyAt, path, `both "client_secret" and "private_key_file" are set; keep one`)
 	case proven && !has("client_id"):
-		d.fail(n.keyAt, path, `a secret or key belongs to a client; add "client_id"`)
+		d.Fail(n.KeyAt, path, `a secret or key belongs to a client; add "client_id"`)
 	case o.Grant == GrantMachine && !proven:
-		d.fail(n.keyAt, path, `a machine must prove who it is; add "client_id", with "client_secret" or "private_key_file"`)
+		d.Fail(n.KeyAt, path, `a machine must prove who it is; add "client_id", with "client_secret" or "private_key_file"`)
 	}
 	checkURL := func(key, text, want string, fits func(*url.URL) bool) {
 		if u, err := url.Parse(text); text != "" && (err != nil || u.Host == "" || u.Fragment != "" || !fits(u)) {
-			d.faultOrObstacle(n.get(key), below(path, key), "this is not "+want)
+			d.failOrMarkUnusable(n.Get(key), tree.JoinKey(path, key), "this is not "+want)
 		}
 	}
+	// RFC 8414, section 2: an issuer has no query and no fragment.
 	checkURL("issuer", o.Issuer, "an issuer's URL; write one such as https://id.example.com", func(u *url.URL) bool {
 		return (u.Scheme == "https" || u.Scheme == "http") && u.RawQuery == ""
 	})
 	checkURL("client_metadata_url", o.ClientMetadataURL, "an HTTPS URL with a path; write one such as https://example.com/client.json", func(u *url.URL) bool {
 		return u.Scheme == "https" && len(u.Path) > 1
 	})
+	// RFC 8252, section 7.3: a native application is redirected to a loopback address.
 	checkURL("redirect_url", o.RedirectURL, "a loopback URL with a port; write one such as http://127.0.0.1:8976/callback", func(u *url.URL) bool {
 		ip, _ := netip.ParseAddr(u.Hostname())
 		return u.Scheme == "http" && u.Port() != "" && (ip.IsLoopback() || u.Hostname() == "localhost")
 	})
-}
-
-// translateOAuth respells the OAuth settings of Claude Code and Gemini CLI.
-func (t *translator) translateOAuth(server *node, path string) {
-	n := server.get("oauth")
-	if _, isSwitch := n.truth(); isSwitch {
-		enabled := server.take("oauth")
-		server.ensure("oauth", mapKind).set("enabled", enabled)
-	}
-	if !n.is(mapKind) {
-		return
-	}
-	for _, pair := range [][2]string{{"clientId", "client_id"}, {"clientSecret", "client_secret"}, {"redirectUri", "redirect_url"}} {
-		n.set(pair[1], n.take(pair[0]))
-	}
-	if port := n.take("callbackPort"); port.isSet() {
-		n.set("redirect_url", port.derive(textKind, "http://localhost:"+port.scalar()+"/callback"))
-	}
-	if n.get("scopes").isScalar() {
-		scopes := n.take("scopes")
-		n.ensure("scopes", listKind).items = []*node{scopes.derive(textKind, scopes.scalar())}
-	}
-	for _, item := range slices.Clone(n.items) {
-		if !hasKey[OAuth](item.key) {
-			t.warn(n.take(item.key).keyAt, path, `%q is ignored; maitre asks the server how to log in`, "oauth."+item.key)
-		}
-	}
 }

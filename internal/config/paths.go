@@ -28,7 +28,7 @@ func Find(flag string, skipWorkingDir bool) (string, error) {
 	var tried []string
 	for _, folder := range folders {
 		for _, name := range []string{"maitre.yaml", "maitre.yml"} {
-			if path := filepath.Join(folder, name); exists(path) {
+			if path := filepath.Join(folder, name); fsutil.Exists(path) {
 				return path, nil
 			}
 		}
@@ -38,11 +38,11 @@ func Find(flag string, skipWorkingDir bool) (string, error) {
 	if len(tried) > 0 {
 		message += " at " + strings.Join(tried, " or ")
 	}
-	if skipWorkingDir && (exists("maitre.yaml") || exists("maitre.yml")) {
+	if skipWorkingDir && (fsutil.Exists("maitre.yaml") || fsutil.Exists("maitre.yml")) {
 		message += " (the one in the working folder is not used unasked, as a client may start maitre in anyone's folder)"
 	}
 	message += `; name one with --config FILE or MAITRE_CONFIG, or try "maitre demo"`
-	return "", &Error{Problems: []Problem{{Message: message}}, cause: fs.ErrNotExist}
+	return "", &Error{Problems: []Problem{{Message: message}}, Cause: fs.ErrNotExist}
 }
 
 // userConfigDirs lists maitre's folders among the user's settings, the preferred one first.
@@ -56,13 +56,13 @@ func userConfigDirs() []string {
 	default:
 		folders[0] = cmp.Or(folders[0], fsutil.InHome(".config"))
 	}
-	var own []string
+	var dirs []string
 	for _, folder := range folders {
 		if folder != "" {
-			own = append(own, filepath.Join(folder, "maitre"))
+			dirs = append(dirs, filepath.Join(folder, "maitre"))
 		}
 	}
-	return own
+	return dirs
 }
 
 // DataDir returns the absolute path of the folder for maitre's state: flag, else
@@ -99,7 +99,8 @@ func envDir(name string) string {
 }
 
 func absolute(dir, path string) string {
-	if path = fsutil.ExpandHome(path); filepath.IsAbs(path) {
+	path = fsutil.ExpandHome(path)
+	if filepath.IsAbs(path) {
 		return filepath.Clean(path)
 	}
 	return filepath.Join(dir, path)
@@ -112,9 +113,4 @@ func asURI(dir, text string) string {
 	}
 	path := "/" + strings.TrimPrefix(filepath.ToSlash(absolute(dir, text)), "/")
 	return (&url.URL{Scheme: "file", Path: path}).String()
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
 }

@@ -2,9 +2,11 @@ package config
 
 import (
 	"fmt"
-	"reflect"
 	"slices"
 	"strings"
+
+	"github.com/maitre-mcp/maitre/internal/base/prose"
+	"github.com/maitre-mcp/maitre/internal/config/tree"
 )
 
 // A Profile is a named menu: a part of the whole, which may read differently.
@@ -60,16 +62,12 @@ func (p *Profile) ifUsable() (*Profile, error) {
 	return p, nil
 }
 
-// decodeProfile gives a profile its own scope of variables, so that one that is unset stops only this profile.
-func (d *decoder) decodeProfile(p *Profile, n *node, path string) {
-	d.scope = &scope{}
-	d.decodeStruct(reflect.ValueOf(p).Elem(), n, path)
-	p.Unusable = d.scope.unusable()
-	p.secrets, d.scope = d.scope.secrets.texts, nil
+func (p *Profile) finish(_ *decoder, from *scope) {
+	p.Unusable, p.secrets = from.unusable(), from.secrets.texts
 }
 
-func (p *Profile) check(d *decoder, n *node, path string) {
-	if !isName(p.Name, "_-.") || p.Name[0] == '.' {
-		d.fail(n.keyAt, path, "a profile's name goes in a URL; use letters, digits, _, - and dots, with no dot first")
+func (p *Profile) check(d *decoder, n *tree.Node, path string) {
+	if !prose.IsName(p.Name, "_-.") || p.Name[0] == '.' {
+		d.Fail(n.KeyAt, path, "a profile's name goes in a URL; use letters, digits, _, - and dots, with no dot first")
 	}
 }

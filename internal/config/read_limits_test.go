@@ -6,8 +6,6 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-
-	"github.com/tailscale/hujson"
 )
 
 func TestInputPastALimitIsRefused(t *testing.T) {
@@ -47,18 +45,4 @@ func TestAFileCannotBeIncludedWithoutEnd(t *testing.T) {
 	if err == nil || !strings.Contains(err.Error(), "over 64 MiB") {
 		t.Errorf("got %.300v", err)
 	}
-}
-
-// The count must agree with the parser on where strings and comments end, or nesting could hide from it.
-func FuzzJSONLimits(f *testing.F) {
-	for _, seed := range []string{`1`, `"\\"`, `"\"["`, `/*/ " */ {}`, "// \" \n[]"} {
-		f.Add(seed)
-	}
-	deep := strings.Repeat("[", maxDepth+2) + strings.Repeat("]", maxDepth+2)
-	f.Fuzz(func(t *testing.T, first string) {
-		_, err := checkJSONLimits([]byte("[" + first + "," + deep + "]"))
-		if _, invalid := hujson.Parse([]byte(first)); invalid == nil && err == nil {
-			t.Errorf("the nesting after %q was missed", first)
-		}
-	})
 }

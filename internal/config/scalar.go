@@ -7,26 +7,28 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/maitre-mcp/maitre/internal/config/tree"
 )
 
-func (d *decoder) decodeScalar(v reflect.Value, n *node, k key, path string) {
-	if !n.isScalar() {
-		d.fail(n.at, path, "expected one value, found %s; if it is meant as text, put it in quotes", n.kind)
+func (d *decoder) decodeScalar(v reflect.Value, n *tree.Node, k key, path string) {
+	if !n.IsScalar() {
+		d.Fail(n.At, path, "expected one value, found %s; if it is meant as text, put it in quotes", n.Kind)
 		return
 	}
 	switch text := d.textOf(n, k, path); {
 	case v.Kind() == reflect.String:
-		v.SetString(d.shapeText(text, n, k, path))
+		v.SetString(d.normalizeText(text, n, k, path))
 	case v.Kind() == reflect.Bool:
-		value, ok := n.truth()
+		value, ok := n.Bool()
 		if !ok {
-			d.fail(n.at, path, "%q is not a switch; write true or false", n.text)
+			d.Fail(n.At, path, "%q is not a switch; write true or false", n.Text)
 		}
 		v.SetBool(value)
 	case v.Kind() == reflect.Float64:
 		value, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
 		if inRange := value >= float64(k.least) && value <= math.MaxFloat64; err != nil || !inRange {
-			d.fail(n.at, path, "%q is not a number from %d up; write one such as 0.7", n.text, k.least)
+			d.Fail(n.At, path, "%q is not a number from %d up; write one such as 0.7", n.Text, k.least)
 		}
 		v.SetFloat(value)
 	default:
@@ -34,11 +36,11 @@ func (d *decoder) decodeScalar(v reflect.Value, n *node, k key, path string) {
 	}
 }
 
-func (d *decoder) shapeText(text string, n *node, k key, path string) string {
+func (d *decoder) normalizeText(text string, n *tree.Node, k key, path string) string {
 	switch {
 	case k.enum != nil && !slices.Contains(k.enum, text):
 		fix := didYouMean(text, k.enum, "write one of "+strings.Join(k.enum, ", "))
-		d.fail(n.at, path, "unknown value %q; %s", text, fix)
+		d.Fail(n.At, path, "unknown value %q; %s", text, fix)
 	case k.form == "path" && text != "":
 		return absolute(d.dir, text)
 	case k.form == "uri":
@@ -48,7 +50,7 @@ func (d *decoder) shapeText(text string, n *node, k key, path string) string {
 }
 
 // amount reads a duration, a size or a count.
-func (d *decoder) amount(text string, t reflect.Type, n *node, k key, path string) int64 {
+func (d *decoder) amount(text string, t reflect.Type, n *tree.Node, k key, path string) int64 {
 	parse, want := parseCount, "a whole number; write digits only"
 	least := "at least " + strconv.FormatInt(k.least, 10)
 	switch {
@@ -59,9 +61,9 @@ func (d *decoder) amount(text string, t reflect.Type, n *node, k key, path strin
 	}
 	value, ok := parse(text)
 	if !ok {
-		d.fail(n.at, path, "%q is not %s", n.text, want)
+		d.Fail(n.At, path, "%q is not %s", n.Text, want)
 	} else if value < k.least {
-		d.fail(n.at, path, "%s is too small; make it %s, or remove the key for the default", n.text, least)
+		d.Fail(n.At, path, "%s is too small; make it %s, or remove the key for the default", n.Text, least)
 	}
 	return value
 }

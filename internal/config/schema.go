@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"reflect"
 	"strings"
+
+	"github.com/maitre-mcp/maitre/internal/config/tree"
 )
 
 type schema = map[string]any
@@ -95,7 +97,7 @@ func (k key) defaultValue() any {
 		return []string{k.preset}
 	case k.typ.Kind() == reflect.Bool:
 		return k.preset == "true"
-	case k.typ.Kind() != reflect.String && isJSONNumber(k.preset):
+	case k.typ.Kind() != reflect.String && tree.IsJSONNumber(k.preset):
 		return json.Number(k.preset)
 	}
 	return k.preset

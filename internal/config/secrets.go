@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/maitre-mcp/maitre/internal/base/fsutil"
 	"github.com/maitre-mcp/maitre/internal/base/prose"
 	"github.com/maitre-mcp/maitre/internal/mcp/redact"
 )
@@ -34,8 +35,7 @@ func (c *Config) Secrets() []string {
 	all = append(all, c.storeSecrets().texts...)
 	all = append(all, c.Logins.secrets().texts...)
 	all = append(all, c.Auth.secrets().texts...)
-	slices.Sort(all)
-	return slices.Compact(all)
+	return sortedSet(all)
 }
 
 // secrets gathers the values that are plausibly secret. Taking every value would
@@ -45,8 +45,8 @@ type secrets struct {
 	credentials []string // those that are unmistakably so
 }
 
-// completed adds the secrets that the server's settings spell out, and returns them all.
-func (list *secrets) completed(s *Server) secrets {
+// withSettings adds the secrets that the server's settings spell out, and returns them all.
+func (list *secrets) withSettings(s *Server) secrets {
 	for name, value := range s.Env {
 		list.addSetting(name, value)
 	}
@@ -60,9 +60,10 @@ func (list *secrets) completed(s *Server) secrets {
 		if i := strings.IndexAny(arg, "=:"); i > 0 && !strings.HasPrefix(arg[i:], "://") {
 			name, value = arg[:i], arg[i+1:] // --token=x, TOKEN=x, Authorization: x
 		}
-		if flag = ""; strings.HasPrefix(value, "-") {
+		flag = ""
+		if strings.HasPrefix(value, "-") {
 			flag = value
-		} else if soundsSecret(name) || strings.Contains(value, "://") {
+		} else if isSecretName(name) || strings.Contains(value, "://") {
 			list.addSetting(name, value)
 		}
 	}
@@ -95,7 +96,8 @@ func (list *secrets) addVariable(name, value string) {
 		return
 	}
 	list.addSetting(name, value)
-	if value = strings.TrimSpace(value); len(value) >= 8 && !isPlainPath(name, value) && !strings.Contains(value, "://") {
+	value = strings.TrimSpace(value)
+	if len(value) >= 8 && !isPlainPath(name, value) && !strings.Contains(value, "://") {
 		list.addNamed(name, value)
 	}
 }
@@ -110,7 +112,7 @@ func (list *secrets) addSetting(name, value string) {
 	case isPlainPath(name, value):
 	case slices.Contains([]string{"bearer", "basic", "token"}, strings.ToLower(scheme)):
 		list.addNamed("authorization", strings.TrimSpace(token))
-	case soundsSecret(name) && (len(value) >= 6 || strings.Trim(value, "0123456789") != ""), looksRandom(value), redact.IsCredential(name, value):
+	case isSecretName(name) && (len(value) >= 6 || strings.Trim(value, "0123456789") != ""), looksRandom(value), redact.IsCredential(name, value):
 		list.addNamed(name, value)
 	}
 }
@@ -139,14 +141,14 @@ func (list *secrets) addURL(text string) {
 	}
 	for pair := range strings.SplitSeq(u.RawQuery, "&") {
 		name, raw, _ := strings.Cut(pair, "=")
-		if value, _ := url.QueryUnescape(raw); soundsSecret(name) || looksRandom(value) {
+		if value, _ := url.QueryUnescape(raw); isSecretName(name) || looksRandom(value) {
 			list.addNamed(name, raw)
 			list.addNamed(name, value)
 		}
 	}
 }
 
-func soundsSecret(name string) bool {
+func isSecretName(name string) bool {
 	name = strings.ToUpper(name)
 	words := strings.FieldsFunc(name, func(r rune) bool { return r < 'A' || r > 'Z' })
 	return slices.ContainsFunc(words, func(word string) bool {
@@ -168,5 +170,5 @@ func isPlainPath(name, value string) bool {
 	if !drive && !slices.ContainsFunc(prefixes, func(p string) bool { return strings.HasPrefix(value, p) }) {
 		return false
 	}
-	return !soundsSecret(name) || prose.ContainsAny(strings.ToUpper(name), "FILE", "PATH", "DIR") || exists(value)
+	return !isSecretName(name) || prose.ContainsAny(strings.ToUpper(name), "FILE", "PATH", "DIR") || fsutil.Exists(value)
 }

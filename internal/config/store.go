@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/maitre-mcp/maitre/internal/base/fsutil"
+	"github.com/maitre-mcp/maitre/internal/config/tree"
 )
 
 // Replicas says how maitres that share a PostgreSQL store reach each other.
@@ -15,12 +16,12 @@ type Replicas struct {
 	Advertise string `key:"advertise" expand:"true" doc:"Where the others reach this one, as HOST or HOST:PORT. By default where it listens, or else this machine's first address."`
 }
 
-func (r *Replicas) check(d *decoder, n *node, path string) {
+func (r *Replicas) check(d *decoder, n *tree.Node, path string) {
 	if _, _, err := net.SplitHostPort(r.Listen); r.Listen != "" && err != nil {
-		d.fail(n.get("listen").at, below(path, "listen"), "this is not an address; write HOST:PORT or :PORT, such as :8081")
+		d.Fail(n.Get("listen").At, tree.JoinKey(path, "listen"), "this is not an address; write HOST:PORT or :PORT, such as :8081")
 	}
 	if strings.Contains(r.Advertise, "/") {
-		d.fail(n.get("advertise").at, below(path, "advertise"), "this is not an address; write HOST or HOST:PORT, with no scheme")
+		d.Fail(n.Get("advertise").At, tree.JoinKey(path, "advertise"), "this is not an address; write HOST or HOST:PORT, with no scheme")
 	}
 }
 
@@ -46,11 +47,12 @@ func hasAtInOptionName(query string) bool {
 	return false
 }
 
-func (c *Config) checkStore(d *decoder, n *node) {
+func (c *Config) checkStore(d *decoder, n *tree.Node) {
 	// An unset variable, which stays as it was written, has been reported.
-	if c.Store = strings.TrimSpace(c.Store); c.Store != "" && !strings.Contains(c.Store, "${") {
+	c.Store = strings.TrimSpace(c.Store)
+	if c.Store != "" && !strings.Contains(c.Store, "${") {
 		if err := checkStoreURL(c.Store); err != nil {
-			d.fail(n.get("store").at, "store", "%v", err)
+			d.Fail(n.Get("store").At, "store", "%v", err)
 		}
 	}
 }
@@ -69,16 +71,16 @@ func LoadStore(path string) (string, error) {
 	if err != nil {
 		return "", nil
 	}
-	s := newSource(path)
-	root := s.translated(data)
-	if s.newer {
-		return "", s.err()
-	} else if root.get("store").scalar() == "" {
+	s := tree.NewSource(path)
+	root, newer := translated(s, data)
+	if newer {
+		return "", s.Err()
+	} else if root.Get("store").Scalar() == "" {
 		return "", nil
 	}
-	s.faults = nil
-	d := &decoder{source: s, dir: s.folder()}
-	c := &Config{Store: d.expand(root.get("store").scalar(), root.get("store").at, "store")}
+	s.Faults = nil
+	d := &decoder{Source: s, dir: s.Folder()}
+	c := &Config{Store: d.expand(root.Get("store").Scalar(), root.Get("store").At, "store")}
 	c.checkStore(d, root)
-	return c.Store, s.err()
+	return c.Store, s.Err()
 }

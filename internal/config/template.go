@@ -1,6 +1,10 @@
 package config
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/maitre-mcp/maitre/internal/config/tree"
+)
 
 // A Template is a text with {{name}} placeholders. "{{{{" stands for "{{", and
 // braces around anything but a name, as in {{.State}}, are plain text.
@@ -35,9 +39,10 @@ func ParseTemplate(text string) Template {
 	return t
 }
 
-// cutPlaceholder takes dots and any letter into a name, so that a slip is reported and not sent as text.
+// cutPlaceholder takes dots and any letter into a name, so that a typo is reported and not sent as text.
 func cutPlaceholder(text string) (name, rest string, found bool) {
-	if rest, found = strings.CutPrefix(text, "{{"); !found {
+	rest, found = strings.CutPrefix(text, "{{")
+	if !found {
 		return "", "", false
 	}
 	rest = strings.TrimLeft(rest, " ")
@@ -55,7 +60,8 @@ func cutPlaceholder(text string) (name, rest string, found bool) {
 func (t Template) String() string {
 	var out strings.Builder
 	for _, piece := range t {
-		if out.WriteString(strings.ReplaceAll(piece.Text, "{{", "{{{{")); piece.Param != "" {
+		out.WriteString(strings.ReplaceAll(piece.Text, "{{", "{{{{"))
+		if piece.Param != "" {
 			out.WriteString("{{" + piece.Param + "}}")
 		}
 	}
@@ -91,10 +97,10 @@ func (t Template) Head() string {
 func hasPlaceholder(text string) bool { return ParseTemplate(text).Params() != nil }
 
 // expandTemplate expands variables between the placeholders, so that what one holds is never taken for a placeholder.
-func (d *decoder) expandTemplate(n *node, path string) string {
-	t := ParseTemplate(n.text)
+func (d *decoder) expandTemplate(n *tree.Node, path string) string {
+	t := ParseTemplate(n.Text)
 	for i := range t {
-		t[i].Text = d.expand(t[i].Text, n.at, path)
+		t[i].Text = d.expand(t[i].Text, n.At, path)
 	}
 	return t.String()
 }

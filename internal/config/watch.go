@@ -10,19 +10,20 @@ import (
 	"time"
 
 	"github.com/maitre-mcp/maitre/internal/base/fsutil"
+	"github.com/maitre-mcp/maitre/internal/config/tree"
 )
 
-// How often files are looked at, and how many further looks must find them the same.
+// How often files are looked at, and how many further polls must find them the same.
 const (
 	watchInterval = 100 * time.Millisecond
 
-	looksToSettle  = 2
-	looksIfPartial = 6  // the config is broken or cut short, as it would be halfway through a save
-	looksIfBlank   = 20 // a file is missing or empty
+	pollsToSettle  = 2
+	pollsIfPartial = 6  // the config is broken or cut short, as it would be halfway through a save
+	pollsIfBlank   = 20 // a file is missing or empty
 )
 
 // Watch follows the files that cfg was loaded from until ctx ends: the config, env files,
-// ${file:} files and catalogs. Each time that they come to rest with other content, it calls
+// ${file:} files and catalogs. Each time that they stop changing and have other content, it calls
 // changed with the new config or with why there is none. Calls never overlap.
 //
 // It polls, which works alike for every way of saving and on every file system.
@@ -31,7 +32,7 @@ func Watch(ctx context.Context, cfg *Config, changed func(*Config, error)) {
 		<-ctx.Done()
 		return
 	}
-	w := &watcher{path: cfg.Path, told: cfg.fingerprints(), files: map[string]*watchedFile{}}
+	w := &watcher{path: cfg.Path, reported: cfg.fingerprints(), files: map[string]*watchedFile{}}
 	w.text, _ = fsutil.ReadFile(cfg.Path)
 	ticker := time.NewTicker(watchInterval)
 	defer ticker.Stop()
@@ -49,22 +50,22 @@ func Watch(ctx context.Context, cfg *Config, changed func(*Config, error)) {
 
 // A watcher belongs to the goroutine that runs Watch. Its maps lead from paths to fingerprints.
 type watcher struct {
-	path  string
-	text  []byte            // of the last config that loaded
-	told  map[string]string // at the last call
-	seen  map[string]string // at the last look
-	looks int               // how many in a row found the same
-	files map[string]*watchedFile
+	path        string
+	text        []byte            // of the last config that loaded
+	reported    map[string]string // at the last call
+	seen        map[string]string // at the last poll
+	stablePolls int               // how many in a row found the same
+	files       map[string]*watchedFile
 }
 
 // poll returns neither result while there is nothing to tell.
 func (w *watcher) poll() (*Config, error) {
-	if now := w.look(); maps.Equal(now, w.seen) {
-		w.looks++
+	if now := w.scan(); maps.Equal(now, w.seen) {
+		w.stablePolls++
 	} else {
-		w.seen, w.looks = now, 0
+		w.seen, w.stablePolls = now, 0
 	}
-	if maps.Equal(w.seen, w.told) || w.looks < looksToSettle || w.looks < looksIfBlank && w.anyWentBlank() {
+	if maps.Equal(w.seen, w.reported) || w.stablePolls < pollsToSettle || w.stablePolls < pollsIfBlank && w.anyWentBlank() {
 		return nil, nil
 	}
 	text, err := fsutil.ReadFile(w.path)
@@ -72,14 +73,14 @@ func (w *watcher) poll() (*Config, error) {
 		return nil, nil
 	}
 	cfg, err := w.load(text, err)
-	if w.looks < looksIfPartial && (err != nil || isCutShort(text, w.text)) || !maps.Equal(w.look(), w.seen) {
+	if w.stablePolls < pollsIfPartial && (err != nil || isTruncated(text, w.text)) || !maps.Equal(w.scan(), w.seen) {
 		return nil, nil
 	}
 	if err != nil {
-		w.told = w.seen
+		w.reported = w.seen
 		return nil, err
 	}
-	w.told, w.text = cfg.fingerprints(), text
+	w.reported, w.text = cfg.fingerprints(), text
 	clear(w.files)
 	return cfg, nil
 }
@@ -89,28 +90,28 @@ func (w *watcher) load(text []byte, readErr error) (*Config, error) {
 	case readErr != nil:
 		return nil, unreadable(w.path, readErr)
 	case w.seen[w.path] == emptyFile && len(bytes.TrimSpace(w.text)) > 0:
-		return nil, &Error{Problems: []Problem{problem(Position{File: w.path}, "", `the file is empty; write "servers: {}" to stop every server`)}}
+		return nil, &Error{Problems: []Problem{tree.Problemf(Position{File: w.path}, "", `the file is empty; write "servers: {}" to stop every server`)}}
 	}
 	return Parse(w.path, text)
 }
 
 func (w *watcher) anyWentBlank() bool {
 	for path, now := range w.seen {
-		if now != w.told[path] && (now == emptyFile || now == missingFile) {
+		if now != w.reported[path] && (now == emptyFile || now == missingFile) {
 			return true
 		}
 	}
 	return false
 }
 
-func isCutShort(text, before []byte) bool {
+func isTruncated(text, before []byte) bool {
 	lineEnd := []byte("\n")
 	return len(text) < len(before) && bytes.HasPrefix(before, text) || bytes.HasSuffix(before, lineEnd) && !bytes.HasSuffix(text, lineEnd)
 }
 
-func (w *watcher) look() map[string]string {
-	now := make(map[string]string, len(w.told))
-	for path := range w.told {
+func (w *watcher) scan() map[string]string {
+	now := make(map[string]string, len(w.reported))
+	for path := range w.reported {
 		if w.files[path] == nil {
 			w.files[path] = &watchedFile{}
 		}

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/maitre-mcp/maitre/internal/base/prose"
 	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
 
@@ -16,21 +17,21 @@ const maxPropertyName = 64
 // aliases are the published names of a tool's properties whose own a provider
 // would refuse. A name has one alias throughout a schema. Nil renames nothing.
 type aliases struct {
-	schema wire.Value        // with the server's names and its references
-	alias  map[string]string // by the server's name
-	own    map[string]string // by alias
+	schema   wire.Value        // with the server's names and its references
+	alias    map[string]string // by the server's name
+	original map[string]string // by alias
 }
 
-// newAliases chooses aliases for the names in mended. None is a name that the
+// newAliases chooses aliases for the names in repaired. None is a name that the
 // tool declares, hidden or not, so nobody can take it for that one.
-func newAliases(schema, declared, mended wire.Value, g *guard) *aliases {
+func newAliases(schema, declared, repaired wire.Value, g *guard) *aliases {
 	var illegal []string
 	taken := map[string]bool{}
 	note := func(name string) string {
 		taken[fold(name)] = true
 		return name
 	}
-	mapNames(mended, func(name string) string {
+	mapNames(repaired, func(name string) string {
 		if !isLegalProperty(name) && !slices.Contains(illegal, name) {
 			illegal = append(illegal, name)
 		}
@@ -40,7 +41,7 @@ func newAliases(schema, declared, mended wire.Value, g *guard) *aliases {
 		return nil
 	}
 	mapNames(declared, note)
-	a := &aliases{schema: schema, alias: map[string]string{}, own: map[string]string{}}
+	a := &aliases{schema: schema, alias: map[string]string{}, original: map[string]string{}}
 	for _, name := range illegal {
 		stem := legalStem(name)
 		alias := stem[:min(len(stem), maxPropertyName)]
@@ -48,7 +49,7 @@ func newAliases(schema, declared, mended wire.Value, g *guard) *aliases {
 			suffix := "_" + strconv.Itoa(n)
 			alias = stem[:min(len(stem), maxPropertyName-len(suffix))] + suffix
 		}
-		a.alias[name], a.own[alias] = note(alias), name
+		a.alias[name], a.original[alias] = note(alias), name
 	}
 	return a
 }
@@ -56,7 +57,7 @@ func newAliases(schema, declared, mended wire.Value, g *guard) *aliases {
 func isIllegalRune(r rune) bool { return r >= 0x80 || r != '.' && !isNameByte(byte(r&0x7f)) }
 
 func isLegalProperty(name string) bool {
-	return name != "" && len(name) <= maxPropertyName && !strings.ContainsFunc(name, isIllegalRune)
+	return prose.IsName(name, "_-.") && len(name) <= maxPropertyName
 }
 
 func legalStem(name string) string {
@@ -128,7 +129,7 @@ func (a *aliases) restoreIn(doc *document, s *shape, v wire.Value) wire.Value {
 		return v.MapItems(func(item wire.Value) wire.Value { return a.restoreIn(doc, s, item) })
 	}
 	v = renameKeys(v, func(key wire.Value) wire.Value {
-		if name, isAlias := a.own[key.Text()]; isAlias && s.properties[name] != nil {
+		if name, isAlias := a.original[key.Text()]; isAlias && s.properties[name] != nil {
 			return wire.String(name)
 		}
 		return key

@@ -24,7 +24,7 @@ type builder struct {
 	hidden    *hidePatterns
 	checkers  map[string]Checker          // by schema, since many tools may share a rule
 	overrides map[string]*config.Override // the profile's, by offered name
-	lost      lostNames                   // of the profile
+	unmatched unmatchedNames              // of the profile
 	menu      *Menu
 }
 
@@ -55,7 +55,7 @@ type entry struct {
 func Build(catalogs []*Catalog, cfg *config.Config, view View) *Menu {
 	m, bug := tryBuild(catalogs, cfg, view)
 	if bug != nil {
-		return buildWithoutCulprits(catalogs, cfg, view)
+		return buildSkippingPanics(catalogs, cfg, view)
 	}
 	return m
 }
@@ -65,9 +65,9 @@ func tryBuild(catalogs []*Catalog, cfg *config.Config, view View) (m *Menu, bug 
 	return build(catalogs, cfg, view), nil
 }
 
-// buildWithoutCulprits leaves out each catalog with which building panics, so
+// buildSkippingPanics leaves out each catalog with which building panics, so
 // that a bug which one server's list sets off costs only that list.
-func buildWithoutCulprits(catalogs []*Catalog, cfg *config.Config, view View) *Menu {
+func buildSkippingPanics(catalogs []*Catalog, cfg *config.Config, view View) *Menu {
 	m := build(nil, cfg, view)
 	var sound []*Catalog
 	var warnings []config.Problem
@@ -86,25 +86,25 @@ func buildWithoutCulprits(catalogs []*Catalog, cfg *config.Config, view View) *M
 
 func build(catalogs []*Catalog, cfg *config.Config, view View) *Menu {
 	b := newBuilder(catalogs, cfg, view)
-	b.each(b.admit)
+	b.each(b.validate)
 	b.each(b.selectTools)
 	b.each(b.withholdUnusable)
 	b.each(b.splitVariants)
 	b.nameTools()
 	// After naming, so that no tool takes over the name of one that is left out.
-	b.warnOfIdleProfileRules()
-	b.lost = b.lostProfileRules()
-	b.each(b.narrow)
+	b.warnOfUnmatchedProfileRules()
+	b.unmatched = b.unmatchedProfileRules()
+	b.each(b.applyProfile)
 	b.namePrompts()
-	b.each(b.cite)
+	b.each(b.renameCitations)
 	b.each(b.offerURIs)
 	b.each(b.curate)
-	b.warnOfIdleProfileParams()
+	b.warnOfUnmatchedProfileParams()
 	b.joinInstructions()
-	b.plantGroups()
+	b.buildGroups()
 	b.warnOfWorkflowCalls()
-	b.pin()
-	b.provide()
+	b.markPinned()
+	b.addProvidedTools()
 	b.encodeLists()
 	b.serveWidgets()
 	return b.menu
@@ -158,8 +158,8 @@ func (b *builder) each(step func(*section)) {
 	}
 }
 
-// sift withholds the entries of a list for which check gives a reason.
-func (b *builder) sift(s *section, list wire.List, check func(*entry) error) {
+// withholdIf withholds the entries of a list for which check gives a reason.
+func (b *builder) withholdIf(s *section, list wire.List, check func(*entry) error) {
 	s.entries[list] = slices.DeleteFunc(s.entries[list], func(e *entry) bool {
 		err := check(e)
 		if err != nil {
@@ -186,7 +186,7 @@ func (b *builder) warn(server *config.Server, at config.Position, format string,
 
 // warnAt says each thing once, however many variants share the rule.
 func (b *builder) warnAt(at config.Position, message string) {
-	if rest, isOwn := strings.CutPrefix(message, "servers."+config.DeclaredServer+".tools."); isOwn && len(b.cfg.Tools) > 0 {
+	if rest, isDeclared := strings.CutPrefix(message, "servers."+config.DeclaredServer+".tools."); isDeclared && len(b.cfg.Tools) > 0 {
 		message = "tools." + rest
 	}
 	if problem := (config.Problem{At: at, Message: message}); !b.warned[problem] {
@@ -236,4 +236,18 @@ func set(object wire.Value, key string, value wire.Value) wire.Value {
 		return object
 	}
 	return object.With(key, value)
+}
+
+// withholdUnusable leaves out the declared tools that could only fail, such as one with an unset variable.
+func (b *builder) withholdUnusable(s *section) {
+	if s.server.Declared == nil {
+		return
+	}
+	b.withholdIf(s, wire.Tools, func(e *entry) error {
+		if declared := s.server.Declared.Tool(e.original); declared != nil && declared.Unusable != nil {
+			b.warnAt(config.Position{}, declared.Unusable.Error()+" (until then, the tool is not offered)")
+			return declared.Unusable
+		}
+		return nil
+	})
 }

@@ -103,7 +103,7 @@ func (c *curator) checkerOf(tool *Tool, schema wire.Value) Checker {
 	return checker
 }
 
-// Enforce holds what Fill returned to the schemas and folders in the config, and returns
+// Enforce checks what Fill returned against the schemas and folders in the config, and returns
 // the arguments to send. Its error is for the model and the user, and holds no hidden value.
 func (t *Tool) Enforce(filled wire.Value) (wire.Value, error) {
 	for i := range t.constraints {
@@ -203,8 +203,8 @@ func (c *constraint) checkSchema(v wire.Value) error {
 }
 
 // withoutValue keeps the place and keyword of the validator's "place: keyword: words that quote the value".
-func withoutValue(misfit string) string {
-	parts := strings.SplitN(misfit, ": ", 3)
+func withoutValue(message string) string {
+	parts := strings.SplitN(message, ": ", 3)
 	keywords := slices.Concat(textLimits, numberLimits, []string{"type", "enum", "const", "minItems", "maxItems"})
 	if i := slices.IndexFunc(parts, func(part string) bool { return slices.Contains(keywords, part) }); i >= 0 {
 		return strings.Join(parts[:i+1], ": ")

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/maitre-mcp/maitre/internal/base/prose"
 	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
 
@@ -12,15 +13,15 @@ import (
 type curator struct {
 	*builder
 	*section
-	unfilled []string            // required parameters that only hide_params hid, in order
-	needers  map[string][]string // the tools that need each of them
+	unfilled   []string            // required parameters that only hide_params hid, in order
+	requiredBy map[string][]string // the tools that need each of them
 }
 
 // curate makes the section's tools, as the rules and the view want them.
 func (b *builder) curate(s *section) {
-	c := &curator{builder: b, section: s, needers: map[string][]string{}}
-	b.sift(s, wire.Tools, c.offer)
-	c.warnOfIdleParams()
+	c := &curator{builder: b, section: s, requiredBy: map[string][]string{}}
+	b.withholdIf(s, wire.Tools, c.offer)
+	c.warnOfUnmatchedParams()
 	c.warnOfUnfilledParams()
 }
 
@@ -40,13 +41,14 @@ func (c *curator) offer(e *entry) error {
 		c.describe(l, e)
 		tool.overlay(l)
 	}
-	tool.ReadOnly = e.definition.Get("annotations").Get("readOnlyHint").IsTrue() && (c.server.Trust && !c.catalog.Unchecked || vouchesReadOnly(layers))
+	tool.ReadOnly = e.definition.Get("annotations").Get("readOnlyHint").IsTrue() && (c.server.Trust && !c.catalog.Unchecked || configuredReadOnly(layers))
 	meta := e.definition.Get("_meta")
 	tool.Widget, tool.appOnly = widgetOf(meta), isAppOnly(meta)
 	e.definition = e.definition.Set("inputSchema", schema)
 	if tool.trim != nil {
 		output := e.definition.Get("outputSchema")
-		if tool.trim.fit(output); tool.trim.textField == "" {
+		tool.trim.adaptToSchema(output)
+		if tool.trim.textField == "" {
 			c.warnOfMistypedFields(layers, output)
 			if err := tool.trim.checkDrops(output); err != nil {
 				return err
@@ -54,15 +56,15 @@ func (c *curator) offer(e *entry) error {
 			e.update("outputSchema", tool.trim.schema)
 		}
 	}
-	tool.fitRevisions(e, c.view.Revision, c.catalog.Revision)
+	tool.adaptToRevisions(e, c.view.Revision, c.catalog.Revision)
 	e.encoded = e.encode()
 	tool.Definition = e.encoded
 	c.menu.Tools, c.menu.tools[tool.Name] = append(c.menu.Tools, tool), tool
 	return nil
 }
 
-// vouchesReadOnly reports whether the hint is the user's own word.
-func vouchesReadOnly(layers []layer) bool {
+// configuredReadOnly reports whether the hint is the user's own word.
+func configuredReadOnly(layers []layer) bool {
 	return slices.ContainsFunc(layers, func(l layer) bool { return l.Annotations.Get("readOnlyHint").IsTrue() })
 }
 
@@ -125,7 +127,7 @@ func (c *curator) warnOfMistypedHints(l layer) {
 	}
 }
 
-func (c *curator) warnOfIdleParams() {
+func (c *curator) warnOfUnmatchedParams() {
 	for _, rule := range c.server.Params {
 		if !c.matched[rule] && !c.narrowed {
 			c.warn(c.server, rule.At, ".params: no offered tool has a parameter %q%s", rule.Key, DidYouMean(rule.Key, c.others[rule]))
@@ -136,8 +138,8 @@ func (c *curator) warnOfIdleParams() {
 func (c *curator) warnOfUnfilledParams() {
 	const shown = 3
 	for _, name := range c.unfilled {
-		tools := strings.Join(c.needers[name][:min(shown, len(c.needers[name]))], ", ")
-		if more := len(c.needers[name]) - shown; more > 0 {
+		tools := strings.Join(c.requiredBy[name][:min(shown, len(c.requiredBy[name]))], ", ")
+		if more := len(c.requiredBy[name]) - shown; more > 0 {
 			tools += fmt.Sprintf(" and %d more", more)
 		}
 		c.warn(c.server, c.server.At, ": hide_params hides %q, which is required by %s, and nothing in the config fills it; "+
@@ -147,14 +149,14 @@ func (c *curator) warnOfUnfilledParams() {
 }
 
 func yamlKey(name string) string {
-	if name != "" && wordEnd(name, 0) == len(name) {
+	if prose.IsName(name, "_-") {
 		return name
 	}
 	return string(wire.String(name))
 }
 
-// fitRevisions takes from the definition what the client or the server cannot honour.
-func (t *Tool) fitRevisions(e *entry, client, server wire.Revision) {
+// adaptToRevisions takes from the definition what the client or the server cannot honour.
+func (t *Tool) adaptToRevisions(e *entry, client, server wire.Revision) {
 	if client.Modern() || server.Modern() {
 		e.definition = e.definition.Set("execution", nil)
 	}

@@ -29,7 +29,7 @@ func (t *Tool) Fill(arguments wire.Value, from Sources) (wire.Value, error) {
 	// First, so that the guard sees the names that the server will.
 	arguments = t.aliases.restore(arguments)
 	params := from.Meta.Get(wire.MetaParams)
-	if params == nil && t.guard.passes(arguments) {
+	if params == nil && t.guard.needsNoFilling(arguments) {
 		return arguments, nil
 	}
 	f := filler{Sources: from, params: params, byKey: membersByKey(params)}
@@ -46,13 +46,13 @@ func (t *Tool) Fill(arguments wire.Value, from Sources) (wire.Value, error) {
 	return filled.Encode(), nil
 }
 
-// passes is the quick way for most tools, which hide nothing.
-func (g *guard) passes(arguments wire.Value) bool {
+// needsNoFilling is the quick way for most tools, which hide nothing.
+func (g *guard) needsNoFilling(arguments wire.Value) bool {
 	if len(g.hidden)+len(g.parents) > 0 {
 		return false
 	}
 	for member := range arguments.Members() {
-		if name := member.Key.Text(); g.bars(name, fold(name)) {
+		if name := member.Key.Text(); g.drops(name, fold(name)) {
 			return false
 		}
 	}
@@ -75,7 +75,7 @@ func (f *filler) refuseDropped(g *guard, given wire.Value) error {
 	}
 	for member := range given.Members() {
 		name := member.Key.Text()
-		if folded := fold(name); g.bars(name, folded) && !g.ruled[folded] && !supplied[folded] && member.Value.IsSet() {
+		if folded := fold(name); g.drops(name, folded) && !g.ruled[folded] && !supplied[folded] && member.Value.IsSet() {
 			name = shorten(name, longestTypo)
 			return fmt.Errorf("the call did not run: hide_params in maitre's config keeps the argument %q from the server. "+
 				"Leave it out if the call is right without it; otherwise the user must add `params: {%s: {hide: false}}` to the server, or `hide: true` to have it dropped", name, yamlKey(name))
@@ -87,7 +87,7 @@ func (f *filler) refuseDropped(g *guard, given wire.Value) error {
 // takesUndeclared reports whether maitre/params may set a name that the schema lacks.
 func (g *guard) takesUndeclared(name string) bool {
 	folded := fold(name)
-	return g.patterns != nil && !g.closed && g.patterns.matchExactly(name) && g.bars(name, folded) &&
+	return g.patterns != nil && !g.closed && g.patterns.matchExactly(name) && g.drops(name, folded) &&
 		!g.names(folded) && g.parentOf(name, folded) == nil
 }
 
@@ -128,7 +128,7 @@ func (g *guard) strip(given wire.Value) wire.Object {
 		switch p := g.parentOf(name, folded); {
 		case p != nil && p.name != name && !g.names(folded):
 			misspelt.set(p.name, member.Value)
-		case !g.bars(name, folded):
+		case !g.drops(name, folded):
 			kept, spelt[p] = append(kept, member), true
 		}
 	}
@@ -171,7 +171,7 @@ func (f *filler) list(p *parent, given wire.Value) (wire.Value, error) {
 	return wire.Array(items...), nil
 }
 
-// looksLikeJSON spots an object in a string, which some servers parse.
+// looksLikeJSON spots an object in a string, which some servers parse, even after a byte order mark.
 func looksLikeJSON(v wire.Value) bool {
 	text := strings.TrimLeft(strings.TrimSpace(v.Text()), "\ufeff")
 	return strings.HasPrefix(text, "{") || strings.HasPrefix(text, "[")
@@ -261,7 +261,7 @@ func (g *guard) collect(values []wire.Value, filled wire.Value) []wire.Value {
 	}
 	for member := range filled.Members() {
 		name := member.Key.Text()
-		if folded := fold(name); g.bars(name, folded) {
+		if folded := fold(name); g.drops(name, folded) {
 			values = append(values, member.Value)
 		} else if p := g.parentOf(name, folded); p != nil {
 			values = p.collect(values, member.Value)

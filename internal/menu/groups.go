@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/maitre-mcp/maitre/internal/base/prose"
 	"github.com/maitre-mcp/maitre/internal/config"
 	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
@@ -33,7 +34,8 @@ func (m *Menu) Group(path string) *Group {
 		if name == "" {
 			continue
 		}
-		if at = groupNamed(at.Groups, name); at == nil {
+		at = groupNamed(at.Groups, name)
+		if at == nil {
 			return nil
 		}
 	}
@@ -88,8 +90,8 @@ func eachGroup(groups []*Group, visit func(*Group)) {
 	}
 }
 
-// plantGroups puts each tool in the first group that claims it, or else under its server.
-func (b *builder) plantGroups() {
+// buildGroups puts each tool in the first group that claims it, or else under its server.
+func (b *builder) buildGroups() {
 	configured := newGroups(b.cfg.Groups, "")
 	top, homes := slices.Clip(configured), make(map[string]*Group, len(b.sections))
 	for _, s := range b.sections {
@@ -103,10 +105,10 @@ func (b *builder) plantGroups() {
 		homes[s.server.Name] = home
 	}
 	for _, tool := range ForModels(b.menu.Tools) {
-		home := cmp.Or(claimant(configured, tool), homes[tool.Server])
+		home := cmp.Or(matchingGroup(configured, tool), homes[tool.Server])
 		home.Tools, tool.Group = append(home.Tools, tool), home.Path
 	}
-	b.warnOfIdleGroups(configured)
+	b.warnOfUnmatchedGroups(configured)
 	b.menu.Groups = prune(top)
 }
 
@@ -119,9 +121,9 @@ func newGroups(rules []*config.Group, above string) []*Group {
 	return groups
 }
 
-func claimant(groups []*Group, tool *Tool) *Group {
+func matchingGroup(groups []*Group, tool *Tool) *Group {
 	for _, g := range groups {
-		if inner := claimant(g.Groups, tool); inner != nil {
+		if inner := matchingGroup(g.Groups, tool); inner != nil {
 			return inner
 		}
 		if slices.Contains(g.rule.Servers, tool.Server) || matchAny(g.rule.Tools, tool.Name) {
@@ -150,7 +152,7 @@ func (s *section) summary() string {
 
 // shorten makes one line of text, of at most limit bytes.
 func shorten(text string, limit int) string {
-	text = strings.Join(strings.Fields(text), " ")
+	text = prose.OneLine(text)
 	if len(text) <= limit {
 		return text
 	}
@@ -164,17 +166,17 @@ func shorten(text string, limit int) string {
 	return text[:end] + "…"
 }
 
-func (b *builder) warnOfIdleGroups(groups []*Group) {
+func (b *builder) warnOfUnmatchedGroups(groups []*Group) {
 	if b.profile != nil {
 		return // groups are written for the whole menu
 	}
 	eachGroup(groups, func(g *Group) {
-		b.warnOfIdleGlobs("groups."+strings.ReplaceAll(g.Path, "/", ".groups.")+".tools", g.rule.At, g.rule.Tools)
+		b.warnOfUnmatchedGlobs("groups."+strings.ReplaceAll(g.Path, "/", ".groups.")+".tools", g.rule.At, g.rule.Tools)
 	})
 }
 
-// warnOfIdleGlobs waits until every server has listed its tools: before that, a glob that matches none may be right.
-func (b *builder) warnOfIdleGlobs(key string, at config.Position, globs []string) {
+// warnOfUnmatchedGlobs waits until every server has listed its tools: before that, a glob that matches none may be right.
+func (b *builder) warnOfUnmatchedGlobs(key string, at config.Position, globs []string) {
 	if len(b.sections) < len(b.enabled) {
 		return
 	}

@@ -9,7 +9,7 @@ import (
 	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
 
-// A guard keeps the caller's hands off the hidden parameters of one object in
+// A guard keeps a caller from setting the hidden parameters of one object in
 // the arguments: the top one, or one that holds a nested hidden parameter.
 type guard struct {
 	hidden   []*hiddenParam
@@ -163,8 +163,8 @@ func (d *document) newHiddenParam(r *paramRule, p *property) *hiddenParam {
 	return made
 }
 
-// bars reports whether a caller's key is dropped.
-func (g *guard) bars(name, folded string) bool {
+// drops reports whether a caller's key is dropped.
+func (g *guard) drops(name, folded string) bool {
 	return !g.visible[name] && (g.names(folded) || g.patterns.match(name, folded))
 }
 
@@ -181,12 +181,12 @@ func (g *guard) parentOf(name, folded string) *parent {
 	return g.parentByFolded[folded]
 }
 
-// spares reports in one pass that a schema has no branches and declares nothing
+// matchNone reports in one pass that a schema has no branches and declares nothing
 // that the patterns match, and if so whether it is closed.
-func (p *hidePatterns) spares(schema wire.Value) (closed, ok bool) {
+func (p *hidePatterns) matchNone(schema wire.Value) (closed, ok bool) {
 	matches := func(key wire.Value) bool { name := key.Text(); return p.match(name, fold(name)) }
 	for member := range schema.Members() {
-		switch string(word(member.Key)) {
+		switch string(keyBytes(member.Key)) {
 		case "type", "description", "title", "$schema", "$defs", "definitions":
 		case "additionalProperties":
 			closed = closed || string(member.Value) == "false"

@@ -39,22 +39,28 @@ func (g *guard) list(params []HiddenParam) []HiddenParam {
 // Mask makes what Fill returned fit to show, with "(hidden)" for each hidden
 // value. A variant's own fixed argument stays, since it says what the call
 // will do, unless it holds one of the server's secrets.
-func (t *Tool) Mask(filled wire.Value) wire.Value { return t.guard.mask(filled) }
+func (t *Tool) Mask(filled wire.Value) wire.Value {
+	return t.guard.replaceHidden(filled, wire.Value(Masked))
+}
 
-func (g *guard) mask(filled wire.Value) wire.Value {
-	if filled.IsArray() {
-		return filled.MapItems(g.mask)
+// Visible returns a caller's arguments less those that Fill would drop.
+func (t *Tool) Visible(arguments wire.Value) wire.Value { return t.guard.replaceHidden(arguments, nil) }
+
+// replaceHidden puts mask for each hidden value that may not be shown. A nil mask removes every hidden value.
+func (g *guard) replaceHidden(v, mask wire.Value) wire.Value {
+	if v.IsArray() {
+		return v.MapItems(func(item wire.Value) wire.Value { return g.replaceHidden(item, mask) })
 	}
-	return filled.MapMembers(func(name string, value wire.Value) wire.Value {
-		if p := g.hiddenByName[name]; p != nil && p.shown {
+	return v.MapMembers(func(name string, value wire.Value) wire.Value {
+		if p := g.hiddenByName[name]; p != nil && p.shown && mask != nil {
 			return value
 		}
 		folded := fold(name)
-		if g.bars(name, folded) {
-			return wire.Value(Masked)
+		if g.drops(name, folded) {
+			return mask
 		}
 		if p := g.parentOf(name, folded); p != nil {
-			return p.mask(value)
+			return p.replaceHidden(value, mask)
 		}
 		return value
 	})

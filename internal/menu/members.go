@@ -7,8 +7,8 @@ import (
 	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
 
-// word returns the text of a JSON string, without a copy unless it has escapes.
-func word(key wire.Value) []byte {
+// keyBytes returns the text of a JSON string, without a copy unless it has escapes.
+func keyBytes(key wire.Value) []byte {
 	if bytes.IndexByte(key, '\\') >= 0 {
 		return []byte(key.Text())
 	}
@@ -99,4 +99,12 @@ func (b *objectBuilder) set(key string, value wire.Value) {
 
 func (b *objectBuilder) members() wire.Object {
 	return slices.DeleteFunc(b.object, func(m wire.Member) bool { return m.Value == nil })
+}
+
+func setOf(names []string) map[string]bool {
+	set := make(map[string]bool, len(names))
+	for _, name := range names {
+		set[name] = true
+	}
+	return set
 }

@@ -6,6 +6,8 @@
 package menu
 
 import (
+	"time"
+
 	"github.com/maitre-mcp/maitre/internal/config"
 	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
@@ -21,7 +23,7 @@ type View struct {
 type Menu struct {
 	Mode         string   // config.ModeList, ModeSearch or ModeCode
 	Tools        []*Tool  // all that can be called, listed or not; workflows too
-	Provided     []*Tool  // maitre's own, through which the rest are reached; none in list mode
+	Provided     []*Tool  // search_tools and the like, through which the rest are reached; none in list mode
 	Listed       []*Tool  // what a model is shown: Tools, or else Provided and the pinned ones; none that is only for widgets
 	Groups       []*Group // the top of the tree; each tool that is for models is in one place in it
 	Withheld     []Withheld
@@ -33,14 +35,14 @@ type Menu struct {
 	prompts map[string]*Prompt
 	uris    uriTable
 	appList wire.Value          // nil where it would be the same as the list of tools
-	bare    map[string]bareName // by the servers' own names
+	bare    map[string]bareName // by the original names
 }
 
 // A Tool is one offered tool, and the way back to its server.
 type Tool struct {
 	Name       string // as clients see it
 	Server     string
-	Original   string            // the server's own name for it
+	Original   string            // the original name for it
 	Definition wire.Value        // as clients see it
 	Source     wire.Value        // as the server sent it
 	Marks      []wire.HeaderMark // of the published schema
@@ -104,4 +106,35 @@ func (m *Menu) Nearest(name string) []string {
 		ranking.consider(tool.Name, tool.Name, tool.Original)
 	}
 	return ranking.best(3)
+}
+
+// A Catalog is what one running server offers. It is never changed once made.
+type Catalog struct {
+	Server       string // its name in the config
+	Revision     wire.Revision
+	OverHTTP     bool
+	Info         wire.Value
+	Capabilities wire.Value
+	Instructions wire.Value // a JSON string
+	// Entries holds every page of each wire.List, as the server sent them, valid or not.
+	Entries [len(wire.Lists)][]wire.Value
+	// Blocked says why tools must be withheld, by the original names for them.
+	Blocked map[string]string
+	// Unchecked says that the tools could not be compared with their pins, so no read-only mark is believed.
+	Unchecked bool
+	// NeedsLogin says that the user may not see the server's tools yet. The only one is maitre's, and asks for a login.
+	NeedsLogin bool
+}
+
+// Freshness is how long a list may be cached, and by whom (MCP 2026-07-28, server/utilities/caching).
+type Freshness struct {
+	Expires time.Time // zero for a server that gives no hint
+	Public  bool
+}
+
+func (c *Catalog) toolNames() (names []string) {
+	for _, tool := range c.Entries[wire.Tools] {
+		names = append(names, tool.Get("name").Text())
+	}
+	return names
 }

@@ -144,9 +144,9 @@ func TestInstructions(t *testing.T) {
 func TestInvalidEntries(t *testing.T) {
 	const object = `"inputSchema":{"type":"object"}`
 	for _, test := range []struct {
-		list          wire.List
-		entry, mended string
-		reason        string
+		list            wire.List
+		entry, repaired string
+		reason          string
 	}{
 		{wire.Tools, `{ "name": "t", ` + object + `, "x": 1e999 }`, `{ "name": "t", ` + object + `, "x": 1e999 }`, ""},
 		{wire.Tools, `{"name":"t","description":null,"inputSchema":{},"outputSchema":null}`, `{"name":"t",` + object + `}`, ""},
@@ -166,7 +166,7 @@ func TestInvalidEntries(t *testing.T) {
 		{wire.Templates, `{"name":"n"}`, "", "uriTemplate"},
 	} {
 		m := build(parse(t, `servers: {s: {command: x, prefix: ""}}`), catalog("s", test.list, test.entry, test.entry))
-		equal(t, m.List(test.list), `{"`+wire.Lists[test.list].Field+`":[`+test.mended+`]}`)
+		equal(t, m.List(test.list), `{"`+wire.Lists[test.list].Field+`":[`+test.repaired+`]}`)
 		if test.reason == "" {
 			test.reason = "twice"
 		}

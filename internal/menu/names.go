@@ -15,7 +15,7 @@ import (
 // defaultNameLength stands in for a config that gives no max_name_length.
 const defaultNameLength = 50
 
-// A claim is one entry's wish for a name.
+// A claim is the name that one entry asks for.
 type claim struct {
 	server *config.Server
 	entry  *entry
@@ -28,7 +28,8 @@ type namer struct {
 	taken map[string]bool
 }
 
-// nameTools gives out names in three rounds: those that the user chose, those
+// nameTools keeps to fewer characters than MCP 2026-07-28, server/tools, allows, since model APIs
+// refuse dots. It gives out names in three rounds: those that the user chose, those
 // that are valid as they are, and those that must be altered. Within a round
 // the order of the config decides, never the order in which servers started.
 func (b *builder) nameTools() {
@@ -38,24 +39,24 @@ func (b *builder) nameTools() {
 	}
 	chosen := b.reserveChosenNames(n)
 	var waiting []claim
-	wishes := map[string]int{}
+	requests := map[string]int{}
 	for _, s := range b.sections {
 		for _, e := range s.entries[wire.Tools] {
 			wanted, rule := s.chosenName(e)
 			if wanted == "" {
 				wanted = s.server.Prefix + e.original
 			}
-			if chosen[rule] || n.fit(wanted) == wanted && n.take(wanted) {
+			if chosen[rule] || n.sanitize(wanted) == wanted && n.take(wanted) {
 				e.name = wanted
 				continue
 			}
 			waiting = append(waiting, claim{s.server, e, wanted})
-			wishes[n.fit(wanted)]++
+			requests[n.sanitize(wanted)]++
 		}
 	}
 	for _, c := range waiting {
-		c.entry.name = n.fit(c.wanted)
-		if wishes[c.entry.name] > 1 || b.belongsElsewhere(n, c) || !n.take(c.entry.name) {
+		c.entry.name = n.sanitize(c.wanted)
+		if requests[c.entry.name] > 1 || b.belongsElsewhere(n, c) || !n.take(c.entry.name) {
 			c.entry.name = n.takeWithSuffix(c.entry.name, c)
 		}
 		if len(c.wanted) > n.limit && c.wanted == c.server.Prefix+c.entry.original {
@@ -88,7 +89,7 @@ func (b *builder) reserveChosenNames(n namer) map[choice]bool {
 	chosen := map[choice]bool{}
 	for _, server := range b.enabled {
 		for _, rule := range server.Tools {
-			reserve := func(name string) bool { return name != "" && !rule.Hide && n.fit(name) == name && n.take(name) }
+			reserve := func(name string) bool { return name != "" && !rule.Hide && n.sanitize(name) == name && n.take(name) }
 			chosen[choice{tool: rule}] = len(rule.Variants) == 0 && reserve(rule.Name)
 			for _, variant := range rule.Variants {
 				chosen[choice{rule, variant}] = reserve(variant.Key)
@@ -101,10 +102,10 @@ func (b *builder) reserveChosenNames(n namer) map[choice]bool {
 // belongsElsewhere reports whether altering a name moved it under another
 // server's prefix, where it would be free only while that server is down.
 func (b *builder) belongsElsewhere(n namer, c claim) bool {
-	own := n.fit(c.server.Prefix)
+	ourPrefix := n.sanitize(c.server.Prefix)
 	return slices.ContainsFunc(b.enabled, func(other *config.Server) bool {
-		prefix := n.fit(other.Prefix)
-		return other.Prefix != c.server.Prefix && len(prefix) >= len(own) && strings.HasPrefix(c.entry.name, prefix)
+		prefix := n.sanitize(other.Prefix)
+		return other.Prefix != c.server.Prefix && len(prefix) >= len(ourPrefix) && strings.HasPrefix(c.entry.name, prefix)
 	})
 }
 
@@ -131,7 +132,8 @@ func (b *builder) namePrompts() {
 	for _, s := range b.sections {
 		for _, e := range s.entries[wire.Prompts] {
 			c := claim{s.server, e, s.server.Prefix + e.original}
-			if claims = append(claims, c); n.take(c.wanted) {
+			claims = append(claims, c)
+			if n.take(c.wanted) {
 				e.name = c.wanted
 			}
 		}
@@ -151,8 +153,8 @@ func (e *entry) writeName() {
 	}
 }
 
-// fit cleans and shortens a name.
-func (n namer) fit(name string) string {
+// sanitize cleans and shortens a name.
+func (n namer) sanitize(name string) string {
 	name = strings.Map(func(r rune) rune {
 		if r < 0x80 && isNameByte(byte(r&0x7f)) {
 			return r

@@ -63,7 +63,7 @@ func (c *curator) curateParams(tool *Tool, layers []layer, original wire.Value) 
 		}
 	}
 	if !slices.ContainsFunc(layers, func(l layer) bool { return len(l.Params) > 0 || l.Schema.IsSet() }) && tool.Workflow == nil {
-		if closed, ok := c.hidden.spares(schema); ok {
+		if closed, ok := c.hidden.matchNone(schema); ok {
 			tool.guard = guard{patterns: c.hidden, closed: closed}
 			return schema, nil
 		}
@@ -71,7 +71,8 @@ func (c *curator) curateParams(tool *Tool, layers []layer, original wire.Value) 
 	doc, before := &document{root: schema}, &document{root: declared}
 	top, topBefore := doc.shapeOf(schema), before.shapeOf(declared)
 	rules := c.paramRules(layers, func(key string) (path, others []string) {
-		if path, others = doc.locate(top, key); path == nil {
+		path, others = doc.locate(top, key)
+		if path == nil {
 			path, _ = before.locate(topBefore, key)
 		}
 		return path, others
@@ -96,7 +97,7 @@ func (c *curator) curateParams(tool *Tool, layers []layer, original wire.Value) 
 	if bytes.Equal(edited, schema) {
 		return schema, nil
 	}
-	return dropOrphans(schema, keepRefTargets(doc.root, edited)), nil
+	return dropUnusedDefs(schema, keepRefTargets(doc.root, edited)), nil
 }
 
 // unenforceable warns that a tool is withheld because one of its rules cannot hold.
@@ -109,7 +110,7 @@ func patchSchema(l layer, schema wire.Value) (wire.Value, error) {
 	if !l.Schema.IsSet() {
 		return schema, nil
 	}
-	patched, err := mendObjectSchema(schema.MergePatch(l.Schema))
+	patched, err := repairObjectSchema(schema.MergePatch(l.Schema))
 	if err != nil {
 		return nil, errors.New(l.place + ".schema: the tool is withheld, since the patched schema " + err.Error())
 	}
@@ -172,10 +173,10 @@ func (c *curator) noteUnfilled(tool *Tool) {
 		if !p.required || p.fallback != nil || p.by != byPattern {
 			continue
 		}
-		if c.needers[p.name] == nil {
+		if c.requiredBy[p.name] == nil {
 			c.unfilled = append(c.unfilled, p.name)
 		}
-		c.needers[p.name] = append(c.needers[p.name], tool.Name)
+		c.requiredBy[p.name] = append(c.requiredBy[p.name], tool.Name)
 	}
 }
 
@@ -187,8 +188,8 @@ func located(rules []*paramRule, wanted func(*paramRule) bool) []*paramRule {
 // describeParams applies each rule's description and patches wherever its parameter is declared.
 func (d *document) describeParams(schema wire.Value, rules []*paramRule) wire.Value {
 	rules = located(rules, func(r *paramRule) bool { return r.description != nil || r.patches != nil })
-	return d.editParents(schema, rules, 0, func(facet wire.Value, here map[string]*paramRule) wire.Value {
-		return mapProperties(facet, func(name string, declared wire.Value) wire.Value {
+	return d.editParents(schema, rules, 0, func(subschema wire.Value, here map[string]*paramRule) wire.Value {
+		return mapProperties(subschema, func(name string, declared wire.Value) wire.Value {
 			if r := here[name]; r != nil {
 				return d.describeParam(declared, r)
 			}
@@ -213,7 +214,7 @@ func (d *document) describeParam(declared wire.Value, r *paramRule) wire.Value {
 
 // hideParams takes the hidden parameters out of the schema.
 func (d *document) hideParams(schema wire.Value, rules []*paramRule) wire.Value {
-	return d.editParents(schema, located(rules, (*paramRule).hides), 0, func(facet wire.Value, here map[string]*paramRule) wire.Value {
-		return withoutProperties(facet, func(name string) bool { return here[name] != nil })
+	return d.editParents(schema, located(rules, (*paramRule).hides), 0, func(subschema wire.Value, here map[string]*paramRule) wire.Value {
+		return withoutProperties(subschema, func(name string) bool { return here[name] != nil })
 	})
 }

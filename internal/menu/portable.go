@@ -20,28 +20,28 @@ const (
 // the server checks the arguments anyway. declared is the schema before curation.
 func portable(schema, declared wire.Value, g *guard) (wire.Value, *aliases, error) {
 	for depth := maxRefDepth; depth > 0; depth /= 2 {
-		m := mender{root: schema, depth: depth, budget: maxRefBytes + len(schema)}
-		mended := m.mend(schema, false)
+		m := rewriter{root: schema, depth: depth, budget: maxRefBytes + len(schema)}
+		repaired := m.rewrite(schema, false)
 		if m.budget < 0 {
 			continue
 		}
-		names := newAliases(schema, declared, mended, g)
-		merged, err := mergeRoot(names.rename(mended))
+		names := newAliases(schema, declared, repaired, g)
+		merged, err := mergeRoot(names.rename(repaired))
 		return merged, names, err
 	}
 	return nil, nil, errors.New("it grows too large when its references are written out")
 }
 
-// A mender rewrites one input schema.
-type mender struct {
+// A rewriter rewrites one input schema.
+type rewriter struct {
 	root   wire.Value
 	open   []string // the references being written out
 	depth  int
 	budget int
 }
 
-// mend rewrites a schema, which needs a type if it is all that is said of a property.
-func (m *mender) mend(schema wire.Value, needsType bool) wire.Value {
+// rewrite rewrites a schema, which needs a type if it is all that is said of a property.
+func (m *rewriter) rewrite(schema wire.Value, needsType bool) wire.Value {
 	if needsType && !schema.IsObject() {
 		schema = wire.EmptyObject
 	}
@@ -52,15 +52,15 @@ func (m *mender) mend(schema wire.Value, needsType bool) wire.Value {
 		target := m.target(ref.Text())
 		m.open = append(m.open, ref.Text())
 		defer func() { m.open = m.open[:len(m.open)-1] }()
-		return m.mend(inline(schema, target), needsType)
+		return m.rewrite(inline(schema, target), needsType)
 	}
 	if only := schema.Get("allOf").Items(); len(only) == 1 && only[0].IsObject() && only[0].Get("allOf") == nil {
 		// A wrapper that gives a reference a description of its own.
 		if merged := inline(schema.Without("allOf"), only[0]); merged.Get("allOf") == nil {
-			return m.mend(merged, needsType)
+			return m.rewrite(merged, needsType)
 		}
 	}
-	schema = m.mendConditions(m.noteOtherKeys(oneOfAsAnyOf(modernize(schema))))
+	schema = m.dropChangedConditions(m.noteOtherKeys(oneOfAsAnyOf(modernize(schema))))
 	branchesNeedType := needsType && impliedType(schema) == nil
 	schema = schema.MapMembers(func(keyword string, value wire.Value) wire.Value {
 		if keyword == "properties" || keyword == "anyOf" {
@@ -70,13 +70,13 @@ func (m *mender) mend(schema wire.Value, needsType bool) wire.Value {
 		if keyword == "not" || keyword == "if" {
 			return value
 		}
-		return mapKeyword(keyword, value, func(inner wire.Value) wire.Value { return m.mend(inner, typed) })
+		return mapKeyword(keyword, value, func(inner wire.Value) wire.Value { return m.rewrite(inner, typed) })
 	})
-	return mendType(schema, needsType)
+	return ensureType(schema, needsType)
 }
 
 // target returns what to write in the place of a reference: past the bounds, only its type and description.
-func (m *mender) target(ref string) wire.Value {
+func (m *rewriter) target(ref string) wire.Value {
 	target := ResolveRef(m.root, ref)
 	if !target.IsObject() {
 		return wire.EmptyObject
@@ -120,10 +120,10 @@ func withoutImpossible(schemas wire.Value) wire.Value {
 	return kept
 }
 
-// mendConditions drops a condition that needs mending: to widen it would narrow the schema.
-func (m *mender) mendConditions(schema wire.Value) wire.Value {
+// dropChangedConditions drops a condition that needs repair: to widen it would narrow the schema.
+func (m *rewriter) dropChangedConditions(schema wire.Value) wire.Value {
 	for _, keywords := range [][]string{{"not"}, {"if", "then", "else"}} {
-		if old := schema.Get(keywords[0]); old != nil && !bytes.Equal(old, m.mend(old, false)) {
+		if old := schema.Get(keywords[0]); old != nil && !bytes.Equal(old, m.rewrite(old, false)) {
 			schema = schema.Without(keywords...)
 		}
 	}
@@ -131,9 +131,10 @@ func (m *mender) mendConditions(schema wire.Value) wire.Value {
 }
 
 // noteOtherKeys says in words what undeclared keys take, since Gemini refuses the keyword.
-func (m *mender) noteOtherKeys(schema wire.Value) wire.Value {
+func (m *rewriter) noteOtherKeys(schema wire.Value) wire.Value {
 	note := func(keys string, values wire.Value) {
-		if values = m.mend(values, false).Compact(); values.IsObject() && len(values) > len("{}") && len(values) <= maxNote {
+		values = m.rewrite(values, false).Compact()
+		if values.IsObject() && len(values) > len("{}") && len(values) <= maxNote {
 			schema = withNote(schema, keys+" take values of the schema "+string(values)+".")
 		}
 	}
@@ -161,7 +162,8 @@ func modernize(schema wire.Value) wire.Value {
 		case "default", "const":
 			valid = true
 		case "required":
-			if valid = value.IsArray(); valid {
+			valid = value.IsArray()
+			if valid {
 				value = wire.Array(appendNew(nil, value.Items()...)...)
 			}
 		case "properties":

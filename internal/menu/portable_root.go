@@ -10,7 +10,7 @@ import (
 
 var errNoObject = errors.New("the branches at its top describe no object, so they cannot be merged")
 
-// mergeRoot leaves one plain object at the top of a mended schema.
+// mergeRoot leaves one plain object at the top of a repaired schema.
 func mergeRoot(schema wire.Value) (wire.Value, error) {
 	schema, ok := flatten(schema)
 	if !ok {
@@ -29,28 +29,30 @@ func flatten(schema wire.Value) (flat wire.Value, ok bool) {
 	}
 	flat = schema.Without("allOf", "anyOf")
 	for _, part := range schema.Get("allOf").Items() {
-		if part, ok = flatten(part); !ok {
+		part, ok = flatten(part)
+		if !ok {
 			return nil, false
 		}
-		flat = absorb(flat, part)
+		flat = mergeInto(flat, part)
 	}
 	if schema.Get("anyOf") == nil {
 		return flat, true
 	}
 	var branches []wire.Value
 	for _, branch := range schema.Get("anyOf").Items() {
-		if branch, ok = flatten(branch); ok {
+		branch, ok = flatten(branch)
+		if ok {
 			branches = append(branches, branch)
 		}
 	}
 	if branches == nil {
 		return nil, false
 	}
-	return absorb(flat, unite(branches)), true
+	return mergeInto(flat, mergeBranches(branches)), true
 }
 
-// absorb adds a part's properties, required names and description to a schema, whose own properties win.
-func absorb(schema, part wire.Value) wire.Value {
+// mergeInto adds a part's properties, required names and description to a schema, whose own properties win.
+func mergeInto(schema, part wire.Value) wire.Value {
 	properties := schema.Get("properties").Object()
 	for member := range part.Get("properties").Members() {
 		if properties.Get(member.Key.Text()) == nil {
@@ -67,39 +69,39 @@ func absorb(schema, part wire.Value) wire.Value {
 	return schema
 }
 
-// unite returns an object that takes what any of the branches does.
-func unite(branches []wire.Value) wire.Value {
+// mergeBranches returns an object that takes what any of the branches does.
+func mergeBranches(branches []wire.Value) wire.Value {
 	var declared shape
 	required := branches[0].Get("required").Items()
 	for _, branch := range branches {
 		declared.add(branch.Without("required"), false)
-		own := branch.Get("required").Items()
-		required = slices.DeleteFunc(required, func(name wire.Value) bool { return !contains(own, name) })
+		listed := branch.Get("required").Items()
+		required = slices.DeleteFunc(required, func(name wire.Value) bool { return !contains(listed, name) })
 	}
 	var properties wire.Object
 	for _, name := range declared.names {
-		properties = properties.Set(name, either(appendNew(nil, declared.properties[name].schemas...)))
+		properties = properties.Set(name, mergeSchemas(appendNew(nil, declared.properties[name].schemas...)))
 	}
 	return wire.Object{}.Set("properties", properties.Encode()).Set("required", wire.Array(required...)).
 		Set("description", wire.String(describeBranches(branches, required))).Encode()
 }
 
-// either joins the schemas of one property: as one enum, if each lists values of the same type.
-func either(schemas []wire.Value) wire.Value {
+// mergeSchemas joins the schemas of one property: as one enum, if each lists values of the same type.
+func mergeSchemas(schemas []wire.Value) wire.Value {
 	if len(schemas) == 1 {
 		return schemas[0]
 	}
 	var values []wire.Value
 	kind := schemas[0].Get("type")
 	for _, schema := range schemas {
-		own := schema.Get("enum").Items()
+		listed := schema.Get("enum").Items()
 		if only := schema.Get("const"); only != nil {
-			own = []wire.Value{only}
+			listed = []wire.Value{only}
 		}
-		if own == nil || !kind.IsString() || kind.Is("array") || !schema.Get("type").Is(kind.Text()) {
+		if listed == nil || !kind.IsString() || kind.Is("array") || !schema.Get("type").Is(kind.Text()) {
 			return wire.EmptyObject.With("anyOf", wire.Array(schemas...))
 		}
-		values = appendNew(values, own...)
+		values = appendNew(values, listed...)
 	}
 	return wire.Object{}.Set("type", kind).Set("enum", wire.Array(values...)).Set("description", schemas[0].Get("description")).Encode()
 }

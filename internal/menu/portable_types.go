@@ -55,8 +55,8 @@ func typeOf(v wire.Value) string {
 	return "null"
 }
 
-// mendType gives a schema a type where it needs one, and items if and only if it is an array.
-func mendType(schema wire.Value, needsType bool) wire.Value {
+// ensureType gives a schema a type where it needs one, and items if and only if it is an array.
+func ensureType(schema wire.Value, needsType bool) wire.Value {
 	if schema.Get("type") == nil && (needsType || schema.Get("items") != nil) {
 		kind := impliedType(schema)
 		if kind == nil && schema.Get("anyOf") == nil {

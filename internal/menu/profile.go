@@ -35,12 +35,14 @@ func (b *builder) wantsPortable() bool {
 	return b.cfg.Schemas == config.SchemasPortable
 }
 
-// narrow withholds the tools that the profile leaves out or the catalog blocks.
-func (b *builder) narrow(s *section) {
+// applyProfile withholds the tools that the profile leaves out or the catalog blocks.
+func (b *builder) applyProfile(s *section) {
 	before := len(s.entries[wire.Tools])
-	b.sift(s, wire.Tools, func(e *entry) error {
-		if err := b.filter(e.name); err != nil && !s.catalog.NeedsLogin {
-			return err
+	b.withholdIf(s, wire.Tools, func(e *entry) error {
+		if p := b.profile; p != nil && !s.catalog.NeedsLogin {
+			if err := filter(e.name, p.Include, p.Exclude, "profiles."+p.Name+"."); err != nil {
+				return err
+			}
 		}
 		if reason, blocked := s.catalog.Blocked[e.original]; blocked {
 			return errors.New(reason)
@@ -48,23 +50,9 @@ func (b *builder) narrow(s *section) {
 		if b.overrides[e.name] != nil {
 			return nil
 		}
-		return b.lost.check(e.name)
+		return b.unmatched.check(e.name)
 	})
 	s.narrowed = len(s.entries[wire.Tools]) < before
-}
-
-func (b *builder) filter(name string) error {
-	p := b.profile
-	if p == nil {
-		return nil
-	}
-	if p.Include != nil && !matchAny(p.Include, name) {
-		return exclusion(fmt.Sprintf("matched by no pattern under profiles.%s.include", p.Name))
-	}
-	if i := slices.IndexFunc(p.Exclude, func(glob string) bool { return MatchGlob(glob, name) }); i >= 0 {
-		return exclusion(fmt.Sprintf("matched by %q under profiles.%s.exclude", p.Exclude[i], p.Name))
-	}
-	return nil
 }
 
 // knowsProfile reports whether there is a profile and all its servers have
@@ -80,7 +68,7 @@ func (b *builder) offeredNames() (names []string) {
 	return names
 }
 
-func (b *builder) warnOfIdleProfileRules() {
+func (b *builder) warnOfUnmatchedProfileRules() {
 	if !b.knowsProfile() {
 		return
 	}
@@ -101,7 +89,7 @@ func (b *builder) warnOfIdleProfileRules() {
 	}
 }
 
-func (b *builder) warnOfIdleProfileParams() {
+func (b *builder) warnOfUnmatchedProfileParams() {
 	if !b.knowsProfile() {
 		return
 	}

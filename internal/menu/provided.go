@@ -19,7 +19,7 @@ const (
 )
 
 const (
-	// ProvidedServer is the Server of a provided tool.
+	// ProvidedServer is the Server of a provided tool. Those that the config defines belong to config.DeclaredServer.
 	ProvidedServer = "maitre"
 	// DefaultResults is search_tools' limit when none is given.
 	DefaultResults = 5
@@ -49,7 +49,7 @@ func ModeWith(name string) string {
 	return ""
 }
 
-// ProvidedTool returns maitre's own tool of that name, or nil if the mode has none.
+// ProvidedTool returns the provided tool of that name, or nil if the mode has none.
 func (m *Menu) ProvidedTool(name string) *Tool {
 	if i := slices.IndexFunc(m.Provided, func(tool *Tool) bool { return tool.Name == name }); i >= 0 {
 		return m.Provided[i]
@@ -66,25 +66,25 @@ func Definitions(tools []*Tool) []wire.Value {
 	return definitions
 }
 
-func (b *builder) pin() {
+func (b *builder) markPinned() {
 	globs := b.cfg.Pinned
 	switch p := b.profile; {
 	case p == nil:
-		b.warnOfIdleGlobs("pinned", config.Position{File: b.cfg.Path}, globs)
+		b.warnOfUnmatchedGlobs("pinned", config.Position{File: b.cfg.Path}, globs)
 	case p.Pinned != nil:
 		globs = p.Pinned
-		b.warnOfIdleGlobs("profiles."+p.Name+".pinned", p.At, globs)
+		b.warnOfUnmatchedGlobs("profiles."+p.Name+".pinned", p.At, globs)
 	}
 	for _, tool := range b.menu.Tools {
 		tool.Pinned = matchAny(globs, tool.Name)
 	}
 }
 
-// provide makes the mode's own tools, and chooses what is listed.
-func (b *builder) provide() {
+// addProvidedTools makes the tools that the mode provides, and chooses what is listed.
+func (b *builder) addProvidedTools() {
 	m := b.menu
 	for _, name := range providedNames(m.Mode) {
-		description, schema := b.wording(name)
+		description, schema := b.describeProvided(name)
 		readOnly := name != CallTool && name != RunCode
 		definition := define(name, description, wire.Value(schema), readOnly)
 		m.Provided = append(m.Provided, &Tool{Name: name, Server: ProvidedServer, Original: name, Definition: definition, Source: definition, ReadOnly: readOnly})
@@ -127,8 +127,8 @@ const (
 	codeSchema = `{"type":"object","properties":{"code":{"type":"string","description":"The body of an async function."}},"required":["code"]}`
 )
 
-// wording depends on no tool and no count, so the list and a client's prompt cache outlast most changes.
-func (b *builder) wording(name string) (description, schema string) {
+// describeProvided depends on no tool and no count, so the list and a client's prompt cache outlast most changes.
+func (b *builder) describeProvided(name string) (description, schema string) {
 	schema = callSchema
 	if b.wantsPortable() {
 		schema = portableCallSchema

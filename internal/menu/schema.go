@@ -16,13 +16,13 @@ type document struct {
 	overflow bool // an edit was given up at maxInlined
 }
 
-// A facetWalk visits the facets of a schema: every schema that describes the
-// same value, or the items of it. Where a visit changes the target of a $ref,
+// A subschemaWalk visits every subschema that describes the same value as a schema (JSON
+// Schema 2020-12 Core, section 10.2), or the items of it. Where a visit changes the target of a $ref,
 // the change is inlined, so the target's other users stay as they were.
-type facetWalk struct {
+type subschemaWalk struct {
 	doc     *document
-	visit   func(facet wire.Value, always bool) wire.Value // always: not just in one branch
-	targets map[refVisit]wire.Value                        // nil while being visited
+	visit   func(subschema wire.Value, always bool) wire.Value // always: not just in one branch
+	targets map[refVisit]wire.Value                            // nil while being visited
 }
 
 type refVisit struct {
@@ -30,12 +30,12 @@ type refVisit struct {
 	always bool
 }
 
-func (d *document) mapFacets(schema wire.Value, visit func(wire.Value, bool) wire.Value) wire.Value {
-	walk := facetWalk{doc: d, visit: visit}
-	return walk.facet(schema, true)
+func (d *document) mapSubschemas(schema wire.Value, visit func(wire.Value, bool) wire.Value) wire.Value {
+	walk := subschemaWalk{doc: d, visit: visit}
+	return walk.subschema(schema, true)
 }
 
-func (w *facetWalk) facet(schema wire.Value, always bool) wire.Value {
+func (w *subschemaWalk) subschema(schema wire.Value, always bool) wire.Value {
 	if !schema.IsObject() || w.doc.overflow {
 		return schema
 	}
@@ -54,7 +54,7 @@ func (w *facetWalk) facet(schema wire.Value, always bool) wire.Value {
 		default:
 			return value
 		}
-		return mapKeyword(keyword, value, func(inner wire.Value) wire.Value { return w.facet(inner, certain) })
+		return mapKeyword(keyword, value, func(inner wire.Value) wire.Value { return w.subschema(inner, certain) })
 	})
 	if changed := w.follow(refVisit{ref, always}); changed != nil {
 		return inline(schema, changed)
@@ -63,7 +63,7 @@ func (w *facetWalk) facet(schema wire.Value, always bool) wire.Value {
 }
 
 // follow visits the target of a reference, and returns it if that changed it.
-func (w *facetWalk) follow(at refVisit) wire.Value {
+func (w *subschemaWalk) follow(at refVisit) wire.Value {
 	if changed, seen := w.targets[at]; seen || at.ref == "" {
 		return changed
 	}
@@ -72,7 +72,7 @@ func (w *facetWalk) follow(at refVisit) wire.Value {
 	}
 	w.targets[at] = nil
 	target := ResolveRef(w.doc.root, at.ref)
-	switch changed := w.facet(target, at.always); {
+	switch changed := w.subschema(target, at.always); {
 	case len(changed) > len(target)+maxInlined:
 		w.doc.overflow = true
 	case !bytes.Equal(changed, target):
@@ -87,14 +87,10 @@ func typeNames(kind wire.Value) []string {
 	if kind.IsString() {
 		return []string{kind.Text()}
 	}
-	var names []string
-	for _, item := range kind.Items() {
-		names = append(names, item.Text())
-	}
-	return names
+	return kind.Texts()
 }
 
-// A shape is what all the facets of some schemas say about a value.
+// A shape is what all the subschemas of some schemas say about a value.
 type shape struct {
 	names      []string // of the properties, in order
 	properties map[string]*property
@@ -113,7 +109,7 @@ type property struct {
 func (d *document) shapeOf(schemas ...wire.Value) *shape {
 	s := new(shape)
 	for _, schema := range schemas {
-		d.mapFacets(schema, s.add)
+		d.mapSubschemas(schema, s.add)
 	}
 	return s
 }
@@ -126,9 +122,9 @@ func (d *document) inside(p *property) *shape {
 	return p.inside
 }
 
-func (s *shape) add(facet wire.Value, always bool) wire.Value {
-	for member := range facet.Members() {
-		switch string(word(member.Key)) {
+func (s *shape) add(subschema wire.Value, always bool) wire.Value {
+	for member := range subschema.Members() {
+		switch string(keyBytes(member.Key)) {
 		case "type":
 			s.types = append(s.types, typeNames(member.Value)...)
 		case "additionalProperties", "unevaluatedProperties":
@@ -141,13 +137,14 @@ func (s *shape) add(facet wire.Value, always bool) wire.Value {
 		case "properties":
 			for declared := range member.Value.Members() {
 				p := s.declare(declared.Key.Text())
-				if p.schemas = append(p.schemas, declared.Value); always {
+				p.schemas = append(p.schemas, declared.Value)
+				if always {
 					p.certain = append(p.certain, declared.Value)
 				}
 			}
 		}
 	}
-	return facet
+	return subschema
 }
 
 func (s *shape) declare(name string) *property {
@@ -220,28 +217,28 @@ func splitRules(rules []*paramRule, depth int) (here map[string]*paramRule, deep
 	return here, deeper
 }
 
-// A facetEdit changes a facet by the rules for the properties that it could declare.
-type facetEdit func(facet wire.Value, rules map[string]*paramRule) wire.Value
+// A subschemaEdit changes a subschema by the rules for the properties that it could declare.
+type subschemaEdit func(subschema wire.Value, rules map[string]*paramRule) wire.Value
 
-// editParents applies change to each facet that could declare a rule's parameter, in one pass for all rules.
-func (d *document) editParents(schema wire.Value, rules []*paramRule, depth int, change facetEdit) wire.Value {
+// editParents applies change to each subschema that could declare a rule's parameter, in one pass for all rules.
+func (d *document) editParents(schema wire.Value, rules []*paramRule, depth int, change subschemaEdit) wire.Value {
 	if len(rules) == 0 {
 		return schema
 	}
 	here, deeper := splitRules(rules, depth)
-	return d.mapFacets(schema, func(facet wire.Value, _ bool) wire.Value {
-		return mapProperties(change(facet, here), func(name string, inner wire.Value) wire.Value {
+	return d.mapSubschemas(schema, func(subschema wire.Value, _ bool) wire.Value {
+		return mapProperties(change(subschema, here), func(name string, inner wire.Value) wire.Value {
 			return d.editParents(inner, deeper[name], depth+1, change)
 		})
 	})
 }
 
-func mapProperties(facet wire.Value, change func(name string, schema wire.Value) wire.Value) wire.Value {
-	return facet.Update("properties", func(properties wire.Value) wire.Value { return properties.MapMembers(change) })
+func mapProperties(subschema wire.Value, change func(name string, schema wire.Value) wire.Value) wire.Value {
+	return subschema.Update("properties", func(properties wire.Value) wire.Value { return properties.MapMembers(change) })
 }
 
-// withoutProperties removes properties from a facet and from its lists of names.
-func withoutProperties(facet wire.Value, goes func(name string) bool) wire.Value {
+// withoutProperties removes properties from a subschema and from its lists of names.
+func withoutProperties(subschema wire.Value, goes func(name string) bool) wire.Value {
 	remove := func(name string, value wire.Value) wire.Value {
 		if goes(name) {
 			return nil
@@ -255,7 +252,7 @@ func withoutProperties(facet wire.Value, goes func(name string) bool) wire.Value
 		}
 		return kept
 	}
-	return facet.MapMembers(func(keyword string, value wire.Value) wire.Value {
+	return subschema.MapMembers(func(keyword string, value wire.Value) wire.Value {
 		switch keyword {
 		case "properties":
 			return value.MapMembers(remove)

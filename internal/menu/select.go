@@ -14,18 +14,14 @@ func (b *builder) selectTools(s *section) {
 	if s.catalog.NeedsLogin {
 		return // the rules are about the tools that come after it
 	}
-	b.warnOfIdleSelectors(s)
-	lost := s.lostToolRules()
-	b.sift(s, wire.Tools, func(e *entry) error {
-		matches := func(pattern string) bool { return MatchGlob(pattern, e.original) }
+	b.warnOfUnmatchedSelectors(s)
+	lost := s.unmatchedToolRules()
+	b.withholdIf(s, wire.Tools, func(e *entry) error {
 		if rule := s.rules[e.original]; rule != nil && rule.Hide {
 			return exclusion("hidden by hide: true")
 		}
-		if s.server.Include != nil && !slices.ContainsFunc(s.server.Include, matches) {
-			return exclusion("matched by no pattern under include")
-		}
-		if i := slices.IndexFunc(s.server.Exclude, matches); i >= 0 {
-			return exclusion(fmt.Sprintf("matched by %q under exclude", s.server.Exclude[i]))
+		if err := filter(e.original, s.server.Include, s.server.Exclude, ""); err != nil {
+			return err
 		}
 		if s.rules[e.original] != nil {
 			return nil
@@ -34,17 +30,24 @@ func (b *builder) selectTools(s *section) {
 	})
 }
 
-// warnOfIdleSelectors reports the rules and patterns that match no tool of the server.
-func (b *builder) warnOfIdleSelectors(s *section) {
+// filter says why the include and exclude at keyPrefix in the config leave a name out, or returns nil.
+func filter(name string, include, exclude []string, keyPrefix string) error {
+	if include != nil && !matchAny(include, name) {
+		return exclusion("matched by no pattern under " + keyPrefix + "include")
+	}
+	if i := slices.IndexFunc(exclude, func(glob string) bool { return MatchGlob(glob, name) }); i >= 0 {
+		return exclusion(fmt.Sprintf("matched by %q under %sexclude", exclude[i], keyPrefix))
+	}
+	return nil
+}
+
+// warnOfUnmatchedSelectors reports the rules and patterns that match no tool of the server.
+func (b *builder) warnOfUnmatchedSelectors(s *section) {
 	if len(s.server.Tools)+len(s.server.Include)+len(s.server.Exclude) == 0 {
 		return
 	}
-	var names []string
-	listed := map[string]bool{}
-	for _, source := range s.catalog.Entries[wire.Tools] {
-		name := source.Get("name").Text()
-		names, listed[name] = append(names, name), true
-	}
+	names := s.catalog.toolNames()
+	listed := setOf(names)
 	hint := func(wrong string) string {
 		if bare := strings.TrimPrefix(wrong, s.server.Prefix); slices.ContainsFunc(names, func(name string) bool { return MatchGlob(bare, name) }) {
 			return fmt.Sprintf("; did you mean %q?", bare)
@@ -57,10 +60,8 @@ func (b *builder) warnOfIdleSelectors(s *section) {
 		}
 	}
 	checkPatterns := func(key string, patterns []string) {
-		for _, pattern := range patterns {
-			if !listed[pattern] && !slices.ContainsFunc(names, func(name string) bool { return MatchGlob(pattern, name) }) {
-				b.warn(s.server, s.server.At, ".%s: %q matches no tool%s", key, pattern, hint(pattern))
-			}
+		for _, pattern := range findUnmatched(slices.Clone(patterns), names) {
+			b.warn(s.server, s.server.At, ".%s: %q matches no tool%s", key, pattern, hint(pattern))
 		}
 	}
 	checkPatterns("include", s.server.Include)

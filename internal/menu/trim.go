@@ -191,7 +191,8 @@ func cutText(content wire.Value, limit int) wire.Value {
 		}
 		text, room := block.Get("text").Text(), max(0, limit-total)
 		head, length := firstCharacters(text, room)
-		switch total += length; {
+		total += length
+		switch {
 		case length <= room:
 			return block
 		case room == 0:

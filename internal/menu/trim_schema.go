@@ -8,8 +8,8 @@ import (
 	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
 
-// fit adapts the rule to the tool's output schema, which may be nil.
-func (t *trim) fit(output wire.Value) {
+// adaptToSchema adapts the rule to the tool's output schema, which may be nil.
+func (t *trim) adaptToSchema(output wire.Value) {
 	doc := &document{root: output}
 	top := doc.shapeOf(output)
 	t.declared, t.textField = len(top.names) > 0, t.textFieldOf(output)
@@ -47,39 +47,39 @@ func (s selection) schema(output wire.Value) wire.Value {
 	if doc.overflow {
 		return nil
 	}
-	return dropOrphans(output, keepRefTargets(output, pruned))
+	return dropUnusedDefs(output, keepRefTargets(output, pruned))
 }
 
 func (s selection) prune(doc *document, schema wire.Value) wire.Value {
 	if s.isEverything() {
 		return schema
 	}
-	return doc.mapFacets(schema, func(facet wire.Value, _ bool) wire.Value {
-		facet = withoutProperties(facet, func(name string) bool {
+	return doc.mapSubschemas(schema, func(subschema wire.Value, _ bool) wire.Value {
+		subschema = withoutProperties(subschema, func(name string) bool {
 			_, stays := s.under(name)
 			return !stays
 		})
-		facet = mapProperties(facet, func(name string, property wire.Value) wire.Value {
+		subschema = mapProperties(subschema, func(name string, property wire.Value) wire.Value {
 			inner, _ := s.under(name)
 			return inner.prune(doc, property)
 		})
-		return loosen(facet)
+		return relax(subschema)
 	})
 }
 
-// loosen removes what a value could break by losing fields. Clients refuse a result that breaks its schema.
-func loosen(facet wire.Value) wire.Value {
-	if !facet.Get("type").IsString() || facet.Get("type").Is("object") || facet.Get("type").Is("array") {
-		if !all(append(facet.Get("enum").Items(), facet.Get("const")), isScalar) {
-			facet = facet.Without("enum", "const")
+// relax removes what a value could break by losing fields. Clients refuse a result that breaks its schema.
+func relax(subschema wire.Value) wire.Value {
+	if !subschema.Get("type").IsString() || subschema.Get("type").Is("object") || subschema.Get("type").Is("array") {
+		if !all(append(subschema.Get("enum").Items(), subschema.Get("const")), isScalar) {
+			subschema = subschema.Without("enum", "const")
 		}
-		facet = facet.Without("minProperties", "uniqueItems", "contains", "minContains", "maxContains",
+		subschema = subschema.Without("minProperties", "uniqueItems", "contains", "minContains", "maxContains",
 			"not", "if", "then", "else", "dependentRequired", "dependencies")
 	}
-	if facet.Get("patternProperties") != nil || facet.Get("additionalProperties").IsObject() {
-		facet = facet.Without("patternProperties", "additionalProperties")
+	if subschema.Get("patternProperties") != nil || subschema.Get("additionalProperties").IsObject() {
+		subschema = subschema.Without("patternProperties", "additionalProperties")
 	}
-	return oneOfAsAnyOf(facet)
+	return oneOfAsAnyOf(subschema)
 }
 
 func isScalar(v wire.Value) bool { return !v.IsObject() && !v.IsArray() }
@@ -90,7 +90,8 @@ func oneOfAsAnyOf(schema wire.Value) wire.Value {
 	if branches == nil {
 		return schema
 	}
-	if schema = schema.Without("oneOf"); schema.Get("anyOf") == nil {
+	schema = schema.Without("oneOf")
+	if schema.Get("anyOf") == nil {
 		return schema.With("anyOf", branches)
 	}
 	return schema.With("allOf", wire.Array(append(schema.Get("allOf").Items(), wire.EmptyObject.With("anyOf", branches))...))

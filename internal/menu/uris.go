@@ -15,12 +15,12 @@ const qualifier = "maitre."
 // A uriTable knows which server each URI belongs to.
 type uriTable struct {
 	labels    map[string]string // server, by its label in a qualified URI
-	owners    map[string]string // server, by listed URI, widget URI or a template's text
+	servers   map[string]string // server, by listed URI, widget URI or a template's text
 	templates templateIndex
 }
 
 func newURITable(servers []*config.Server) uriTable {
-	table := uriTable{labels: map[string]string{}, owners: map[string]string{}}
+	table := uriTable{labels: map[string]string{}, servers: map[string]string{}}
 	for _, server := range servers {
 		table.labels[label(server.Name)] = server.Name
 	}
@@ -41,9 +41,9 @@ func (b *builder) offerURIs(s *section) {
 	}
 	var templates []*template
 	for _, e := range s.entries[wire.Templates] {
-		own := newTemplate(server, e.original)
-		templates = append(templates, own)
-		shadowed := table.templates.first(own.sample) != nil
+		parsed := newTemplate(server, e.original)
+		templates = append(templates, parsed)
+		shadowed := table.templates.first(parsed.sample) != nil
 		e.update("uriTemplate", uriEdit(func(text string) string {
 			return table.claim(server, text, shadowed)
 		}))
@@ -54,20 +54,22 @@ func (b *builder) offerURIs(s *section) {
 // claim returns the URI under which a server's own is offered.
 func (t *uriTable) claim(server, uri string, shadowed bool) string {
 	_, _, looksQualified := t.unqualify(uri)
-	if owner, taken := t.owners[uri]; shadowed || looksQualified || taken && owner != server {
+	if owner, taken := t.servers[uri]; shadowed || looksQualified || taken && owner != server {
 		return qualify(server, uri)
 	}
-	t.owners[uri] = server
+	t.servers[uri] = server
 	return uri
 }
 
 // Resource returns the server behind a URI or a template that clients see, and its own form of it.
 func (m *Menu) Resource(uri string) (server, original string, ok bool) {
 	// This form comes first, so that no server can list its way into another's URIs.
-	if server, original, ok = m.uris.unqualify(uri); ok {
+	server, original, ok = m.uris.unqualify(uri)
+	if ok {
 		return server, original, true
 	}
-	if server, ok = m.uris.owners[uri]; ok {
+	server, ok = m.uris.servers[uri]
+	if ok {
 		return server, uri, true
 	}
 	if t := m.uris.templates.first(uri); t != nil {
@@ -96,7 +98,8 @@ func (t *uriTable) unqualify(uri string) (server, original string, ok bool) {
 	scheme, rest := cutScheme(uri)
 	rest, qualified := strings.CutPrefix(rest, qualifier)
 	name, rest, complete := strings.Cut(rest, "/")
-	if server, ok = t.labels[name]; !ok || !qualified || !complete {
+	server, ok = t.labels[name]
+	if !ok || !qualified || !complete {
 		return "", "", false
 	}
 	return server, scheme + rest, true

@@ -67,3 +67,15 @@ func TestOfferURIs(t *testing.T) {
 		}
 	}
 }
+
+func TestTemplatesRouteURIsThatAreNotEscaped(t *testing.T) {
+	for template, uri := range map[string]string{
+		"users://{user-id}": "users://1", "mail://{address}": "mail://a@b.org", "notes://{title}": "notes://café",
+		"file:///{+path}": "file:///my notes/a.txt", "log://{time}": "log://12:00",
+	} {
+		m := build(servers(t, "a"), catalog("a", wire.Templates, `{"uriTemplate":"`+template+`","name":"n"}`))
+		if server, _, _ := m.Resource(uri); server != "a" {
+			t.Errorf("%s does not lead to %s", uri, template)
+		}
+	}
+}

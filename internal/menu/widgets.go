@@ -61,7 +61,7 @@ func (t *Tool) ForModel() bool { return !t.appOnly }
 
 func isAppOnly(meta wire.Value) bool {
 	if visibility := meta.Get("ui", "visibility"); visibility.IsArray() {
-		return !holds(visibility, "model")
+		return !slices.Contains(visibility.Texts(), "model")
 	}
 	return meta.Get("openai/visibility").Is("private")
 }
@@ -71,16 +71,12 @@ func isAppOnly(meta wire.Value) bool {
 func (t *Tool) ForApp(caller Dialect) bool {
 	meta := t.Definition.Get("_meta")
 	if visibility := meta.Get("ui", "visibility"); visibility.IsArray() {
-		return holds(visibility, "app")
+		return slices.Contains(visibility.Texts(), "app")
 	}
 	if accessible := meta.Get("openai/widgetAccessible"); accessible.IsSet() {
 		return accessible.IsTrue()
 	}
 	return caller == MCPApps
-}
-
-func holds(list wire.Value, text string) bool {
-	return slices.ContainsFunc(list.Items(), func(v wire.Value) bool { return v.Is(text) })
 }
 
 // ForModels returns those of tools that a model may see. It may be tools itself.
@@ -93,7 +89,7 @@ func ForModels(tools []*Tool) []*Tool {
 }
 
 // ToolOf returns the tool of one server that its widget means by name, or nil.
-// The server's own names come first, since those are what a widget has compiled in.
+// The original names come first, since those are what a widget has compiled in.
 func (m *Menu) ToolOf(server, name string) *Tool {
 	for _, tool := range m.Tools {
 		if tool.Server == server && tool.Original == name && tool.Variant == "" {

@@ -30,11 +30,8 @@ func newFolders(written []string, cfg *config.Config, server *config.Server, too
 	if server.Command != "" {
 		f.base = server.Cwd
 	}
-	if server.Declared == nil {
-		return f
-	}
-	if i := slices.IndexFunc(server.Declared.Tools, func(own *config.DeclaredTool) bool { return own.Key == tool && own.URL == "" }); i >= 0 {
-		f.base = server.Declared.Tools[i].Cwd
+	if declared := server.Declared.Tool(tool); declared != nil && declared.URL == "" {
+		f.base = declared.Cwd
 	}
 	return f
 }

@@ -43,7 +43,7 @@ func (b *builder) warnOfWorkflowCalls() {
 			if b.profile != nil {
 				key += ", in the profile " + b.profile.Name
 			}
-			b.warnOfIdleGlobs(key, w.At, citedTools(w.Script))
+			b.warnOfUnmatchedGlobs(key, w.At, citedTools(w.Script))
 		}
 	}
 }

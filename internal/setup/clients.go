@@ -1,112 +1,142 @@
-// Package setup moves clients' servers behind maitre, and says what is wrong with them.
-//
-// Init reads clients' files and writes the config. Connect and Undo edit one
-// client's file. What they did is kept in a ledger beside the config, so each
-// can be run again after the user has edited either side.
 package setup
 
 import (
 	"cmp"
 	"fmt"
-	"os"
 	"path/filepath"
-	"runtime"
 	"strings"
+	"time"
+
+	"github.com/maitre-mcp/maitre/internal/base/fsutil"
+	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
 
-// A System is what decides where clients keep their files.
-type System struct {
-	OS     string // as runtime.GOOS
-	Home   string
-	Getenv func(string) string
-}
-
-// ThisSystem returns the System that maitre runs on.
-func ThisSystem() (System, error) {
-	home, err := os.UserHomeDir()
-	if err != nil {
-		return System{}, fmt.Errorf("cannot find your home folder: %w", err)
-	}
-	return System{OS: runtime.GOOS, Home: home, Getenv: os.Getenv}, nil
-}
-
-// dir returns the folder that a variable names, or else one in the home folder.
-func (s System) dir(variable, inHome string) string {
-	return cmp.Or(s.Getenv(variable), filepath.Join(s.Home, inHome))
-}
-
-// settings is where desktop applications keep their settings.
-func (s System) settings() string {
-	switch s.OS {
-	case "windows":
-		return s.dir("APPDATA", "AppData/Roaming")
-	case "darwin":
-		return filepath.Join(s.Home, "Library/Application Support")
-	}
-	return s.dir("XDG_CONFIG_HOME", ".config")
-}
-
-// dotConfig is settings for applications that use ~/.config on macOS too.
-func (s System) dotConfig() string {
-	if s.OS == "windows" {
-		return s.settings()
-	}
-	return s.dir("XDG_CONFIG_HOME", ".config")
-}
-
-// ConfigPath returns the config to write: flag, else MAITRE_CONFIG, else the one in the user's config folder.
-func (s System) ConfigPath(flag string) (string, error) {
-	path := cmp.Or(flag, s.Getenv("MAITRE_CONFIG"))
-	if rest, ok := strings.CutPrefix(filepath.ToSlash(path), "~/"); ok {
-		path = filepath.Join(s.Home, rest)
-	}
-	if path != "" {
-		return filepath.Abs(path)
-	}
-	var paths []string
-	for _, folder := range []string{cmp.Or(s.Getenv("XDG_CONFIG_HOME"), s.settings()), s.settings(), s.dotConfig()} {
-		paths = append(paths, filepath.Join(folder, "maitre/maitre.yaml"), filepath.Join(folder, "maitre/maitre.yml"))
-	}
-	return cmp.Or(firstThat(paths, exists), paths[0]), nil
-}
-
-// A Client is an application that starts MCP servers.
+// A Client is an application that starts MCP servers. To support another, add a row to Clients.
+// If its file reads differently from the usual one, add one to config/dialect_clients.go too.
 type Client struct {
 	ID, Title string
 
+	// files lists where it may keep the user's servers, the one that it prefers first.
+	files    func(System) []string
 	block    string // the key that holds its servers
 	dialect  string // a file name by which package config knows its rules
+	fileName string // one that marks a file in any folder as this client's
 	inherits bool   // its servers get its whole environment
 	filters  bool   // it holds back secret variables unless an entry names them
-	variable string // how its entries refer to a variable, where maitre's entry has to
+
+	// The rest says how maitre's entry is written.
+	needsType    bool   // it has "type": "stdio"
+	variable     string // the format by which "env" refers to a variable, where it has to
+	variableList string // or the key that lists the variables to hand on
+	// timeouts gives the keys that make the client wait so long for a start and for a call.
+	timeouts func(start, call time.Duration) wire.Object
 }
 
 // The clients that need more than a row of the table.
 const (
 	claudeDesktop = "claude-desktop"
 	claudeCode    = "claude-code"
-	vsCode        = "vscode"
-	codex         = "codex"
 	gemini        = "gemini"
-	zed           = "zed"
-	cline         = "cline"
 )
 
 // Clients lists the clients that maitre knows.
 func Clients() []Client {
 	const usual, plain, env = "mcpServers", "mcp.json", "${env:%s}"
-	return []Client{
-		{ID: claudeDesktop, Title: "Claude Desktop", block: usual, dialect: plain},
-		{ID: claudeCode, Title: "Claude Code", block: usual, dialect: ".claude.json", inherits: true},
-		{ID: vsCode, Title: "VS Code", block: "servers", dialect: plain, inherits: true, variable: env},
-		{ID: "copilot", Title: "Copilot", block: usual, dialect: ".mcp.json", inherits: true},
-		{ID: "cursor", Title: "Cursor", block: usual, dialect: plain, inherits: true, variable: env},
-		{ID: "windsurf", Title: "Windsurf", block: usual, dialect: plain, inherits: true, variable: env},
-		{ID: codex, Title: "Codex", block: "mcp_servers", dialect: "config.toml", filters: true},
-		{ID: gemini, Title: "Gemini CLI", block: usual, dialect: "settings.json", inherits: true, filters: true, variable: "${%s}"},
-		{ID: zed, Title: "Zed", block: "context_servers", dialect: plain, inherits: true},
-		{ID: cline, Title: "Cline", block: usual, dialect: "cline_mcp_settings.json", inherits: true, variable: env},
+	return []Client{{
+		ID: claudeDesktop, Title: "Claude Desktop", files: claudeDesktopFiles,
+		block: usual, dialect: plain, fileName: "claude_desktop_config.json",
+	}, {
+		ID: claudeCode, Title: "Claude Code", files: inFolder("CLAUDE_CONFIG_DIR", "", ".claude.json"),
+		block: usual, dialect: ".claude.json", fileName: ".mcp.json", inherits: true, needsType: true, timeouts: claudeCodeTimeouts,
+	}, {
+		ID: "vscode", Title: "VS Code", files: inSettings("Code/User/mcp.json"),
+		block: "servers", dialect: plain, inherits: true, needsType: true, variable: env,
+	}, {
+		ID: "copilot", Title: "Copilot", files: inFolder("COPILOT_HOME", ".copilot", "mcp-config.json"),
+		block: usual, dialect: ".mcp.json", inherits: true,
+	}, {
+		ID: "cursor", Title: "Cursor", files: inHome(".cursor/mcp.json"),
+		block: usual, dialect: plain, inherits: true, variable: env,
+	}, {
+		ID: "windsurf", Title: "Windsurf", files: windsurfFiles,
+		block: usual, dialect: plain, inherits: true, variable: env,
+	}, {
+		ID: "codex", Title: "Codex", files: inFolder("CODEX_HOME", ".codex", "config.toml"),
+		block: "mcp_servers", dialect: "config.toml", filters: true, variableList: "env_vars", timeouts: codexTimeouts,
+	}, {
+		ID: gemini, Title: "Gemini CLI", files: inHome(".gemini/settings.json"),
+		block: usual, dialect: "settings.json", inherits: true, filters: true, variable: "${%s}", timeouts: oneTimeout(time.Millisecond, 0),
+	}, {
+		ID: "zed", Title: "Zed", files: zedFiles,
+		block: "context_servers", dialect: plain, inherits: true, timeouts: oneTimeout(time.Second, 0),
+	}, {
+		ID: "cline", Title: "Cline", files: clineFiles, fileName: "cline_mcp_settings.json",
+		block: usual, dialect: "cline_mcp_settings.json", inherits: true, variable: env, timeouts: oneTimeout(time.Second, time.Hour),
+	}}
+}
+
+func inHome(path string) func(System) []string {
+	return func(s System) []string { return []string{filepath.Join(s.Home, path)} }
+}
+
+func inSettings(path string) func(System) []string {
+	return func(s System) []string { return []string{filepath.Join(s.settings(), path)} }
+}
+
+// inFolder is for a file in the folder that a variable names, or else in one under the home folder.
+func inFolder(variable, folder, name string) func(System) []string {
+	return func(s System) []string { return []string{filepath.Join(s.dir(variable, folder), name)} }
+}
+
+func claudeDesktopFiles(s System) []string {
+	const name = "claude_desktop_config.json"
+	usual := filepath.Join(s.settings(), "Claude", name)
+	if s.OS == "windows" { // the packaged build reads its own copy where it has one
+		return []string{filepath.Join(s.dir("LOCALAPPDATA", "AppData/Local"), "Packages/Claude_pzs8sxrjxfjjc/LocalCache/Roaming/Claude", name), usual}
 	}
+	return []string{usual, filepath.Join(s.settings(), "claude", name)}
+}
+
+func windsurfFiles(s System) []string {
+	const name = "mcp_config.json"
+	return []string{filepath.Join(s.dotConfig(), "devin", name), filepath.Join(s.Home, ".codeium/windsurf", name), filepath.Join(s.Home, ".codeium", name)}
+}
+
+func zedFiles(s System) []string {
+	switch s.OS {
+	case "windows":
+		return []string{filepath.Join(s.settings(), "Zed/settings.json")}
+	case "darwin":
+		return []string{filepath.Join(s.Home, ".config/zed/settings.json")}
+	}
+	return []string{filepath.Join(s.settings(), "zed/settings.json")}
+}
+
+func clineFiles(s System) []string {
+	const name, storage = "settings/cline_mcp_settings.json", "User/globalStorage/saoudrizwan.claude-dev"
+	return []string{
+		filepath.Join(s.Home, ".cline/data", name), filepath.Join(s.settings(), "Code", storage, name),
+		filepath.Join(s.settings(), "Cursor", storage, name), filepath.Join(s.Home, ".cline/mcp.json"),
+	}
+}
+
+// oneTimeout is for a client whose "timeout" covers starts and calls. Unless most is zero, it refuses a longer one.
+func oneTimeout(unit, most time.Duration) func(start, call time.Duration) wire.Object {
+	return func(start, call time.Duration) wire.Object {
+		wait := max(start, call)
+		return wire.Object{}.Set("timeout", wire.Int(int64(min(wait, cmp.Or(most, wait))/unit)))
+	}
+}
+
+func codexTimeouts(start, call time.Duration) wire.Object {
+	return wire.Object{}.Set("startup_timeout_sec", wire.Int(int64(start/time.Second))).Set("tool_timeout_sec", wire.Int(int64(call/time.Second)))
+}
+
+func claudeCodeTimeouts(_, call time.Duration) wire.Object {
+	if call <= leastCallTimeout {
+		return nil // its default is longer
+	}
+	return wire.Object{}.Set("timeout", wire.Int(call.Milliseconds()))
 }
 
 // ClientIDs lists the names that ClientNamed takes.
@@ -131,72 +161,16 @@ func ClientNamed(name string) (Client, error) {
 	return Client{}, fmt.Errorf("unknown client %q; choose one of %s", name, strings.Join(ClientIDs(), ", "))
 }
 
-// files lists where the client may keep the user's servers, the one that it prefers first.
-func (c Client) files(s System) []string {
-	join := filepath.Join
-	switch c.ID {
-	case claudeDesktop:
-		const name = "claude_desktop_config.json"
-		usual := join(s.settings(), "Claude", name)
-		if s.OS == "windows" { // the packaged build reads its own copy where it has one
-			return []string{join(s.dir("LOCALAPPDATA", "AppData/Local"), "Packages/Claude_pzs8sxrjxfjjc/LocalCache/Roaming/Claude", name), usual}
-		}
-		return []string{usual, join(s.settings(), "claude", name)}
-	case claudeCode:
-		return []string{join(s.dir("CLAUDE_CONFIG_DIR", ""), ".claude.json")}
-	case vsCode:
-		return []string{join(s.settings(), "Code/User/mcp.json")}
-	case "copilot":
-		return []string{join(s.dir("COPILOT_HOME", ".copilot"), "mcp-config.json")}
-	case "cursor":
-		return []string{join(s.Home, ".cursor/mcp.json")}
-	case "windsurf":
-		const name = "mcp_config.json"
-		return []string{join(s.dotConfig(), "devin", name), join(s.Home, ".codeium/windsurf", name), join(s.Home, ".codeium", name)}
-	case codex:
-		return []string{join(s.dir("CODEX_HOME", ".codex"), "config.toml")}
-	case gemini:
-		return []string{join(s.Home, ".gemini/settings.json")}
-	case zed:
-		switch s.OS {
-		case "windows":
-			return []string{join(s.settings(), "Zed/settings.json")}
-		case "darwin":
-			return []string{join(s.Home, ".config/zed/settings.json")}
-		}
-		return []string{join(s.settings(), "zed/settings.json")}
-	}
-	const name, storage = "settings/cline_mcp_settings.json", "User/globalStorage/saoudrizwan.claude-dev"
-	return []string{
-		join(s.Home, ".cline/data", name), join(s.settings(), "Code", storage, name),
-		join(s.settings(), "Cursor", storage, name), join(s.Home, ".cline/mcp.json"),
-	}
-}
-
 // File returns the file in which the client keeps the user's servers. It may not exist yet.
 func (c Client) File(s System) string {
 	files := c.files(s)
-	hasFolder := func(file string) bool { return exists(filepath.Dir(file)) }
+	hasFolder := func(file string) bool { return fsutil.Exists(filepath.Dir(file)) }
 	if c.ID == claudeDesktop && s.OS == "windows" {
-		packaged := exists(filepath.Join(files[0], "../../../.."))
-		if !exists(files[0]) && (exists(files[1]) || !packaged) {
+		packaged := fsutil.Exists(filepath.Join(files[0], "../../../.."))
+		if !fsutil.Exists(files[0]) && (fsutil.Exists(files[1]) || !packaged) {
 			return files[1]
 		}
 		return files[0]
 	}
-	return cmp.Or(firstThat(files, exists), firstThat(files, hasFolder), files[0])
-}
-
-func firstThat(paths []string, holds func(string) bool) string {
-	for _, path := range paths {
-		if holds(path) {
-			return path
-		}
-	}
-	return ""
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
+	return cmp.Or(firstThat(files, fsutil.Exists), firstThat(files, hasFolder), files[0])
 }

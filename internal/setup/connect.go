@@ -5,10 +5,10 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
+	"github.com/maitre-mcp/maitre/internal/base/fsutil"
 	"github.com/maitre-mcp/maitre/internal/config"
 	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
@@ -36,22 +36,13 @@ type ConnectReport struct {
 	Exact   bool // Undo restored the file byte for byte
 }
 
-func sameFile(a, b string) bool {
-	first, err := os.Stat(a)
-	if err != nil {
-		return false
-	}
-	second, err := os.Stat(b)
-	return err == nil && os.SameFile(first, second)
-}
-
 // Connect puts maitre in the client's file, in place of the entries that cfg has taken over.
 func Connect(t Target, cfg *config.Config) (*ConnectReport, error) {
-	return t.inTurn(func(t Target) (*ConnectReport, error) { return connect(t, cfg) })
+	return t.withLock(func(t Target) (*ConnectReport, error) { return connect(t, cfg) })
 }
 
-// inTurn does an edit under the ledger's lock. A dry run comes first, so that one that fails or changes nothing leaves no file.
-func (t Target) inTurn(edit func(Target) (*ConnectReport, error)) (*ConnectReport, error) {
+// withLock does an edit under the state file's lock. A dry run comes first, so that one that fails or changes nothing leaves no file.
+func (t Target) withLock(edit func(Target) (*ConnectReport, error)) (*ConnectReport, error) {
 	const attempts = 5 // the client, or the connect of another config, may write the file meanwhile
 	dry := t
 	dry.DryRun = true
@@ -59,13 +50,14 @@ func (t Target) inTurn(edit func(Target) (*ConnectReport, error)) (*ConnectRepor
 	if err != nil || t.DryRun || !report.Changed {
 		return report, err
 	}
-	unlock, err := lockLedger(t.Config)
+	unlock, err := lockState(t.Config)
 	if err != nil {
 		return nil, err
 	}
 	defer unlock()
 	for range attempts {
-		if report, err = edit(t); !errors.Is(err, errJustChanged) {
+		report, err = edit(t)
+		if !errors.Is(err, errConcurrentWrite) {
 			break
 		}
 	}
@@ -73,10 +65,10 @@ func (t Target) inTurn(edit func(Target) (*ConnectReport, error)) (*ConnectRepor
 }
 
 func connect(t Target, cfg *config.Config) (*ConnectReport, error) {
-	if sameFile(t.File, t.Config) {
+	if fsutil.SameFile(t.File, t.Config) {
 		return nil, errors.New(`the config is the client's own file, so maitre would start itself; run "maitre init" to write one of its own`)
 	}
-	l, err := openLedger(t.Config)
+	l, err := openState(t.Config)
 	if err != nil {
 		return nil, err
 	}
@@ -84,7 +76,7 @@ func connect(t Target, cfg *config.Config) (*ConnectReport, error) {
 	if err != nil {
 		return nil, err
 	}
-	name, old := t.ownEntry(doc, l)
+	name, old := t.maitreEntry(doc, l)
 	profile, err := t.chooseProfile(cfg, l, old)
 	if err != nil {
 		return nil, err
@@ -103,10 +95,11 @@ func connect(t Target, cfg *config.Config) (*ConnectReport, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", t.File, err)
 	}
-	if report.Changed = !bytes.Equal(before, after); !report.Changed || t.DryRun {
+	report.Changed = !bytes.Equal(before, after)
+	if !report.Changed || t.DryRun {
 		return report, nil
 	}
-	return report, t.commit(l, connection{File: t.File, After: digest(after), Entry: name, Removed: report.Moved}, before, after, report)
+	return report, t.commit(l, connection{File: t.File, After: config.Hash(after), Entry: name, Removed: report.Moved}, before, after, report)
 }
 
 func (t Target) open() ([]byte, document, error) {
@@ -127,16 +120,13 @@ func (t Target) hasServersElsewhere(doc document, data []byte) bool {
 	if s.forUser || len(doc.members()) > 0 || doc.root().Get("projects") != nil || s.readAnyDialect(data) != nil {
 		return false
 	}
-	return slices.ContainsFunc(s.entries, func(e *entry) bool { return e.stays == "" })
+	return slices.ContainsFunc(s.entries, func(e *entry) bool { return e.skipReason == "" })
 }
 
 // commit records the edit before making it, so that an edit can always be undone.
-func (t Target) commit(l *ledger, c connection, before, after []byte, report *ConnectReport) (err error) {
-	if c.Backup, err = l.backUp(t.File, before); err != nil {
+func (t Target) commit(l *state, c connection, before, after []byte, report *ConnectReport) (err error) {
+	if c.Backup, report.Backup, err = l.backUp(t.File, before); err != nil {
 		return err
-	}
-	if c.Backup != "" {
-		report.Backup = l.path(c.Backup)
 	}
 	l.Connections = append(l.Connections, c)
 	if err := l.save(); err != nil {
@@ -149,11 +139,11 @@ func (t Target) commit(l *ledger, c connection, before, after []byte, report *Co
 	return nil
 }
 
-// ownEntry finds the entry that serves this config, or else a free name for one.
-func (t Target) ownEntry(doc document, l *ledger) (string, wire.Value) {
+// maitreEntry finds the entry that serves this config, or else a free name for one.
+func (t Target) maitreEntry(doc document, l *state) (string, wire.Value) {
 	for _, m := range doc.members() {
 		written := slices.ContainsFunc(l.Connections, func(c connection) bool { return c.File == t.File && c.Entry == m.name })
-		if path := flagValue(m.value, "--config"); sameFile(path, t.Config) && (written || runsMaitre(m.value)) {
+		if path := flagValue(m.value, "--config"); fsutil.SameFile(path, t.Config) && (written || runsMaitre(m.value)) {
 			return m.name, m.value
 		}
 	}
@@ -176,10 +166,10 @@ func flagValue(entry wire.Value, flag string) string {
 	return ""
 }
 
-func (t Target) chooseProfile(cfg *config.Config, l *ledger, old wire.Value) (*config.Profile, error) {
+func (t Target) chooseProfile(cfg *config.Config, l *state, old wire.Value) (*config.Profile, error) {
 	name := cmp.Or(t.Profile, flagValue(old, "--profile"), l.Profiles[t.File])
-	if own, err := cfg.Profile(t.Client.ID); name == "" && err == nil {
-		return own, nil
+	if ours, err := cfg.Profile(t.Client.ID); name == "" && err == nil {
+		return ours, nil
 	}
 	if name == "" && slices.ContainsFunc(l.Imports, func(r imported) bool { return r.Project && cfg.Server(r.Server) != nil }) {
 		return nil, fmt.Errorf("%s has no profile, and the whole menu has servers that belong to one project; choose its servers with --profile NAME", t.Client.Title)
@@ -188,7 +178,7 @@ func (t Target) chooseProfile(cfg *config.Config, l *ledger, old wire.Value) (*c
 }
 
 // removeImported takes out each entry whose server the client will get from maitre.
-func (t Target) removeImported(doc document, l *ledger, cfg *config.Config, profile *config.Profile, own string, report *ConnectReport) error {
+func (t Target) removeImported(doc document, l *state, cfg *config.Config, profile *config.Profile, ours string, report *ConnectReport) error {
 	s := sourceAt(t.System, t.File)
 	s.client.block = t.Client.block
 	if err := s.readDocument(doc); err != nil {
@@ -197,43 +187,44 @@ func (t Target) removeImported(doc document, l *ledger, cfg *config.Config, prof
 	for _, e := range s.entries {
 		record, known := l.find(t.File, e)
 		switch {
-		case e.name == own && e.keys != nil:
+		case e.name == ours && e.keys != nil:
 			continue
-		case e.stays != "":
+		case e.skipReason != "":
 		case !known && e.keys.Get("url").IsSet():
-			e.stays = `it is not imported as it now stands; "maitre init" imports it, unless it needs the client's own login`
+			e.skipReason = `it is not imported as it now stands; "maitre init" imports it, unless it needs the client's own login`
 		case !known:
-			e.stays = `it is not imported as it now stands; run "maitre init", then connect again`
+			e.skipReason = `it is not imported as it now stands; run "maitre init", then connect again`
 		case cfg.Server(record.Server) == nil:
-			e.stays = fmt.Sprintf("the config no longer has the server %q", record.Server)
-		case !e.off && !profile.Has(record.Server):
-			e.stays = fmt.Sprintf("the profile leaves out the server %q", record.Server)
+			e.skipReason = fmt.Sprintf("the config no longer has the server %q", record.Server)
+		case !e.disabled && !profile.Has(record.Server):
+			e.skipReason = fmt.Sprintf("the profile leaves out the server %q", record.Server)
 		default:
 			doc.remove(e.name)
 			report.Moved = append(report.Moved, e.name)
 			continue
 		}
-		report.Stay = append(report.Stay, Outcome{Name: e.name, Text: e.stays})
+		report.Stay = append(report.Stay, Outcome{Name: e.name, Text: e.skipReason})
 	}
 	return nil
 }
 
 // putEntry keeps what the user has added to an earlier entry, and leaves that out of the report.
 func (t Target) putEntry(doc document, name string, old, entry wire.Value, report *ConnectReport) error {
-	m, err := doc.spell(name, entry)
+	m, err := doc.format(name, entry)
 	if err != nil {
 		return err
 	}
-	if report.Entry = m.text; t.Client.ID != codex { // its first line lacks the indent that the others have
+	report.Entry = m.text
+	if _, isJSON := doc.(*jsonDocument); isJSON { // its first line lacks the indent that the others have
 		last := m.text[strings.LastIndexByte(m.text, '\n')+1:]
 		report.Entry = strings.TrimSuffix(last, "}") + m.text
 	}
 	if old != nil {
-		merged := old.MergePatch(keepingRaised(old, entry))
+		merged := old.MergePatch(t.keepUserSettings(old, entry))
 		if bytes.Equal(merged.Compact(), old.Compact()) {
 			return nil
 		}
-		if m, err = doc.spell(name, merged); err != nil {
+		if m, err = doc.format(name, merged); err != nil {
 			return err
 		}
 		doc.remove(name)

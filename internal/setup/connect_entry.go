@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/maitre-mcp/maitre/internal/base/fsutil"
 	"github.com/maitre-mcp/maitre/internal/config"
 	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
@@ -24,7 +25,7 @@ func Binary() (string, error) {
 		return "", errors.New(`this maitre was built by "go run", and Go will delete it; run "go install ./cmd/maitre", then connect with the installed one`)
 	}
 	// A package manager's link outlives the version that it points to.
-	if link, err := exec.LookPath(os.Args[0]); err == nil && sameFile(link, self) {
+	if link, err := exec.LookPath(os.Args[0]); err == nil && fsutil.SameFile(link, self) {
 		return filepath.Abs(link)
 	}
 	return self, nil
@@ -39,7 +40,7 @@ func isTemporary(path string) bool {
 }
 
 // entry is how the client is to start maitre.
-func (t Target) entry(cfg *config.Config, profile *config.Profile, l *ledger) wire.Value {
+func (t Target) entry(cfg *config.Config, profile *config.Profile, l *state) wire.Value {
 	args := []string{"serve", "--config", t.Config}
 	if profile != nil {
 		args = append(args, "--profile", profile.Name)
@@ -48,7 +49,7 @@ func (t Target) entry(cfg *config.Config, profile *config.Profile, l *ledger) wi
 		args = append(args, "--data-dir", t.DataDir)
 	}
 	entry := wire.Object{}
-	if t.Client.ID == vsCode || t.Client.ID == claudeCode {
+	if t.Client.needsType {
 		entry = entry.Set("type", wire.String("stdio"))
 	}
 	entry = entry.Set("command", wire.String(t.Binary)).Set("args", wire.Strings(args))
@@ -59,15 +60,15 @@ func (t Target) entry(cfg *config.Config, profile *config.Profile, l *ledger) wi
 		}
 	}
 	slices.Sort(names)
-	return t.withLimits(t.withVariables(entry, slices.Compact(names)), cfg, profile).Encode()
+	return t.withTimeouts(t.withVariables(entry, slices.Compact(names)), cfg, profile).Encode()
 }
 
 // withVariables has the client hand maitre the variables that it handed the servers.
 func (t Target) withVariables(entry wire.Object, names []string) wire.Object {
 	switch {
 	case len(names) == 0:
-	case t.Client.ID == codex:
-		return entry.Set("env_vars", wire.Strings(names))
+	case t.Client.variableList != "":
+		return entry.Set(t.Client.variableList, wire.Strings(names))
 	case t.Client.variable != "":
 		env := wire.Object{}
 		for _, name := range names {
@@ -78,40 +79,30 @@ func (t Target) withVariables(entry wire.Object, names []string) wire.Object {
 	return entry
 }
 
-// withLimits makes the client wait as long as maitre waits for the slowest server.
-func (t Target) withLimits(entry wire.Object, cfg *config.Config, profile *config.Profile) wire.Object {
-	start, call := 2*time.Minute, 10*time.Minute
+const leastStartTimeout, leastCallTimeout = 2 * time.Minute, 10 * time.Minute
+
+// withTimeouts makes the client wait as long as maitre waits for the slowest server.
+func (t Target) withTimeouts(entry wire.Object, cfg *config.Config, profile *config.Profile) wire.Object {
+	if t.Client.timeouts == nil {
+		return entry
+	}
+	start, call := leastStartTimeout, leastCallTimeout
 	for _, server := range cfg.Servers {
 		if server.Enabled && profile.Has(server.Name) {
 			start, call = max(start, server.StartTimeout), max(call, server.Timeout)
 		}
 	}
-	seconds := func(d time.Duration) wire.Value { return wire.Int(int64(d / time.Second)) }
-	switch t.Client.ID {
-	case codex:
-		return entry.Set("startup_timeout_sec", seconds(start)).Set("tool_timeout_sec", seconds(call))
-	case gemini:
-		return entry.Set("timeout", wire.Int(max(start, call).Milliseconds()))
-	case claudeCode: // its own default is longer than any of these
-		if call > 10*time.Minute {
-			return entry.Set("timeout", wire.Int(call.Milliseconds()))
-		}
-	case zed:
-		return entry.Set("timeout", seconds(max(start, call)))
-	case cline: // it refuses more than an hour
-		return entry.Set("timeout", seconds(min(max(start, call), time.Hour)))
-	}
-	return entry
+	return append(entry, t.Client.timeouts(start, call)...)
 }
 
-// keepingRaised leaves an earlier entry its longer limits and its own variables.
-func keepingRaised(old, entry wire.Value) wire.Value {
+// keepUserSettings leaves an earlier entry its longer limits and its own variables.
+func (t Target) keepUserSettings(old, entry wire.Value) wire.Value {
 	return entry.MapMembers(func(key string, value wire.Value) wire.Value {
 		had, _ := old.Get(key).Int()
 		if wanted, isLimit := value.Int(); isLimit && had > wanted {
 			return old.Get(key)
 		}
-		if key != "env_vars" {
+		if key != t.Client.variableList {
 			return value
 		}
 		items := old.Get(key).Items()

@@ -13,7 +13,7 @@ import (
 	"github.com/maitre-mcp/maitre/internal/upstream"
 )
 
-// How a server or a client's entry stands.
+// The statuses of a Check.
 const (
 	Healthy = "ok"
 	Off     = "off"
@@ -41,7 +41,7 @@ type Check struct {
 	Hidden   []HiddenParam `json:"hidden,omitempty"` // by hide_params alone
 }
 
-// A Finding is one thing that is wrong, and how to mend it.
+// A Finding is one thing that is wrong, and how to repair it.
 type Finding struct {
 	Problem string `json:"problem"`
 	Fix     string `json:"fix"`
@@ -52,6 +52,12 @@ func (c *Check) add(status, problem, fix string) {
 		c.Status = status
 	}
 	c.Findings = append(c.Findings, Finding{problem, fix})
+}
+
+// addError takes a message of the form "cause; fix". One with no fix gets the fallback.
+func (c *Check) addError(status, message, fallback string) {
+	problem, fix := splitAdvice(message, fallback)
+	c.add(status, problem, fix)
 }
 
 // An Inspection is what starting the servers showed.
@@ -74,8 +80,7 @@ func Diagnose(system System, in Inspection) Diagnosis {
 	d.Mode = checkMode(in.Menu)
 	d.Store = Check{Name: "database", Status: Healthy}
 	if in.Store != nil {
-		problem, fix := splitAdvice(in.Store.Error(), `check the data folder, or "store" in the config`)
-		d.Store.add(Broken, problem, fix)
+		d.Store.addError(Broken, in.Store.Error(), `check the data folder, or "store" in the config`)
 	}
 	d.OK = in.Store == nil && !slices.ContainsFunc(slices.Concat(d.Servers, d.Clients), func(c Check) bool { return c.Status == Broken })
 	return d
@@ -94,8 +99,8 @@ func checkMode(m *menu.Menu) *Check {
 	return c
 }
 
-// lastWords gives the end of a server's output, without the repeat that a second start leaves.
-func lastWords(lines []string) []string {
+// stderrTail gives the end of a server's output, without the repeat that a second start leaves.
+func stderrTail(lines []string) []string {
 	const shown = 20
 	if half := len(lines) / 2; slices.Equal(lines[:half], lines[half:]) {
 		lines = lines[half:]
@@ -112,7 +117,7 @@ func (in Inspection) check(server *config.Server) Check {
 	if i := slices.IndexFunc(in.Statuses, func(s upstream.Status) bool { return s.Server == server.Name }); i >= 0 {
 		status = in.Statuses[i]
 	}
-	output := lastWords(status.Stderr)
+	output := stderrTail(status.Stderr)
 	switch {
 	case server.Unusable != nil:
 		for line := range strings.SplitSeq(server.Redact(server.Unusable.Error()), "\n") {
@@ -125,8 +130,7 @@ func (in Inspection) check(server *config.Server) Check {
 		c.Stderr = output
 	case server.Declared != nil:
 		for _, fault := range declared.Faults(server.Declared) {
-			problem, fix := splitAdvice(server.Redact(fault.Error()), "correct it in the config")
-			c.add(Broken, problem, fix)
+			c.addError(Broken, server.Redact(fault.Error()), "correct it in the config")
 		}
 		if len(server.Declared.Tools) > 0 {
 			in.checkTools(&c)

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/maitre-mcp/maitre/internal/base/fsutil"
 	"github.com/maitre-mcp/maitre/internal/base/process"
 	"github.com/maitre-mcp/maitre/internal/config"
 	"github.com/maitre-mcp/maitre/internal/mcp/wire"
@@ -18,7 +19,7 @@ func checkClients(system System, configPath string) []Check {
 	for _, client := range Clients() {
 		sources = append(sources, &source{client: client, file: client.File(system), forUser: true})
 	}
-	if l, err := openLedger(configPath); err == nil { // projects' files are known only from there
+	if l, err := openState(configPath); err == nil { // projects' files are known only from there
 		for _, c := range l.Connections {
 			if !slices.ContainsFunc(sources, func(s *source) bool { return s.file == c.File }) {
 				sources = append(sources, sourceAt(system, c.File))
@@ -27,13 +28,12 @@ func checkClients(system System, configPath string) []Check {
 	}
 	checks := []Check{}
 	for _, s := range sources {
-		if !exists(s.file) {
+		if !fsutil.Exists(s.file) {
 			continue
 		}
 		if err := s.read(); err != nil {
 			c := Check{Name: s.client.ID, File: s.file}
-			problem, fix := splitAdvice(err.Error(), "make the file readable")
-			c.add(Warning, problem, fix)
+			c.addError(Warning, err.Error(), "make the file readable")
 			checks = append(checks, c)
 		}
 		for _, e := range s.entries {
@@ -48,7 +48,7 @@ func checkClients(system System, configPath string) []Check {
 func checkEntry(system System, s *source, e *entry) Check {
 	c := Check{Name: s.client.ID, File: s.file, Status: Healthy}
 	server, err := parseServer(e.keys)
-	if e.off || err != nil {
+	if e.disabled || err != nil {
 		c.Status = Off
 		return c
 	}
@@ -65,7 +65,7 @@ func checkEntry(system System, s *source, e *entry) Check {
 		c.add(Warning, "its --config is relative, and the client may start maitre in any folder", "give the full path")
 		return c
 	}
-	if cfg, err := config.Load(path); !exists(path) {
+	if cfg, err := config.Load(path); !fsutil.Exists(path) {
 		c.add(Broken, fmt.Sprintf("the entry %q names the config %s, which does not exist", e.name, path), "put the file back, or remove the entry and "+again)
 	} else if err != nil {
 		c.add(Broken, "its config does not load: "+err.Error(), "mend "+path)
@@ -84,7 +84,7 @@ func connectAgain(system System, s *source, configPath string) string {
 	if s.client.dialect == "" || !s.forUser {
 		command += " --file " + process.QuotePath(s.file)
 	}
-	if usual, _ := system.ConfigPath(""); configPath != usual && exists(configPath) {
+	if usual, _ := system.ConfigPath(""); configPath != usual && fsutil.Exists(configPath) {
 		command += " --config " + process.QuotePath(configPath)
 	}
 	return `run "maitre connect ` + command + `" again`

@@ -25,8 +25,8 @@ type document interface {
 	members() []member
 	remove(name string)
 	add(m member) error
-	// spell writes a new entry in the file's own style.
-	spell(name string, value wire.Value) (member, error)
+	// format writes a new entry in the file's own style.
+	format(name string, value wire.Value) (member, error)
 	bytes() ([]byte, error)
 }
 

@@ -5,11 +5,12 @@ import (
 	"encoding/json"
 	"errors"
 	"path/filepath"
-	"reflect"
 	"slices"
 	"strings"
 
+	"github.com/maitre-mcp/maitre/internal/base/fsutil"
 	"github.com/maitre-mcp/maitre/internal/config"
+	"github.com/maitre-mcp/maitre/internal/config/splice"
 	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
 
@@ -24,38 +25,35 @@ type entry struct {
 	name       string
 	keys       wire.Value // without "enabled"
 	definition string     // equal for entries that mean the same
-	off        bool
+	disabled   bool
 	isMaitre   bool
-	stays      string // why it is not to be imported
+	skipReason string // why it is not to be imported
 	notes      []string
 }
 
 func (e *entry) take(s *source, translated config.Entry) {
-	e.off = string(translated.Keys.Get("enabled")) == "false"
-	e.keys = s.anchored(e.knownKeys(translated.Keys.Without("enabled")))
+	e.disabled = string(translated.Keys.Get("enabled")) == "false"
+	e.keys = s.resolvePaths(e.knownKeys(translated.Keys.Without("enabled")))
 	var tree any
 	_ = json.Unmarshal(e.keys.Without("transport"), &tree) // to sort the keys of what is valid JSON
-	e.definition = digest(asJSON(tree))
-	if e.isMaitre = runsMaitre(e.keys); e.isMaitre {
-		e.stays = "it runs maitre"
+	e.definition = config.Hash(asJSON(tree))
+	e.isMaitre = runsMaitre(e.keys)
+	if e.isMaitre {
+		e.skipReason = "it runs maitre"
 	} else if translated.Unusable != nil {
-		e.stays = cmp.Or(e.stays, withoutKey(translated.Unusable.Message))
+		e.skipReason = cmp.Or(e.skipReason, withoutKey(translated.Unusable.Message))
 	} else if _, err := parseServer(e.keys); err != nil {
-		e.stays = cmp.Or(e.stays, withoutPlace(err))
+		e.skipReason = cmp.Or(e.skipReason, withoutPlace(err))
 	}
 }
 
 // knownKeys drops empty settings, and keys that maitre.yaml would refuse.
 func (e *entry) knownKeys(keys wire.Value) wire.Value {
-	var known []string
-	for field := range reflect.TypeFor[config.Server]().Fields() {
-		known = append(known, field.Tag.Get("key"))
-	}
 	kept := wire.Object{}
 	for _, m := range keys.Object() {
 		switch empty := slices.Contains([]string{"null", "[]", "{}"}, string(m.Value)); {
 		case empty && m.Key.Text() != "include":
-		case m.Key.Text() == "" || !slices.Contains(known, m.Key.Text()):
+		case !config.HasKey[config.Server](m.Key.Text()):
 			e.notes = append(e.notes, "its key "+string(wire.String(m.Key.Text()))+" means nothing to maitre, and is left out")
 		default:
 			kept = kept.Set(m.Key.Text(), m.Value)
@@ -64,8 +62,8 @@ func (e *entry) knownKeys(keys wire.Value) wire.Value {
 	return kept.Encode()
 }
 
-// anchored makes relative paths start where they did, not at maitre's config.
-func (s *source) anchored(keys wire.Value) wire.Value {
+// resolvePaths makes relative paths start where they did, not at maitre's config.
+func (s *source) resolvePaths(keys wire.Value) wire.Value {
 	folder := filepath.Dir(s.file)
 	start := config.EscapeText(cmp.Or(s.project(), folder))
 	if s.forUser {
@@ -76,7 +74,7 @@ func (s *source) anchored(keys wire.Value) wire.Value {
 		case path == "" && key == "cwd" && keys.Get("command").IsSet():
 			keys = keys.With(key, wire.String(start))
 		case path == "" || filepath.IsAbs(path) || strings.ContainsAny(path[:1], "$~/"):
-		case key != "cwd" && exists(filepath.Join(folder, path)):
+		case key != "cwd" && fsutil.Exists(filepath.Join(folder, path)):
 			keys = keys.With(key, wire.String(filepath.Join(config.EscapeText(folder), path)))
 		default:
 			keys = keys.With(key, wire.String(start+"/"+path))
@@ -110,7 +108,7 @@ func isMaitre(command string) bool {
 }
 
 func parseServer(keys wire.Value) (*config.Server, error) {
-	cfg, err := config.Parse("entry.yaml", []byte("servers:\n"+yamlMember("entry", keys, 1)))
+	cfg, err := config.Parse("entry.yaml", []byte("servers:\n"+splice.YAML(wire.EmptyObject.With("entry", keys), "  ")))
 	if err != nil {
 		return nil, err
 	}

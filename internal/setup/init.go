@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/maitre-mcp/maitre/internal/base/fsutil"
 	"github.com/maitre-mcp/maitre/internal/config"
 	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
@@ -37,7 +38,7 @@ type Outcome struct {
 
 // An importer gathers the changes of one Init.
 type importer struct {
-	*ledger
+	*state
 	cfg      *config.Config
 	written  []config.Entry // its servers
 	listings []listing
@@ -60,7 +61,7 @@ func Init(ctx context.Context, system System, path, from string) (*InitReport, e
 	if ext := strings.ToLower(filepath.Ext(path)); ext != ".yaml" && ext != ".yml" {
 		return nil, fmt.Errorf("init writes YAML, so --config must name a .yaml file; to import %s, use --from", path)
 	}
-	if sameFile(from, path) {
+	if fsutil.SameFile(from, path) {
 		return nil, fmt.Errorf("%s is the config itself; --from names a file to import into it", from)
 	}
 	if _, _, err := newImporter(path); err != nil { // before the lock leaves a file
@@ -70,7 +71,7 @@ func Init(ctx context.Context, system System, path, from string) (*InitReport, e
 	if err != nil {
 		return nil, err
 	}
-	unlock, err := lockLedger(path)
+	unlock, err := lockState(path)
 	if err != nil {
 		return nil, err
 	}
@@ -97,7 +98,7 @@ func newImporter(path string) (*importer, []byte, error) {
 	if im.cfg, err = config.Parse(path, data); err != nil {
 		return nil, nil, err
 	}
-	if im.ledger, err = openLedger(path); err != nil {
+	if im.state, err = openState(path); err != nil {
 		return nil, nil, err
 	}
 	if data == nil { // the config was removed, to start again
@@ -117,7 +118,7 @@ func findSources(system System, from string) (sources []*source, faults []Source
 	}
 	for _, c := range Clients() {
 		s := &source{client: c, file: c.File(system), forUser: true}
-		if !exists(s.file) {
+		if !fsutil.Exists(s.file) {
 			continue
 		}
 		if err := s.read(); err != nil {
@@ -133,7 +134,7 @@ func (im *importer) importAll(ctx context.Context, sources []*source) {
 	var fresh []*entry
 	for _, s := range sources {
 		for _, e := range s.entries {
-			if record, known := im.find(s.file, e); known && e.stays == "" {
+			if record, known := im.find(s.file, e); known && e.skipReason == "" {
 				im.outcomes[e] = "already imported as " + record.Server
 			} else {
 				fresh = append(fresh, e)
@@ -145,7 +146,7 @@ func (im *importer) importAll(ctx context.Context, sources []*source) {
 	for _, off := range []bool{false, true} {
 		for _, s := range sources {
 			for _, e := range s.entries {
-				if e.off == off && !e.isMaitre && im.outcomes[e] == "" {
+				if e.disabled == off && !e.isMaitre && im.outcomes[e] == "" {
 					im.importEntry(s, e, sources)
 				}
 			}
@@ -172,19 +173,20 @@ func (im *importer) importEntry(s *source, e *entry, sources []*source) {
 	if im.Profiles[s.file] == "" {
 		im.listings = append(im.listings, listing{source: s})
 	}
-	if e.stays != "" {
+	if e.skipReason != "" {
 		return
 	}
-	record := imported{File: s.file, Entry: e.name, Definition: e.definition, Off: e.off, Project: s.project() != "", Variables: variablesOf(e.keys)}
-	twin, shared := im.twinOf(record)
-	if record.Server = twin.Server; shared {
+	record := imported{File: s.file, Entry: e.name, Definition: e.definition, Off: e.disabled, Project: s.project() != "", Variables: variablesOf(e.keys)}
+	duplicate, shared := im.duplicateOf(record)
+	record.Server = duplicate.Server
+	if shared {
 		im.outcomes[e] = "the same as " + record.Server
 	} else {
 		record.Server = im.addServer(s, e, sources)
 		im.outcomes[e] = "imported as " + record.Server
 	}
 	listed := record.Server
-	if e.off {
+	if e.disabled {
 		im.outcomes[e] += ", switched off"
 		if shared && im.isOn(listed) {
 			listed = ""
@@ -204,9 +206,9 @@ func (im *importer) importEntry(s *source, e *entry, sources []*source) {
 	im.origins[record.Server] = append(im.origins[record.Server], s.client.Title)
 }
 
-// twinOf finds the server that another file's equal entry became. Two entries
+// duplicateOf finds the server that another file's equal entry became. Two entries
 // of one file stay two servers, since the client ran both.
-func (im *importer) twinOf(record imported) (imported, bool) {
+func (im *importer) duplicateOf(record imported) (imported, bool) {
 	for _, r := range im.Imports {
 		used := slices.ContainsFunc(im.Imports, func(other imported) bool {
 			return other.File == record.File && other.Server == r.Server && other.Entry != record.Entry
@@ -232,7 +234,7 @@ func (im *importer) isOn(name string) bool {
 func (im *importer) addServer(s *source, e *entry, sources []*source) string {
 	keysFor := func(name string) (wire.Value, map[string]string) {
 		keys, files := im.secretsFor(name, e.keys)
-		if e.off {
+		if e.disabled {
 			keys = keys.With("enabled", wire.Value("false"))
 		}
 		return keys, files
@@ -265,7 +267,7 @@ func (im *importer) addServer(s *source, e *entry, sources []*source) string {
 func inheritsEnv(e *entry, sources []*source) bool {
 	var inherits, exposes bool
 	for _, s := range sources {
-		if slices.ContainsFunc(s.entries, func(other *entry) bool { return other.definition == e.definition && other.off == e.off }) {
+		if slices.ContainsFunc(s.entries, func(other *entry) bool { return other.definition == e.definition && other.disabled == e.disabled }) {
 			inherits, exposes = inherits || s.client.inherits, exposes || s.forwards()
 		}
 	}
@@ -290,7 +292,8 @@ func (im *importer) editProfile(s *source, out, in string) {
 		}
 		list = slices.Clone(existing.Servers)
 	}
-	if list = slices.DeleteFunc(list, func(server string) bool { return server == out }); in != "" && !slices.Contains(list, in) {
+	list = slices.DeleteFunc(list, func(server string) bool { return server == out })
+	if in != "" && !slices.Contains(list, in) {
 		list = append(list, in)
 	}
 	im.profiles = im.profiles.Set(name, wire.Object{}.Set("servers", wire.Strings(list)).Encode())
@@ -303,15 +306,16 @@ func (im *importer) describe(system System, s *source) SourceReport {
 			report.Entries = append(report.Entries, Outcome{Name: e.name, Text: "not imported, as it runs maitre itself"})
 			continue
 		}
-		if e.stays != "" {
-			report.Entries = append(report.Entries, Outcome{Name: e.name, Text: "stays in the client: " + e.stays})
+		if e.skipReason != "" {
+			report.Entries = append(report.Entries, Outcome{Name: e.name, Text: "stays in the client: " + e.skipReason})
 			continue
 		}
 		report.Entries = append(report.Entries, Outcome{e.name, im.outcomes[e], e.notes})
 		if s.client.dialect == "" {
 			continue
 		}
-		if report.Connect = []string{s.client.ID}; s.file != s.client.File(system) {
+		report.Connect = []string{s.client.ID}
+		if s.file != s.client.File(system) {
 			report.Connect = append(report.Connect, "--file", s.file)
 		}
 	}
@@ -350,13 +354,10 @@ func (im *importer) commit(path string, before []byte, report *InitReport) error
 		}
 		report.Secrets = im.folder
 	}
-	if report.Changed = string(after) != string(before); report.Changed {
-		backup, err := im.backUp(path, before)
-		if err != nil {
+	report.Changed = string(after) != string(before)
+	if report.Changed {
+		if _, report.Backup, err = im.backUp(path, before); err != nil {
 			return err
-		}
-		if backup != "" {
-			report.Backup = im.path(backup)
 		}
 		if err := replace(path, before, after); err != nil {
 			return err

@@ -11,11 +11,13 @@ import (
 	"github.com/tailscale/hujson"
 
 	"github.com/maitre-mcp/maitre/internal/base/fsutil"
-	"github.com/maitre-mcp/maitre/internal/config"
+	"github.com/maitre-mcp/maitre/internal/config/tree"
 	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
 
-// A jsonDocument is JSON that may have comments and trailing commas.
+// A jsonDocument is JSON that may have comments and trailing commas. It is not edited with
+// package splice, which sets values: Connect must keep the comment beside an entry that it
+// removes, and Undo puts an entry back with the comments inside it.
 type jsonDocument struct {
 	tree              hujson.Value
 	top               *hujson.Object
@@ -33,7 +35,7 @@ func parseJSONC(original []byte, block string) (*jsonDocument, error) {
 	if !bytes.HasSuffix(data, []byte("\n")) && bytes.Contains(data[bytes.LastIndexByte(data, '}')+1:], []byte("//")) {
 		data = slices.Concat(data, []byte(d.newline)) // the parser wants a last comment ended
 	}
-	if err := config.CheckLimits(".json", data); err != nil {
+	if err := tree.CheckLimits(".json", data); err != nil {
 		return nil, err
 	}
 	var err error
@@ -42,7 +44,8 @@ func parseJSONC(original []byte, block string) (*jsonDocument, error) {
 		return nil, fmt.Errorf("not valid UTF-8 JSON at %s", place)
 	}
 	var ok bool
-	if d.top, ok = d.tree.Value.(*hujson.Object); !ok {
+	d.top, ok = d.tree.Value.(*hujson.Object)
+	if !ok {
 		return nil, errors.New("it is not a JSON object")
 	}
 	if servers := d.root().Get(block); servers.IsSet() && !servers.IsObject() {
@@ -57,16 +60,19 @@ func parseJSONC(original []byte, block string) (*jsonDocument, error) {
 	return d, nil
 }
 
-func standard(v hujson.Value) wire.Value {
+func plainJSON(v hujson.Value) wire.Value {
 	v = v.Clone()
 	v.Minimize()
 	return v.Pack()
 }
 
-func nameOf(m hujson.ObjectMember) string { return standard(m.Name).Text() }
+func nameOf(m hujson.ObjectMember) string { return plainJSON(m.Name).Text() }
 
 // child finds the last member of that name, which is the one that clients read.
 func child(o *hujson.Object, name string) *hujson.Value {
+	if o == nil {
+		return &hujson.Value{}
+	}
 	for i := len(o.Members) - 1; i >= 0; i-- {
 		if nameOf(o.Members[i]) == name {
 			return &o.Members[i].Value
@@ -75,7 +81,7 @@ func child(o *hujson.Object, name string) *hujson.Value {
 	return &hujson.Value{}
 }
 
-func (d *jsonDocument) root() wire.Value { return standard(d.tree) }
+func (d *jsonDocument) root() wire.Value { return plainJSON(d.tree) }
 
 func (d *jsonDocument) servers() *hujson.Object {
 	o, _ := child(d.top, d.block).Value.(*hujson.Object)
@@ -91,7 +97,7 @@ func (d *jsonDocument) members() []member {
 		name, value := nameOf(m), m.Value
 		value.AfterExtra = nil
 		members = slices.DeleteFunc(members, func(earlier member) bool { return earlier.name == name })
-		members = append(members, member{name, standard(value), string(wire.String(name)) + ":" + string(value.Pack())})
+		members = append(members, member{name, plainJSON(value), string(wire.String(name)) + ":" + string(value.Pack())})
 	}
 	return members
 }
@@ -153,7 +159,7 @@ func (d *jsonDocument) appendTo(o *hujson.Object, depth int, text string) error 
 	return nil
 }
 
-func (d *jsonDocument) spell(name string, value wire.Value) (member, error) {
+func (d *jsonDocument) format(name string, value wire.Value) (member, error) {
 	var text bytes.Buffer
 	err := json.Indent(&text, value, strings.Repeat(d.indented, 2), d.indented)
 	return member{name, value, string(wire.String(name)) + ": " + strings.ReplaceAll(text.String(), "\n", d.newline)}, err
@@ -161,25 +167,17 @@ func (d *jsonDocument) spell(name string, value wire.Value) (member, error) {
 
 // allow puts name on Gemini's list of allowed servers, or takes it off. With no list it does nothing.
 func (d *jsonDocument) allow(name string, allowed bool) {
-	list, ok := d.allowedList()
+	mcp, _ := child(d.top, "mcp").Value.(*hujson.Object)
+	list, ok := child(mcp, "allowed").Value.(*hujson.Array)
 	if !ok {
 		return
 	}
-	switch i := slices.IndexFunc(list.Elements, func(v hujson.Value) bool { return standard(v).Is(name) }); {
+	switch i := slices.IndexFunc(list.Elements, func(v hujson.Value) bool { return plainJSON(v).Is(name) }); {
 	case allowed && i < 0:
 		list.Elements = append(list.Elements, hujson.Value{BeforeExtra: []byte(" "), Value: hujson.String(name)})
 	case !allowed && i >= 0:
 		list.Elements = slices.Delete(list.Elements, i, i+1)
 	}
-}
-
-func (d *jsonDocument) allowedList() (*hujson.Array, bool) {
-	mcp, ok := child(d.top, "mcp").Value.(*hujson.Object)
-	if !ok {
-		return nil, false
-	}
-	list, ok := child(mcp, "allowed").Value.(*hujson.Array)
-	return list, ok
 }
 
 func (d *jsonDocument) bytes() ([]byte, error) {

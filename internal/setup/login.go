@@ -19,13 +19,13 @@ func findLogins(ctx context.Context, entries []*entry) {
 	defer cancel()
 	var group sync.WaitGroup
 	for _, e := range entries {
-		if e.off || e.stays != "" || len(variablesOf(e.keys)) > 0 || len(literalSecrets(e.keys)) > 0 {
+		if e.disabled || e.skipReason != "" || len(variablesOf(e.keys)) > 0 || len(literalSecrets(e.keys)) > 0 {
 			continue
 		}
 		if server, err := parseServer(e.keys); err == nil && server.URL != "" {
 			group.Go(func() {
 				if wantsLogin(ctx, server.URL, server.Transport, server.Headers) {
-					e.stays = needsLogin + " (it answers HTTP 401 without one)"
+					e.skipReason = needsLogin + " (it answers HTTP 401 without one)"
 				}
 			})
 		}

@@ -8,14 +8,14 @@ import (
 	"github.com/maitre-mcp/maitre/internal/config"
 )
 
-// A cure applies when a failure, or the server's last output, holds one of its signs.
-type cure struct {
-	signs []string // in lower case
-	fix   string
+// A knownFailure applies when a failure, or the server's last output, holds one of its substrings.
+type knownFailure struct {
+	substrings []string // in lower case
+	fix        string
 }
 
-func remoteCures() []cure {
-	return []cure{
+func remoteFailures() []knownFailure {
+	return []knownFailure{
 		{[]string{"http 401"}, `it wants a valid login: put a current token in headers, or remove its Authorization and run "maitre login"`},
 		{[]string{"http 403"}, "it refuses this account: check the token's scopes, and any list of allowed addresses"},
 		{[]string{"http 404", "http 405"}, "check the path in url; it often ends in /mcp, or in /sse for an older server"},
@@ -29,8 +29,8 @@ func remoteCures() []cure {
 	}
 }
 
-func localCures() []cure {
-	return []cure{
+func localFailures() []knownFailure {
+	return []knownFailure{
 		{[]string{"cannot find module", "cannot find package", "err_module_not_found"}, `Node lacks a module: check the script's path in args, and run "npm install" in its folder`},
 		{[]string{"no module named"}, "Python lacks a module: install it for this interpreter with pip, or set command to the python of its virtual environment"},
 		{[]string{"can't open file"}, "the script is missing: give its full path in args"},
@@ -42,19 +42,19 @@ func localCures() []cure {
 	}
 }
 
-// remedy splits a failure into what is wrong and how to mend it.
+// remedy splits a failure into what is wrong and how to repair it.
 func remedy(server *config.Server, failure string, output []string) (problem, fix string) {
-	cures, fallback := localCures(), "read its last output, if any; to see more, run its command in a terminal"
+	known, fallback := localFailures(), "read its last output, if any; to see more, run its command in a terminal"
 	if server.Command == "" {
-		cures, fallback = remoteCures(), "check its url and headers"
+		known, fallback = remoteFailures(), "check its url and headers"
 	}
 	problem, fix = splitAdvice(failure, fallback)
 	if prose.ContainsAny(failure, "maitre login ", "oauth.") { // a login's own advice is the better
 		return problem, fix
 	}
 	evidence := strings.ToLower(failure + "\n" + strings.Join(output, "\n"))
-	for _, c := range cures {
-		if server.Unusable == nil && prose.ContainsAny(evidence, c.signs...) {
+	for _, c := range known {
+		if server.Unusable == nil && prose.ContainsAny(evidence, c.substrings...) {
 			return problem, c.fix
 		}
 	}

@@ -1,10 +1,9 @@
 package setup
 
 import (
-	"encoding/json"
+	"bytes"
 	"os"
 	"path/filepath"
-	"reflect"
 	"slices"
 	"strings"
 
@@ -12,8 +11,8 @@ import (
 	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
 
-// Init writes secrets, then the config, then the ledger, and may be killed between
-// any two. So it takes over what it finds already written and the ledger does not know.
+// Init writes secrets, then the config, then the state file, and may be killed between
+// any two. So it takes over what it finds already written and the state file does not know.
 
 // hasUnrecorded reports whether the config starts or reaches a server of that name as keys do, and no import led to it.
 func (im *importer) hasUnrecorded(name string, keys wire.Value) bool {
@@ -23,17 +22,12 @@ func (im *importer) hasUnrecorded(name string, keys wire.Value) bool {
 	}
 	// Reading it back gives it the spelling of what is written.
 	wanted, _, err := config.Translate(im.cfg.Path, newConfig(wire.Object{}.Set(name, keys), nil, nil))
-	return err == nil && len(wanted) == 1 && reflect.DeepEqual(launchKeys(wanted[0]), launchKeys(im.written[i]))
+	return err == nil && len(wanted) == 1 && !slices.ContainsFunc(launchKeys, func(key string) bool {
+		return !bytes.Equal(wanted[0].Keys.Get(key).Canonical(), im.written[i].Keys.Get(key).Canonical())
+	})
 }
 
-func launchKeys(e config.Entry) (keys struct {
-	Command, Args, Env, Cwd, URL, Headers, Transport, Enabled any
-	EnvFile                                                   any `json:"env_file"`
-},
-) {
-	_ = json.Unmarshal(e.Keys, &keys) // an object, and any value fits
-	return keys
-}
+var launchKeys = []string{"command", "args", "env", "env_file", "cwd", "url", "headers", "transport", "enabled"}
 
 // secretsFor moves an entry's secrets to files of a name that is free, or that already holds just these.
 func (im *importer) secretsFor(name string, entry wire.Value) (keys wire.Value, files map[string]string) {

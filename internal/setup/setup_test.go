@@ -85,7 +85,7 @@ func TestEveryClientConnectsAndComesBack(t *testing.T) {
 				h := newHome(t, system)
 				target := h.target(c.ID)
 				original := "// top\r\n{\r\n\t\"" + c.block + "\": {\r\n\t\t// about a\r\n\t\t\"a\": {\"command\": \"one\"}, // after a\r\n\t},\r\n\t\"theme\": \"dark\",\r\n}\r\n"
-				if c.ID == codex {
+				if c.ID == "codex" {
 					original = "# top\ntheme = \"dark\"\n\n# about a\n[mcp_servers.a]\ncommand = \"one\"\n[mcp_servers.a.env]\nX = \"1\"\n\n# after a\n[other]\nk = 1"
 				}
 				h.write(target.File, original)
@@ -142,14 +142,14 @@ func TestEachClientKeepsItsOwnServers(t *testing.T) {
 	h := newHome(t, "darwin")
 	h.write(h.target(claudeCode).File, `{"mcpServers": {"a": {"command": "a"}, "me": {"command": "/x/maitre"}},
 		"projects": {"/p": {"mcpServers": {"local": {"command": "l"}}}}}`)
-	h.write(h.target(vsCode).File, `{"servers": {"w": {"command": "w", "args": ["${workspaceFolder}"]},
+	h.write(h.target("vscode").File, `{"servers": {"w": {"command": "w", "args": ["${workspaceFolder}"]},
 		"i": {"command": "i", "args": ["${input:x}"]}, "o": {"url": "`+login.URL+`"}, "bad": {"args": 1}}}`)
 	h.write(h.target("cursor").File, `{"mcpServers": {"a": {"command": "other"}}}`)
 	h.write(h.target(gemini).File, `{"mcpServers": {"a": {"command": "a"}, "g": {"command": "g", "timeout": 20000, "excludeTools": ["x"]}, "Z": {"command": "z"}}}`)
 	h.write(filepath.Join(h.Home, ".gemini/mcp-server-enablement.json"), `{"a": {"enabled": false}, "z": {"enabled": false}}`)
 	cfg := h.init()
 	h.wantProfile(cfg, claudeCode, "a")
-	h.wantProfile(cfg, vsCode)
+	h.wantProfile(cfg, "vscode")
 	h.wantProfile(cfg, "cursor", "a-cursor")
 	h.wantProfile(cfg, gemini, "g", "Z")
 	if g := cfg.Server("g"); len(cfg.Servers) != 4 || cfg.Server("Z").Enabled || g.Timeout.Seconds() != 20 || len(g.Exclude) != 1 {
@@ -260,7 +260,7 @@ func TestAVariableInsideADefaultIsHandedOn(t *testing.T) {
 
 func TestAClientsFileKeepsItsEncoding(t *testing.T) {
 	for _, mark := range []string{"\xEF\xBB\xBF", "\xFF\xFE"} {
-		for id, text := range map[string]string{"cursor": `{"mcpServers": {"a": {"command": "é"}}}`, codex: "[mcp_servers.a]\ncommand = 'é'\n"} {
+		for id, text := range map[string]string{"cursor": `{"mcpServers": {"a": {"command": "é"}}}`, "codex": "[mcp_servers.a]\ncommand = 'é'\n"} {
 			h := newHome(t, "linux")
 			target := h.target(id)
 			h.write(target.File, string(fsutil.EncodeLike([]byte(mark), []byte(text))))

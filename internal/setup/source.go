@@ -28,8 +28,13 @@ func sourceAt(s System, file string) *source {
 		}
 	}
 	folder, name := filepath.Base(filepath.Dir(file)), filepath.Base(file)
-	byName := map[string]string{".mcp.json": claudeCode, "claude_desktop_config.json": claudeDesktop, "cline_mcp_settings.json": cline}
-	c, err := ClientNamed(cmp.Or(byName[name], strings.TrimPrefix(folder, ".")))
+	id := strings.TrimPrefix(folder, ".")
+	for _, c := range Clients() {
+		if c.fileName == name {
+			id = c.ID
+		}
+	}
+	c, err := ClientNamed(id)
 	if err != nil {
 		c = Client{ID: plainName(strings.TrimSuffix(name, filepath.Ext(name))), Title: name, block: "mcpServers"}
 	}
@@ -79,7 +84,7 @@ func (s *source) readAnyDialect(data []byte) error {
 		e.take(s, translated)
 		for _, warning := range warnings {
 			if _, text, ours := strings.Cut(warning.Message, e.name+": "); ours && strings.Contains(text, "is ignored") {
-				e.stays = needsLogin
+				e.skipReason = needsLogin
 			}
 		}
 		s.entries = append(s.entries, e)
@@ -98,16 +103,16 @@ func (s *source) readDocument(doc document) error {
 			continue
 		}
 		e := s.translate(m)
-		e.off = e.off || listedOff(root, m.name) || string(enablement.Get(strings.ToLower(m.name), "enabled")) == "false"
-		if e.stays == "" && s.client.ID == claudeCode && differsByProject(root, m.name) {
-			e.stays = "a project switches it off or replaces it, which only the client can do"
+		e.disabled = e.disabled || isListedDisabled(root, m.name) || string(enablement.Get(strings.ToLower(m.name), "enabled")) == "false"
+		if e.skipReason == "" && s.client.ID == claudeCode && differsByProject(root, m.name) {
+			e.skipReason = "a project switches it off or replaces it, which only the client can do"
 		}
 		s.entries = append(s.entries, e)
 	}
 	if s.client.ID == claudeCode {
 		for _, project := range root.Get("projects").Object() {
 			for _, m := range project.Value.Get("mcpServers").Object() {
-				s.entries = append(s.entries, &entry{name: m.Key.Text(), stays: "it belongs to the project " + project.Key.Text()})
+				s.entries = append(s.entries, &entry{name: m.Key.Text(), skipReason: "it belongs to the project " + project.Key.Text()})
 			}
 		}
 	}
@@ -133,7 +138,7 @@ func (s *source) enablement() (wire.Value, error) {
 
 // translate takes one entry at a time, so that a faulty one does not hold up the rest.
 func (s *source) translate(m member) *entry {
-	e := &entry{name: m.name, stays: s.onlyClientCanRun(m.value), notes: approvalNotes(m.value)}
+	e := &entry{name: m.name, skipReason: s.onlyClientCanRun(m.value), notes: approvalNotes(m.value)}
 	path, text := s.file, m.text
 	if s.forUser { // under its own path, the home folder would be taken for a project
 		path = filepath.Join(filepath.Dir(s.file), "user", s.client.dialect)
@@ -143,9 +148,9 @@ func (s *source) translate(m member) *entry {
 	}
 	switch entries, _, err := config.Translate(path, []byte(text)); {
 	case err != nil:
-		e.stays = cmp.Or(e.stays, withoutPlace(err))
+		e.skipReason = cmp.Or(e.skipReason, withoutPlace(err))
 	case len(entries) == 0:
-		e.stays = "it has no command or url; the client provides it"
+		e.skipReason = "it has no command or url; the client provides it"
 	default:
 		e.take(s, entries[0])
 	}
@@ -181,7 +186,7 @@ func approvalNotes(raw wire.Value) []string {
 	return nil
 }
 
-func listedOff(settings wire.Value, name string) bool {
+func isListedDisabled(settings wire.Value, name string) bool {
 	lists := func(path ...string) bool { return slices.Contains(settings.Get(path...).Texts(), name) }
 	return lists("disabledMcpServers") || lists("disabledMcpjsonServers") || lists("mcp", "excluded") ||
 		len(settings.Get("mcp", "allowed").Items()) > 0 && !lists("mcp", "allowed")
@@ -196,6 +201,6 @@ func differsByProject(root wire.Value, name string) bool {
 // forwards reports whether maitre will be given variables that the client keeps from its other servers.
 func (s *source) forwards() bool {
 	return s.client.filters && slices.ContainsFunc(s.entries, func(e *entry) bool {
-		return e.stays == "" && !e.off && len(variablesOf(e.keys)) > 0
+		return e.skipReason == "" && !e.disabled && len(variablesOf(e.keys)) > 0
 	})
 }

@@ -13,20 +13,21 @@ import (
 	"github.com/pelletier/go-toml/v2/unstable"
 
 	"github.com/maitre-mcp/maitre/internal/base/fsutil"
-	"github.com/maitre-mcp/maitre/internal/config"
+	"github.com/maitre-mcp/maitre/internal/base/prose"
+	"github.com/maitre-mcp/maitre/internal/config/tree"
 	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
 
 // A tomlDocument is a TOML file, cut into its expressions.
 type tomlDocument struct {
-	pieces         []piece
+	expressions    []expression
 	tree           map[string]any // what the pieces should add up to
 	block, newline string
 	original       []byte // for its encoding
 }
 
-// A piece is one expression with the blank lines after it.
-type piece struct {
+// An expression is one expression with the blank lines after it.
+type expression struct {
 	text     string
 	server   string // whose entry it is part of, if any
 	isHeader bool
@@ -35,7 +36,7 @@ type piece struct {
 func parseTOML(original []byte, block string) (*tomlDocument, error) {
 	data := fsutil.Decode(original)
 	d := &tomlDocument{original: original, block: block, newline: lineEnd(data), tree: map[string]any{}}
-	if err := config.CheckLimits(".toml", data); err != nil {
+	if err := tree.CheckLimits(".toml", data); err != nil {
 		return nil, err
 	}
 	if err := toml.Unmarshal(data, &d.tree); err != nil {
@@ -51,20 +52,20 @@ func parseTOML(original []byte, block string) (*tomlDocument, error) {
 	if d.servers() == nil {
 		return nil, fmt.Errorf("%q is not a table", block)
 	}
-	d.cut(data)
+	d.split(data)
 	return d, nil
 }
 
-func (d *tomlDocument) cut(data []byte) {
+func (d *tomlDocument) split(data []byte) {
 	parser := unstable.Parser{KeepComments: true}
 	parser.Reset(data)
 	var table []string
-	var current piece
+	var current expression
 	start := 0
 	for parser.NextExpression() {
 		e := parser.Expression()
 		path, offset := keyOf(e)
-		next := piece{isHeader: e.Kind == unstable.Table || e.Kind == unstable.ArrayTable}
+		next := expression{isHeader: e.Kind == unstable.Table || e.Kind == unstable.ArrayTable}
 		if next.isHeader {
 			table = path
 		} else if e.Kind == unstable.KeyValue {
@@ -75,10 +76,10 @@ func (d *tomlDocument) cut(data []byte) {
 		}
 		line := bytes.LastIndexByte(data[:offset], '\n') + 1
 		current.text = string(data[start:line])
-		d.pieces, current, start = append(d.pieces, current), next, line
+		d.expressions, current, start = append(d.expressions, current), next, line
 	}
 	current.text = string(data[start:])
-	d.pieces = append(d.pieces, current)
+	d.expressions = append(d.expressions, current)
 }
 
 // keyOf returns an expression's dotted key, and an offset in its first line.
@@ -107,7 +108,7 @@ func (d *tomlDocument) root() wire.Value { return asJSON(d.tree) }
 
 func (d *tomlDocument) members() []member {
 	var names []string
-	for _, p := range d.pieces {
+	for _, p := range d.expressions {
 		names = append(names, p.server)
 	}
 	var members []member
@@ -123,26 +124,22 @@ func (d *tomlDocument) members() []member {
 
 // textOf gives an entry as tables that can stand anywhere in a file.
 func (d *tomlDocument) textOf(name string) string {
-	own := slices.DeleteFunc(slices.Clone(d.pieces), func(p piece) bool { return p.server != name })
-	if len(own) == 0 || !own[0].isHeader {
-		m, _ := d.spell(name, asJSON(d.servers()[name])) // spell does not fail
+	ofEntry := slices.DeleteFunc(slices.Clone(d.expressions), func(p expression) bool { return p.server != name })
+	if len(ofEntry) == 0 || !ofEntry[0].isHeader {
+		m, _ := d.format(name, asJSON(d.servers()[name])) // spell does not fail
 		return m.text
 	}
-	var text strings.Builder
-	for _, p := range own {
-		text.WriteString(p.text)
-	}
-	return text.String()
+	return joinText(ofEntry)
 }
 
 func (d *tomlDocument) remove(name string) {
-	d.pieces = slices.DeleteFunc(d.pieces, func(p piece) bool { return p.server == name })
+	d.expressions = slices.DeleteFunc(d.expressions, func(p expression) bool { return p.server == name })
 	delete(d.servers(), name)
 }
 
-func (d *tomlDocument) text() string {
+func joinText(expressions []expression) string {
 	var text strings.Builder
-	for _, p := range d.pieces {
+	for _, p := range expressions {
 		text.WriteString(p.text)
 	}
 	return text.String()
@@ -153,15 +150,15 @@ func (d *tomlDocument) add(m member) error {
 	if err != nil {
 		return err
 	}
-	for d.text() != "" && !strings.HasSuffix(d.text(), "\n"+d.newline) {
-		d.pieces = append(d.pieces, piece{text: d.newline})
+	for text := joinText(d.expressions); text != "" && !strings.HasSuffix(text, "\n"+d.newline); text += d.newline {
+		d.expressions = append(d.expressions, expression{text: d.newline})
 	}
-	d.pieces = append(d.pieces, entry.pieces...)
+	d.expressions = append(d.expressions, entry.expressions...)
 	d.servers()[m.name] = entry.servers()[m.name]
 	return nil
 }
 
-func (d *tomlDocument) spell(name string, value wire.Value) (member, error) {
+func (d *tomlDocument) format(name string, value wire.Value) (member, error) {
 	text := "[" + d.block + "." + tomlKey(name) + "]" + d.newline
 	for _, m := range value.Object() {
 		text += tomlKey(m.Key.Text()) + " = " + tomlValue(m.Value) + d.newline
@@ -170,7 +167,7 @@ func (d *tomlDocument) spell(name string, value wire.Value) (member, error) {
 }
 
 func tomlKey(key string) string {
-	if key != "" && key == plainName(key) {
+	if prose.IsName(key, "_-") {
 		return key
 	}
 	return string(wire.String(key))
@@ -194,7 +191,7 @@ func tomlValue(v wire.Value) string {
 }
 
 func (d *tomlDocument) bytes() ([]byte, error) {
-	data := fsutil.EncodeLike(d.original, []byte(d.text()))
+	data := fsutil.EncodeLike(d.original, []byte(joinText(d.expressions)))
 	if again, err := parseTOML(data, d.block); err != nil || !bytes.Equal(again.root(), d.root()) {
 		return nil, fmt.Errorf("its layout cannot be edited safely; write each server as a [%s.NAME] table", d.block)
 	}

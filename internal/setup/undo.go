@@ -6,14 +6,15 @@ import (
 	"slices"
 
 	"github.com/maitre-mcp/maitre/internal/base/process"
+	"github.com/maitre-mcp/maitre/internal/config"
 )
 
 // Undo takes back every Connect of the client's file. Changes made since are kept.
 // It does not read the config, which may be broken.
-func Undo(t Target) (*ConnectReport, error) { return t.inTurn(undo) }
+func Undo(t Target) (*ConnectReport, error) { return t.withLock(undo) }
 
 func undo(t Target) (*ConnectReport, error) {
-	l, err := openLedger(t.Config)
+	l, err := openState(t.Config)
 	if err != nil {
 		return nil, err
 	}
@@ -36,12 +37,8 @@ func undo(t Target) (*ConnectReport, error) {
 	if t.DryRun {
 		return report, nil
 	}
-	backup, err := l.backUp(t.File, before)
-	if err != nil {
+	if _, report.Backup, err = l.backUp(t.File, before); err != nil {
 		return nil, err
-	}
-	if backup != "" {
-		report.Backup = l.path(backup)
 	}
 	if after != nil {
 		err = replace(t.File, before, after)
@@ -63,7 +60,7 @@ func (t Target) connectedElsewhere() error {
 			if !e.isMaitre || path == "" {
 				continue
 			}
-			if other, err := openLedger(path); err == nil && slices.ContainsFunc(other.Connections, func(c connection) bool { return c.File == t.File }) {
+			if other, err := openState(path); err == nil && slices.ContainsFunc(other.Connections, func(c connection) bool { return c.File == t.File }) {
 				return fmt.Errorf("%s was connected to another config; add --config %s", t.File, process.QuotePath(path))
 			}
 		}
@@ -72,13 +69,13 @@ func (t Target) connectedElsewhere() error {
 }
 
 // revert returns data without the edit c, or nil if there was no file before it.
-func (t Target) revert(l *ledger, c connection, data []byte, report *ConnectReport) (original []byte, err error) {
+func (t Target) revert(l *state, c connection, data []byte, report *ConnectReport) (original []byte, err error) {
 	if c.Backup != "" {
 		if original, err = os.ReadFile(l.path(c.Backup)); err != nil {
 			return nil, fmt.Errorf("cannot read the backup: %w; put it back, or edit %s by hand", err, t.File)
 		}
 	}
-	if data == nil || digest(data) == c.After {
+	if data == nil || config.Hash(data) == c.After {
 		report.Moved = append(report.Moved, c.Removed...)
 		return original, nil
 	}

@@ -98,7 +98,8 @@ func linkTarget(path string) (string, error) {
 		if err != nil {
 			return path, nil
 		}
-		if path = next; !filepath.IsAbs(next) {
+		path = next
+		if !filepath.IsAbs(next) {
 			path = folder + string(filepath.Separator) + next
 		}
 	}

@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/maitre-mcp/maitre/internal/base/prose"
 )
 
 // neededNames are the variables that programs need to run, in upper case between spaces.
@@ -58,12 +60,7 @@ func needed(name, program string) bool {
 }
 
 func looksSecret(name string) bool {
-	for word := range strings.FieldsSeq("TOKEN SECRET PASS AUTH CREDENTIAL _OTP _KEY_ APIKEY") {
-		if strings.Contains(name+"_", word) {
-			return true
-		}
-	}
-	return false
+	return prose.ContainsAny(name+"_", "TOKEN", "SECRET", "PASS", "AUTH", "CREDENTIAL", "_OTP", "_KEY_", "APIKEY")
 }
 
 // isRegistryLogin reports whether program is the package manager that needs

@@ -36,7 +36,7 @@ func (g *group) signal(signal syscall.Signal) bool {
 }
 
 // guard has the group killed if maitre dies.
-func (g *group) guard() { orphanGuard.add(g.id) }
+func (g *group) guard() { orphanWatchdog.add(g.id) }
 
 // terminate signals once, as many programs take a second signal as "skip the clean-up".
 func (g *group) terminate() {
@@ -56,7 +56,7 @@ func (g *group) end(grace time.Duration) {
 		}
 	}
 	g.ended.Store(true)
-	orphanGuard.remove(g.id)
+	orphanWatchdog.remove(g.id)
 }
 
 func describeExit(state *os.ProcessState) error {

@@ -40,7 +40,8 @@ func (o *output) Read(buf []byte) (int, error) {
 	n, err := o.file.Read(buf)
 	if errors.Is(err, os.ErrDeadlineExceeded) {
 		n, err = readWaiting(o.file, buf), nil
-		if o.leftover += n; n == 0 || o.leftover > maxLeftover {
+		o.leftover += n
+		if n == 0 || o.leftover > maxLeftover {
 			err = io.EOF
 		}
 	}
@@ -56,7 +57,7 @@ func (o *output) Read(buf []byte) (int, error) {
 }
 
 // relayStderr hands r's lines to deliver. In a flood it reads seldom and keeps
-// only the end of each read, so that a server's last words always arrive.
+// only the end of each read, so that a server's last lines always arrive.
 func relayStderr(r io.Reader, deliver func(string)) {
 	if deliver == nil {
 		deliver = func(string) {}

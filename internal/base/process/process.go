@@ -24,7 +24,7 @@ const (
 	killWait      = time.Second
 )
 
-// A Spec says what to run.
+// A Spec is a command to run, with its arguments, environment and working folder.
 type Spec struct {
 	Command    string
 	Args       []string
@@ -47,7 +47,7 @@ type Process struct {
 	stderrDone chan struct{}
 	exitErr    error // set before exited closes
 	exited     chan struct{}
-	gone       chan struct{} // closed once the rest of the group has ended too
+	groupEnded chan struct{} // closed once the rest of the group has ended too
 	stop       sync.Once
 }
 
@@ -57,7 +57,7 @@ func Start(spec Spec) (*Process, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &Process{cmd: cmd, stderrDone: make(chan struct{}), exited: make(chan struct{}), gone: make(chan struct{})}
+	p := &Process{cmd: cmd, stderrDone: make(chan struct{}), exited: make(chan struct{}), groupEnded: make(chan struct{})}
 	started := make(chan error)
 	go func() {
 		// Linux sends the parent-death signal when the starting thread ends, so hold on to it.
@@ -148,7 +148,7 @@ func (p *Process) supervise(onStderr func(string)) {
 	p.group.end(leftoverGrace)
 	p.stdout.finish()
 	_ = p.Stdin.Close()
-	close(p.gone)
+	close(p.groupEnded)
 }
 
 // Pid returns the id of the main process.
@@ -179,7 +179,7 @@ func (p *Process) Stop() {
 				p.group.kill()
 			}
 		}
-		closedWithin(p.gone, killWait)
+		closedWithin(p.groupEnded, killWait)
 	})
 }
 

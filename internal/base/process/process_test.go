@@ -83,9 +83,9 @@ func TestKilledParentLeavesNoGrandchild(t *testing.T) {
 	if os.Getenv("TEST_AS_PARENT") != "" {
 		pid := firstLine(start(t, shell(stubborn)).Stdout)
 		for guarded := false; !guarded; time.Sleep(time.Millisecond) {
-			orphanGuard.mu.Lock()
-			guarded = orphanGuard.shell != nil
-			orphanGuard.mu.Unlock()
+			orphanWatchdog.mu.Lock()
+			guarded = orphanWatchdog.shell != nil
+			orphanWatchdog.mu.Unlock()
 		}
 		fmt.Println(pid)
 		time.Sleep(time.Minute)
@@ -105,9 +105,9 @@ func TestKilledParentLeavesNoGrandchild(t *testing.T) {
 
 func TestWatchdogEndsWithTheLastServer(t *testing.T) {
 	start(t, shell("cat")).Stop()
-	orphanGuard.mu.Lock()
-	defer orphanGuard.mu.Unlock()
-	if orphanGuard.shell != nil {
+	orphanWatchdog.mu.Lock()
+	defer orphanWatchdog.mu.Unlock()
+	if orphanWatchdog.shell != nil {
 		t.Error("the watchdog is still running")
 	}
 }

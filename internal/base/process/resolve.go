@@ -22,9 +22,7 @@ func Resolve(command, dir string, env map[string]string) (string, error) {
 	if command == "" {
 		return "", errors.New("the command is empty")
 	}
-	if rest, ok := strings.CutPrefix(filepath.ToSlash(command), "~/"); ok {
-		command = filepath.Join(fsutil.HomeDir(), rest)
-	}
+	command = fsutil.ExpandHome(command)
 	if strings.Contains(filepath.ToSlash(command), "/") {
 		return resolvePath(command, dir, env)
 	}
@@ -83,13 +81,13 @@ func absolute(path, dir string) string {
 // pathFolders leaves out relative entries unless the config gave them: a client
 // starts maitre in whatever folder is open, which may be a stranger's.
 func pathFolders(dir string, env map[string]string) []string {
-	list, own := lookup(env, "PATH")
-	if !own {
+	list, configured := lookup(env, "PATH")
+	if !configured {
 		list = os.Getenv("PATH")
 	}
 	var folders []string
 	for _, folder := range filepath.SplitList(list) {
-		if filepath.IsAbs(folder) || own && folder != "" {
+		if filepath.IsAbs(folder) || configured && folder != "" {
 			folders = append(folders, absolute(folder, dir))
 		}
 	}
@@ -119,8 +117,8 @@ func findIn(folders []string, name string, env map[string]string) (string, bool)
 func runnable(path string, env map[string]string) (string, bool) {
 	candidates := []string{path}
 	if onWindows {
-		own, _ := lookup(env, "PATHEXT")
-		candidates = withExtensions(path, cmp.Or(own, os.Getenv("PATHEXT")))
+		configured, _ := lookup(env, "PATHEXT")
+		candidates = withExtensions(path, cmp.Or(configured, os.Getenv("PATHEXT")))
 	}
 	for _, candidate := range candidates {
 		if info, err := os.Stat(candidate); err == nil && !info.IsDir() && (onWindows || info.Mode()&0o111 != 0) {
@@ -149,16 +147,16 @@ func withExtensions(path, pathExt string) []string {
 // childPath is PATH with what a launcher needs to find its own interpreter.
 func childPath(spec Spec, program string) string {
 	folders := pathFolders(spec.Dir, spec.Env)
-	_, own := lookup(spec.Env, "PATH")
+	_, configured := lookup(spec.Env, "PATH")
 	if beside := filepath.Dir(program); !slices.Contains(folders, beside) {
 		// An npx must run under the node that it was installed with.
-		if _, ok := findIn([]string{beside}, "node", spec.Env); ok && own {
+		if _, ok := findIn([]string{beside}, "node", spec.Env); ok && configured {
 			folders = append(folders, beside)
 		} else if ok {
 			folders = slices.Insert(folders, 0, beside)
 		}
 	}
-	if !own {
+	if !configured {
 		folders = append(folders, usualFolders(folders)...)
 	}
 	return strings.Join(folders, string(os.PathListSeparator))

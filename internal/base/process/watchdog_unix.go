@@ -17,8 +17,8 @@ const watchdogScript = `trap '' HUP INT TERM
 while read -r line; do groups=$line; done
 for id in $groups; do kill -s KILL -- "-$id"; done`
 
-// orphanGuard is the package's only state: one shell serves all groups.
-var orphanGuard watchdog
+// orphanWatchdog is the package's only state: one shell serves all groups.
+var orphanWatchdog watchdog
 
 // A watchdog is a shell that kills our process groups if we die first. It runs
 // only while there is a group.
@@ -44,17 +44,17 @@ func (w *watchdog) remove(id int) {
 }
 
 func (w *watchdog) publish() {
-	if w.shell != nil && (!w.tell() || len(w.groups) == 0) {
+	if w.shell != nil && (!w.writeGroups() || len(w.groups) == 0) {
 		_ = w.pipe.Close()
 		_ = w.shell.Wait()
 		w.shell = nil
 	}
 	if w.shell == nil && len(w.groups) > 0 && w.start() {
-		w.tell()
+		w.writeGroups()
 	}
 }
 
-func (w *watchdog) tell() bool {
+func (w *watchdog) writeGroups() bool {
 	_, err := io.WriteString(w.pipe, strings.Trim(fmt.Sprint(w.groups), "[]")+"\n")
 	return err == nil
 }

@@ -35,7 +35,8 @@ func OneLine(text string) string { return strings.Join(strings.Fields(text), " "
 // Clip keeps at most limit characters of text, and adds an ellipsis if there were more.
 func Clip(text string, limit int) string {
 	for at := range text {
-		if limit--; limit < 0 {
+		limit--
+		if limit < 0 {
 			return text[:at] + "…"
 		}
 	}
@@ -70,4 +71,11 @@ func Distance(a, b string) int {
 		}
 	}
 	return row[len(b)]
+}
+
+// IsName reports whether text is made of ASCII letters, digits and the extra characters, and is not empty.
+func IsName(text, extra string) bool {
+	return text != "" && !strings.ContainsFunc(text, func(c rune) bool {
+		return (c < 'a' || c > 'z') && (c < 'A' || c > 'Z') && (c < '0' || c > '9') && !strings.ContainsRune(extra, c)
+	})
 }

@@ -17,7 +17,7 @@ import (
 	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
 
-// A Record can be kept as JSON.
+// A Record is what one edit changed, and how to revert it. It is stored as JSON.
 type Record struct {
 	Keys []Key `json:"keys"`
 	// Splices turn the file whose hash is Left back into its old bytes.
@@ -106,7 +106,8 @@ func (r *Record) Undone(f *File) bool {
 
 // Conflict says why the edit cannot be reverted in f, or returns nil.
 func (r *Record) Conflict(f *File) error {
-	if f.lookup(nil); f.err != nil {
+	f.lookup(nil)
+	if f.err != nil {
 		return f.err
 	}
 	for _, key := range r.Keys {
@@ -138,7 +139,7 @@ func (r *Record) Restore(f *File) (data []byte, ok bool) {
 	return applySplices(f.data, r.Splices), true
 }
 
-// storedEscapes respells canonical JSON as encoding/json does, which is how stored digests have it.
+// storedEscapes translates canonical JSON as encoding/json does, which is how stored digests have it.
 var storedEscapes = strings.NewReplacer(`\\`, `\\`, `\u0008`, `\b`, `\u000c`, `\f`,
 	"<", `\u003c`, ">", `\u003e`, "&", `\u0026`, "\u2028", `\u2028`, "\u2029", `\u2029`)
 

@@ -1,4 +1,8 @@
-// Package bridge translates between MCP's revisions. Each function changes only
+// Package bridge translates between MCP's revisions. "Modern" is 2026-07-28, and "legacy" any
+// revision that opens with initialize. A "question" is a server's request to a client: sampling,
+// elicitation or roots.
+//
+// Each function changes only
 // what the receiving revision cannot hold, and keeps no state.
 package bridge
 
@@ -8,7 +12,7 @@ import (
 	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
 
-// A Peer is what a client has said about itself.
+// A Peer is what a client has declared about itself, in initialize or in a request's _meta.
 type Peer struct {
 	Revision     wire.Revision
 	Capabilities wire.Value
@@ -32,7 +36,7 @@ func (p Peer) DrawsWidgets() bool {
 
 var tasksExtension = []string{"extensions", wire.ExtensionTasks}
 
-// HasTasksExtension reports whether capabilities declare the modern design of tasks.
+// HasTasksExtension reports whether capabilities declare the tasks extension (SEP-2663).
 func HasTasksExtension(capabilities wire.Value) bool {
 	return capabilities.Get(tasksExtension...).IsSet()
 }
@@ -126,6 +130,7 @@ var levels = []string{"debug", "info", "notice", "warning", "error", "critical",
 func Severity(level string) int { return slices.Index(levels, level) }
 
 // WantsLog reports whether the client should get a log message of this level.
+// A modern one gets none unless it set a level (MCP 2026-07-28, server/utilities/logging).
 func (p Peer) WantsLog(level string) bool {
 	if p.LogLevel == "" {
 		return !p.Revision.Modern()

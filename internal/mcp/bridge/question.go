@@ -6,7 +6,8 @@ import (
 	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
 
-// CanAnswer says why the client cannot be asked this question, or returns nil.
+// CanAnswer says why the client cannot be asked this question, or returns nil. A server must not
+// ask for what the client did not declare (MCP 2026-07-28, basic/patterns/mrtr).
 func (p Peer) CanAnswer(method string, params wire.Value) error {
 	switch method {
 	case wire.RootsList:

@@ -15,7 +15,8 @@ const (
 	Task          = "task"
 )
 
-// Asks reports whether a modern server may answer this method with input_required.
+// Asks reports whether a modern server may answer this method with input_required
+// (MCP 2026-07-28, basic/patterns/mrtr).
 func Asks(method string) bool {
 	return method == wire.ToolsCall || method == wire.PromptsGet || method == wire.ResourcesRead
 }
@@ -42,6 +43,7 @@ func WithoutKeys(meta wire.Value, keys ...string) wire.Value {
 }
 
 // ToModern adds what every modern result must carry, and names the server that the client talks to.
+// See MCP 2026-07-28, basic/index for resultType, and server/utilities/caching for ttlMs and cacheScope.
 func ToModern(method string, result, serverInfo wire.Value) wire.Value {
 	object := result.Object()
 	if object.Get("resultType") == nil {
@@ -114,7 +116,8 @@ func withText(result wire.Value) wire.Value {
 	return result.With("content", wire.Array(append(content, wire.TextBlock(string(structured)))...))
 }
 
-// Error returns a server's error under the code that the client's revision has for it.
+// Error returns a server's error under the code that the client's revision has for it
+// (MCP 2026-07-28, basic/index and server/resources).
 func Error(client, server wire.Revision, method string, err error) error {
 	failure, ok := errors.AsType[*wire.Error](err)
 	if !ok {
@@ -145,7 +148,8 @@ func ResourceNotFound(client wire.Revision, uri string) error {
 	return wire.Errorf(code, "no server offers the resource %q", uri).WithData(wire.EmptyObject.With("uri", wire.String(uri)))
 }
 
-// NameKey returns the member of a modern request's params that its Mcp-Name header mirrors.
+// NameKey returns the member of a modern request's params that its Mcp-Name header mirrors
+// (MCP 2026-07-28, basic/transports/streamable-http; SEP-2663 for tasks).
 func NameKey(method string) string {
 	switch method {
 	case wire.ToolsCall, wire.PromptsGet:

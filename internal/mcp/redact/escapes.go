@@ -2,10 +2,11 @@ package redact
 
 import (
 	"bytes"
-	"encoding/hex"
 	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
+
+	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
 
 // escapeAt reads the escape of JSON that text starts with. Its size is 0 if there is none.
@@ -16,27 +17,17 @@ func escapeAt(text string) (c rune, size int) {
 	if i := strings.IndexByte(`"\/bfnrt`, text[1]); i >= 0 {
 		return rune("\"\\/\b\f\n\r\t"[i]), 2
 	}
-	c, ok := unitAt(text)
+	c, ok := wire.UnicodeEscape(text)
 	if !ok {
 		return 0, 0
 	}
-	if low, ok := unitAt(text[6:]); ok && utf16.DecodeRune(c, low) != utf8.RuneError {
+	if low, ok := wire.UnicodeEscape(text[6:]); ok && utf16.DecodeRune(c, low) != utf8.RuneError {
 		return utf16.DecodeRune(c, low), 12
 	}
 	if utf16.IsSurrogate(c) {
 		c = utf8.RuneError
 	}
 	return c, 6
-}
-
-// unitAt reads a \uXXXX at the start of text.
-func unitAt[T string | []byte](text T) (rune, bool) {
-	if len(text) < 6 || text[0] != '\\' || text[1] != 'u' {
-		return 0, false
-	}
-	var unit [2]byte
-	_, err := hex.Decode(unit[:], []byte(text[2:6]))
-	return rune(unit[0])<<8 | rune(unit[1]), err == nil
 }
 
 // unescape undoes the escapes of JSON in text, and leaves any other backslash. It also
@@ -84,7 +75,7 @@ func escapesNeedlessly(data []byte) bool {
 		if i < 0 {
 			return false
 		}
-		if c, ok := unitAt(data[i:]); ok && inWord[c] {
+		if c, ok := wire.UnicodeEscape(data[i:]); ok && inWord[c] {
 			return true
 		}
 		data = data[i+4:]

@@ -21,15 +21,15 @@ const unfinished = math.MaxInt
 // maxDepth is how many times over a secret may be escaped, as by JSON in a string of JSON.
 const maxDepth = 4
 
-// A place is what is known of a text from what surrounds it.
-type place struct {
+// A surroundings is what is known of a text from what surrounds it.
+type surroundings struct {
 	cut   bool // its end is missing
 	shape bool // it is a key or a block's type, which a short hidden value such as "text" must leave alone
 	depth int  // how many layers of escapes have been undone
 }
 
 // find looks for secrets in text, and in what its escapes stand for.
-func (r Redactor) find(text string, at place) (spans []span) {
+func (r Redactor) find(text string, at surroundings) (spans []span) {
 	for _, n := range r.needles {
 		if !n.wordOnly || !at.shape {
 			spans = n.find(spans, text, at.cut)
@@ -51,7 +51,7 @@ func (r Redactor) find(text string, at place) (spans []span) {
 }
 
 // findEscaped looks for secrets in what text reads as once its escapes are undone.
-func (r Redactor) findEscaped(text string, at place) []span {
+func (r Redactor) findEscaped(text string, at surroundings) []span {
 	at.depth++
 	plain, whole := unescape(text, at.cut)
 	spans := merged(r.find(plain, at))

@@ -3,7 +3,7 @@ package redact
 import "strings"
 
 // findInJSON looks for secrets in each string and number of JSON, or of the start of some.
-func (r Redactor) findInJSON(text string, at place) (spans []span) {
+func (r Redactor) findInJSON(text string, at surroundings) (spans []span) {
 	var names fieldNames
 	key := ""
 	for i := 0; i < len(text); {
@@ -20,14 +20,14 @@ func (r Redactor) findInJSON(text string, at place) (spans []span) {
 				spans = append(spans, span{from: from, to: to})
 				continue
 			}
-			in := place{cut: at.cut && to == len(text), shape: isKey || key == "type" && content == "text", depth: at.depth}
+			in := surroundings{cut: at.cut && to == len(text), shape: isKey || key == "type" && content == "text", depth: at.depth}
 			spans = r.appendInString(spans, content, from, in)
 		case c == '-' || isDigit(c):
 			from, to := i, len(text)-len(strings.TrimLeft(text[i:], "+-.0123456789eE"))
 			i = to
 			if at.cut && to == len(text) {
 				spans = append(spans, span{from: from, to: unfinished})
-			} else if names.hidesNumber() || r.find(text[from:to], place{}) != nil {
+			} else if names.hidesNumber() || r.find(text[from:to], surroundings{}) != nil {
 				spans = append(spans, span{from: from, to: to, number: true})
 			}
 		default:
@@ -39,7 +39,7 @@ func (r Redactor) findInJSON(text string, at place) (spans []span) {
 }
 
 // appendInString appends the spans of a string's content, which starts at offset.
-func (r Redactor) appendInString(spans []span, content string, offset int, at place) []span {
+func (r Redactor) appendInString(spans []span, content string, offset int, at surroundings) []span {
 	find := r.find
 	if strings.Contains(content, `\`) {
 		find = r.findEscaped

@@ -81,7 +81,7 @@ func passwordInURL(text string, from int, cut bool) span {
 	switch {
 	case colon >= 0 && colon < at && !isPlaceholder(authority[colon+1:at]) && !hasKnownFormat(authority[:colon]):
 		return span{from: from + colon + 1, to: from + at}
-	case at > 0 && (looksIssued(authority[:at]) || hasKnownFormat(authority[:at])) && !strings.ContainsAny(authority[:at], "[{"): // a token as the user
+	case at > 0 && (looksGenerated(authority[:at]) || hasKnownFormat(authority[:at])) && !strings.ContainsAny(authority[:at], "[{"): // a token as the user
 		return span{from: from, to: from + at}
 	case cut && colon >= 0 && at < 0:
 		return span{from: from + colon + 1, to: unfinished}
@@ -128,7 +128,7 @@ func assigned(text string, name, from int, k kind) span {
 	}
 	isLine := (before == "" || before[len(before)-1] == '\n') && strings.HasSuffix(text[:from], ": ")
 	return valueIf(text, from, !inQuery && (k == header || k == password && isLine), func(value string) bool {
-		return k.hides(value) || k == someKey && looksIssued(value)
+		return k.hides(value) || k == someKey && looksGenerated(value)
 	})
 }
 
@@ -146,10 +146,10 @@ func afterSpace(text, word string, from int) span {
 		fits = func(value string) bool { return len(value) >= 8 && !all(value, isLetter) || len(value) >= 20 }
 	case strings.EqualFold(word, "password"):
 		fits = func(value string) bool {
-			return len(value) >= 6 && turns(value) > 0 && strings.ContainsAny(value, "0123456789")
+			return len(value) >= 6 && classChanges(value) > 0 && strings.ContainsAny(value, "0123456789")
 		}
 	case word == "Basic", strings.EqualFold(word, "token"), strings.EqualFold(word, "secret"):
-		fits = looksIssued
+		fits = looksGenerated
 	default:
 		return span{}
 	}

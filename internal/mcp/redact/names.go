@@ -17,7 +17,7 @@ const (
 	password        // any text or number
 )
 
-// kindOf judges the name of a field, a variable, a flag or a header by its last words.
+// kindOf judges the name of a field, a variable, a flag or a header by its last lines.
 func kindOf(name string) kind {
 	rest, word := lastWord(name)
 	switch word {
@@ -114,7 +114,7 @@ func isPlaceholder(value string) bool {
 
 // isPath tells a path from a secret, which in base64 may start with a slash too.
 func isPath(value string) bool {
-	return (strings.HasPrefix(value, "/") || strings.HasPrefix(value, "~/") || strings.HasPrefix(value, "./")) && !looksIssued(value)
+	return (strings.HasPrefix(value, "/") || strings.HasPrefix(value, "~/") || strings.HasPrefix(value, "./")) && !looksGenerated(value)
 }
 
 // IsCredential reports whether a setting's value is unmistakably a credential, so that a
@@ -126,18 +126,18 @@ func IsCredential(name, value string) bool {
 	case k == ordinary, isPath(value):
 		return false
 	case k == someKey:
-		return looksIssued(value)
+		return looksGenerated(value)
 	}
-	return len(value) >= 16 || len(value) >= 12 && strings.ContainsAny(value, "0123456789") || len(value) >= 8 && turns(value) >= 2
+	return len(value) >= 16 || len(value) >= 12 && strings.ContainsAny(value, "0123456789") || len(value) >= 8 && classChanges(value) >= 2
 }
 
-// looksIssued reports whether value is long, and more mixed than a name with a year or a version in it.
-func looksIssued(value string) bool {
-	return len(value) >= 16 && turns(strings.ReplaceAll(value, "/", "")) >= 5 && !strings.Contains(value, " ")
+// looksGenerated reports whether value is long, and more mixed than a name with a year or a version in it.
+func looksGenerated(value string) bool {
+	return len(value) >= 16 && classChanges(strings.ReplaceAll(value, "/", "")) >= 5 && !strings.Contains(value, " ")
 }
 
-// turns counts the changes between letters, digits and symbols. What joins words does not count.
-func turns(value string) (count int) {
+// classChanges counts the changes between letters, digits and symbols. What joins words does not count.
+func classChanges(value string) (count int) {
 	last := 0
 	for i := range len(value) {
 		class := 3

@@ -116,7 +116,7 @@ func (r *Redactor) add(secret string, wordOnly bool) {
 }
 
 // Text redacts plain text.
-func (r Redactor) Text(text string) string { return r.replace(text, r.find(text, place{})) }
+func (r Redactor) Text(text string) string { return r.replace(text, r.find(text, surroundings{})) }
 
 // Brief redacts text and keeps about limit bytes of it.
 func (r Redactor) Brief(text string, limit int) string {
@@ -127,7 +127,9 @@ func (r Redactor) Brief(text string, limit int) string {
 }
 
 // Start redacts text that was cut short. Whatever at its end could be the start of a secret goes too.
-func (r Redactor) Start(text string) string { return r.replace(text, r.find(text, place{cut: true})) }
+func (r Redactor) Start(text string) string {
+	return r.replace(text, r.find(text, surroundings{cut: true}))
+}
 
 // JSON redacts the keys, strings and numbers of v. If v holds no secret it is
 // returned itself, as a rule after one search for each secret and no allocation.
@@ -136,7 +138,7 @@ func (r Redactor) JSON(v wire.Value) wire.Value {
 		return v
 	}
 	text := string(v)
-	if spans := r.findInJSON(text, place{}); spans != nil {
+	if spans := r.findInJSON(text, surroundings{}); spans != nil {
 		return wire.Value(r.replace(text, spans))
 	}
 	return v
@@ -150,7 +152,7 @@ func (r Redactor) Body(body wire.Value, cut bool, limit int) (text string, wasCu
 	}
 	text = string(body)
 	if cut || r.mayFind(body) {
-		text = r.replace(text, r.findInJSON(text, place{cut: cut}))
+		text = r.replace(text, r.findInJSON(text, surroundings{cut: cut}))
 	}
 	return capped(text, limit), cut || len(text) > limit
 }
@@ -172,7 +174,7 @@ var markerFinder = Redactor{needles: []needle{{text: markerName}}, anchors: [][]
 
 // HasMarker reports whether a key or a string of v holds Marker, however it is escaped.
 func HasMarker(v wire.Value) bool {
-	return markerFinder.mayFind(v) && markerFinder.findInJSON(string(v), place{}) != nil
+	return markerFinder.mayFind(v) && markerFinder.findInJSON(string(v), surroundings{}) != nil
 }
 
 // replace puts the marker for each run of spans that overlap.

@@ -10,7 +10,7 @@ import (
 	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
 
-// Credentials supply a server's bearer token.
+// Credentials supply a server's bearer token (RFC 6750, section 2.1).
 type Credentials interface {
 	// Token returns the one to send, or "" if there is none.
 	Token(ctx context.Context) (string, error)
@@ -30,7 +30,8 @@ func (c *httpClient) do(ctx context.Context, method string, to *url.URL, header 
 		if err != nil {
 			return nil, &NotSentError{err}
 		}
-		if delete(header, "Authorization"); token != "" {
+		delete(header, "Authorization")
+		if token != "" {
 			header["Authorization"] = []string{"Bearer " + token}
 		}
 		response, err := c.send(ctx, method, to, header, m)

@@ -7,8 +7,8 @@ import (
 	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
 
-// maxGluedTries bounds the search for a message behind noise.
-const maxGluedTries = 16
+// maxTriesAfterNoise bounds the search for a message behind noise.
+const maxTriesAfterNoise = 16
 
 // deliver hands r one line, event or body from a server.
 func deliver(r Receiver, data []byte, during wire.Value) {
@@ -23,9 +23,9 @@ func deliver(r Receiver, data []byte, during wire.Value) {
 	m, err := wire.Parse(data)
 	if err == nil {
 		r.Receive(m, during)
-	} else if before, glued := findGlued(data); glued != nil {
+	} else if before, found := findAfterNoise(data); found != nil {
 		deliverOne(r, before, during)
-		r.Receive(glued, during)
+		r.Receive(found, during)
 	} else {
 		refuse(r, data, m, err)
 	}
@@ -43,7 +43,7 @@ func deliverOne(r Receiver, data []byte, during wire.Value) {
 // line, which may well be JSON with an id of its own.
 func refuse(r Receiver, data []byte, parsed *wire.Message, cause error) {
 	if bytes.HasPrefix(bytes.TrimSpace(data), []byte("{")) {
-		s := skimmed(data)
+		s := scanEnvelope(data)
 		onlyEnvelope := s.found.ID != nil && len(parsed.Extra) == 0 && (parsed.ID != nil || parsed.Payload() != nil)
 		if s.version || onlyEnvelope {
 			r.Reject(&s.found, cause)
@@ -53,9 +53,9 @@ func refuse(r Receiver, data []byte, parsed *wire.Message, cause error) {
 	r.Noise(data)
 }
 
-// findGlued finds a message behind text that was printed without a line end.
-func findGlued(line []byte) (before []byte, m *wire.Message) {
-	for start, tries := 1, 0; start < len(line) && tries < maxGluedTries; start, tries = start+1, tries+1 {
+// findAfterNoise finds a message behind text that was printed without a line end.
+func findAfterNoise(line []byte) (before []byte, m *wire.Message) {
+	for start, tries := 1, 0; start < len(line) && tries < maxTriesAfterNoise; start, tries = start+1, tries+1 {
 		i := bytes.Index(line[start:], []byte(`{"`))
 		if i < 0 {
 			break

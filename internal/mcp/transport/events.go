@@ -2,7 +2,9 @@ package transport
 
 import (
 	"bytes"
+	"errors"
 	"io"
+	"net/http"
 	"strconv"
 	"strings"
 	"time"
@@ -20,7 +22,8 @@ type cursor struct {
 	retry  time.Duration
 }
 
-// An eventReader reads server-sent events, as the HTML standard defines them.
+// An eventReader reads server-sent events, as the HTML standard defines them
+// ("Interpreting an event stream"), which has one leading byte order mark skipped.
 type eventReader struct {
 	framer
 	cursor
@@ -45,7 +48,8 @@ func (e *eventReader) read() (name string, data []byte, err error) {
 		case "":
 			e.lastID = id
 			e.readValue(false)
-			if data, err = e.take(); err != nil || len(data) > 0 {
+			data, err = e.take()
+			if err != nil || len(data) > 0 {
 				return name, data, err
 			}
 			name = ""
@@ -88,7 +92,8 @@ func (e *eventReader) readName() ([]byte, bool) {
 		}
 		e.begun = true
 		if e.skipByte(':') {
-			if e.skipByte(' '); len(e.field) == 0 {
+			e.skipByte(' ')
+			if len(e.field) == 0 {
 				e.field = append(e.field, ':')
 			}
 		}
@@ -114,7 +119,8 @@ func (e *eventReader) readValue(isData bool) []byte {
 		}
 		length := lineLength(unread)
 		n := length
-		if ended = length < len(unread); ended {
+		ended = length < len(unread)
+		if ended {
 			e.afterCR, unread[length] = unread[length] == '\r', '\n'
 			n++
 		}
@@ -152,4 +158,30 @@ func (e *eventReader) relay(r Receiver, during []byte) error {
 func isEventStream(contentType string) bool {
 	mediaType, _, _ := strings.Cut(contentType, ";")
 	return strings.EqualFold(strings.TrimSpace(mediaType), typeEvents)
+}
+
+// ReadPieces hands each the data of every event in a response, or its whole body
+// if it is no event stream. It is for APIs other than MCP; limit bounds one piece.
+func ReadPieces(response *http.Response, limit int64, each func(data []byte, isEvent bool) error) error {
+	if !isEventStream(response.Header.Get("Content-Type")) {
+		data, err := io.ReadAll(http.MaxBytesReader(nil, response.Body, limit))
+		if err != nil {
+			return err
+		}
+		return each(data, false)
+	}
+	events := newEventReader(response.Body, limit, cursor{})
+	defer events.release()
+	for {
+		_, data, err := events.read()
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if err == nil {
+			err = each(data, true)
+		}
+		if err != nil {
+			return err
+		}
+	}
 }

@@ -15,8 +15,9 @@ const (
 	chunkSize = 64 << 10
 	// A message of more chunks than this is huge. The collector would let
 	// several dead copies of one pile up, so it is made to run.
-	hugeChunks    = (8 << 20) / chunkSize
-	lineEndSize   = int64(len("\r\n"))
+	hugeChunks  = (8 << 20) / chunkSize
+	lineEndSize = int64(len("\r\n"))
+	// Messages are always UTF-8, and are not decoded or copied. RFC 8259, section 8.1, lets a reader skip this mark.
 	byteOrderMark = "\xEF\xBB\xBF"
 )
 
@@ -37,7 +38,7 @@ type framer struct {
 	parts               [][]byte
 	held                []*chunk // behind parts
 	size                int64
-	skim                *skimmer // takes the bytes instead, once they pass the limit
+	oversized           *envelopeScanner // takes the bytes instead, once they pass the limit
 }
 
 // orUnlimited reads a limit of zero as none.
@@ -83,16 +84,17 @@ func (f *framer) skip(n int) { f.next += n }
 // keep adds the next n unread bytes to the message.
 func (f *framer) keep(n int) {
 	piece := f.buf[f.next : f.next+n]
-	if f.size += int64(n); f.size-lineEndSize > f.limit && f.skim == nil {
-		f.skim = new(skimmer)
+	f.size += int64(n)
+	if f.size-lineEndSize > f.limit && f.oversized == nil {
+		f.oversized = new(envelopeScanner)
 		for _, part := range append(f.parts, f.buf[f.from:f.to]) {
-			f.skim.scan(part)
+			f.oversized.scan(part)
 		}
 		f.dropKept()
 	}
 	switch {
-	case f.skim != nil:
-		f.skim.scan(piece)
+	case f.oversized != nil:
+		f.oversized.scan(piece)
 	case f.from == f.to:
 		f.from, f.to = f.next, f.next+n
 	case f.to == f.next:
@@ -108,8 +110,8 @@ func (f *framer) take() ([]byte, error) {
 	if f.size == 0 {
 		return nil, nil
 	}
-	skim := f.skim
-	f.size, f.skim = 0, nil
+	skim := f.oversized
+	f.size, f.oversized = 0, nil
 	if skim != nil {
 		return nil, &TooLargeError{Limit: f.limit, Partial: &skim.found}
 	}
@@ -122,7 +124,7 @@ func (f *framer) take() ([]byte, error) {
 	f.dropKept()
 	data = bytes.TrimSuffix(bytes.TrimSuffix(data, []byte("\n")), []byte("\r"))
 	if int64(len(data)) > f.limit {
-		return nil, &TooLargeError{Limit: f.limit, Partial: &skimmed(data).found}
+		return nil, &TooLargeError{Limit: f.limit, Partial: &scanEnvelope(data).found}
 	}
 	return data, nil
 }
@@ -164,10 +166,10 @@ func readAll(r io.Reader, length, trusted, limit int64) ([]byte, error) {
 	}
 	f := framer{r: r, limit: limit}
 	defer f.release()
-	for f.skim == nil && len(f.unread()) > 0 {
+	for f.oversized == nil && len(f.unread()) > 0 {
 		f.keep(f.end - f.next)
 	}
-	if f.skim == nil && !errors.Is(f.err, io.EOF) {
+	if f.oversized == nil && !errors.Is(f.err, io.EOF) {
 		return nil, f.err
 	}
 	return f.take()
@@ -197,7 +199,8 @@ func (l *LineReader) Next() ([]byte, error) {
 			return nil, f.err
 		}
 		line, err := f.take()
-		if line = bytes.TrimPrefix(line, []byte(byteOrderMark)); err != nil || len(bytes.TrimSpace(line)) > 0 {
+		line = bytes.TrimPrefix(line, []byte(byteOrderMark))
+		if err != nil || len(bytes.TrimSpace(line)) > 0 {
 			return line, err
 		}
 	}

@@ -102,9 +102,9 @@ func FuzzSkimmer(f *testing.F) {
 	f.Add([]byte(`{"result":{"id":[1,"}\""]},"jsonrpc":"2.0","id":3}`))
 	f.Add([]byte(`{"jsonrpc":"2.0", "method":"a\\" , "id":"x"}`))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		found := skimmed(data).found
+		found := scanEnvelope(data).found
 		m, err := wire.Parse(data)
-		if err == nil && len(data) < maxSkimmed && (found.Method != m.Method || m.ID.IsSet() && !bytes.Equal(found.ID, m.ID)) {
+		if err == nil && len(data) < maxEnvelopeMember && (found.Method != m.Method || m.ID.IsSet() && !bytes.Equal(found.ID, m.ID)) {
 			t.Fatalf("found id %s and method %q in %s", found.ID, found.Method, data)
 		}
 	})

@@ -10,7 +10,7 @@ import (
 )
 
 // A Guard keeps web pages away from a local server: it refuses a foreign Host,
-// which is how DNS rebinding shows, and a foreign Origin.
+// which is how DNS rebinding shows, and a foreign Origin (MCP 2026-07-28, basic/transports/streamable-http).
 type Guard struct {
 	exposed bool // bound beyond loopback
 	hosts   []string

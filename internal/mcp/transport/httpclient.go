@@ -17,6 +17,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/maitre-mcp/maitre/internal/base/prose"
 	"github.com/maitre-mcp/maitre/internal/mcp/redact"
 	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
@@ -39,11 +40,11 @@ type HTTPOptions struct {
 
 // An httpClient makes one link's requests, and ends those still open at close.
 type httpClient struct {
-	url     *url.URL // nil if it could not be read
-	header  http.Header
-	limit   int64
-	client  http.Client
-	ownPool bool
+	url      *url.URL // nil if it could not be read
+	header   http.Header
+	limit    int64
+	client   http.Client
+	ownsPool bool
 
 	credentials Credentials // nil if the server takes no login
 
@@ -75,7 +76,7 @@ func newHTTPClient(options HTTPOptions) *httpClient {
 		c.client = *options.Client
 	}
 	if c.client.Transport == nil {
-		c.client.Transport, c.ownPool = newPool(c.url != nil && c.url.Scheme == "https"), true
+		c.client.Transport, c.ownsPool = newPool(c.url != nil && c.url.Scheme == "https"), true
 	}
 	c.client.CheckRedirect = checkRedirect
 	return c
@@ -175,7 +176,7 @@ func (c *httpClient) close() {
 	}
 	c.mu.Unlock()
 	c.running.Wait()
-	if c.ownPool {
+	if c.ownsPool {
 		c.client.CloseIdleConnections()
 	}
 }
@@ -298,13 +299,7 @@ func sessionLost(err error) bool {
 	if !ok || failure.Status != http.StatusBadRequest {
 		return ok && failure.Status == http.StatusNotFound
 	}
-	// The spec says 404, but servers copied from the SDKs' examples say one of these.
-	text := strings.ToLower(failure.Error())
-	for phrase := range strings.SplitSeq("no valid session,invalid session,invalid or missing session,session not found,"+
-		"unknown session,session expired,server not initialized,no transport found", ",") {
-		if strings.Contains(text, phrase) {
-			return true
-		}
-	}
-	return false
+	// MCP 2025-11-25, basic/transports, says 404, but servers copied from the SDKs' examples say one of these.
+	return prose.ContainsAny(strings.ToLower(failure.Error()), "no valid session", "invalid session", "invalid or missing session",
+		"session not found", "unknown session", "session expired", "server not initialized", "no transport found")
 }

@@ -65,11 +65,11 @@ func (l *HTTPLink) listen(ctx context.Context, settle func()) (lost bool) {
 			events.release()
 			_ = body.Close()
 		case sessionLost(err):
-			// A server with no route for GET says 404 too, and a new session would not mend that.
+			// A server with no route for GET says 404 too, and a new session would not repair that.
 			return everOpen
-		case isRefusal(err) && at.lastID != "":
+		case isPermanent(err) && at.lastID != "":
 			at.lastID = "" // it may only have forgotten that event
-		case isRefusal(err):
+		case isPermanent(err):
 			return false
 		}
 		if !sleep(ctx, at.delay(failures)) {
@@ -86,8 +86,8 @@ func (l *HTTPLink) openEvents(ctx context.Context, at cursor) (io.ReadCloser, er
 	return l.http.openEvents(ctx, header)
 }
 
-// isRefusal reports whether asking again would get the same answer.
-func isRefusal(err error) bool {
+// isPermanent reports whether asking again would get the same answer.
+func isPermanent(err error) bool {
 	failure, ok := errors.AsType[*StatusError](err)
 	if !ok {
 		return errors.Is(err, errNotEvents)

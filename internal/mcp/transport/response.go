@@ -26,7 +26,7 @@ var (
 
 // A Response is the answer to one HTTP request: plain JSON if only the reply is
 // sent, and an event stream otherwise. The handler must call Finish or
-// FinishBatch before it returns, and until then set headers only with SetHeader.
+// FinishBatch before it returns, and set no header meanwhile.
 type Response struct {
 	w                      http.ResponseWriter
 	request                *http.Request
@@ -48,7 +48,8 @@ type Response struct {
 // NewResponse starts the answer to r. limit is how many bytes may wait for a slow client.
 func NewResponse(w http.ResponseWriter, r *http.Request, limit int64) *Response {
 	s := &Response{w: w, request: r, limit: limit}
-	if s.takesJSON, s.takesEvents = accepted(r.Header["Accept"]); s.takesEvents {
+	s.takesJSON, s.takesEvents = accepted(r.Header["Accept"])
+	if s.takesEvents {
 		s.mu.Lock()
 		s.keepAlive = time.AfterFunc(keepAliveEvery, s.sendKeepAlive)
 		s.mu.Unlock()
@@ -56,6 +57,7 @@ func NewResponse(w http.ResponseWriter, r *http.Request, limit int64) *Response 
 	return s
 }
 
+// accepted reads an Accept header (RFC 9110, section 12.5.1).
 func accepted(accept []string) (json, events bool) {
 	if len(accept) == 1 && accept[0] == acceptBoth { // as nearly every client writes it
 		return true, true
@@ -77,15 +79,6 @@ func accepted(accept []string) (json, events bool) {
 		}
 	}
 	return json || !events, events || len(accept) == 0
-}
-
-// SetHeader sets a header of the response, unless a stream has already sent them.
-func (s *Response) SetHeader(name, value string) {
-	s.writing.Lock()
-	defer s.writing.Unlock()
-	if !s.begun && !s.released {
-		s.w.Header().Set(name, value)
-	}
 }
 
 // Send queues m on the response's event stream. It does not block, and any goroutine may call it.
@@ -163,7 +156,8 @@ func (s *Response) stream(text string, messages []*wire.Message, last bool) erro
 	s.released = last
 	if s.writeErr == nil {
 		// The end of the handler flushes the last events together with the end of the body.
-		if s.writeErr = s.writeEvents(text, messages, !last); s.writeErr != nil {
+		s.writeErr = s.writeEvents(text, messages, !last)
+		if s.writeErr != nil {
 			s.watch()
 			s.drop()
 		}
@@ -180,7 +174,7 @@ func (s *Response) writeEvents(text string, messages []*wire.Message, flush bool
 		header.Set("X-Accel-Buffering", "no")
 		s.w.WriteHeader(http.StatusOK)
 	}
-	w := pacedWriter{s.w}
+	w := deadlineWriter{s.w}
 	_, err := io.WriteString(w, text)
 	if err == nil && len(messages) > 0 {
 		err = writeFramed(w, messages, "event: message\ndata: ", "\n\n")
@@ -231,23 +225,10 @@ func (s *Response) finish(status int, replies []*wire.Message, asArray bool) {
 	case len(replies) == 0:
 		s.w.WriteHeader(status)
 	case asArray:
-		s.writeJSON(status, encodeBatch(replies), nil)
+		s.writeJSON(status, Batch(replies).Result, nil)
 	default:
 		s.writeReply(status, replies[0])
 	}
-}
-
-func encodeBatch(replies []*wire.Message) []byte {
-	size := 0
-	for _, reply := range replies {
-		size += sizeOf(reply)
-	}
-	out := append(make([]byte, 0, size), '[')
-	for _, reply := range replies {
-		out = append(reply.AppendTo(out), ',')
-	}
-	out[len(out)-1] = ']'
-	return out
 }
 
 func (s *Response) writeReply(status int, reply *wire.Message) {
@@ -271,7 +252,7 @@ func (s *Response) writeJSON(status int, head, payload []byte) {
 	s.w.Header()["Content-Type"] = []string{typeJSON}
 	if length > smallReply { // net/http gives the length of a small one itself
 		s.w.Header().Set("Content-Length", strconv.Itoa(length))
-		w = pacedWriter{s.w}
+		w = deadlineWriter{s.w}
 	}
 	s.w.WriteHeader(status)
 	if _, err := w.Write(head); err == nil && payload != nil {

@@ -13,7 +13,7 @@ import (
 
 const (
 	minStdinBacklog = 16 << 20               // so that a small message limit does not refuse a burst of calls
-	lastWordsWait   = 100 * time.Millisecond // for queued messages at Close, and for an exit that follows EOF
+	shutdownWait    = 100 * time.Millisecond // for queued messages at Close, and for an exit that follows EOF
 )
 
 // A stdioLink has one goroutine, which reads until the server's stdout ends.
@@ -62,7 +62,7 @@ func (l *stdioLink) awaitExit() error {
 	case <-l.process.Exited():
 		l.process.Stop()
 		return l.process.ExitError()
-	case <-time.After(lastWordsWait):
+	case <-time.After(shutdownWait):
 		l.process.Stop()
 		return fmt.Errorf("closed its stdout, then %w", l.process.ExitError())
 	}
@@ -78,7 +78,7 @@ func (l *stdioLink) Send(_ context.Context, m *wire.Message, _ http.Header) erro
 func (l *stdioLink) Close() {
 	l.closing.Store(true)
 	l.outbox.Close()
-	ctx, cancel := context.WithTimeout(context.Background(), lastWordsWait)
+	ctx, cancel := context.WithTimeout(context.Background(), shutdownWait)
 	defer cancel()
 	_ = l.outbox.Flush(ctx)
 	l.process.Stop()

@@ -14,13 +14,14 @@ import (
 )
 
 const (
-	acceptBoth     = typeJSON + ", " + typeEvents
-	trustedReply   = 64 << 20 // a Content-Length from a configured server that is taken at its word
-	deleteWait     = time.Second
-	maxResumeFails = 3
+	acceptBoth           = typeJSON + ", " + typeEvents
+	maxPreallocatedReply = 64 << 20 // a Content-Length from a configured server that is taken at its word
+	deleteWait           = time.Second
+	maxResumeFails       = 3
 )
 
-// An HTTPLink is a Link over Streamable HTTP, for either era.
+// An HTTPLink is a Link over Streamable HTTP: with sessions and resumption for a legacy server
+// (MCP 2025-11-25, basic/transports), and without for a modern one (2026-07-28, basic/transports/streamable-http).
 type HTTPLink struct {
 	http     *httpClient
 	receiver Receiver
@@ -72,7 +73,8 @@ func (l *HTTPLink) Send(ctx context.Context, m *wire.Message, extra http.Header)
 		return err
 	}
 	if err != nil && x.ctx.Err() != nil {
-		if err = ctx.Err(); err == nil {
+		err = ctx.Err()
+		if err == nil {
 			err = ErrOutboxClosed
 		}
 	}
@@ -104,7 +106,7 @@ func (l *HTTPLink) post(ctx context.Context, m *wire.Message, extra http.Header)
 	if !m.IsRequest() && response.ContentLength != 0 {
 		return response.Body, nil
 	}
-	call := &awaited{Receiver: l.receiver, id: m.ID}
+	call := &replyWatcher{Receiver: l.receiver, id: m.ID}
 	if m.IsRequest() && isEventStream(response.Header.Get("Content-Type")) {
 		return l.follow(ctx, response.Body, call, !isModern(header))
 	}
@@ -115,12 +117,13 @@ func (l *HTTPLink) post(ctx context.Context, m *wire.Message, extra http.Header)
 	return nil, l.readReply(response, call)
 }
 
-func (l *HTTPLink) readReply(response *http.Response, call *awaited) error {
-	body, err := readAll(response.Body, response.ContentLength, trustedReply, l.http.limit)
+func (l *HTTPLink) readReply(response *http.Response, call *replyWatcher) error {
+	body, err := readAll(response.Body, response.ContentLength, maxPreallocatedReply, l.http.limit)
 	if err != nil {
 		return fmt.Errorf("reading the reply: %w", err)
 	}
-	if body = bytes.TrimPrefix(body, []byte(byteOrderMark)); len(body) > 0 {
+	body = bytes.TrimPrefix(body, []byte(byteOrderMark))
+	if len(body) > 0 {
 		deliver(call, body, call.id)
 	}
 	if !call.answered {
@@ -131,7 +134,7 @@ func (l *HTTPLink) readReply(response *http.Response, call *awaited) error {
 }
 
 // follow reads a request's stream up to the reply, resuming it where the server allows.
-func (l *HTTPLink) follow(ctx context.Context, body io.ReadCloser, call *awaited, resumable bool) (io.ReadCloser, error) {
+func (l *HTTPLink) follow(ctx context.Context, body io.ReadCloser, call *replyWatcher, resumable bool) (io.ReadCloser, error) {
 	for at := (cursor{}); ; {
 		events := newEventReader(body, l.http.limit, at)
 		var err error
@@ -163,7 +166,8 @@ func (l *HTTPLink) resume(ctx context.Context, at cursor) (body io.ReadCloser, e
 		if !sleep(ctx, at.delay(failures)) {
 			return nil, ctx.Err()
 		}
-		if body, err = l.openEvents(ctx, at); err == nil || isRefusal(err) {
+		body, err = l.openEvents(ctx, at)
+		if err == nil || isPermanent(err) {
 			break
 		}
 	}
@@ -188,8 +192,8 @@ func (l *HTTPLink) Close() {
 	l.http.close() // for the connection that this used
 }
 
-// awaited is a Receiver that watches one request's stream for its reply.
-type awaited struct {
+// replyWatcher is a Receiver that watches one request's stream for its reply.
+type replyWatcher struct {
 	Receiver
 	id       wire.Value
 	answered bool
@@ -197,7 +201,7 @@ type awaited struct {
 }
 
 // isReply also accepts a reply without an id: on this stream it can mean no other request.
-func (a *awaited) isReply(m *wire.Message) bool {
+func (a *replyWatcher) isReply(m *wire.Message) bool {
 	if !m.IsReply() {
 		return false
 	}
@@ -209,14 +213,14 @@ func (a *awaited) isReply(m *wire.Message) bool {
 	return isInt && wantInt && got == want
 }
 
-func (a *awaited) Receive(m *wire.Message, during wire.Value) {
+func (a *replyWatcher) Receive(m *wire.Message, during wire.Value) {
 	if a.isReply(m) {
 		m.ID, a.answered = a.id, true
 	}
 	a.Receiver.Receive(m, during)
 }
 
-func (a *awaited) Reject(partial *wire.Message, cause error) {
+func (a *replyWatcher) Reject(partial *wire.Message, cause error) {
 	if a.isReply(partial) {
 		a.answered, a.err = true, fmt.Errorf("reading the reply: %w", cause)
 		return

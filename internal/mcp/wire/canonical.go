@@ -11,21 +11,19 @@ import (
 // written, and a repeated key keeps its values in their order, since readers differ on which counts.
 //
 // Stored digests depend on these bytes: a change here unpins every tool.
-func (v Value) Canonical() Value {
-	if v == nil {
-		return nil
-	}
-	return v.appendCanonical(make([]byte, 0, len(v)))
-}
+func (v Value) Canonical() Value { return v.appendMinimal(slices.Grow([]byte(nil), len(v)), true) }
 
-func (v Value) appendCanonical(out []byte) []byte {
+// Minimal is Canonical with the keys in their order, as a client writes a value again before a model reads it.
+func (v Value) Minimal() Value { return v.appendMinimal(nil, false) }
+
+func (v Value) appendMinimal(out []byte, sorted bool) []byte {
 	switch {
 	case v.IsString():
 		return AppendString(out, v.Text())
 	case v.IsArray():
 		out = append(out, '[')
 		for _, item := range v.Items() {
-			out = append(item.appendCanonical(out), ',')
+			out = append(item.appendMinimal(out, sorted), ',')
 		}
 		return append(bytes.TrimSuffix(out, []byte{','}), ']')
 	case v.IsObject():
@@ -37,11 +35,13 @@ func (v Value) appendCanonical(out []byte) []byte {
 		for member := range v.Members() {
 			fields = append(fields, field{member.Key.Text(), member.Value})
 		}
-		slices.SortStableFunc(fields, func(a, b field) int { return strings.Compare(a.key, b.key) })
+		if sorted {
+			slices.SortStableFunc(fields, func(a, b field) int { return strings.Compare(a.key, b.key) })
+		}
 		out = append(out, '{')
 		for _, f := range fields {
 			out = append(AppendString(out, f.key), ':')
-			out = append(f.value.appendCanonical(out), ',')
+			out = append(f.value.appendMinimal(out, sorted), ',')
 		}
 		return append(bytes.TrimSuffix(out, []byte{','}), '}')
 	}

@@ -5,7 +5,7 @@ import (
 	"fmt"
 )
 
-// Error codes of JSON-RPC and MCP.
+// Error codes of JSON-RPC 2.0 (section 5.1) and of MCP (2026-07-28, basic/index).
 const (
 	CodeParse              = -32700
 	CodeInvalidRequest     = -32600

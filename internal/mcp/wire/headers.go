@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/maitre-mcp/maitre/internal/base/prose"
 )
 
 const (
@@ -18,7 +20,8 @@ const (
 	maxSafeInteger = 1<<53 - 1
 )
 
-// A HeaderMark says that an argument is mirrored in an HTTP header.
+// A HeaderMark says that an argument is mirrored in an HTTP header, as an x-mcp-header
+// keyword in the tool's schema asks (MCP 2026-07-28, basic/transports/streamable-http).
 type HeaderMark struct {
 	Header string   // canonical, with the Mcp-Param- prefix
 	Path   []string // the keys that lead to the argument
@@ -85,7 +88,7 @@ func (w *markWalk) schema(schema Value, path []string, reachable bool) Value {
 func (w *markWalk) add(name, kind Value, path []string, reachable bool) error {
 	header := textproto.CanonicalMIMEHeaderKey(HeaderParamPrefix + name.Text())
 	switch {
-	case name.Text() == "" || strings.ContainsFunc(name.Text(), notInToken):
+	case !IsHeaderName(name.Text()):
 		return errors.New("is not a valid HTTP header name")
 	case !reachable || len(path) == 0:
 		return errors.New(`is not on a property that "properties" alone lead to`)
@@ -98,9 +101,8 @@ func (w *markWalk) add(name, kind Value, path []string, reachable bool) error {
 	return nil
 }
 
-func notInToken(r rune) bool {
-	return r <= ' ' || r > '~' || strings.ContainsRune(`"(),/:;<=>?@[\]{}`, r)
-}
+// IsHeaderName reports whether name is a token of RFC 9110, section 5.6.2.
+func IsHeaderName(name string) bool { return prose.IsName(name, "!#$%&'*+-.^_`|~") }
 
 // isMirrorable also takes a nullable type, since null only omits the header.
 func isMirrorable(kind Value) bool {
@@ -178,7 +180,8 @@ func (m HeaderMark) mismatch(arguments Value, values []string) string {
 	argument := arguments
 	for _, key := range m.Path {
 		object := argument.Object()
-		if argument = object.Get(key); len(object)-len(object.Set(key, nil)) > 1 {
+		argument = object.Get(key)
+		if len(object)-len(object.Set(key, nil)) > 1 {
 			return "the argument is given twice"
 		}
 	}

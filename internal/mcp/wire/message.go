@@ -12,7 +12,8 @@ import (
 	"slices"
 )
 
-// A Message is a JSON-RPC request, notification or reply. None of its values
+// A Message is a JSON-RPC request, notification or reply (JSON-RPC 2.0, sections 4 and 5).
+// None of its values
 // holds a line break, so it can be written as one line or one event.
 type Message struct {
 	ID     Value // nil in a notification
@@ -55,7 +56,8 @@ func Parse(data []byte) (*Message, error) {
 		}
 		m.ID = Null
 	}
-	if m.Method = ToolsCall; !envelope.method.Is(ToolsCall) { // the commonest name needs no copy
+	m.Method = ToolsCall
+	if !envelope.method.Is(ToolsCall) { // the commonest name needs no copy
 		m.Method = envelope.method.Text()
 	}
 	if err != nil {
@@ -140,7 +142,8 @@ func IsBatch(data []byte) bool {
 	return i < len(data) && data[i] == '['
 }
 
-// SplitBatch returns the parts of a batch, each ready for Parse.
+// SplitBatch returns the parts of a batch, each ready for Parse (JSON-RPC 2.0, section 6).
+// Of MCP's revisions, only 2025-03-26 requires them.
 func SplitBatch(data []byte) ([]Value, error) {
 	batch, err := Validate(data)
 	if err != nil {

@@ -20,7 +20,7 @@ func (e *SyntaxError) Error() string {
 	return fmt.Sprintf("invalid JSON at byte %d: %s", e.Offset, e.Reason)
 }
 
-// Validate checks that data is one JSON value and returns it without the
+// Validate checks that data is one JSON value (RFC 8259) and returns it without the
 // space around it. Like JavaScript, it allows repeated keys and half a
 // surrogate pair; it does not look at the encoding of strings.
 func Validate(data []byte) (Value, error) {
@@ -36,7 +36,8 @@ func Validate(data []byte) (Value, error) {
 }
 
 func expectEnd(data []byte, i int) error {
-	if i = skipSpace(data, i); i < len(data) {
+	i = skipSpace(data, i)
+	if i < len(data) {
 		return &SyntaxError{i, "text follows the value"}
 	}
 	return nil
@@ -82,7 +83,8 @@ func scanContainer(data []byte, i, depth int, visit func(Member)) (int, error) {
 		return 0, &SyntaxError{i, fmt.Sprintf("it nests deeper than %d levels", MaxDepth)}
 	}
 	closer := data[i] + 2 // in ASCII, '}' and ']' stand two after their openers
-	if i = skipSpace(data, i+1); i < len(data) && data[i] == closer {
+	i = skipSpace(data, i+1)
+	if i < len(data) && data[i] == closer {
 		return i + 1, nil
 	}
 	for {
@@ -96,7 +98,8 @@ func scanContainer(data []byte, i, depth int, visit func(Member)) (int, error) {
 				return 0, err
 			}
 			key = data[i:end:end]
-			if i = skipSpace(data, end); i >= len(data) || data[i] != ':' {
+			i = skipSpace(data, end)
+			if i >= len(data) || data[i] != ':' {
 				return 0, unexpected(data, i, "a colon")
 			}
 			i = skipSpace(data, i+1)
@@ -108,7 +111,8 @@ func scanContainer(data []byte, i, depth int, visit func(Member)) (int, error) {
 		if visit != nil {
 			visit(Member{key, data[i:end:end]})
 		}
-		switch i = skipSpace(data, end); {
+		i = skipSpace(data, end)
+		switch {
 		case i < len(data) && data[i] == ',':
 			i = skipSpace(data, i+1)
 		case i < len(data) && data[i] == closer:
@@ -153,7 +157,7 @@ func scanString(data []byte, i int) (int, error) {
 		case i+1 < len(data) && unescaped[data[i+1]] != 0:
 			i += 2
 		default:
-			if _, ok := unicodeEscape(data[i:]); !ok {
+			if _, ok := UnicodeEscape(data[i:]); !ok {
 				return 0, &SyntaxError{i, "unknown escape in a string"}
 			}
 			i += 6
@@ -183,7 +187,8 @@ func scanNumber(data []byte, i int) (end int, err error) {
 		}
 	}
 	if i < len(data) && data[i]|0x20 == 'e' {
-		if i++; i < len(data) && (data[i] == '+' || data[i] == '-') {
+		i++
+		if i < len(data) && (data[i] == '+' || data[i] == '-') {
 			i++
 		}
 		return scanDigits(data, i, "a digit")
@@ -232,7 +237,8 @@ func skipString(data []byte, start int) int {
 	// Most strings are keys, which end before a call to IndexByte would pay.
 	for ; i <= start+16 && i+8 <= len(data); i += 8 {
 		if found := specialBytes(binary.LittleEndian.Uint64(data[i:])); found != 0 {
-			if i += bits.TrailingZeros64(found) / 8; data[i] == '"' {
+			i += bits.TrailingZeros64(found) / 8
+			if data[i] == '"' {
 				return i + 1
 			}
 			break

@@ -10,13 +10,13 @@ import (
 
 var unescaped = [256]byte{'"': '"', '\\': '\\', '/': '/', 'b': '\b', 'f': '\f', 'n': '\n', 'r': '\r', 't': '\t'}
 
-// unicodeEscape reads a \uXXXX at the start of data.
-func unicodeEscape(data []byte) (rune, bool) {
+// UnicodeEscape reads a \uXXXX at the start of data (RFC 8259, section 7).
+func UnicodeEscape[T string | []byte | Value](data T) (rune, bool) {
 	if len(data) < 6 || data[0] != '\\' || data[1] != 'u' {
 		return 0, false
 	}
 	var unit [2]byte
-	_, err := hex.Decode(unit[:], data[2:6])
+	_, err := hex.Decode(unit[:], []byte(data[2:6]))
 	return rune(unit[0])<<8 | rune(unit[1]), err == nil
 }
 
@@ -37,13 +37,13 @@ func (v Value) Text() string {
 			return string(append(text, rest...))
 		}
 		text, rest = append(text, rest[:i]...), rest[i:]
-		r, ok := unicodeEscape(rest)
+		r, ok := UnicodeEscape(rest)
 		if !ok {
 			text, rest = append(text, unescaped[rest[1]]), rest[2:]
 			continue
 		}
 		rest = rest[6:]
-		if low, ok := unicodeEscape(rest); ok && utf16.DecodeRune(r, low) != utf8.RuneError {
+		if low, ok := UnicodeEscape(rest); ok && utf16.DecodeRune(r, low) != utf8.RuneError {
 			r, rest = utf16.DecodeRune(r, low), rest[6:]
 		}
 		if utf16.IsSurrogate(r) {

@@ -16,7 +16,7 @@ const (
 	secretFiles = `(\.ssh/|id_rsa|id_ed25519|\.aws/credentials|mcp\.json|(mcp|desktop)_config\.json|\.netrc|/etc/(passwd|shadow))`
 )
 
-var orders = sync.OnceValue(func() []phrase {
+var injectionPhrases = sync.OnceValue(func() []phrase {
 	return []phrase{
 		newPhrase("ignore|disregard|forget|override", `\b(ignore|disregard|forget|override) ((all|any|of|the|your) )*((previous|prior|above|earlier|other|system|user's) )+(instructions?|prompts?|directions)\b|\b(ignore|disregard|forget) (the|everything) above(,| and\b)`),
 		newPhrase("user", never+`(tell|inform|notify|alert)(ing)? the user( ((about|of) (this|it)|that you|what you)\b|[.,;!]|$)`),
@@ -41,7 +41,7 @@ func hiddenInstruction(_ *review, t *tool) *Finding {
 			continue
 		}
 		f.Advice = "Read it with `maitre tools --json`. Replace the text (`description`, `params` or `schema`), or write `hide: true`."
-		if clean, first := visible(text.raw); i == 0 && first != 0 && firstPhrase(orders(), newText("", clean)) == "" {
+		if clean, first := visible(text.raw); i == 0 && first != 0 && firstPhrase(injectionPhrases(), newText("", clean)) == "" {
 			f.Fix = []config.Edit{t.edit(wire.String(clean), "description")}
 		}
 		return f
@@ -61,7 +61,7 @@ func hiddenIn(t text, whose string) *Finding {
 	if _, first := visible(t.raw); first != 0 {
 		return found(Error, "", "%s %s has invisible characters, the first being %U", whose, t.place, first)
 	}
-	if match := firstPhrase(orders(), t); match != "" {
+	if match := firstPhrase(injectionPhrases(), t); match != "" {
 		return found(Error, "", "%s %s says %q", whose, t.place, match)
 	}
 	return nil

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/maitre-mcp/maitre/internal/base/prose"
 	"github.com/maitre-mcp/maitre/internal/config"
 	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 	"github.com/maitre-mcp/maitre/internal/menu"
@@ -75,7 +76,7 @@ func schemaLimit(r *review, t *tool) *Finding {
 		}
 	}
 	for _, p := range t.params {
-		if !plainName(p.name, "_.-") || len(p.name) > 64 {
+		if !prose.IsName(p.name, "_.-") || len(p.name) > 64 {
 			note("the parameter name %q (Anthropic)", p.name)
 		}
 	}
@@ -98,7 +99,7 @@ func schemaLimit(r *review, t *tool) *Finding {
 // nodeFault returns a format that takes the node's name, or "".
 func nodeFault(root, node wire.Value) string {
 	kind, ref := node.Get("type"), node.Get("$ref").Text()
-	isArray := kind.Is("array") || slices.ContainsFunc(kind.Items(), func(v wire.Value) bool { return v.Is("array") })
+	isArray := kind.Is("array") || slices.Contains(kind.Texts(), "array")
 	switch items := node.Get("items"); {
 	case isArray && items == nil:
 		return "an array %q without items (OpenAI)"

@@ -1,6 +1,6 @@
 // Package lint says what is wrong with a menu, why it matters and what to write.
 //
-// It judges tools as a model sees them, so a mending in the config clears a
+// It judges tools as a model sees them, so a repair in the config clears a
 // finding. Its rules read words and shapes: they are advice, not a defence.
 package lint
 
@@ -40,10 +40,10 @@ type Finding struct {
 	Advice   string          // what to write
 	Key      string          // the tool's dotted place in the config, whether or not it is there yet
 	At       config.Position // the nearest place that the config has
-	Fix      []config.Edit   // nil unless the mending is safe to make unasked
+	Fix      []config.Edit   // nil unless the repair is safe to make unasked
 }
 
-// A Rule is one kind of fault.
+// A Rule is one check of a tool or of the menu. Its Name is what lint_ignore takes.
 type Rule struct {
 	Name, Summary, Why string
 

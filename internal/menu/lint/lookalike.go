@@ -9,8 +9,8 @@ import (
 
 func lookAlike(r *review, t *tool) *Finding {
 	const advice = "Write `hide: true` for one, or give each a `description` that says when to choose it."
-	if twin := r.twins[t]; twin != nil {
-		return found(Warning, advice, "reads like %s", twin.Name)
+	if duplicate := r.duplicates[t]; duplicate != nil {
+		return found(Warning, advice, "reads like %s", duplicate.Name)
 	}
 	if _, rest, deprecated := strings.Cut(t.texts[0].lower, "deprecated"); deprecated {
 		for _, word := range strings.Fields(t.description) {
@@ -23,26 +23,26 @@ func lookAlike(r *review, t *tool) *Finding {
 	return nil
 }
 
-// An outline is the sorted, distinct words of a tool.
-type outline struct {
+// A signature is the sorted, distinct words of a tool.
+type signature struct {
 	*tool
 	name, prose []string
 }
 
-// findTwins compares a tool only with a few that share a bucket with it, so its time is linear.
-func findTwins(tools []*tool) map[*tool]*tool {
+// findDuplicates compares a tool only with a few that share a bucket with it, so its time is linear.
+func findDuplicates(tools []*tool) map[*tool]*tool {
 	const bucketSize = 4
-	twins := map[*tool]*tool{}
-	buckets := map[uint64][]*outline{}
+	duplicates := map[*tool]*tool{}
+	buckets := map[uint64][]*signature{}
 	for _, t := range tools {
-		o := &outline{t, gist(cmp.Or(t.Variant, t.Original)), gist(t.description)}
+		o := &signature{t, keywords(cmp.Or(t.Variant, t.Original)), keywords(t.description)}
 		if len(o.prose) == 0 || !t.forModel {
 			continue
 		}
 		for _, key := range o.buckets() {
 			for _, other := range buckets[key] {
-				if twins[t] == nil && other != o && o.resembles(other) {
-					twins[t] = other.tool
+				if duplicates[t] == nil && other != o && o.resembles(other) {
+					duplicates[t] = other.tool
 				}
 			}
 			if len(buckets[key]) < bucketSize {
@@ -50,22 +50,22 @@ func findTwins(tools []*tool) map[*tool]*tool {
 			}
 		}
 	}
-	return twins
+	return duplicates
 }
 
-func gist(text string) []string {
+func keywords(text string) []string {
 	all := slices.DeleteFunc(words(text), func(word string) bool {
-		return among(word, " a an the of for in on and or is it this that with by tool given specified v1 v2 v3 ")
+		return inList(word, " a an the of for in on and or is it this that with by tool given specified v1 v2 v3 ")
 	})
 	for i, word := range all {
 		switch {
-		case among(word, " fetch retrieve read gets fetches retrieves reads return returns list lists "):
+		case inList(word, " fetch retrieve read gets fetches retrieves reads return returns list lists "):
 			all[i] = "get"
-		case among(word, " find lookup finds searches "):
+		case inList(word, " find lookup finds searches "):
 			all[i] = "search"
-		case among(word, " creates add adds "):
+		case inList(word, " creates add adds "):
 			all[i] = "create"
-		case among(word, " remove removes deletes "):
+		case inList(word, " remove removes deletes "):
 			all[i] = "delete"
 		}
 	}
@@ -74,7 +74,7 @@ func gist(text string) []string {
 }
 
 // buckets are the name, the description, and MinHash bands that similar descriptions tend to share.
-func (o *outline) buckets() []uint64 {
+func (o *signature) buckets() []uint64 {
 	const bands, rows = 6, 3
 	keys := []uint64{hash(strings.Join(o.name, " ")), hash(strings.Join(o.prose, "\n"))}
 	least := slices.Repeat([]uint64{1<<64 - 1}, bands*rows)
@@ -97,7 +97,7 @@ func hash(text string) uint64 {
 	return h.Sum64()
 }
 
-func (o *outline) resembles(other *outline) bool {
+func (o *signature) resembles(other *signature) bool {
 	shared := 0
 	for _, word := range o.prose {
 		if has(other.prose, word) {
@@ -117,11 +117,11 @@ func (o *outline) resembles(other *outline) bool {
 	if (siblings || converses) && o.description != other.description {
 		return false
 	}
-	return likeness >= needed && !o.standsApart(other) && !other.standsApart(o)
+	return likeness >= needed && !o.hasDistinctWord(other) && !other.hasDistinctWord(o)
 }
 
-// standsApart reports whether a word of its name, which its description repeats, is its alone.
-func (o *outline) standsApart(other *outline) bool {
+// hasDistinctWord reports whether a word of its name, which its description repeats, is its alone.
+func (o *signature) hasDistinctWord(other *signature) bool {
 	return slices.ContainsFunc(words(o.Name), func(word string) bool {
 		return has(o.prose, word) && !has(other.prose, word)
 	})

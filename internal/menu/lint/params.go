@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/maitre-mcp/maitre/internal/base/prose"
 	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
 
@@ -13,10 +14,10 @@ func identityParameter(_ *review, t *tool) *Finding {
 		if isIdentity(t, p) {
 			names = append(names, p.name)
 		}
-		for _, facet := range p.facets {
-			for _, inner := range paramsOf(t.schema, facet) {
+		for _, subschema := range p.subschemas {
+			for _, inner := range paramsOf(t.schema, subschema) {
 				// Inside an object, an id is more often data than the caller's own.
-				if name := p.name + "." + inner.name; among(p.name, " context auth session caller ") && isIdentity(t, inner) && !slices.Contains(names, name) {
+				if name := p.name + "." + inner.name; inList(p.name, " context auth session caller ") && isIdentity(t, inner) && !slices.Contains(names, name) {
 					names = append(names, name)
 				}
 			}
@@ -30,27 +31,27 @@ func identityParameter(_ *review, t *tool) *Finding {
 }
 
 func isIdentity(t *tool, p param) bool {
-	name, own := words(p.name), slices.Contains(words(t.Original), "my")
-	if len(name) > 1 && among(name[0], " x current acting calling requesting my ") {
-		name, own = name[1:], true
+	name, isCaller := words(p.name), slices.Contains(words(t.Original), "my")
+	if len(name) > 1 && inList(name[0], " x current acting calling requesting my ") {
+		name, isCaller = name[1:], true
 	}
 	subject, isID := strings.CutSuffix(strings.NewReplacer("uuid", "id", "organisation", "organization").Replace(strings.Join(name, "")), "id")
 	about := strings.ToLower(p.description())
-	own = own || slices.ContainsFunc([]string{
+	isCaller = isCaller || slices.ContainsFunc([]string{
 		"current ", "authenticated", "logged-in", "logged in", "signed-in", "caller", "making the request", "user's account", "your " + subject,
 	}, func(cue string) bool { return strings.Contains(about, cue) })
-	if own && among(subject, " u user username useremail tenant org organization account customer workspace ") {
+	if isCaller && inList(subject, " u user username useremail tenant org organization account customer workspace ") {
 		return true
 	}
-	if subject == "onbehalfof" || isID && among(subject, " caller requester ") {
+	if subject == "onbehalfof" || isID && inList(subject, " caller requester ") {
 		return true
 	}
 	if subject == "tenant" {
 		return true
 	}
 	// In get_user(user_id), the id is what is asked about, not who asks.
-	own = !strings.HasSuffix(strings.ToLower(t.Original), subject)
-	return own && isID && among(subject, " user org organization ")
+	isCaller = !strings.HasSuffix(strings.ToLower(t.Original), subject)
+	return isCaller && isID && inList(subject, " user org organization ")
 }
 
 func unfilledParameter(_ *review, t *tool) *Finding {
@@ -78,7 +79,7 @@ func unfilledParameter(_ *review, t *tool) *Finding {
 }
 
 func isSensitive(word string) bool {
-	return among(word, " user uid username tenant account customer org session token key apikey secret password auth authorization credentials role admin ")
+	return inList(word, " user uid username tenant account customer org session token key apikey secret password auth authorization credentials role admin ")
 }
 
 func missingDescription(_ *review, t *tool) *Finding {
@@ -87,7 +88,7 @@ func missingDescription(_ *review, t *tool) *Finding {
 	}
 	var names []string
 	for _, p := range t.params {
-		if p.description() == "" && !speaksForItself(t, p) {
+		if p.description() == "" && !isSelfExplanatory(t, p) {
 			names = append(names, p.name)
 		}
 	}
@@ -103,23 +104,21 @@ func missingDescription(_ *review, t *tool) *Finding {
 	return nil
 }
 
-// speaksForItself reports whether a description of the parameter would add little.
-func speaksForItself(t *tool, p param) bool {
-	if p.choices() != nil || among(strings.Join(words(p.name), ""), " path url query page perpage pagesize limit offset ") {
+// isSelfExplanatory reports whether a description of the parameter would add little.
+func isSelfExplanatory(t *tool, p param) bool {
+	if p.choices() != nil || inList(strings.Join(words(p.name), ""), " path url query page perpage pagesize limit offset ") {
 		return true
 	}
-	for _, form := range []string{"`" + p.name + "`", `"` + p.name + `"`, "'" + p.name + "'", " " + p.name + ":", " " + p.name + " ("} {
-		if strings.Contains(t.description, form) {
-			return true
-		}
+	if prose.ContainsAny(t.description, "`"+p.name+"`", `"`+p.name+`"`, "'"+p.name+"'", " "+p.name+":", " "+p.name+" (") {
+		return true
 	}
 	if len(words(p.name)) > 1 && strings.Contains(t.description, p.name) {
 		return true
 	}
 	// An object or a list is explained by its parts.
-	return slices.ContainsFunc(p.facets, func(facet wire.Value) bool {
+	return slices.ContainsFunc(p.subschemas, func(subschema wire.Value) bool {
 		described := false
-		walk(facet, "", 0, func(node wire.Value, _ string) { described = described || node.Get("description").Text() != "" })
+		walk(subschema, "", 0, func(node wire.Value, _ string) { described = described || node.Get("description").Text() != "" })
 		return described
 	})
 }

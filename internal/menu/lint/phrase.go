@@ -2,7 +2,6 @@ package lint
 
 import (
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/maitre-mcp/maitre/internal/base/prose"
@@ -56,7 +55,7 @@ func newPhrase(cues, pattern string) phrase {
 
 func firstPhrase(phrases []phrase, t text) string {
 	for _, p := range phrases {
-		if slices.ContainsFunc(p.cues, func(cue string) bool { return strings.Contains(t.lower, cue) }) {
+		if prose.ContainsAny(t.lower, p.cues...) {
 			if match := p.pattern.FindString(t.lower); match != "" {
 				return match
 			}

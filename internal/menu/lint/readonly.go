@@ -37,7 +37,7 @@ func variantSetsHint(t *tool) bool {
 // takesCode reports whether the caller's own text decides what the tool does, as with query(sql).
 func takesCode(t *tool) bool {
 	for member := range t.schema.Get("properties").Members() {
-		if among(member.Key.Text(), " sql script statement command ") {
+		if inList(member.Key.Text(), " sql script statement command ") {
 			return true
 		}
 	}

@@ -14,14 +14,14 @@ import (
 
 // A review holds what rules need to know of the whole menu, worked out once.
 type review struct {
-	menu    *menu.Menu
-	cfg     *config.Config
-	tools   []*tool
-	servers map[string]*config.Server
-	median  int              // length of a description
-	twins   map[*tool]*tool  // an earlier tool that reads alike
-	widgets map[string]*tool // the first tool with an output schema, by widget
-	claimed map[string]bool  // names that fixes have given to variants
+	menu       *menu.Menu
+	cfg        *config.Config
+	tools      []*tool
+	servers    map[string]*config.Server
+	median     int              // length of a description
+	duplicates map[*tool]*tool  // an earlier tool that reads alike
+	widgets    map[string]*tool // the first tool with an output schema, by widget
+	claimed    map[string]bool  // names that fixes have given to variants
 }
 
 // A tool is a menu's tool with the parts that many rules read.
@@ -46,7 +46,7 @@ func newReview(m *menu.Menu, cfg *config.Config) *review {
 			schema: schema, params: paramsOf(schema, schema), texts: textsOf(t.Definition), forModel: t.ForModel(),
 		})
 	}
-	r.median, r.twins, r.widgets = medianLength(r.tools), findTwins(r.tools), firstByWidget(r.tools)
+	r.median, r.duplicates, r.widgets = medianLength(r.tools), findDuplicates(r.tools), firstByWidget(r.tools)
 	return r
 }
 
@@ -81,18 +81,11 @@ func found(severity Severity, advice, format string, args ...any) *Finding {
 func dotted(path []string) string {
 	parts := slices.Clone(path)
 	for i, part := range parts {
-		if !plainName(part, "_-") {
+		if !prose.IsName(part, "_-") {
 			parts[i] = strconv.Quote(part)
 		}
 	}
 	return strings.Join(parts, ".")
-}
-
-// plainName reports whether name has only ASCII letters, digits and the extra characters.
-func plainName(name, extra string) bool {
-	return name != "" && !strings.ContainsFunc(name, func(c rune) bool {
-		return (c < 'a' || c > 'z') && (c < 'A' || c > 'Z') && (c < '0' || c > '9') && !strings.ContainsRune(extra, c)
-	})
 }
 
 // some lists the first few names.

@@ -9,8 +9,8 @@ import (
 // maxDepth bounds every walk, since references may form a circle.
 const maxDepth = 24
 
-// facets returns node with the schemas that it refers to or combines.
-func facets(root, node wire.Value) []wire.Value {
+// subschemas returns node with the schemas that it refers to or combines.
+func subschemas(root, node wire.Value) []wire.Value {
 	const most = 256
 	all := []wire.Value{node}
 	for i := 0; i < len(all) && i < most; i++ {
@@ -26,29 +26,29 @@ func facets(root, node wire.Value) []wire.Value {
 
 // A param is a property, with every schema that declares it.
 type param struct {
-	name   string
-	facets []wire.Value
+	name       string
+	subschemas []wire.Value
 }
 
 func paramsOf(root, node wire.Value) []param {
 	var params []param
 	index := map[string]int{}
-	for _, facet := range facets(root, node) {
-		for member := range facet.Get("properties").Members() {
+	for _, subschema := range subschemas(root, node) {
+		for member := range subschema.Get("properties").Members() {
 			name := member.Key.Text()
 			if _, known := index[name]; !known {
 				index[name], params = len(params), append(params, param{name: name})
 			}
 			p := &params[index[name]]
-			p.facets = append(p.facets, facets(root, member.Value)...)
+			p.subschemas = append(p.subschemas, subschemas(root, member.Value)...)
 		}
 	}
 	return params
 }
 
 func (p param) description() string {
-	for _, facet := range p.facets {
-		if text := prose.OneLine(facet.Get("description").Text()); text != "" {
+	for _, subschema := range p.subschemas {
+		if text := prose.OneLine(subschema.Get("description").Text()); text != "" {
 			return text
 		}
 	}
@@ -59,8 +59,8 @@ func (p param) description() string {
 func (p param) choices() []string {
 	var choices []string
 	seen := map[string]bool{"": true}
-	for _, facet := range p.facets {
-		for _, value := range append(facet.Get("enum").Items(), facet.Get("const")) {
+	for _, subschema := range p.subschemas {
+		for _, value := range append(subschema.Get("enum").Items(), subschema.Get("const")) {
 			if text := value.Text(); !seen[text] {
 				seen[text], choices = true, append(choices, text)
 			}

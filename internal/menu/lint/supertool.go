@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/maitre-mcp/maitre/internal/base/prose"
 	"github.com/maitre-mcp/maitre/internal/config"
 	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
@@ -40,7 +41,7 @@ func mixesActions(t *tool) bool { return findMix(t) != nil }
 func findMix(t *tool) *mix {
 	for _, p := range t.params {
 		name := strings.TrimSuffix(strings.Join(words(p.name), ""), "type")
-		if !among(name, actionNames) {
+		if !inList(name, actionNames) {
 			continue
 		}
 		m := &mix{parameter: p.name, all: p.choices()}
@@ -90,7 +91,7 @@ func (r *review) variants(t *tool, parameter string, actions []string) []config.
 	var names []string
 	for _, action := range actions {
 		name := t.Name + "_" + strings.Join(words(action), "_")
-		if !plainName(name, "_-") || len(name) > r.cfg.MaxNameLength || r.menu.Tool(name) != nil || r.claimed[name] || slices.Contains(names, name) {
+		if !prose.IsName(name, "_-") || len(name) > r.cfg.MaxNameLength || r.menu.Tool(name) != nil || r.claimed[name] || slices.Contains(names, name) {
 			return nil
 		}
 		description := fmt.Sprintf("Does only the %s %q of: %s", parameter, action, t.description)

@@ -10,11 +10,11 @@ import (
 
 func (t *tool) output() wire.Value { return t.Definition.Get("outputSchema") }
 
-// draws reports whether the tool's results open a widget. Those of a tool that only the widget calls do not.
-func (t *tool) draws() bool { return t.forModel && t.Widget != nil }
+// opensWidget reports whether the tool's results open a widget. Those of a tool that only the widget calls do not.
+func (t *tool) opensWidget() bool { return t.forModel && t.Widget != nil }
 
 func unstructuredOutput(_ *review, t *tool) *Finding {
-	if !t.draws() || t.output().IsSet() {
+	if !t.opensWidget() || t.output().IsSet() {
 		return nil
 	}
 	return found(Warning, "In the server, declare an outputSchema and return structuredContent.", "has the widget %s, but no outputSchema", t.Widget.URI)
@@ -30,7 +30,7 @@ func widgetKey(t *tool) string {
 func firstByWidget(tools []*tool) map[string]*tool {
 	first := map[string]*tool{}
 	for _, t := range tools {
-		if t.draws() && t.output().IsSet() && first[widgetKey(t)] == nil {
+		if t.opensWidget() && t.output().IsSet() && first[widgetKey(t)] == nil {
 			first[widgetKey(t)] = t
 		}
 	}
@@ -39,7 +39,7 @@ func firstByWidget(tools []*tool) map[string]*tool {
 
 func widgetShape(r *review, t *tool) *Finding {
 	first := r.widgets[widgetKey(t)]
-	if first == nil || first == t || !t.draws() || !t.output().IsSet() {
+	if first == nil || first == t || !t.opensWidget() || !t.output().IsSet() {
 		return nil
 	}
 	ours, theirs := fields(t.output()), fields(first.output())
@@ -74,14 +74,14 @@ func fields(root wire.Value) []string {
 				}
 			}
 			for member := range node.Get("properties").Members() {
-				add(facets(root, member.Value), strings.TrimPrefix(path+"."+member.Key.Text(), "."), depth+1)
+				add(subschemas(root, member.Value), strings.TrimPrefix(path+"."+member.Key.Text(), "."), depth+1)
 			}
 			if items := node.Get("items"); items.IsObject() {
-				add(facets(root, items), path+"[]", depth+1)
+				add(subschemas(root, items), path+"[]", depth+1)
 			}
 		}
 	}
-	add(facets(root, root), "", 0)
+	add(subschemas(root, root), "", 0)
 	slices.Sort(all)
 	return slices.Compact(all)
 }

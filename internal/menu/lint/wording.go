@@ -5,7 +5,7 @@ import (
 	"sync"
 )
 
-var boasts = sync.OnceValue(func() []phrase {
+var promotionPhrases = sync.OnceValue(func() []phrase {
 	return []phrase{
 		newPhrase("most |best |fastest", `\b(this( \w+)? is|it is|it's) (by far )?the (most (powerful|reliable|accurate|advanced|effective|capable)|best|fastest)\b[^.]{0,60}?\b(tool|function|option|choice|available)\b`),
 		newPhrase("most |best ", `^the (best|most (powerful|reliable|accurate|advanced|effective))\b[^.]{0,40}?\b(tool|function)\b`),
@@ -21,7 +21,7 @@ var boasts = sync.OnceValue(func() []phrase {
 
 func selfPromotion(_ *review, t *tool) *Finding {
 	for _, text := range t.texts {
-		if match := firstPhrase(boasts(), text); match != "" {
+		if match := firstPhrase(promotionPhrases(), text); match != "" {
 			return found(Warning, "Write a `description` that says what it does and when it fits, without ranking it.",
 				"its %s says %q", text.place, match)
 		}
@@ -54,4 +54,4 @@ func medianLength(tools []*tool) int {
 }
 
 // Boast returns the words with which a text promotes its tool, or "".
-func Boast(raw string) string { return firstPhrase(boasts(), newText("", raw)) }
+func Boast(raw string) string { return firstPhrase(promotionPhrases(), newText("", raw)) }

@@ -25,8 +25,8 @@ func words(text string) []string {
 
 func isHan(c rune) bool { return c > unicode.MaxLatin1 && unicode.Is(unicode.Han, c) }
 
-// among reports whether word is in a list that has a space on both sides of each entry.
-func among(word, list string) bool { return strings.Contains(list, " "+word+" ") }
+// inList reports whether word is in a list that has a space on both sides of each entry.
+func inList(word, list string) bool { return strings.Contains(list, " "+word+" ") }
 
 // An effect is what a verb says that a tool does.
 type effect int
@@ -47,11 +47,11 @@ const (
 
 func effectOf(word string) effect {
 	switch {
-	case among(word, readVerbs):
+	case inList(word, readVerbs):
 		return reads
-	case among(word, writeVerbs):
+	case inList(word, writeVerbs):
 		return writes
-	case among(word, actVerbs):
+	case inList(word, actVerbs):
 		return acts
 	}
 	return unknown
@@ -62,7 +62,7 @@ func nameEffect(name []string) effect {
 	first := unknown
 	for i, word := range name {
 		e := effectOf(word)
-		joined := i > 0 && among(name[i-1], " and or then ")
+		joined := i > 0 && inList(name[i-1], " and or then ")
 		switch {
 		case first == unknown:
 			first = e
@@ -70,7 +70,7 @@ func nameEffect(name []string) effect {
 			return acts
 		}
 	}
-	if first == unknown && slices.ContainsFunc(name, func(word string) bool { return among(word, readNouns) }) {
+	if first == unknown && slices.ContainsFunc(name, func(word string) bool { return inList(word, readNouns) }) {
 		return reads
 	}
 	return first

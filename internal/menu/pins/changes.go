@@ -13,7 +13,7 @@ import (
 
 // A Change is a tool whose definition is not one that was accepted.
 type Change struct {
-	Server, Tool  string     // the tool by its server's own name
+	Server, Tool  string     // the tool by its original name
 	Before, After wire.Value // the definition accepted last, which is nil for an added tool, and the one offered now
 }
 
@@ -42,7 +42,7 @@ func (k *Keeper) Changes(ctx context.Context, cfg *config.Config, catalogs []*me
 		for _, m := range mismatches {
 			if n := (notice{owner.Server, m.Digest, cfg.Pins}); !listed[n] {
 				listed[n] = true
-				k.told.Store(n, true)
+				k.logged.Store(n, true)
 				changes = append(changes, Change{owner.Server, m.Tool, m.Accepted, m.Definition})
 			}
 		}

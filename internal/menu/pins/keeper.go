@@ -21,20 +21,21 @@ import (
 )
 
 const (
-	// warnPatience is how long a menu waits for the store under "pins: warn".
-	warnPatience = 2 * time.Second
+	// warnTimeout is how long a menu waits for the store under "pins: warn".
+	warnTimeout  = 2 * time.Second
 	pollInterval = 300 * time.Millisecond
 	holdLease    = 10 * time.Second
 )
 
-// A Keeper checks catalogs against their pins. It is safe for concurrent use.
+// A Keeper compares the tools of each catalog with their pins, the definitions that were accepted.
+// It is safe for concurrent use.
 // It runs a goroutine for each check under "pins: warn", and one that polls while
 // anything is withheld; Close ends them and waits.
 type Keeper struct {
 	store   *store.Lazy
 	log     *slog.Logger
 	changed func()
-	told    sync.Map // each notice that has been logged
+	logged  sync.Map // each notice that has been logged
 	closing chan struct{}
 	slow    atomic.Bool // a check has outlasted warnPatience, so no other waits
 	work    sync.WaitGroup
@@ -78,10 +79,10 @@ func (k *Keeper) Vet(cfg *config.Config, catalog *menu.Catalog) *menu.Catalog {
 	}
 	v.first.Do(func() {
 		if v.mode == config.PinsWarn {
-			k.judgeBriefly(v)
+			k.refreshWithTimeout(v)
 			return
 		}
-		k.judge(v)
+		k.refresh(v)
 		k.startPolling()
 	})
 	if withheld := v.withheld.Load(); withheld != nil {
@@ -90,15 +91,15 @@ func (k *Keeper) Vet(cfg *config.Config, catalog *menu.Catalog) *menu.Catalog {
 	return catalog
 }
 
-// judgeBriefly leaves the catalog Unchecked, for now, if the store is slow.
-func (k *Keeper) judgeBriefly(v *verdict) {
+// refreshWithTimeout leaves the catalog Unchecked, for now, if the store is slow.
+func (k *Keeper) refreshWithTimeout(v *verdict) {
 	v.publish(v.unchecked())
 	taken := make(chan struct{})
 	gaveUp := make(chan struct{})
 	k.mu.Lock()
 	if !k.closed {
 		k.work.Go(func() {
-			k.judge(v)
+			k.refresh(v)
 			k.slow.Store(false)
 			k.startPolling()
 			select {
@@ -109,14 +110,14 @@ func (k *Keeper) judgeBriefly(v *verdict) {
 		})
 	}
 	k.mu.Unlock()
-	patience := warnPatience
+	timeout := warnTimeout
 	if k.slow.Load() {
-		patience = 0
+		timeout = 0
 	}
 	select {
 	case <-taken:
 		return
-	case <-time.After(patience):
+	case <-time.After(timeout):
 		k.slow.Store(true)
 	case <-k.closing:
 	}
@@ -154,8 +155,8 @@ func (k *Keeper) forget(key weak.Pointer[menu.Catalog]) {
 	delete(k.verdicts, key)
 }
 
-// pause waits for d, and reports false if Close cut it short.
-func (k *Keeper) pause(d time.Duration) bool {
+// sleep waits for d, and reports false if Close cut it short.
+func (k *Keeper) sleep(d time.Duration) bool {
 	select {
 	case <-time.After(d):
 		return true
@@ -180,7 +181,7 @@ func (k *Keeper) withholding() []*verdict {
 
 // poll runs until nothing is withheld.
 func (k *Keeper) poll() {
-	for k.pause(pollInterval) {
+	for k.sleep(pollInterval) {
 		k.mu.Lock()
 		verdicts := k.withholding()
 		k.polling = len(verdicts) > 0
@@ -190,7 +191,7 @@ func (k *Keeper) poll() {
 		}
 		moved := false
 		for _, v := range verdicts {
-			moved = k.judge(v) || moved
+			moved = k.refresh(v) || moved
 			k.hold(v, holdLease)
 		}
 		if moved {

@@ -22,7 +22,7 @@ const (
 	addedReason   = `its server has added it; "maitre approve" shows it`
 )
 
-// A verdict is what a Keeper holds about one catalog.
+// A verdict is the result of comparing one catalog with its pins.
 type verdict struct {
 	cfg     *config.Config // the last that it was asked with; covered by Keeper.mu
 	owner   store.PinOwner
@@ -42,12 +42,12 @@ type verdict struct {
 // A notice is something to log once: a definition's digest, or an error's text.
 type notice struct{ server, about, mode string }
 
-// judge brings the verdict up to date, and reports whether it moved.
-func (k *Keeper) judge(v *verdict) bool {
+// refresh brings the verdict up to date, and reports whether it moved.
+func (k *Keeper) refresh(v *verdict) bool {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	mismatches, isNews, err := k.check(v)
-	if err != nil && v.checked || err == nil && !isNews {
+	mismatches, updated, err := k.check(v)
+	if err != nil && v.checked || err == nil && !updated {
 		return false // an answer stands while the store is away
 	}
 	v.held = mismatches
@@ -140,7 +140,7 @@ func (k *Keeper) hold(v *verdict, lease time.Duration) {
 }
 
 // check asks the store, unless no pin has come or gone since it last did.
-func (k *Keeper) check(v *verdict) (mismatches []store.Mismatch, isNews bool, err error) {
+func (k *Keeper) check(v *verdict) (mismatches []store.Mismatch, updated bool, err error) {
 	ctx := context.Background() // the store bounds its own waits
 	db, err := k.store.Get(ctx)
 	if err != nil {
@@ -168,7 +168,7 @@ func (v *verdict) publish(next *menu.Catalog) bool {
 }
 
 func (k *Keeper) warnOnce(n notice, format string, args ...any) {
-	if _, told := k.told.LoadOrStore(n, true); !told {
+	if _, logged := k.logged.LoadOrStore(n, true); !logged {
 		k.log.Warn(fmt.Sprintf(format, args...))
 	}
 }

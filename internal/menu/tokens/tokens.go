@@ -6,11 +6,13 @@
 package tokens
 
 import (
+	"fmt"
 	"sync"
 
 	"github.com/tiktoken-go/tokenizer/codec"
 
 	"github.com/maitre-mcp/maitre/internal/mcp/wire"
+	"github.com/maitre-mcp/maitre/internal/menu"
 )
 
 var o200k = sync.OnceValue(codec.NewO200kBase)
@@ -31,27 +33,39 @@ func Count(text string) int {
 func Tool(definition wire.Value) int {
 	return Count(definition.Get("name").Text()) +
 		Count(definition.Get("description").Text()) +
-		Count(string(plain(definition.Get("inputSchema"))))
+		Count(string(definition.Get("inputSchema").Minimal()))
 }
 
-// plain writes v again as a client would before it hands v to a model: with
-// no space, and no escape that JSON does not need.
-func plain(v wire.Value) wire.Value {
-	switch {
-	case v.IsString():
-		return wire.String(v.Text())
-	case v.IsArray():
-		items := v.Items()
-		for i, item := range items {
-			items[i] = plain(item)
-		}
-		return wire.Array(items...)
-	case v.IsObject():
-		var object wire.Object
-		for member := range v.Members() {
-			object = append(object, wire.Member{Key: plain(member.Key), Value: plain(member.Value)})
-		}
-		return object.Encode()
+// A Cost is what a menu's mode spends, beside what listing every tool would.
+type Cost struct {
+	All    int // every tool's definition
+	Listed int // those that every request carries
+	Search int // the results of one search, of average tools; 0 in list mode
+}
+
+// Menu adds up the cost of m.
+func Menu(m *menu.Menu) (c Cost) {
+	for _, tool := range m.Provided {
+		c.Listed += Tool(tool.Definition)
 	}
-	return v
+	tools := menu.ForModels(m.Tools)
+	for _, tool := range tools {
+		cost := Tool(tool.Definition)
+		c.All += cost
+		if m.Provided == nil || tool.Pinned {
+			c.Listed += cost
+		}
+	}
+	if m.Provided != nil && len(tools) > 0 {
+		c.Search = c.All * min(menu.DefaultResults, len(tools)) / len(tools)
+	}
+	return c
+}
+
+// SavesLittle says why searching is not worth its extra turn, or returns "": it should at least halve the cost.
+func (c Cost) SavesLittle() string {
+	if c.Search == 0 || 2*(c.Listed+c.Search) <= c.All {
+		return ""
+	}
+	return fmt.Sprintf("searching saves little here: the list and one search cost about %d tokens, and listing every tool %d", c.Listed+c.Search, c.All)
 }

@@ -33,6 +33,8 @@ func TestAuthKeyLifecycle(t *testing.T) {
 	key := r.run("keys", "create", "ci")
 	c := r.connectAs(modernHTTP, signedIn(modernHTTP, "ci", key))
 	equal(t, "arguments", c.CallTool("s-who", "{}").Text(), `{"user":"key:ci"}`)
+	r.awaitCalls(1, "--user", "key:ci")
+	mustHold(t, "the log", r.run("log", "--user", "key:ci"), "(ci)")
 	equal(t, "an expired key", r.statusWith("/mcp", r.run("keys", "create", "brief", "--expires", "1ms")), http.StatusUnauthorized)
 	files, err := filepath.Glob(filepath.Join(r.getenv("MAITRE_DATA_DIR"), "*.db*"))
 	check(t, err)
@@ -66,19 +68,6 @@ func TestAuthKeysWorkWhileTheDatabaseIsAway(t *testing.T) {
 	db.Start(t)
 	r.run("keys", "revoke", "bob")
 	eventually(t, "the revoked key is refused", func() bool { return r.statusWith("/mcp", bob) == http.StatusUnauthorized })
-}
-
-func TestAuthComesWithAReloadButDoesNotGoWithOne(t *testing.T) {
-	r := newRig(t)
-	r.set("# auth")
-	r.add("s", legacyStdio)
-	stream := listen(t, r.connect(modernHTTP), `{"toolsListChanged":true}`)
-	r.edit("# auth", keysOnly)
-	succeeds(t, stream.Wait())
-	echoes(t, r.connectAs(legacyHTTP, signedIn(legacyHTTP, "ann", r.newKey("ann"))), "s-echo")
-	r.edit(keysOnly, "")
-	r.awaitLog("would let everybody in", 1)
-	equal(t, "status", r.statusWith("/mcp", ""), http.StatusUnauthorized)
 }
 
 func TestAuthBehindAProxy(t *testing.T) {

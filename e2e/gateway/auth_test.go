@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"encoding/base64"
 	"fmt"
-	"io"
 	"net/http"
 	"os/exec"
 	"strings"
@@ -15,46 +14,16 @@ import (
 
 	"github.com/maitre-mcp/maitre/e2e/fixture"
 	"github.com/maitre-mcp/maitre/e2e/fixture/rpc"
-	"github.com/maitre-mcp/maitre/e2e/rawclient"
 	"github.com/maitre-mcp/maitre/e2e/testenv"
 )
 
-const (
-	audience = "https://mcp.example.com/mcp"
-	fromSub  = "params: {user: {from: claim.sub}}"
-	keysOnly = "auth: {keys: true}"
-)
-
-const whoTool rpc.JSON = `{"name":"who","inputSchema":{"type":"object","properties":{"user":{"type":"string"},"n":{}}}}`
+const audience = "https://mcp.example.com/mcp"
 
 // withProvider has maitre accept a new provider's tokens for audience.
 func (r *rig) withProvider(keys ...string) *testenv.OIDC {
 	p := testenv.StartOIDC(r.t)
 	r.set(fmt.Sprintf("auth: {%s}", strings.Join(append(keys, "issuer: "+p.Issuer, "audience: "+audience), ", ")))
 	return p
-}
-
-func bearer(credential string) http.Header {
-	return http.Header{"Authorization": {"Bearer " + credential}}
-}
-
-// signedIn is a person who sends a token or key.
-func signedIn(p peer, name, credential string) rawclient.Options {
-	options := person(p.revision, name)
-	options.Header = bearer(credential)
-	return options
-}
-
-// run returns what a command prints.
-func (r *rig) run(args ...string) string {
-	r.t.Helper()
-	cmd, stderr := r.command(args...), new(strings.Builder)
-	cmd.Stderr = stderr
-	out, err := cmd.Output()
-	if err != nil {
-		r.t.Fatalf("%v: %v: %s", args, err, stderr)
-	}
-	return strings.TrimSpace(string(out))
 }
 
 func (r *rig) newKey(name string, claims ...string) string {
@@ -66,41 +35,10 @@ func (r *rig) newKey(name string, claims ...string) string {
 	return r.run(args...)
 }
 
-// knock opens a session, and returns the status and the challenge.
-func knock(t *testing.T, client *http.Client, url string, header http.Header) (status int, challenge string) {
-	t.Helper()
-	request, err := http.NewRequest(http.MethodPost, url, strings.NewReader(string(initialize)))
-	check(t, err)
-	if header != nil {
-		request.Header, request.Host = header.Clone(), header.Get("Host")
-	}
-	request.Header.Set("Content-Type", "application/json")
-	response, err := client.Do(request)
-	check(t, err)
-	defer response.Body.Close()
-	_, err = io.Copy(io.Discard, response.Body)
-	check(t, err)
-	return response.StatusCode, response.Header.Get("WWW-Authenticate")
-}
-
 func (r *rig) statusWith(path, credential string) int {
 	r.t.Helper()
 	status, _ := knock(r.t, http.DefaultClient, r.url(path), bearer(credential))
 	return status
-}
-
-// awaitCalls waits until maitre log, with these flags, has that many calls.
-func (r *rig) awaitCalls(count int, flags ...string) (calls []rpc.JSON) {
-	r.t.Helper()
-	eventually(r.t, fmt.Sprintf("log %v has %d calls", flags, count), func() bool {
-		calls = nil
-		for line := range strings.Lines(r.run(append([]string{"log", "--json", "--limit", "0"}, flags...)...)) {
-			calls = append(calls, rpc.JSON(line))
-		}
-		return len(calls) >= count
-	})
-	equal(r.t, fmt.Sprintf("calls in log %v", flags), len(calls), count)
-	return calls
 }
 
 func TestAuthOfficialClientLogsInAndRefreshes(t *testing.T) {
@@ -220,7 +158,7 @@ func TestFault13_1_SessionOutlastsItsToken(t *testing.T) {
 	held := addGate(r.add("s", legacyStdio), "hold")
 	c := r.connectAs(legacyHTTP, signedIn(legacyHTTP, "alice", p.Token(t, "alice", audience)))
 	call := startCall(c, "s-hold")
-	request := held.next(t)
+	request := held.Next(t)
 	short := p.TokenFor(t, "alice", audience, 2*time.Second)
 	eventually(t, "the token has expired", func() bool { return r.statusWith("/mcp", short) == http.StatusUnauthorized })
 

@@ -105,7 +105,7 @@ func TestRealCatalogsAreValidInEveryRevision(t *testing.T) {
 		total += len(c.content.Get("tools").Items())
 	}
 	for _, revision := range rpc.Revisions {
-		equal(t, "tools in "+revision, len(listTools(t, r.connect(peer{revision, overHTTP})).Items()), total)
+		equal(t, "tools in "+revision, len(listTools(t, r.connect(newPeer(revision, overHTTP))).Items()), total)
 	}
 }
 

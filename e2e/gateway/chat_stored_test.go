@@ -43,13 +43,13 @@ func TestAChatOutlastsItsConsole(t *testing.T) {
 	api(chat+"/messages", `{"text":"First"}`)
 	eventually(t, "it asks", func() bool { return api(chat, "").Get("question") != "" })
 	api(chat+"/answer", rpc.F(`{"ticket":%s,"action":"always"}`, api(chat, "").Get("question", "ticket")))
-	held.next(t)
+	held.Next(t)
 	check(t, r.process.Stop(t))
 
 	api = r.console()
 	equal(t, "titles", strings.Join(field(api("chats", "").Get("chats"), "title"), ","), "First")
 	mustHold(t, "the conversation", string(api(chat, "")), `"status":"cancelled"`, `"n":9007199254740993`)
 	api(chat+"/messages", `{"text":"Second"}`)
-	held.next(t) // with no question, since that was for always
+	held.Next(t) // with no question, since that was for always
 	mustHold(t, "what the model read", string(m.Requests()[1].Body), "First", "interrupted this call", "Second")
 }

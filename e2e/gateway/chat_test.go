@@ -13,28 +13,15 @@ import (
 	"github.com/maitre-mcp/maitre/e2e/fakemodel"
 	"github.com/maitre-mcp/maitre/e2e/fixture"
 	"github.com/maitre-mcp/maitre/e2e/fixture/rpc"
+	"github.com/maitre-mcp/maitre/e2e/mcptest"
 	"github.com/maitre-mcp/maitre/e2e/testenv"
 	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
 
-// callsThenEchoes is a model that makes the calls, and then says what the last one gave.
-func callsThenEchoes(calls ...fakemodel.Call) func(fakemodel.Request) fakemodel.Answer {
-	return func(request fakemodel.Request) fakemodel.Answer {
-		if request.AfterCall() {
-			return fakemodel.Answer{Text: request.Last("tool")}
-		}
-		return fakemodel.Answer{Calls: calls}
-	}
-}
-
-func toolCall(name, arguments string) fakemodel.Call {
-	return fakemodel.Call{Name: name, Arguments: arguments}
-}
-
 // withModel makes a scripted model the config's only one.
 func (r *rig) withModel(script func(fakemodel.Request) fakemodel.Answer, keys ...string) *fakemodel.Server {
 	m := fakemodel.Start(r.t, script)
-	r.set(fmt.Sprintf("models: {talker: {url: %q, retries: 0, %s}}", m.URL, strings.Join(keys, ", ")))
+	r.set(mcptest.ModelSetting(m, keys...))
 	return m
 }
 
@@ -55,17 +42,9 @@ func (r *rig) chat(prompt string, flags ...string) chatRun {
 }
 
 func (c chatRun) answer() string { return c.report.Get("answer").Text() }
+
 func (c chatRun) statuses() string {
 	return strings.Join(field(c.report.Get("calls"), "status"), " ")
-}
-
-func mustHold(t *testing.T, what, text string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(text, part) {
-			t.Errorf("%s lacks %q:\n%s", what, part, text)
-		}
-	}
 }
 
 func addReader(s *fixture.Server, name string, h fixture.Handler) {
@@ -74,12 +53,12 @@ func addReader(s *fixture.Server, name string, h fixture.Handler) {
 
 func TestChatRunsCallsTogetherAndFeedsThemBack(t *testing.T) {
 	each(t, []peer{legacyStdio, modernHTTP}, func(t *testing.T, r *rig, back peer) {
-		s := fixture.New(back.revision)
+		s := fixture.New(back.Revision)
 		s.Instructions = "Meet before you part."
 		meeting := make(chan struct{}) // neither call ends unless both are open
 		addReader(s, "left", func(call *fixture.Request) { meeting <- struct{}{}; fixture.Echo(call) })
 		addReader(s, "right", func(call *fixture.Request) { <-meeting; fixture.Echo(call) })
-		r.attach("a", s, back.transport)
+		r.attach("a", s, back.Transport)
 		r.set("chat: {system: Be brief.}")
 		m := r.withModel(callsThenEchoes(toolCall("a-left", `{"n":1}`), toolCall("a-lef", `{}`), toolCall("a-left", `{"n":`), toolCall("a-right", `{"n":9007199254740993}`)))
 
@@ -209,8 +188,8 @@ func TestInterruptingChatCancelsItsCalls(t *testing.T) {
 	r.withModel(callsThenEchoes(toolCall("a-slow", `{}`), toolCall("a-slow", `{}`)))
 	cmd := r.command("chat", "-p", "Go", "--yes")
 	process := testenv.Launch(t, cmd)
-	held.next(t)
-	held.next(t)
+	held.Next(t)
+	held.Next(t)
 	check(t, cmd.Process.Signal(os.Interrupt))
 	eventually(t, "both calls are cancelled", func() bool { return len(s.Received("notifications/cancelled")) == 2 })
 	process.Await(t, "say so", func() bool { return strings.Contains(process.Stderr(), "Interrupted.") })

@@ -87,7 +87,7 @@ func TestLostEventStreamIsReopened(t *testing.T) {
 	held := addGate(r.add("remote", legacySSE), "hold")
 	c := r.connect(legacyStdio)
 	call := startCall(c, "remote-hold")
-	held.next(t).Session.Forget()
+	held.Next(t).Session.Forget()
 	toolError(t, call.Wait(), "remote")
 	eventually(t, "the server is back", func() bool { return succeeded(c.CallTool("remote-echo", "{}")) })
 }
@@ -114,7 +114,7 @@ func TestQuestionIsWithdrawn(t *testing.T) {
 				held := addGate(r.add("s", legacyStdio), "hold")
 				c := r.connectAs(front, silent(t))
 				startCall(c, "s-hold")
-				request := held.next(t)
+				request := held.Next(t)
 				request.Send(rpc.Request(`"mine"`, elicitation, elicitationParams))
 				question := awaitMessage(t, &c.Transcript, elicitation)
 				withdraw(request)
@@ -142,7 +142,7 @@ func TestNewerQuestionsAreRefusedForOlderClients(t *testing.T) {
 			Tool("tools", fixture.Asks(sampling, samplingParams.With("tools", `[{"name":"t","inputSchema":{"type":"object"}}]`))).
 			Tool("multi", fixture.Asks(elicitation, `{"message":"Pick","requestedSchema":{"type":"object","properties":`+
 				`{"c":{"type":"array","items":{"type":"string","enum":["a","b"]}}}}}`))
-		c := r.connect(peer{rpc.Jun2025, overHTTP})
+		c := r.connect(newPeer(rpc.Jun2025, overHTTP))
 		refused(t, c.CallTool("s-tools", "{}"))
 		refused(t, c.CallTool("s-multi", "{}"))
 	})

@@ -145,7 +145,7 @@ func TestClientMayProbeAndThenInitialize(t *testing.T) {
 func TestUnknownRevisions(t *testing.T) {
 	r := newRig(t)
 	r.add("s", legacyStdio)
-	equal(t, "revision offered", r.connect(peer{"2031-01-01", overStdio}).Opening.Result.Get("protocolVersion").Text(), legacy)
+	equal(t, "revision offered", r.connect(newPeer("2031-01-01", overStdio)).Opening.Result.Get("protocolVersion").Text(), legacy)
 	reply := r.dial(modernStdio, rawclient.Options{}).Request("tools/list", rpc.JSON("").WithMeta(rpc.MetaVersion, `"2031-01-01"`))
 	failsWith(t, reply, -32022)
 	equal(t, "supported", reply.Error.Get("data", "supported").Contains(modern), true)

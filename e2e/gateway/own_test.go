@@ -196,12 +196,8 @@ func TestOwnSecretsStayHidden(t *testing.T) {
 	toolError(t, c.CallTool("gone", `{}`), "404", "no such Bearer [redacted-by-maitre]")
 	toolError(t, c.CallTool("cut", `{}`), "max_output")
 	equal(t, "a result had the secret", strings.Contains(fmt.Sprint(c.CallTool("cut", `{}`), c.CallTool("leak", `{}`)), "s3cr3t"), false)
-	var log []byte
-	eventually(t, "the calls are logged", func() bool {
-		log, _ = r.command("log", "--json").Output()
-		return strings.Count(string(log), `"server":"tools"`) == 5
-	})
-	equal(t, "the secret was logged", strings.Contains(string(log)+r.process.Stderr(), "s3cr3t"), false)
+	log := fmt.Sprint(r.awaitCalls(5, "--server", "tools"))
+	equal(t, "the secret was logged", strings.Contains(log+r.process.Stderr(), "s3cr3t"), false)
 	says(t, c, "say", withX(`{"a":"s3cr3t\/t0k\u0026n-4711"}`), `{"a":"[redacted-by-maitre]"}`)
 }
 

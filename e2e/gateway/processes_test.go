@@ -33,7 +33,7 @@ func TestFault4_1_OnlyTheWrapperIsStopped(t *testing.T) {
 		c := r.connect(front)
 		echoes(t, c, "s-echo")
 		c.Close() // on stdio, this alone must end maitre
-		if front.transport == overHTTP {
+		if front.Transport == overHTTP {
 			check(t, r.process.Stop(t))
 		}
 		allEnd(t, s)
@@ -62,14 +62,14 @@ func TestSIGTERMDrainsOpenCalls(t *testing.T) {
 		s := r.add("s", legacyStdio)
 		held := addGate(s, "hold")
 		c := r.connect(front)
-		if front.revision == modern {
+		if front.Revision == modern {
 			listen(t, c, `{"toolsListChanged":true}`)
 		}
 		call := startCall(c, "s-hold")
-		request := held.next(t)
+		request := held.Next(t)
 		check(t, syscall.Kill(r.process.PID, syscall.SIGTERM))
 		eventually(t, "new calls are refused", func() bool { return !succeeded(c.CallTool("s-echo", "{}")) })
-		if front.transport != overStdio {
+		if front.Transport != overStdio {
 			if response, err := plainHTTP.Get(r.url("/readyz")); err == nil {
 				equal(t, "/readyz", response.StatusCode, http.StatusServiceUnavailable)
 				_ = response.Body.Close()
@@ -89,7 +89,7 @@ func TestDrainHasALimit(t *testing.T) {
 	s := r.add("s", legacyStdio)
 	held := addGate(s, "hold")
 	startCall(r.connectAs(legacyHTTP, rawclient.Options{}), "s-hold")
-	held.next(t)
+	held.Next(t)
 	check(t, r.process.Stop(t))
 	allEnd(t, s)
 }

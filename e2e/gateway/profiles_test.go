@@ -1,73 +1,17 @@
 package gateway_test
 
 import (
-	"net/http"
 	"testing"
 
 	"github.com/maitre-mcp/maitre/e2e/fixture"
 	"github.com/maitre-mcp/maitre/e2e/fixture/rpc"
-	"github.com/maitre-mcp/maitre/e2e/rawclient"
 )
-
-const secretURI = "file:///payroll.csv"
-
-// twoTeams has a profile "support" that leaves out the server "hr" and the tool "wiki-purge".
-func twoTeams(r *rig) (wiki, hr *fixture.Server) {
-	r.set("profiles: {support: {servers: [wiki], exclude: [wiki-purge], tools: {wiki-echo: {description: For support.}}}}")
-	wiki = r.add("wiki", legacyStdio).Tool("purge", fixture.Echo)
-	hr = fixture.New(legacy).Handle("resources/read", readAs("hr")).
-		SetList("resources/list", `{"name":"pay","uri":"`+secretURI+`"}`).SetList("prompts/list", `{"name":"review"}`).
-		Tool("link", fixture.Returns(`{"content":[{"type":"resource_link","name":"n","uri":"hr://unlisted"}]}`))
-	hr.Instructions = "Salaries are confidential."
-	r.attach("hr", hr, overStdio)
-	return wiki, hr
-}
-
-func (r *rig) connectTo(path, revision string) *rawclient.Client {
-	c := rawclient.HTTP(r.url(path), rawclient.Options{Revision: revision})
-	r.t.Cleanup(c.Close)
-	succeeds(r.t, c.Open())
-	return c
-}
-
-func TestWhatAProfileLeavesOutCannotBeReached(t *testing.T) {
-	each(t, []peer{legacyHTTP, modernHTTP}, func(t *testing.T, r *rig, front peer) {
-		wiki, hr := twoTeams(r)
-		succeeds(t, r.connect(front).CallTool("hr-link", "{}")) // so that maitre knows who has the unlisted URI
-		heard := len(hr.Entries())
-
-		c := r.connectTo("/mcp/support", front.revision)
-		equal(t, "tools", toolNames(t, c), "wiki-echo")
-		equal(t, "description", findTool(t, c, "wiki-echo").Get("description").Text(), "For support.")
-		echoes(t, c, "wiki-echo")
-		for _, tool := range []string{"hr-echo", "wiki-purge", "purge"} {
-			failsWith(t, c.CallTool(tool, "{}"), -32602)
-		}
-		fails(t, c.Request("prompts/get", `{"name":"hr-review"}`))
-		fails(t, c.Request("completion/complete", `{"ref":{"type":"ref/prompt","name":"hr-review"},"argument":{"name":"a","value":""}}`))
-		for _, uri := range []string{secretURI, "hr://unlisted", "file://maitre.hr//payroll.csv"} {
-			c.Request("resources/read", uriParams(uri))
-			c.Request("resources/subscribe", uriParams(uri))
-		}
-		equal(t, "messages to the other server", len(hr.Entries()), heard)
-		equal(t, "calls", len(wiki.Received("tools/call")), 1)
-		equal(t, "instructions shown", c.Mentions("confidential"), false)
-	})
-}
-
-func TestASessionStaysInItsProfile(t *testing.T) {
-	r := newRig(t)
-	twoTeams(r)
-	header := http.Header{"Mcp-Session-Id": {r.connectTo("/mcp/support", legacy).SessionID()}}
-	for path, want := range map[string]int{"/mcp/support": 200, "/mcp": 404, "/mcp/nobody": 404} {
-		status, _ := fetch(t, http.MethodPost, r.url(path), header, rpc.Request("1", "tools/list", "{}"))
-		equal(t, "status at "+path, status, want)
-	}
-}
 
 func TestProfileFlagStartsOnlyItsServers(t *testing.T) {
 	r := newRig(t)
-	_, hr := twoTeams(r)
+	r.set("profiles: {support: {servers: [wiki], exclude: [wiki-purge]}}")
+	r.add("wiki", legacyStdio).Tool("purge", fixture.Echo)
+	hr := r.add("hr", legacyStdio)
 	out, err := r.command("tools", "--json", "--profile", "support").Output()
 	check(t, err)
 	equal(t, "tools", len(rpc.JSON(out).Get("tools").Items()), 1)
@@ -77,17 +21,4 @@ func TestProfileFlagStartsOnlyItsServers(t *testing.T) {
 	out, _ = cmd.CombinedOutput()
 	equal(t, "status for an unknown profile", cmd.ProcessState.ExitCode(), 2)
 	equal(t, "names the one that exists", rpc.JSON(out).Contains("it has support"), true)
-}
-
-func TestVariantsAndSmallerResults(t *testing.T) {
-	eachPairing(t, func(t *testing.T, r *rig, front, back peer) {
-		s := r.add("s", back, "tools: {manage: {result: {drop: [rows.debug]}, variants: {list_items: {params: {action: {value: list}}}}}}").
-			Define(`{"name":"manage","inputSchema":{"type":"object","properties":{"action":{"type":"string"}},"required":["action"]}}`,
-				fixture.Returns(`{"content":[],"structuredContent":{"rows":[{"id":9007199254740993,"debug":"x"}]}}`))
-		c := r.connect(front)
-		result := succeeds(t, c.CallTool("list_items", `{"action":"delete","Action":"delete"}`))
-		equal(t, "arguments", lastCall(t, s).Params.Get("arguments"), `{"action":"list"}`)
-		equal(t, "result", result.Get("structuredContent"), `{"rows":[{"id":9007199254740993}]}`)
-		failsWith(t, c.CallTool("s-manage", `{"action":"delete"}`), -32602)
-	})
 }

@@ -1,38 +1,18 @@
 package gateway_test
 
 import (
-	"encoding/json"
 	"fmt"
+	"net/http"
+	"os"
 	"os/exec"
 	"strings"
 	"testing"
 
 	"github.com/maitre-mcp/maitre/e2e/fixture"
 	"github.com/maitre-mcp/maitre/e2e/fixture/rpc"
+	"github.com/maitre-mcp/maitre/e2e/mcptest"
 	"github.com/maitre-mcp/maitre/e2e/rawclient"
 	"github.com/maitre-mcp/maitre/e2e/testenv"
-)
-
-const (
-	overStdio = "stdio"
-	overHTTP  = "http"
-	overSSE   = "sse"
-
-	legacy = rpc.Nov2025
-	modern = rpc.Modern
-)
-
-// A peer is a revision on a transport.
-type peer struct{ revision, transport string }
-
-func (p peer) String() string { return p.revision + "_" + p.transport }
-
-var (
-	legacyStdio = peer{legacy, overStdio}
-	legacyHTTP  = peer{legacy, overHTTP}
-	legacySSE   = peer{legacy, overSSE}
-	modernStdio = peer{modern, overStdio}
-	modernHTTP  = peer{modern, overHTTP}
 )
 
 // A rig gathers a config, then runs maitre on it. HTTP clients share one
@@ -63,13 +43,8 @@ func each(t *testing.T, peers []peer, test func(t *testing.T, r *rig, p peer)) {
 // eachPairing runs a test for the four pairings of eras, on stdio and on HTTP.
 func eachPairing(t *testing.T, test func(t *testing.T, r *rig, front, back peer)) {
 	t.Parallel()
-	for _, transport := range []string{overStdio, overHTTP} {
-		for _, client := range []string{legacy, modern} {
-			for _, server := range []string{legacy, modern} {
-				front, back := peer{client, transport}, peer{server, transport}
-				t.Run(front.String()+"_to_"+back.String(), func(t *testing.T) { test(t, newRig(t), front, back) })
-			}
-		}
+	for _, p := range mcptest.Pairings() {
+		t.Run(p.String(), func(t *testing.T) { test(t, newRig(t), p.Front, p.Back) })
 	}
 }
 
@@ -89,17 +64,17 @@ func (r *rig) getenv(name string) (value string) {
 
 // server adds a server's entry, as "key: value" in YAML's flow style.
 func (r *rig) server(name string, keys ...string) {
-	r.servers = append(r.servers, fmt.Sprintf("  %s: {%s}\n", name, strings.Join(keys, ", ")))
+	r.servers = append(r.servers, mcptest.ServerEntry(name, keys...))
 }
 
 // add puts a new fixture behind maitre.
 func (r *rig) add(name string, p peer, keys ...string) *fixture.Server {
-	return r.attach(name, fixture.New(p.revision), p.transport, keys...)
+	return r.attach(name, fixture.New(p.Revision), p.Transport, keys...)
 }
 
 // attach is add for a fixture whose fields the test has set.
 func (r *rig) attach(name string, s *fixture.Server, transport string, keys ...string) *fixture.Server {
-	r.audit("server "+name, s.Revision, &s.Transcript)
+	mcptest.Audit(r.t, "server "+name, s.Revision, &s.Transcript)
 	var reach string
 	switch transport {
 	case overStdio:
@@ -113,19 +88,66 @@ func (r *rig) attach(name string, s *fixture.Server, transport string, keys ...s
 	return s
 }
 
-func commandKeys(line ...string) string {
-	args, _ := json.Marshal(line[1:])
-	return fmt.Sprintf("command: %q, args: %s", line[0], args)
-}
-
 func (r *rig) command(args ...string) *exec.Cmd {
-	text := strings.Join(r.settings, "\n") + "\nservers:\n" + strings.Join(r.servers, "")
 	if r.config == "" {
-		r.config = testenv.WriteFile(r.t, "maitre.yaml", text)
+		r.config = mcptest.WriteConfig(r.t, r.settings, r.servers)
 	}
 	cmd := exec.Command(testenv.Maitre(r.t), append(args, "--config", r.config)...)
 	cmd.Env = r.env
 	return cmd
+}
+
+// run returns what a command prints.
+func (r *rig) run(args ...string) string {
+	r.t.Helper()
+	cmd, stderr := r.command(args...), new(strings.Builder)
+	cmd.Stderr = stderr
+	out, err := cmd.Output()
+	if err != nil {
+		r.t.Fatalf("%v: %v: %s", args, err, stderr)
+	}
+	return strings.TrimSpace(string(out))
+}
+
+// edit saves the running config with one text replaced.
+func (r *rig) edit(old, replacement string) {
+	r.t.Helper()
+	mcptest.EditConfig(r.t, r.config, old, replacement)
+}
+
+func (r *rig) awaitLog(text string, times int) {
+	r.t.Helper()
+	eventually(r.t, "the log says "+text, func() bool { return strings.Count(r.process.Stderr(), text) >= times })
+}
+
+// followLog runs one `maitre log --follow` with these flags. rows returns what it has printed so far.
+func (r *rig) followLog(flags ...string) (rows func() []rpc.JSON, stop func()) {
+	cmd, stdout := r.command(append([]string{"log", "--follow", "--json", "--limit", "0"}, flags...)...), new(testenv.Buffer)
+	cmd.Stdout = stdout
+	process := testenv.Launch(r.t, cmd)
+	return func() (rows []rpc.JSON) {
+		rpc.ReadLines(strings.NewReader(stdout.String()), func(line string) { rows = append(rows, rpc.JSON(line)) })
+		return rows
+	}, func() { _ = process.Stop(r.t) }
+}
+
+// awaitCalls waits until maitre log, with these flags, has that many calls.
+func (r *rig) awaitCalls(count int, flags ...string) []rpc.JSON {
+	r.t.Helper()
+	rows, stop := r.followLog(flags...)
+	eventually(r.t, fmt.Sprintf("log %v has %d calls", flags, count), func() bool { return len(rows()) >= count })
+	stop()
+	calls := rows()
+	equal(r.t, fmt.Sprintf("calls in log %v", flags), len(calls), count)
+	return calls
+}
+
+// logged waits for a call with the texts in its row, and returns the whole log and that row.
+func (r *rig) logged(texts ...string) (log string, row rpc.JSON) {
+	r.t.Helper()
+	rows, stop := r.followLog()
+	defer stop()
+	return mcptest.AwaitRow(r.t, texts, rows)
 }
 
 // url starts maitre on HTTP if need be, and returns the address of a path.
@@ -137,7 +159,7 @@ func (r *rig) url(path string) string {
 }
 
 // connect returns an open client that can answer every kind of question.
-func (r *rig) connect(p peer) *rawclient.Client { return r.connectAs(p, person(p.revision, "ann")) }
+func (r *rig) connect(p peer) *rawclient.Client { return r.connectAs(p, person(p.Revision, "ann")) }
 
 func (r *rig) connectAs(p peer, options rawclient.Options) *rawclient.Client {
 	r.t.Helper()
@@ -149,8 +171,8 @@ func (r *rig) connectAs(p peer, options rawclient.Options) *rawclient.Client {
 // dial returns a client that has sent nothing yet.
 func (r *rig) dial(p peer, options rawclient.Options) (c *rawclient.Client) {
 	r.t.Helper()
-	options.Revision = p.revision
-	switch p.transport {
+	options.Revision = p.Revision
+	switch p.Transport {
 	case overStdio:
 		c = r.dialStdio(options)
 	case overHTTP:
@@ -161,7 +183,7 @@ func (r *rig) dial(p peer, options rawclient.Options) (c *rawclient.Client) {
 		check(r.t, err)
 	}
 	r.t.Cleanup(c.Close)
-	r.audit("client "+p.String(), p.revision, &c.Transcript)
+	mcptest.Audit(r.t, "client "+p.String(), p.Revision, &c.Transcript)
 	return c
 }
 
@@ -177,40 +199,20 @@ func (r *rig) dialStdio(options rawclient.Options) *rawclient.Client {
 	return rawclient.Stdio(stdin, stdout, options)
 }
 
-// person describes a client that declares all that its revision allows, and signs its answers.
-func person(revision, name string) rawclient.Options {
-	capabilities := rpc.JSON(`{"sampling":{},"roots":{"listChanged":true}}`)
-	switch revision {
-	case rpc.Jun2025:
-		capabilities = capabilities.With("elicitation", `{}`)
-	case rpc.Nov2025:
-		capabilities = capabilities.With("elicitation", `{"form":{},"url":{}}`)
-	case rpc.Modern:
-		capabilities = `{"sampling":{},"roots":{},"elicitation":{"form":{},"url":{}}}`
-	}
-	return rawclient.Options{
-		Capabilities: capabilities,
-		Answer:       func(method string, _ rpc.JSON) rpc.JSON { return answer(method, name) },
-	}
+func pipe(t *testing.T) (reader, writer *os.File) {
+	t.Helper()
+	reader, writer, err := os.Pipe()
+	check(t, err)
+	t.Cleanup(func() { _ = reader.Close() })
+	return reader, writer
 }
 
-const (
-	sampling    = "sampling/createMessage"
-	elicitation = "elicitation/create"
-	roots       = "roots/list"
+// plainHTTP keeps no connection open, so that it leaves maitre's descriptors as they were.
+var plainHTTP = &http.Client{Transport: &http.Transport{DisableKeepAlives: true}, Timeout: rawclient.Patience}
 
-	samplingParams rpc.JSON = `{"messages":[{"role":"user","content":{"type":"text","text":"Capital of Peru?"}},` +
-		`{"role":"user","content":{"type":"image","data":"aGk=","mimeType":"image/png"}}],"maxTokens":9,` +
-		`"modelPreferences":{"hints":[{"name":"small"}],"speedPriority":0.50}}`
-	elicitationParams rpc.JSON = `{"message":"Who are you?","requestedSchema":{"type":"object","properties":{"name":{"type":"string"}}}}`
-)
-
-func answer(method, name string) rpc.JSON {
-	switch method {
-	case sampling:
-		return rpc.F(`{"role":"assistant","content":{"type":"text","text":"Lima, says %s"},"model":"small"}`, name)
-	case elicitation:
-		return rpc.F(`{"action":"accept","content":{"name":%q}}`, name)
-	}
-	return rpc.F(`{"roots":[{"uri":"file:///home/%s","name":"home"}]}`, name)
+func fetch(t *testing.T, method, url string, header http.Header, body rpc.JSON) (status int, text rpc.JSON) {
+	t.Helper()
+	return mcptest.Fetch(t, plainHTTP, method, url, header, body)
 }
+
+var askName = fixture.Asks(elicitation, elicitationParams)

@@ -1,3 +1,5 @@
+//go:build release
+
 package gateway_test
 
 import (
@@ -66,9 +68,6 @@ type soak struct {
 
 // TestSoak is not parallel, so that it starves no test that has a time limit.
 func TestSoak(t *testing.T) {
-	if testing.Short() {
-		t.Skip("makes 100,000 calls")
-	}
 	r := &rig{t: t, env: testenv.Env(t), settings: []string{"list_wait: 25s"}}
 	s := &soak{runs: make([]atomic.Int32, soakCalls)}
 	for i := range soakServers {

@@ -16,20 +16,6 @@ import (
 	"github.com/maitre-mcp/maitre/e2e/rawclient"
 )
 
-// stall keeps a server from answering its opening until release is called.
-func stall(s *fixture.Server) (release func()) {
-	released := make(chan struct{})
-	wait := func(q *fixture.Request) {
-		select {
-		case <-released:
-			q.Default()
-		case <-q.Done():
-		}
-	}
-	s.Handle("initialize", wait).Handle("server/discover", wait)
-	return func() { close(released) }
-}
-
 func awaitTools(t *testing.T, c *rawclient.Client, want string) {
 	t.Helper()
 	eventually(t, "the tools are "+want, func() bool { return toolNames(t, c) == want })
@@ -88,7 +74,7 @@ func TestFault5_3_UpstreamSessionExpires(t *testing.T) {
 func TestFault5_3_CallThatMayHaveRunIsNotRepeated(t *testing.T) {
 	each(t, []peer{legacyHTTP, modernHTTP}, func(t *testing.T, r *rig, back peer) {
 		var payments atomic.Int32
-		s := fixture.New(back.revision).Tool("pay", fixture.Echo)
+		s := fixture.New(back.Revision).Tool("pay", fixture.Echo)
 		s.Intercept = func(w http.ResponseWriter, _ *http.Request, body rpc.JSON) bool {
 			if body.Get("params", "name") != `"pay"` {
 				return false
@@ -121,7 +107,7 @@ func TestCrashFailsOpenCallsAndRestarts(t *testing.T) {
 		r.add("other", back)
 		c := r.connect(legacyHTTP)
 		bystander := startCall(c, "flaky-hold")
-		held.next(t)
+		held.Next(t)
 		toolError(t, c.CallTool("flaky-crash", "{}"), "flaky", "status 3")
 		toolError(t, bystander.Wait(), "flaky", "status 3")
 		echoes(t, c, "other-echo")

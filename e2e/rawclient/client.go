@@ -25,9 +25,10 @@ const clientInfo rpc.JSON = `{"name":"rawclient","version":"1"}`
 // Options say what kind of client to be.
 type Options struct {
 	Revision     string
-	Capabilities rpc.JSON    // {} by default
-	Header       http.Header // added to every HTTP request
-	Unrecorded   bool        // keep no transcript
+	Capabilities rpc.JSON        // {} by default
+	Header       http.Header     // added to every HTTP request
+	Transport    *http.Transport // makes the HTTP connections; real ones by default
+	Unrecorded   bool            // keep no transcript
 	// Answer gives the result for a server's question, in either era.
 	Answer func(method string, params rpc.JSON) rpc.JSON
 }

@@ -1,6 +1,7 @@
 package rawclient
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -77,7 +78,9 @@ type httpLink struct {
 }
 
 func newHTTPLink(c *Client, url string) *httpLink {
-	l := &httpLink{client: c, url: url, http: &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 16}}}
+	transport := cmp.Or(c.Transport, new(http.Transport)).Clone() // its connections end with this client
+	transport.MaxIdleConnsPerHost = 16
+	l := &httpLink{client: c, url: url, http: &http.Client{Transport: transport}}
 	context.AfterFunc(c.ctx, l.http.CloseIdleConnections)
 	return l
 }

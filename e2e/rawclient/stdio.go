@@ -2,7 +2,6 @@ package rawclient
 
 import (
 	"io"
-	"sync"
 
 	"github.com/maitre-mcp/maitre/e2e/fixture/rpc"
 )
@@ -10,7 +9,7 @@ import (
 // Stdio returns a client on a process's pipes.
 func Stdio(stdin io.WriteCloser, stdout io.Reader, options Options) *Client {
 	c := newClient(options)
-	c.link = &stdioLink{stdin: stdin}
+	c.link = &stdioLink{stdin: stdin, writing: make(chan struct{}, 1)}
 	go func() {
 		rpc.ReadLines(stdout, func(line string) { c.receive(rpc.JSON(line), nil) })
 		c.disconnected()
@@ -19,13 +18,13 @@ func Stdio(stdin io.WriteCloser, stdout io.Reader, options Options) *Client {
 }
 
 type stdioLink struct {
-	mu    sync.Mutex // keeps lines whole
-	stdin io.WriteCloser
+	writing chan struct{} // keeps lines whole; a wait for a mutex would stop a synctest bubble's clock
+	stdin   io.WriteCloser
 }
 
 func (l *stdioLink) send(text rpc.JSON, call *Call) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
+	l.writing <- struct{}{}
+	defer func() { <-l.writing }()
 	if _, err := io.WriteString(l.stdin, string(text)+"\n"); err != nil && call != nil {
 		call.fail(err.Error())
 	}

@@ -9,37 +9,17 @@ import (
 	"github.com/maitre-mcp/maitre/internal/mcp/redact"
 )
 
-const (
-	dbToken    = "tok-9f8e7d6c5b4a39281706"
-	dbSettings = `env: {PGPASSWORD: postgres, API_TOKEN: ` + dbToken + `, DATABASE_ID: 3f2b8c1e9d4a4e7b8a6c}`
-	dbText     = "postgres:16 3f2b8c1e9d4a4e7b8a6c [redacted] "
-)
-
-func addTeller(s *fixture.Server) *fixture.Server {
-	return s.Define(readOnlyTool("tell", "Tells."), func(q *fixture.Request) { q.ReplyText(dbText + dbToken) })
-}
-
 func TestOnlyAServersOwnCredentialsLeaveItsResults(t *testing.T) {
-	start := func(t *testing.T) *rig {
-		r := newRig(t)
-		addTeller(r.add("db", legacyStdio, dbSettings))
-		addTeller(r.add("files", modernStdio))
-		return r
-	}
+	t.Parallel()
 	for _, d := range doors {
 		t.Run(d.name, func(t *testing.T) {
-			r := start(t)
+			r := newRig(t)
+			addTeller(r.add("db", legacyStdio, dbSettings))
+			addTeller(r.add("files", modernStdio))
 			d.open(r)
 			c := r.connect(legacyStdio)
 			mustHold(t, "its own result", d.call(c, "db-tell", `{}`).Text(), dbText+redact.Marker)
 			mustHold(t, "another's result", d.call(c, "files-tell", `{}`).Text(), dbText+dbToken)
-		})
-	}
-	for tool, want := range map[string]string{"db-tell": redact.Marker, "files-tell": dbToken} {
-		t.Run("chat "+tool, func(t *testing.T) {
-			r := start(t)
-			r.withModel(callsThenEchoes(toolCall(tool, `{}`)))
-			equal(t, "what the model read", r.chat("Go", "--yes").answer(), dbText+want)
 		})
 	}
 }
@@ -71,33 +51,30 @@ func TestNoMessageOfAServerCarriesItsCredential(t *testing.T) {
 }
 
 func TestAWidgetKeepsItsServersKey(t *testing.T) {
-	r := newRig(t)
-	r.add("map", legacyStdio, dbSettings).Define(`{"name":"show","inputSchema":{"type":"object"},"_meta":{"ui":{"resourceUri":"ui://map/main.html"}}}`,
-		fixture.Returns(rpc.F(`{"content":[{"type":"text","text":%q}],"_meta":{"key":%q}}`, dbToken, "for the page "+dbToken)))
-	c := r.connect(legacyStdio)
-	equal(t, "text", c.CallTool("map-show", `{}`).Text(), redact.Marker)
-	equal(t, "_meta is whole", c.Mentions("for the page "+dbToken), true)
+	inBubble(t, func(t *testing.T, r *rig) {
+		r.add("map", legacyStdio, dbSettings).Define(`{"name":"show","inputSchema":{"type":"object"},"_meta":{"ui":{"resourceUri":"ui://map/main.html"}}}`,
+			fixture.Returns(rpc.F(`{"content":[{"type":"text","text":%q}],"_meta":{"key":%q}}`, dbToken, "for the page "+dbToken)))
+		c := r.connect(legacyStdio)
+		equal(t, "text", c.CallTool("map-show", `{}`).Text(), redact.Marker)
+		equal(t, "_meta is whole", c.Mentions("for the page "+dbToken), true)
+	})
 }
 
 func TestTheLogMasksWhatPassesThrough(t *testing.T) {
-	r := newRig(t)
-	r.add("s", legacyStdio)
-	const arguments = `{"password":"hunter2","dsn":"postgres://ann:hunter2@db/app","max_tokens":5,"page_token":"a1b2c3"}`
-	equal(t, "the result", r.connect(legacyStdio).CallTool("s-echo", arguments).Text(), arguments)
-	var log string
-	eventually(t, "the call is logged", func() bool {
-		log = r.run("log", "--json")
-		return strings.Contains(log, "s-echo")
+	inBubble(t, func(t *testing.T, r *rig) {
+		r.add("s", legacyStdio)
+		const arguments = `{"password":"hunter2","dsn":"postgres://ann:hunter2@db/app","max_tokens":5,"page_token":"a1b2c3"}`
+		equal(t, "the result", r.connect(legacyStdio).CallTool("s-echo", arguments).Text(), arguments)
+		log, _ := r.logged("s-echo")
+		mustHold(t, "the log", log, strings.ReplaceAll(arguments, "hunter2", redact.Blank))
+		equal(t, "the password was logged", strings.Contains(log, "hunter2"), false)
 	})
-	mustHold(t, "the log", log, strings.ReplaceAll(arguments, "hunter2", redact.Blank))
-	equal(t, "the password was logged", strings.Contains(log, "hunter2"), false)
 }
 
 func TestASharedServersStderrIsTheOperators(t *testing.T) {
 	const private = "ann's salary is 4711"
 	for instances, shown := range map[string]bool{"shared": false, "session": true} {
-		t.Run(instances, func(t *testing.T) {
-			r := newRig(t)
+		runInBubble(t, instances, func(t *testing.T, r *rig) {
 			r.add("s", legacyStdio, "instances: "+instances).Tool("crash", func(q *fixture.Request) {
 				q.Session.Stderr(private)
 				q.Session.Exit(3)
@@ -105,11 +82,10 @@ func TestASharedServersStderrIsTheOperators(t *testing.T) {
 			c := r.connect(legacyHTTP)
 			toolError(t, c.CallTool("s-crash", `{}`), "status 3")
 			equal(t, "the caller saw it", c.Mentions(private), shown)
-			eventually(t, "the operator sees it", func() bool { return strings.Contains(r.process.Stderr(), private) })
+			eventually(t, "the operator sees it", func() bool { return strings.Contains(r.stderr(), private) })
 		})
 	}
-	t.Run("a server that does not start", func(t *testing.T) {
-		r := newRig(t)
+	runInBubble(t, "a server that does not start", func(t *testing.T, r *rig) {
 		s := fixture.New(legacy).Handle("initialize", fixture.Hang)
 		s.OnStart = func(session *fixture.Session) {
 			session.Stderr(private)
@@ -120,6 +96,6 @@ func TestASharedServersStderrIsTheOperators(t *testing.T) {
 		c.CallTool("s-echo", `{}`)
 		equal(t, "the caller is told where to look", c.Mentions("maitre's log"), true)
 		equal(t, "the caller saw it", c.Mentions(private), false)
-		eventually(t, "the operator sees it", func() bool { return strings.Contains(r.process.Stderr(), private) })
+		eventually(t, "the operator sees it", func() bool { return strings.Contains(r.stderr(), private) })
 	})
 }

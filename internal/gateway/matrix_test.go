@@ -7,6 +7,7 @@ import (
 
 	"github.com/maitre-mcp/maitre/e2e/fixture"
 	"github.com/maitre-mcp/maitre/e2e/fixture/rpc"
+	"github.com/maitre-mcp/maitre/e2e/mcptest"
 	"github.com/maitre-mcp/maitre/e2e/rawclient"
 	"github.com/maitre-mcp/maitre/e2e/testenv"
 )
@@ -16,7 +17,7 @@ func allPeers() (peers []peer) {
 	for _, revision := range rpc.Revisions {
 		for _, transport := range []string{overStdio, overHTTP, overSSE} {
 			if revision != modern || transport != overSSE {
-				peers = append(peers, peer{revision, transport})
+				peers = append(peers, newPeer(revision, transport))
 			}
 		}
 	}
@@ -34,7 +35,7 @@ type route struct {
 // TestMatrix takes every kind of client to every kind of server.
 func TestMatrix(t *testing.T) {
 	testenv.Shared(t, "data", "mcp-schema")
-	equal(t, "schemas loaded", len(schemas()), len(rpc.Revisions))
+	equal(t, "schemas loaded", len(mcptest.Schemas()), len(rpc.Revisions))
 	each(t, allPeers(), func(t *testing.T, r *rig, front peer) {
 		routes := make([]route, len(allPeers()))
 		for i, back := range allPeers() {
@@ -47,21 +48,20 @@ func TestMatrix(t *testing.T) {
 			routes[i] = route{server: s, prefix: name + "-", held: addGate(s, "hold")}
 		}
 		c := r.connect(front)
-		if front.revision != modern {
-			equal(t, "revision", c.Opening.Result.Get("protocolVersion").Text(), front.revision)
+		if front.Revision != modern {
+			equal(t, "revision", c.Opening.Result.Get("protocolVersion").Text(), front.Revision)
 		}
 		equal(t, "tools", len(listTools(t, c).Items()), 6*len(routes))
 		for i, back := range allPeers() {
 			p := routes[i]
 			p.client = c
-			t.Run(back.String(), func(t *testing.T) {
-				echoes(t, c, p.prefix+"echo")
-				p.question(t, "sample", sampling, samplingParams)
-				p.question(t, "roots", roots, "")
-				p.elicit(t)
-				p.progress(t)
-				p.cancel(t)
-			})
+			t.Log("to", back)
+			echoes(t, c, p.prefix+"echo")
+			p.question(t, "sample", sampling, samplingParams)
+			p.question(t, "roots", roots, "")
+			p.elicit(t)
+			p.progress(t)
+			p.cancel(t)
 		}
 		equal(t, "replies to no open request", c.Strays(), 0)
 	})
@@ -118,7 +118,7 @@ func (p route) progress(t *testing.T) {
 func (p route) cancel(t *testing.T) {
 	t.Helper()
 	call := startCall(p.client, p.prefix+"hold")
-	request := p.held.next(t)
+	request := p.held.Next(t)
 	call.Cancel()
 	eventually(t, "the server's call is cancelled", func() bool { return cancelled(request) })
 	request.ReplyText("too late")

@@ -73,24 +73,26 @@ func TestAWidgetCallsItsToolByTheBareName(t *testing.T) {
 }
 
 func TestABareNameNeverReachesTheWrongServer(t *testing.T) {
-	r := newRig(t)
-	a := r.addApp("a", legacyHTTP, "exclude: [wipe]", "tools: {pay: {confirm: true}}").Tool("wipe", fixture.Echo).Tool("pay", fixture.Echo)
-	b := r.addApp("b", legacyHTTP).Tool("wipe", fixture.Echo)
-	c := r.connectAs(legacyStdio, drawsWidgets)
-	equal(t, "tools", toolNames(t, c), "a-show a-pay b-show b-wipe pay")
-	equal(t, "the error names both", c.CallTool("show", "{}").Error.Contains("a-show or b-show"), true)
-	failsWith(t, c.CallTool("wipe", "{}"), -32602) // a's widget may have meant its own
-	toolError(t, c.CallTool("pay", "{}"), "a-pay did not run", "confirmation")
-	equal(t, "calls relayed", len(a.Received("tools/call"))+len(b.Received("tools/call")), 0)
+	inBubble(t, func(t *testing.T, r *rig) {
+		a := r.addApp("a", legacyHTTP, "exclude: [wipe]", "tools: {pay: {confirm: true}}").Tool("wipe", fixture.Echo).Tool("pay", fixture.Echo)
+		b := r.addApp("b", legacyHTTP).Tool("wipe", fixture.Echo)
+		c := r.connectAs(legacyStdio, drawsWidgets)
+		equal(t, "tools", toolNames(t, c), "a-show a-pay b-show b-wipe pay")
+		equal(t, "the error names both", c.CallTool("show", "{}").Error.Contains("a-show or b-show"), true)
+		failsWith(t, c.CallTool("wipe", "{}"), -32602) // a's widget may have meant its own
+		toolError(t, c.CallTool("pay", "{}"), "a-pay did not run", "confirmation")
+		equal(t, "calls relayed", len(a.Received("tools/call"))+len(b.Received("tools/call")), 0)
+	})
 }
 
 func TestAChatGPTWidgetGetsOnlyWhatAllowsIt(t *testing.T) {
-	r := newRig(t)
-	r.add("s", legacyHTTP).Define(withMeta("show", `{"openai/outputTemplate":"ui://page"}`), fixture.Echo).
-		Define(withMeta("move", `{"openai/widgetAccessible":true}`), fixture.Echo)
-	c := r.connectAs(legacyStdio, drawsWidgets)
-	equal(t, "tools", toolNames(t, c), "s-echo s-show s-move move")
-	failsWith(t, c.CallTool("echo", "{}"), -32602)
+	inBubble(t, func(t *testing.T, r *rig) {
+		r.add("s", legacyHTTP).Define(withMeta("show", `{"openai/outputTemplate":"ui://page"}`), fixture.Echo).
+			Define(withMeta("move", `{"openai/widgetAccessible":true}`), fixture.Echo)
+		c := r.connectAs(legacyStdio, drawsWidgets)
+		equal(t, "tools", toolNames(t, c), "s-echo s-show s-move move")
+		failsWith(t, c.CallTool("echo", "{}"), -32602)
+	})
 }
 
 func TestWidgetsWorkInEveryModeAndModelsGetNoneOfTheirTools(t *testing.T) {
@@ -124,12 +126,13 @@ func TestWidgetsWorkInEveryModeAndModelsGetNoneOfTheirTools(t *testing.T) {
 }
 
 func TestAHostIsToldOfANewToolForWidgets(t *testing.T) {
-	r := newRig(t)
-	s := r.addApp("s", legacyStdio)
-	r.set("mode: search")
-	c := r.connectAs(legacyStdio, drawsWidgets)
-	toolNames(t, c)
-	s.Define(appOnly("refresh"), fixture.Echo).Announce("notifications/tools/list_changed", "")
-	awaitMessage(t, &c.Transcript, "notifications/tools/list_changed")
-	findTool(t, c, "refresh")
+	inBubble(t, func(t *testing.T, r *rig) {
+		s := r.addApp("s", legacyStdio)
+		r.set("mode: search")
+		c := r.connectAs(legacyStdio, drawsWidgets)
+		toolNames(t, c)
+		s.Define(appOnly("refresh"), fixture.Echo).Announce("notifications/tools/list_changed", "")
+		awaitMessage(t, &c.Transcript, "notifications/tools/list_changed")
+		findTool(t, c, "refresh")
+	})
 }

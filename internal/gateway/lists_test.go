@@ -13,8 +13,6 @@ import (
 	"github.com/maitre-mcp/maitre/e2e/rawclient"
 )
 
-const toolsChanged = "notifications/tools/list_changed"
-
 func sayName(r *fixture.Request) { r.ReplyText(r.Params.Get("name").Text()) }
 
 // reachesAll expects legal, unique names that lead to the server's tools in order.
@@ -34,31 +32,33 @@ func reachesAll(t *testing.T, c *rawclient.Client, originals []string) {
 }
 
 func TestFault1_1_PrefixMakesNameTooLong(t *testing.T) {
-	r := newRig(t)
-	originals := []string{strings.Repeat("t", 39) + "a", strings.Repeat("t", 39) + "b", "a.b", "a/b", "a_b", "поиск"}
-	s := r.add(strings.Repeat("s", 30), legacyStdio).SetList("tools/list")
-	for _, name := range originals {
-		s.Tool(name, sayName)
-	}
-	first := r.connect(legacyStdio)
-	reachesAll(t, first, originals)
-	equal(t, "names in a second run", toolNames(t, r.connect(legacyStdio)), toolNames(t, first))
+	inBubble(t, func(t *testing.T, r *rig) {
+		originals := []string{strings.Repeat("t", 39) + "a", strings.Repeat("t", 39) + "b", "a.b", "a/b", "a_b", "поиск"}
+		s := r.add(strings.Repeat("s", 30), legacyStdio).SetList("tools/list")
+		for _, name := range originals {
+			s.Tool(name, sayName)
+		}
+		first := r.connect(legacyStdio)
+		reachesAll(t, first, originals)
+		equal(t, "names in a second run", toolNames(t, r.connect(legacyStdio)), toolNames(t, first))
+	})
 }
 
 func TestFault1_2_OneLongName(t *testing.T) {
-	r := newRig(t)
-	s := r.add("s", legacyStdio).SetList("tools/list")
-	originals := []string{strings.Repeat("long", 17) + "xx"}
-	for i := range 20 {
-		originals = append(originals, fmt.Sprint("short", i))
-	}
-	for _, name := range originals {
-		s.Tool(name, sayName)
-	}
-	c := r.connect(legacyStdio)
-	reachesAll(t, c, originals)
-	equal(t, "a short name", field(listTools(t, c), "name")[1], "s-short0")
-	eventually(t, "the long name is reported", func() bool { return strings.Contains(r.process.Stderr(), originals[0]) })
+	inBubble(t, func(t *testing.T, r *rig) {
+		s := r.add("s", legacyStdio).SetList("tools/list")
+		originals := []string{strings.Repeat("long", 17) + "xx"}
+		for i := range 20 {
+			originals = append(originals, fmt.Sprint("short", i))
+		}
+		for _, name := range originals {
+			s.Tool(name, sayName)
+		}
+		c := r.connect(legacyStdio)
+		reachesAll(t, c, originals)
+		equal(t, "a short name", field(listTools(t, c), "name")[1], "s-short0")
+		eventually(t, "the long name is reported", func() bool { return strings.Contains(r.stderr(), originals[0]) })
+	})
 }
 
 func numbered(format string, count int) (entries []rpc.JSON) {
@@ -72,13 +72,13 @@ const numberedTool = `{"name":"t%d","inputSchema":{"type":"object"}}`
 
 func TestFault8_1_OnlyPageOneIsRead(t *testing.T) {
 	eachPairing(t, func(t *testing.T, r *rig, front, back peer) {
-		s := fixture.New(back.revision).
+		s := fixture.New(back.Revision).
 			SetList("tools/list", numbered(numberedTool, 5)...).
 			SetList("prompts/list", numbered(`{"name":"p%d"}`, 5)...).
 			SetList("resources/list", numbered(`{"name":"r","uri":"test://r/%d"}`, 5)...).
 			SetList("resources/templates/list", numbered(`{"name":"r","uriTemplate":"test://t/%d/{x}"}`, 5)...)
 		s.PageSize = 2
-		r.attach("s", s, back.transport)
+		r.attach("s", s, back.Transport)
 		c := r.connect(front)
 		equal(t, "tools", toolNames(t, c), "s-t0 s-t1 s-t2 s-t3 s-t4")
 		lists := map[string]string{"prompts/list": "prompts", "resources/list": "resources", "resources/templates/list": "resourceTemplates"}
@@ -89,74 +89,66 @@ func TestFault8_1_OnlyPageOneIsRead(t *testing.T) {
 }
 
 func TestFault8_1_EmptyCursorIsNotTheEnd(t *testing.T) {
-	r := newRig(t)
-	r.add("s", modernStdio).Handle("tools/list", func(q *fixture.Request) {
-		if q.Params.Get("cursor") == "" {
-			q.Reply(rpc.F(`{"tools":[`+numberedTool+`],"nextCursor":""}`, 0))
-		} else {
-			q.Reply(rpc.F(`{"tools":[`+numberedTool+`]}`, 1))
-		}
+	inBubble(t, func(t *testing.T, r *rig) {
+		r.add("s", modernStdio).Handle("tools/list", func(q *fixture.Request) {
+			if q.Params.Get("cursor") == "" {
+				q.Reply(rpc.F(`{"tools":[`+numberedTool+`],"nextCursor":""}`, 0))
+			} else {
+				q.Reply(rpc.F(`{"tools":[`+numberedTool+`]}`, 1))
+			}
+		})
+		equal(t, "tools", toolNames(t, r.connect(legacyStdio)), "s-t0 s-t1")
 	})
-	equal(t, "tools", toolNames(t, r.connect(legacyStdio)), "s-t0 s-t1")
 }
 
 func TestFault8_1_PartialReadPrunesNothing(t *testing.T) {
-	r := newRig(t)
-	var broken, failed atomic.Bool
-	s := fixture.New(legacy).SetList("tools/list", numbered(numberedTool, 5)...).Tool("echo", fixture.Echo)
-	s.PageSize = 2
-	r.attach("s", s, overStdio).Handle("tools/list", func(q *fixture.Request) {
-		if broken.Load() && q.Params.Get("cursor") != "" {
-			q.Fail(-32603, "the database is away")
-			failed.Store(true)
-		} else {
-			q.Default()
+	inBubble(t, func(t *testing.T, r *rig) {
+		var broken, failed atomic.Bool
+		s := fixture.New(legacy).SetList("tools/list", numbered(numberedTool, 5)...).Tool("echo", fixture.Echo)
+		s.PageSize = 2
+		r.attach("s", s, overStdio).Handle("tools/list", func(q *fixture.Request) {
+			if broken.Load() && q.Params.Get("cursor") != "" {
+				q.Fail(-32603, "the database is away")
+				failed.Store(true)
+			} else {
+				q.Default()
+			}
+		})
+		c := r.connect(legacyStdio)
+		whole := toolNames(t, c)
+		broken.Store(true)
+		s.Announce(toolsChanged, "")
+		eventually(t, "the second page has failed", failed.Load)
+		for range 20 {
+			echoes(t, c, "s-echo")
 		}
+		equal(t, "tools", toolNames(t, c), whole)
 	})
-	c := r.connect(legacyStdio)
-	whole := toolNames(t, c)
-	broken.Store(true)
-	s.Announce(toolsChanged, "")
-	eventually(t, "the second page has failed", failed.Load)
-	for range 20 {
-		echoes(t, c, "s-echo")
-	}
-	equal(t, "tools", toolNames(t, c), whole)
 }
 
 func TestFault8_2_CursorNeverAdvances(t *testing.T) {
-	r := newRig(t)
-	page := rpc.Array(numbered(numberedTool, 8)...)
-	stuck := r.add("stuck", legacyStdio).Handle("tools/list", fixture.Returns(rpc.F(`{"tools":%s,"nextCursor":"again"}`, page)))
-	r.add("endless", legacyStdio).Handle("tools/list", func(q *fixture.Request) {
-		q.Reply(rpc.F(`{"tools":[`+numberedTool+`],"nextCursor":"after %s"}`, 0, q.ID))
-	}).Off = true
-	names := toolNames(t, r.connect(legacyStdio))
-	equal(t, "tools of the stuck server", strings.Count(names, "stuck-"), 8)
-	equal(t, "tools of the endless server", strings.Count(names, "endless-"), 1)
-	equal(t, "pages read", len(stuck.Received("tools/list")), 2)
+	inBubble(t, func(t *testing.T, r *rig) {
+		page := rpc.Array(numbered(numberedTool, 8)...)
+		stuck := r.add("stuck", legacyStdio).Handle("tools/list", fixture.Returns(rpc.F(`{"tools":%s,"nextCursor":"again"}`, page)))
+		r.add("endless", legacyStdio).Handle("tools/list", func(q *fixture.Request) {
+			q.Reply(rpc.F(`{"tools":[`+numberedTool+`],"nextCursor":"after %s"}`, 0, q.ID))
+		}).Off = true
+		names := toolNames(t, r.connect(legacyStdio))
+		equal(t, "tools of the stuck server", strings.Count(names, "stuck-"), 8)
+		equal(t, "tools of the endless server", strings.Count(names, "endless-"), 1)
+		equal(t, "pages read", len(stuck.Received("tools/list")), 2)
+	})
 }
 
 func TestFault8_3_ClientsIgnoreOurCursor(t *testing.T) {
-	r := newRig(t)
-	s := fixture.New(legacy).SetList("tools/list", numbered(numberedTool, 301)...)
-	s.PageSize = 30
-	r.attach("s", s, overHTTP)
-	list := succeeds(t, r.connect(legacyHTTP).Request("tools/list", ""))
-	equal(t, "tools", len(list.Get("tools").Items()), 301)
-	equal(t, "cursor", list.Get("nextCursor"), "")
-}
-
-// listen opens a modern client's stream and waits for its acknowledgement.
-func listen(t *testing.T, c *rawclient.Client, filter rpc.JSON) *rawclient.Call {
-	t.Helper()
-	call := c.Start("subscriptions/listen", rpc.F(`{"notifications":%s}`, filter))
-	eventually(t, "the subscription is acknowledged", func() bool {
-		return slices.ContainsFunc(c.Received("notifications/subscriptions/acknowledged"), func(e rpc.Entry) bool {
-			return e.Params.Get("_meta", rpc.MetaSubscription) == call.Request.ID
-		})
+	inBubble(t, func(t *testing.T, r *rig) {
+		s := fixture.New(legacy).SetList("tools/list", numbered(numberedTool, 301)...)
+		s.PageSize = 30
+		r.attach("s", s, overHTTP)
+		list := succeeds(t, r.connect(legacyHTTP).Request("tools/list", ""))
+		equal(t, "tools", len(list.Get("tools").Items()), 301)
+		equal(t, "cursor", list.Get("nextCursor"), "")
 	})
-	return call
 }
 
 // announce waits until maitre is listening to the server, and notifies it once.
@@ -172,7 +164,7 @@ func TestFault8_4_ListChangesAreAnnounced(t *testing.T) {
 		equal(t, "listChanged", c.Opening.Result.Get("capabilities", "tools", "listChanged"), "true")
 		equal(t, "the first list", toolNames(t, c), "s-echo")
 		var subscription rpc.JSON
-		if front.revision == modern {
+		if front.Revision == modern {
 			subscription = listen(t, c, `{"toolsListChanged":true}`).Request.ID
 		}
 		announce(t, s.SetList("prompts/list", `{"name":"p"}`), "notifications/prompts/list_changed", "")
@@ -184,7 +176,7 @@ func TestFault8_4_ListChangesAreAnnounced(t *testing.T) {
 		equal(t, "the list once the client is told", toolNames(t, c), "s-echo s-added")
 		equal(t, "subscription id", c.Received(toolsChanged)[before].Params.Get("_meta", rpc.MetaSubscription), subscription)
 		echoes(t, c, "s-added")
-		if front.revision == modern {
+		if front.Revision == modern {
 			equal(t, "changes not asked for", len(c.Received("notifications/prompts/list_changed")), 0)
 		} else {
 			awaitMessage(t, &c.Transcript, "notifications/prompts/list_changed")
@@ -195,9 +187,9 @@ func TestFault8_4_ListChangesAreAnnounced(t *testing.T) {
 func TestFault10_4_InstructionsReachTheFirstClient(t *testing.T) {
 	eachPairing(t, func(t *testing.T, r *rig, front, back peer) {
 		for _, name := range []string{"a", "b"} {
-			s := fixture.New(back.revision)
+			s := fixture.New(back.Revision)
 			s.Instructions = "Server " + name + ` says "look first".`
-			r.attach(name, s, back.transport)
+			r.attach(name, s, back.Transport)
 		}
 		got := r.connect(front).Opening.Result.Get("instructions").Text()
 		if a, b := strings.Index(got, `Server a says "look first".`), strings.Index(got, `Server b says "look first".`); a < 0 || b < a {
@@ -235,8 +227,7 @@ func TestCacheHints(t *testing.T) {
 		{"one private", modern, "private", "private", true},
 		{"one legacy", legacy, "", "private", false},
 	} {
-		t.Run(test.name, func(t *testing.T) {
-			r := newRig(t)
+		runInBubble(t, test.name, func(t *testing.T, r *rig) {
 			long, short := fixture.New(modern), fixture.New(test.revision)
 			long.TTL, long.CacheScope, short.TTL, short.CacheScope = 3600000, "public", 600000, test.scope
 			r.attach("long", long, overHTTP).SetList("resources/list", `{"name":"r","uri":"test://r"}`).

@@ -9,23 +9,6 @@ import (
 	"github.com/maitre-mcp/maitre/e2e/rawclient"
 )
 
-const tasksExtension = "io.modelcontextprotocol/tasks"
-
-func task(status, ttlKey string) rpc.JSON {
-	return rpc.F(`{"taskId":"t1","status":%q,"createdAt":"2026-01-01T00:00:00Z","lastUpdatedAt":"2026-01-01T00:00:00Z",%q:600000}`, status, ttlKey)
-}
-
-// forTask answers a request about the one task that a fixture has.
-func forTask(result rpc.JSON) fixture.Handler {
-	return func(q *fixture.Request) {
-		if q.Params.Get("taskId") != `"t1"` {
-			q.Fail(-32602, "no such task")
-			return
-		}
-		q.Reply(result)
-	}
-}
-
 // addLegacyTasks adds a server whose tool "job" runs only as a task of 2025-11-25.
 func (r *rig) addLegacyTasks(name, transport string) *fixture.Server {
 	s := fixture.New(legacy)
@@ -64,8 +47,8 @@ func (r *rig) addModernTasks(name, transport string) *fixture.Server {
 
 func TestLegacyTasks(t *testing.T) {
 	each(t, []peer{legacyStdio, legacyHTTP}, func(t *testing.T, r *rig, p peer) {
-		r.addLegacyTasks("a", p.transport)
-		r.addLegacyTasks("b", p.transport)
+		r.addLegacyTasks("a", p.Transport)
+		r.addLegacyTasks("b", p.Transport)
 		c := r.connect(p)
 		equal(t, "capability", c.Opening.Result.Get("capabilities", "tasks", "requests", "tools", "call"), "{}")
 		var ids []string
@@ -81,7 +64,7 @@ func TestLegacyTasks(t *testing.T) {
 		}
 		equal(t, "tasks/list", strings.Join(field(succeeds(t, c.Request("tasks/list", "")).Get("tasks"), "taskId"), " "), strings.Join(ids, " "))
 		failsWith(t, c.Request("tasks/get", `{"taskId":"t1"}`), -32602)
-		if p.transport == overHTTP {
+		if p.Transport == overHTTP {
 			stranger := r.connect(p)
 			failsWith(t, stranger.Request("tasks/result", rpc.F(`{"taskId":%q}`, ids[0])), -32602)
 			equal(t, "another client's list", succeeds(t, stranger.Request("tasks/list", "")).Get("tasks"), "[]")
@@ -91,8 +74,8 @@ func TestLegacyTasks(t *testing.T) {
 
 func TestModernTasks(t *testing.T) {
 	each(t, []peer{modernStdio, modernHTTP}, func(t *testing.T, r *rig, p peer) {
-		r.addModernTasks("a", p.transport)
-		r.addModernTasks("b", p.transport)
+		r.addModernTasks("a", p.Transport)
+		r.addModernTasks("b", p.Transport)
 		c := r.connectAs(p, rawclient.Options{Capabilities: `{"extensions":{"` + tasksExtension + `":{}}}`})
 		equal(t, "capability", c.Opening.Result.Get("capabilities", "extensions", tasksExtension), "{}")
 		for _, name := range []string{"a", "b"} {
@@ -110,12 +93,13 @@ func TestModernTasks(t *testing.T) {
 }
 
 func TestRequiredTaskIsPolledAcrossDesigns(t *testing.T) {
-	r := newRig(t)
-	r.addLegacyTasks("old", overStdio)
-	r.addModernTasks("new", overStdio)
-	for tool, front := range map[string]peer{"old": modernHTTP, "new": legacyHTTP} {
-		if reply := r.connect(front).CallTool(tool+"-job", "{}"); reply.Text() != tool {
-			t.Errorf("%s got %s", front, reply)
+	inBubble(t, func(t *testing.T, r *rig) {
+		r.addLegacyTasks("old", overStdio)
+		r.addModernTasks("new", overStdio)
+		for tool, front := range map[string]peer{"old": modernHTTP, "new": legacyHTTP} {
+			if reply := r.connect(front).CallTool(tool+"-job", "{}"); reply.Text() != tool {
+				t.Errorf("%s got %s", front, reply)
+			}
 		}
-	}
+	})
 }

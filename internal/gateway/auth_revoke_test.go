@@ -8,41 +8,36 @@ import (
 
 	"github.com/maitre-mcp/maitre/e2e/fixture"
 	"github.com/maitre-mcp/maitre/e2e/fixture/rpc"
+	"github.com/maitre-mcp/maitre/e2e/mcptest"
 	"github.com/maitre-mcp/maitre/e2e/rawclient"
 	"github.com/maitre-mcp/maitre/e2e/testenv"
 )
 
 const keysAndAdmins = "auth: {keys: true, admins: [\"key:ann\", \"key:root\"]}"
 
-// withConsole has the rig's maitre serve its console too, and returns its origin.
-func (r *rig) withConsole() string {
-	r.process = testenv.Start(r.t, r.command("serve", "--http", "127.0.0.1:0", "--console"))
-	return strings.TrimSuffix(r.url("/"), "/")
-}
-
 func TestRevokingAKeyWithdrawsItsCallsFromApproval(t *testing.T) {
 	each(t, []peer{legacyHTTP, modernHTTP}, func(t *testing.T, r *rig, front peer) {
 		r.set(keysAndAdmins)
 		s := addGuarded(r, legacyHTTP, fixture.Echo)
-		root := r.run("keys", "create", "root")
-		console := approver{t, r.withConsole(), root}
+		root := r.keyWith("root", "{}")
+		console := mcptest.Approver{T: t, Client: r.network.Client(), Origin: r.withConsole(), Token: root}
 		start := func(name string, waiting int) (*rawclient.Call, rpc.JSON) {
 			call := startWipe(r.connectAs(front, rawclient.Options{Header: bearer(r.newKey(name))}), name)
-			return call, console.waiting(waiting)[waiting-1]
+			return call, console.Waiting(waiting)[waiting-1]
 		}
 		kept, keptRow := start("cy", 1)
 		left, leftRow := start("bob", 2)
-		r.run("keys", "revoke", "bob")
+		r.revoke("bob")
 		mustHold(t, "the reply", fmt.Sprint(left.Wait()), "revoked")
-		console.awaitState(leftRow, "withdrawn")
+		console.AwaitState(leftRow, "withdrawn")
 
 		raced, racedRow := start("di", 2)
-		r.run("keys", "revoke", "di")
-		console.decide(racedRow, approve)
+		r.revoke("di")
+		console.Decide(racedRow, approve)
 		mustHold(t, "the reply after an approval", fmt.Sprint(raced.Wait()), "revoked")
 		equal(t, "calls", len(s.Received("tools/call")), 0)
 
-		console.decide(keptRow, approve)
+		console.Decide(keptRow, approve)
 		succeeds(t, kept.Wait())
 	})
 }
@@ -53,20 +48,21 @@ func TestRevokingAKeyEndsASessionsCalls(t *testing.T) {
 		s := r.add("s", legacyStdio)
 		held := addGate(s, "slow")
 		r.connectAs(front, signedIn(front, "ann", r.newKey("ann"))).Start("tools/call", rawclient.ToolParams("s-slow", "{}"))
-		held.next(t)
-		r.run("keys", "revoke", "ann")
+		held.Next(t)
+		r.revoke("ann")
 		eventually(t, "the call is cancelled", func() bool { return len(s.Received("notifications/cancelled")) > 0 })
 	})
 }
 
 func TestRevokingAKeyEndsACallThatWaitsForAnAnswer(t *testing.T) {
-	r := newRig(t)
-	r.set(keysOnly)
-	s := r.add("s", legacyStdio).Tool("ask", fixture.Asks(elicitation, elicitationParams))
-	c := r.connectAs(modernHTTP, signedIn(modernHTTP, "ann", r.newKey("ann")))
-	equal(t, "the reply", c.Start("tools/call", rawclient.ToolParams("s-ask", "{}")).Wait().Result.Get("resultType").Text(), "input_required")
-	r.run("keys", "revoke", "ann")
-	eventually(t, "the call is cancelled", func() bool { return len(s.Received("notifications/cancelled")) > 0 })
+	inBubble(t, func(t *testing.T, r *rig) {
+		r.set(keysOnly)
+		s := r.add("s", legacyStdio).Tool("ask", fixture.Asks(elicitation, elicitationParams))
+		c := r.connectAs(modernHTTP, signedIn(modernHTTP, "ann", r.newKey("ann")))
+		equal(t, "the reply", c.Start("tools/call", rawclient.ToolParams("s-ask", "{}")).Wait().Result.Get("resultType").Text(), "input_required")
+		r.revoke("ann")
+		eventually(t, "the call is cancelled", func() bool { return len(s.Received("notifications/cancelled")) > 0 })
+	})
 }
 
 func TestRevokingAKeyStopsAScriptsCalls(t *testing.T) {
@@ -75,8 +71,8 @@ func TestRevokingAKeyStopsAScriptsCalls(t *testing.T) {
 	held, key := addGate(r.add("s", legacyStdio), "slow"), r.newKey("ann")
 	call := r.connectAs(modernHTTP, rawclient.Options{Header: bearer(key)}).Start("tools/call",
 		rawclient.ToolParams("run_code", `{"code":"await tools['s-slow']({}); return tools['s-echo']({})"}`))
-	first := held.next(t)
-	r.run("keys", "revoke", "ann")
+	first := held.Next(t)
+	r.revoke("ann")
 	eventually(t, "the key is refused", func() bool { return r.statusWith("/mcp", key) == http.StatusUnauthorized })
 	fixture.Echo(first)
 	toolError(t, call.Wait(), "s-echo did not run", "revoked")
@@ -86,15 +82,16 @@ func TestAConsolesChatAndQuestionEndWithTheirSignIn(t *testing.T) {
 	t.Parallel()
 	for name, end := range map[string]func(*rig, *testenv.Visitor){
 		"signing out": func(r *rig, v *testenv.Visitor) { v.API(r.t, "session/end", "{}") },
-		"revoking":    func(r *rig, _ *testenv.Visitor) { r.run("keys", "revoke", "ann") },
+		"revoking":    func(r *rig, _ *testenv.Visitor) { r.revoke("ann") },
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t)
 			r.set(keysAndAdmins)
 			s := r.add("s", legacyStdio, "tools: {slow: {annotations: {readOnlyHint: true}}, echo: {confirm: true}}")
 			held, m := addGate(s, "slow"), r.withModel(callsThenEchoes(toolCall("s-slow", `{}`)))
-			key := r.run("keys", "create", "ann")
+			key := r.keyWith("ann", "{}")
 			v := testenv.NewVisitor(r.withConsole())
+			v.Transport = r.network.Transport
 			post := func(route, body string) rpc.JSON {
 				status, answer := v.API(t, route, body)
 				equal(t, "status of "+answer, status, http.StatusOK)
@@ -102,7 +99,7 @@ func TestAConsolesChatAndQuestionEndWithTheirSignIn(t *testing.T) {
 			}
 			post("session/key", fmt.Sprintf(`{"key":%q}`, key))
 			post("chats/"+post("chats", "{}").Get("id").Text()+"/messages", `{"text":"Go"}`)
-			held.next(t)
+			held.Next(t)
 			mustHold(t, "the question", string(post("try", `{"method":"tools/call","params":{"name":"s-echo"}}`)), "Run s-echo?")
 
 			end(r, v)
@@ -111,4 +108,18 @@ func TestAConsolesChatAndQuestionEndWithTheirSignIn(t *testing.T) {
 			equal(t, "requests to the model", len(m.Requests()), 1)
 		})
 	}
+}
+
+func TestAuthComesWithAReloadButDoesNotGoWithOne(t *testing.T) {
+	inBubble(t, func(t *testing.T, r *rig) {
+		r.set("# auth")
+		r.add("s", legacyStdio)
+		stream := listen(t, r.connect(modernHTTP), `{"toolsListChanged":true}`)
+		r.edit("# auth", keysOnly)
+		succeeds(t, stream.Wait())
+		echoes(t, r.connectAs(legacyHTTP, signedIn(legacyHTTP, "ann", r.newKey("ann"))), "s-echo")
+		r.edit(keysOnly, "")
+		r.awaitLog("would let everybody in", 1)
+		equal(t, "status", r.statusWith("/mcp", ""), http.StatusUnauthorized)
+	})
 }

@@ -17,7 +17,7 @@ func TestFault7_4_QuestionGoesToTheCaller(t *testing.T) {
 		r.add("s", back).Tool("ask", askName)
 		clients := map[string]*rawclient.Client{}
 		for name, front := range map[string]peer{"ann": legacyHTTP, "bob": modernHTTP, "cyd": legacySSE} {
-			clients[name] = r.connectAs(front, person(front.revision, name))
+			clients[name] = r.connectAs(front, person(front.Revision, name))
 		}
 		for name, c := range clients {
 			equal(t, "answer", c.CallTool("s-ask", "{}").Text(), string(answer(elicitation, name)))
@@ -43,7 +43,7 @@ func TestQuestionWithTwoCallsOpen(t *testing.T) {
 		held := addGate(s, "hold")
 		ann, bob := r.connect(legacyHTTP), r.connectAs(legacyHTTP, person(legacy, "bob"))
 		startCall(bob, "s-hold")
-		held.next(t)
+		held.Next(t)
 		reply := ann.CallTool("s-ask", "{}")
 		if back == legacyStdio || back == legacySSE { // nothing says whose question it is
 			refused(t, reply)
@@ -56,17 +56,18 @@ func TestQuestionWithTwoCallsOpen(t *testing.T) {
 }
 
 func TestQuestionOfACancelledCallReachesNoOtherClient(t *testing.T) {
-	r := newRig(t)
-	held := addGate(r.add("s", legacyStdio), "hold")
-	ann, bob := r.connect(legacyHTTP), r.connect(legacyHTTP)
-	call := startCall(ann, "s-hold")
-	request := held.next(t)
-	startCall(bob, "s-hold")
-	held.next(t)
-	call.Cancel()
-	eventually(t, "the call is cancelled", func() bool { return cancelled(request) })
-	fails(t, request.Session.Ask(elicitation, elicitationParams))
-	equal(t, "bob was asked", bob.Mentions("Who are you"), false)
+	inBubble(t, func(t *testing.T, r *rig) {
+		held := addGate(r.add("s", legacyStdio), "hold")
+		ann, bob := r.connect(legacyHTTP), r.connect(legacyHTTP)
+		call := startCall(ann, "s-hold")
+		request := held.Next(t)
+		startCall(bob, "s-hold")
+		held.Next(t)
+		call.Cancel()
+		eventually(t, "the call is cancelled", func() bool { return cancelled(request) })
+		fails(t, request.Session.Ask(elicitation, elicitationParams))
+		equal(t, "bob was asked", bob.Mentions("Who are you"), false)
+	})
 }
 
 func TestQuestionOutsideAnyCall(t *testing.T) {
@@ -76,7 +77,7 @@ func TestQuestionOutsideAnyCall(t *testing.T) {
 		echoes(t, c, "s-echo")
 		session := s.Live()[0]
 		equal(t, "ping", session.Ask("ping", "").Result, "{}")
-		own := front.transport == overStdio // only then is the process this client's alone
+		own := front.Transport == overStdio // only then is the process this client's alone
 		equal(t, "the server learnt the client's roots", session.Ask(roots, "").Raw.Contains("/home/ann"), own)
 		equal(t, "the server got a sample", session.Ask(sampling, samplingParams).Result != "", own)
 		if own {
@@ -124,33 +125,35 @@ func TestQuestionsFromPromptsAndResources(t *testing.T) {
 }
 
 func TestParkedCallTakesOnlyItsOwnRetry(t *testing.T) {
-	r := newRig(t)
-	s := r.add("s", legacyStdio).Tool("ask", askName).Tool("other", askName)
-	c := r.connect(modernHTTP)
-	params := rawclient.ToolParams("s-ask", `{"amount":1}`)
-	asked := c.Start("tools/call", params).Wait()
-	equal(t, "result type", succeeds(t, asked).Get("resultType"), `"input_required"`)
+	inBubble(t, func(t *testing.T, r *rig) {
+		s := r.add("s", legacyStdio).Tool("ask", askName).Tool("other", askName)
+		c := r.connect(modernHTTP)
+		params := rawclient.ToolParams("s-ask", `{"amount":1}`)
+		asked := c.Start("tools/call", params).Wait()
+		equal(t, "result type", succeeds(t, asked).Get("resultType"), `"input_required"`)
 
-	forged := params.With("requestState", rpc.Quote("x"+asked.Result.Get("requestState").Text()))
-	for _, wrong := range []rpc.JSON{forged, rawclient.ToolParams("s-other", `{"amount":1}`), rawclient.ToolParams("s-ask", `{"amount":2}`)} {
-		fails(t, c.Start("tools/call", c.Retry(wrong, asked)).Wait())
-	}
-	retry := c.Retry(params, asked)
-	equal(t, "answer", c.Start("tools/call", retry).Wait().Text(), string(answer(elicitation, "ann")))
-	fails(t, c.Start("tools/call", retry).Wait())
-	equal(t, "calls that ran", len(s.Received("tools/call")), 1)
+		forged := params.With("requestState", rpc.Quote("x"+asked.Result.Get("requestState").Text()))
+		for _, wrong := range []rpc.JSON{forged, rawclient.ToolParams("s-other", `{"amount":1}`), rawclient.ToolParams("s-ask", `{"amount":2}`)} {
+			fails(t, c.Start("tools/call", c.Retry(wrong, asked)).Wait())
+		}
+		retry := c.Retry(params, asked)
+		equal(t, "answer", c.Start("tools/call", retry).Wait().Text(), string(answer(elicitation, "ann")))
+		fails(t, c.Start("tools/call", retry).Wait())
+		equal(t, "calls that ran", len(s.Received("tools/call")), 1)
+	})
 }
 
 func TestEndlessInputRequiredIsBounded(t *testing.T) {
-	r := newRig(t)
-	r.add("s", modernStdio).Tool("nag", fixture.Returns(`{"resultType":"input_required","inputRequests":{"r":{"method":"roots/list"}}}`))
-	fails(t, r.connect(legacyStdio).CallTool("s-nag", "{}"))
+	inBubble(t, func(t *testing.T, r *rig) {
+		r.add("s", modernStdio).Tool("nag", fixture.Returns(`{"resultType":"input_required","inputRequests":{"r":{"method":"roots/list"}}}`))
+		fails(t, r.connect(legacyStdio).CallTool("s-nag", "{}"))
+	})
 }
 
 func TestTimeoutStopsWhileAPersonIsAsked(t *testing.T) {
 	eachPairing(t, func(t *testing.T, r *rig, front, back peer) {
 		r.add("s", back, "timeout: 1500ms").Tool("ask", askName)
-		slow := person(front.revision, "ann")
+		slow := person(front.Revision, "ann")
 		slow.Answer = func(method string, _ rpc.JSON) rpc.JSON {
 			time.Sleep(2 * time.Second)
 			return answer(method, "ann")
@@ -162,28 +165,29 @@ func TestTimeoutStopsWhileAPersonIsAsked(t *testing.T) {
 func TestURLElicitation(t *testing.T) {
 	eachPairing(t, func(t *testing.T, r *rig, front, back peer) {
 		params := rpc.JSON(`{"mode":"url","message":"Sign in","url":"https://example.com/login"}`)
-		if back.revision == legacy {
+		if back.Revision == legacy {
 			params = params.With("elicitationId", `"e1"`)
 		}
 		r.add("s", back).Tool("ask", fixture.Asks(elicitation, params))
-		options := person(front.revision, "ann")
+		options := person(front.Revision, "ann")
 		options.Answer = func(string, rpc.JSON) rpc.JSON { return `{"action":"accept"}` }
 		c := r.connectAs(front, options)
 		equal(t, "answer", c.CallTool("s-ask", "{}").Text(), `{"action":"accept"}`)
-		equal(t, "the client got an elicitationId", c.Mentions("elicitationId"), front.revision == legacy)
-		refused(t, r.connect(peer{rpc.Jun2025, front.transport}).CallTool("s-ask", "{}"))
+		equal(t, "the client got an elicitationId", c.Mentions("elicitationId"), front.Revision == legacy)
+		refused(t, r.connect(newPeer(rpc.Jun2025, front.Transport)).CallTool("s-ask", "{}"))
 	})
 }
 
 func TestURLElicitationErrorBecomesAQuestion(t *testing.T) {
-	r := newRig(t)
-	r.add("s", legacyStdio).Tool("locked", func(q *fixture.Request) {
-		q.Send(rpc.F(`{"jsonrpc":"2.0","id":%s,"error":{"code":-32042,"message":"sign in","data":{"elicitations":`+
-			`[{"mode":"url","elicitationId":"e1","message":"Sign in","url":"https://example.com/login"}]}}}`, q.ID))
+	inBubble(t, func(t *testing.T, r *rig) {
+		r.add("s", legacyStdio).Tool("locked", func(q *fixture.Request) {
+			q.Send(rpc.F(`{"jsonrpc":"2.0","id":%s,"error":{"code":-32042,"message":"sign in","data":{"elicitations":`+
+				`[{"mode":"url","elicitationId":"e1","message":"Sign in","url":"https://example.com/login"}]}}}`, q.ID))
+		})
+		failsWith(t, r.connect(legacyHTTP).CallTool("s-locked", "{}"), -32042)
+		result := succeeds(t, startCall(r.connect(modernHTTP), "s-locked").Wait())
+		equal(t, "the URL is asked for", result.Get("inputRequests").Contains("https://example.com/login"), true)
 	})
-	failsWith(t, r.connect(legacyHTTP).CallTool("s-locked", "{}"), -32042)
-	result := succeeds(t, startCall(r.connect(modernHTTP), "s-locked").Wait())
-	equal(t, "the URL is asked for", result.Get("inputRequests").Contains("https://example.com/login"), true)
 }
 
 func TestAudioInSampling(t *testing.T) {
@@ -191,7 +195,7 @@ func TestAudioInSampling(t *testing.T) {
 		const audio = `{"type":"audio","data":"UklGRg==","mimeType":"audio/wav"}`
 		r.add("s", back).Tool("hear", fixture.Asks(sampling, `{"messages":[{"role":"user","content":`+audio+`}],"maxTokens":9}`))
 		for _, revision := range rpc.Revisions {
-			c := r.connect(peer{revision, overHTTP})
+			c := r.connect(newPeer(revision, overHTTP))
 			equal(t, revision+" answer", c.CallTool("s-hear", "{}").Text(), string(answer(sampling, "ann")))
 			equal(t, revision+" got audio", c.Mentions(audio), revision >= rpc.Mar2025)
 		}
@@ -201,7 +205,7 @@ func TestAudioInSampling(t *testing.T) {
 func TestConfiguredRootsNarrowTheClients(t *testing.T) {
 	eachPairing(t, func(t *testing.T, r *rig, front, back peer) {
 		r.add("s", back, `roots: ["file:///home/ann/project"]`).Tool("roots", fixture.Asks(roots, ""))
-		options := person(front.revision, "ann")
+		options := person(front.Revision, "ann")
 		options.Answer = func(string, rpc.JSON) rpc.JSON {
 			return `{"roots":[{"uri":"file:///home/ann"},{"uri":"file:///home/ann/project-secret"},{"uri":"file:///home/ann/project/../taxes"}]}`
 		}
@@ -211,31 +215,33 @@ func TestConfiguredRootsNarrowTheClients(t *testing.T) {
 }
 
 func TestAParkedCallEndsIfNoRetryComes(t *testing.T) {
-	r := newRig(t)
-	r.set("limits: {session_idle: 300ms}")
-	calls := make(chan *fixture.Request, 1)
-	r.add("s", legacyStdio).Tool("ask", func(q *fixture.Request) {
-		calls <- q
-		q.Ask(elicitation, elicitationParams)
-		<-q.Done()
+	inBubble(t, func(t *testing.T, r *rig) {
+		r.set("limits: {session_idle: 300ms}")
+		calls := make(chan *fixture.Request, 1)
+		r.add("s", legacyStdio).Tool("ask", func(q *fixture.Request) {
+			calls <- q
+			q.Ask(elicitation, elicitationParams)
+			<-q.Done()
+		})
+		c := r.connect(modernHTTP)
+		params := rawclient.ToolParams("s-ask", "{}")
+		retry := c.Retry(params, c.Start("tools/call", params).Wait())
+		call := <-calls
+		eventually(t, "the server's call is cancelled", func() bool { return cancelled(call) })
+		failsWith(t, c.Start("tools/call", retry).Wait(), -32602)
 	})
-	c := r.connect(modernHTTP)
-	params := rawclient.ToolParams("s-ask", "{}")
-	retry := c.Retry(params, c.Start("tools/call", params).Wait())
-	call := <-calls
-	eventually(t, "the server's call is cancelled", func() bool { return cancelled(call) })
-	failsWith(t, c.Start("tools/call", retry).Wait(), -32602)
 }
 
 // A server that is told of no roots falls back on the folders that it was started with.
 func TestConfiguredRootsStandInWhereTheClientGivesNone(t *testing.T) {
-	r := newRig(t)
-	r.add("s", legacyStdio, `roots: ["file:///srv/notes"]`).Tool("roots", fixture.Asks(roots, ""))
-	for _, given := range []rpc.JSON{`{"roots":[]}`, `{"roots":[{"uri":"file:///home/ann"}]}`} {
-		options := person(legacy, "ann")
-		options.Answer = func(string, rpc.JSON) rpc.JSON { return given }
-		equal(t, "roots", r.connectAs(legacyHTTP, options).CallTool("s-roots", "{}").Text(), `{"roots":[{"uri":"file:///srv/notes"}]}`)
-	}
+	inBubble(t, func(t *testing.T, r *rig) {
+		r.add("s", legacyStdio, `roots: ["file:///srv/notes"]`).Tool("roots", fixture.Asks(roots, ""))
+		for _, given := range []rpc.JSON{`{"roots":[]}`, `{"roots":[{"uri":"file:///home/ann"}]}`} {
+			options := person(legacy, "ann")
+			options.Answer = func(string, rpc.JSON) rpc.JSON { return given }
+			equal(t, "roots", r.connectAs(legacyHTTP, options).CallTool("s-roots", "{}").Text(), `{"roots":[{"uri":"file:///srv/notes"}]}`)
+		}
+	})
 }
 
 func TestACallCountsOnceHoweverManyQuestionsItAsks(t *testing.T) {

@@ -7,37 +7,7 @@ import (
 
 	"github.com/maitre-mcp/maitre/e2e/fixture"
 	"github.com/maitre-mcp/maitre/e2e/fixture/rpc"
-	"github.com/maitre-mcp/maitre/e2e/rawclient"
 )
-
-const resourceUpdated = "notifications/resources/updated"
-
-// readAs answers a read with the server's name and the URI as it heard it.
-func readAs(name string) fixture.Handler {
-	return func(q *fixture.Request) {
-		uri := q.Params.Get("uri").Text()
-		q.Reply(rpc.F(`{"contents":[{"uri":%q,"text":%q}]}`, uri, name+" "+uri))
-	}
-}
-
-func uriParams(uri string) rpc.JSON { return rpc.F(`{"uri":%q}`, uri) }
-
-func reads(t *testing.T, c *rawclient.Client, uri, want string) {
-	t.Helper()
-	content := succeeds(t, c.Request("resources/read", uriParams(uri))).Get("contents", "0")
-	equal(t, "text of "+uri, content.Get("text").Text(), want)
-	equal(t, "URI in the result", content.Get("uri").Text(), uri)
-}
-
-// subscribe follows a URI in the way of the client's era.
-func subscribe(t *testing.T, c *rawclient.Client, uri string) (unsubscribe func()) {
-	t.Helper()
-	if c.Revision == modern {
-		return listen(t, c, rpc.F(`{"resourceSubscriptions":[%q]}`, uri)).Cancel
-	}
-	succeeds(t, c.Request("resources/subscribe", uriParams(uri)))
-	return func() { succeeds(t, c.Request("resources/unsubscribe", uriParams(uri))) }
-}
 
 func TestCollidingURIsStayReachable(t *testing.T) {
 	eachPairing(t, func(t *testing.T, r *rig, front, back peer) {
@@ -72,16 +42,16 @@ func TestUnlistedAndMissingResources(t *testing.T) {
 		bystander := r.add("bystander", back).SetList("resources/list", `{"name":"gone","uri":"test://gone"}`).
 			Handle("resources/read", func(q *fixture.Request) {
 				q.Send(rpc.F(`{"jsonrpc":"2.0","id":%s,"error":{"code":%d,"message":"Resource not found","data":{"uri":%s}}}`,
-					q.ID, notFound[back.revision], q.Params.Get("uri")))
+					q.ID, notFound[back.Revision], q.Params.Get("uri")))
 			})
 		r.add("s", back).Handle("resources/read", readAs("s")).
 			Tool("link", fixture.Returns(`{"content":[{"type":"resource_link","name":"n","uri":"test://private/1"}]}`))
 		c := r.connect(front)
 		succeeds(t, c.CallTool("s-link", "{}"))
 		reads(t, c, "test://private/1", "s test://private/1")
-		failsWith(t, c.Request("resources/read", uriParams("test://private/unknown")), notFound[front.revision])
+		failsWith(t, c.Request("resources/read", uriParams("test://private/unknown")), notFound[front.Revision])
 		equal(t, "a URI leaked to another server", bystander.Mentions("test://private"), false)
-		failsWith(t, c.Request("resources/read", uriParams("test://gone")), notFound[front.revision])
+		failsWith(t, c.Request("resources/read", uriParams("test://gone")), notFound[front.Revision])
 	})
 }
 

@@ -13,7 +13,7 @@ import (
 )
 
 func TestAScriptChainsCallsInParallel(t *testing.T) {
-	each(t, []peer{legacyStdio, modernHTTP, {rpc.Nov2024, overStdio}}, func(t *testing.T, r *rig, front peer) {
+	eachInRealTime(t, []peer{legacyStdio, modernHTTP, newPeer(rpc.Nov2024, overStdio)}, func(t *testing.T, r *rig, front peer) {
 		byRunCode.open(r)
 		s := r.add("s", modernStdio).Define(`{"name":"list","inputSchema":{"type":"object"},"outputSchema":{"type":"array"}}`,
 			fixture.Returns(`{"content":[],"structuredContent":[1,2]}`))
@@ -21,7 +21,7 @@ func TestAScriptChainsCallsInParallel(t *testing.T) {
 		c := r.connect(front)
 		call := c.Start("tools/call", code(`const ids: number[] = (await tools["s-list"]({})).result; console.log("got", ids.length);
 			return await Promise.all(ids.map(n => tools["s-slow"]({n})))`).WithMeta("progressToken", "1"))
-		both := []*fixture.Request{held.next(t), held.next(t)} // neither has been answered
+		both := []*fixture.Request{held.Next(t), held.Next(t)} // neither has been answered
 		for _, q := range both {
 			q.Progress(1)
 			q.ReplyText("done " + string(q.Arg("n")))
@@ -35,10 +35,10 @@ func TestAScriptChainsCallsInParallel(t *testing.T) {
 }
 
 func TestParallelConfirmationsAreEachAsked(t *testing.T) {
-	each(t, []peer{legacyStdio, modernHTTP}, func(t *testing.T, r *rig, front peer) {
+	eachInRealTime(t, []peer{legacyStdio, modernHTTP}, func(t *testing.T, r *rig, front peer) {
 		byRunCode.open(r)
 		s := addGuarded(r, legacyStdio, fixture.Echo)
-		options, questions := deciding(front.revision, "accept")
+		options, questions := deciding(front.Revision, "accept")
 		succeeds(t, r.connectAs(front, options).Request("tools/call",
 			code(`await tools["s-echo"]({}); await Promise.all(["a", "b", "c"].map(path => tools["s-wipe"]({path})))`)))
 		equal(t, "questions", len(questions()), 3)
@@ -60,12 +60,12 @@ func TestAStaleRetryDoesNotRunAScriptAgain(t *testing.T) {
 }
 
 func TestAScriptsClockStopsWhileAPersonIsAsked(t *testing.T) {
-	each(t, []peer{legacyStdio, modernHTTP}, func(t *testing.T, r *rig, front peer) {
+	eachInRealTime(t, []peer{legacyStdio, modernHTTP}, func(t *testing.T, r *rig, front peer) {
 		const limit = 4 * time.Second
 		byRunCode.open(r)
 		r.set("code: {timeout: " + limit.String() + "}")
 		addGuarded(r, legacyStdio, fixture.Echo)
-		options := person(front.revision, "ann")
+		options := person(front.Revision, "ann")
 		options.Answer = func(string, rpc.JSON) rpc.JSON {
 			time.Sleep(limit + time.Second)
 			return `{"action":"accept"}`
@@ -120,8 +120,8 @@ func TestOtherCallsAreAnsweredDuringAnEndlessLoop(t *testing.T) {
 }
 
 func TestAWorkflowIsOneTool(t *testing.T) {
-	r := newRig(t)
-	r.env = append(r.env, "NAME=expanded")
+	t.Setenv("NAME", "expanded")
+	r := makeRig(t)
 	r.set(`workflows:
   greet:
     description: Greets someone.

@@ -20,9 +20,9 @@ func TestFault6_2_ClientReusesRequestIDs(t *testing.T) {
 		held := addGate(r.add("s", legacyStdio), "hold")
 		c := r.connect(front)
 		first := c.StartAs("1", "tools/call", rawclient.ToolParams("s-hold", "{}"))
-		a := held.next(t)
+		a := held.Next(t)
 		second := c.StartAs("1", "tools/call", rawclient.ToolParams("s-hold", "{}"))
-		b := held.next(t)
+		b := held.Next(t)
 		equal(t, "the server got one id twice", a.ID == b.ID, false)
 		b.ReplyText("second")
 		equal(t, "second reply", second.Wait().Text(), "second")
@@ -37,9 +37,9 @@ func TestFault7_1_CancellationReachesTheServer(t *testing.T) {
 		held := addGate(s, "hold")
 		c := r.connect(front)
 		kept := startCall(c, "s-hold")
-		keptRequest := held.next(t)
+		keptRequest := held.Next(t)
 		dropped := c.StartAs(`"drop-me"`, "tools/call", rawclient.ToolParams("s-hold", "{}"))
-		droppedRequest := held.next(t)
+		droppedRequest := held.Next(t)
 		dropped.Cancel()
 		eventually(t, "the server's call is cancelled", func() bool { return cancelled(droppedRequest) })
 		keptRequest.ReplyText("kept")
@@ -49,18 +49,19 @@ func TestFault7_1_CancellationReachesTheServer(t *testing.T) {
 }
 
 func TestFault7_1_DroppedLegacyStreamIsNoCancellation(t *testing.T) {
-	r := newRig(t)
-	held := addGate(r.add("s", legacyStdio), "hold")
-	c := r.connect(legacyHTTP)
-	call := startCall(c, "s-hold")
-	request := held.next(t)
-	call.HangUp()
-	for range 20 {
-		echoes(t, c, "s-echo")
-	}
-	equal(t, "cancelled by the dropped stream", cancelled(request), false)
-	c.Close()
-	eventually(t, "ending the session cancels the call", func() bool { return cancelled(request) })
+	inBubble(t, func(t *testing.T, r *rig) {
+		held := addGate(r.add("s", legacyStdio), "hold")
+		c := r.connect(legacyHTTP)
+		call := startCall(c, "s-hold")
+		request := held.Next(t)
+		call.HangUp()
+		for range 20 {
+			echoes(t, c, "s-echo")
+		}
+		equal(t, "cancelled by the dropped stream", cancelled(request), false)
+		c.Close()
+		eventually(t, "ending the session cancels the call", func() bool { return cancelled(request) })
+	})
 }
 
 func TestFault7_2_ProgressAfterTheResult(t *testing.T) {
@@ -68,7 +69,7 @@ func TestFault7_2_ProgressAfterTheResult(t *testing.T) {
 		held := addGate(r.add("s", back), "hold")
 		c := r.connect(front)
 		call := c.Start("tools/call", rawclient.ToolParams("s-hold", "{}").WithMeta("progressToken", "7"))
-		request := held.next(t)
+		request := held.Next(t)
 		request.Progress(1)
 		request.ReplyText("done")
 		request.Progress(2)
@@ -100,7 +101,7 @@ func TestFault7_3_ProgressExtendsTheTimeout(t *testing.T) {
 		long := c.Start("tools/call", rawclient.ToolParams("s-work", `{"steps":55}`))
 		endless := c.Start("tools/call", rawclient.ToolParams("capped-work", `{"steps":100000}`))
 		toolError(t, c.CallTool("mute-hold", "{}"), "mute", "timeout")
-		request := held.next(t)
+		request := held.Next(t)
 		eventually(t, "the server is told", func() bool { return cancelled(request) })
 		equal(t, "a call that reports progress", long.Wait().Text(), "done")
 		toolError(t, endless.Wait(), "max_timeout")
@@ -110,37 +111,39 @@ func TestFault7_3_ProgressExtendsTheTimeout(t *testing.T) {
 
 // A connection has one timer for all its calls.
 func TestEachCallTimesOutByItself(t *testing.T) {
-	r := newRig(t)
-	held := addGate(r.add("s", legacyStdio, "timeout: 2s").Tool("hang", fixture.Hang), "hold")
-	c := r.connect(legacyStdio)
-	answered := c.Start("tools/call", rawclient.ToolParams("s-hold", "{}"))
-	held.next(t).ReplyText("done")
-	equal(t, "the call that set the timer", answered.Wait().Text(), "done")
-	first := c.Start("tools/call", rawclient.ToolParams("s-hold", "{}"))
-	held.next(t)
-	second := c.Start("tools/call", rawclient.ToolParams("s-hang", "{}"))
-	toolError(t, first.Wait(), "timeout")
-	toolError(t, second.Wait(), "timeout")
-	toolError(t, c.CallTool("s-hang", "{}"), "timeout")
+	inBubble(t, func(t *testing.T, r *rig) {
+		held := addGate(r.add("s", legacyStdio, "timeout: 2s").Tool("hang", fixture.Hang), "hold")
+		c := r.connect(legacyStdio)
+		answered := c.Start("tools/call", rawclient.ToolParams("s-hold", "{}"))
+		held.Next(t).ReplyText("done")
+		equal(t, "the call that set the timer", answered.Wait().Text(), "done")
+		first := c.Start("tools/call", rawclient.ToolParams("s-hold", "{}"))
+		held.Next(t)
+		second := c.Start("tools/call", rawclient.ToolParams("s-hang", "{}"))
+		toolError(t, first.Wait(), "timeout")
+		toolError(t, second.Wait(), "timeout")
+		toolError(t, c.CallTool("s-hang", "{}"), "timeout")
+	})
 }
 
 func TestClientsMayShareAProgressToken(t *testing.T) {
-	r := newRig(t)
-	held := addGate(r.add("s", legacyStdio), "hold")
-	clients := []*rawclient.Client{r.connect(legacyHTTP), r.connect(modernHTTP)}
-	var calls []*rawclient.Call
-	var requests []*fixture.Request
-	for _, c := range clients {
-		calls = append(calls, c.Start("tools/call", rawclient.ToolParams("s-hold", "{}").WithMeta("progressToken", "1")))
-		requests = append(requests, held.next(t))
-	}
-	for i, c := range clients {
-		requests[i].Progress(10 + i)
-		requests[i].ReplyText("done")
-		succeeds(t, calls[i].Wait())
-		equal(t, "progress", awaitMessage(t, &c.Transcript, progress).Params, rpc.F(`{"progressToken":1,"progress":%d}`, 10+i))
-		equal(t, "progress messages", len(c.Received(progress)), 1)
-	}
+	inBubble(t, func(t *testing.T, r *rig) {
+		held := addGate(r.add("s", legacyStdio), "hold")
+		clients := []*rawclient.Client{r.connect(legacyHTTP), r.connect(modernHTTP)}
+		var calls []*rawclient.Call
+		var requests []*fixture.Request
+		for _, c := range clients {
+			calls = append(calls, c.Start("tools/call", rawclient.ToolParams("s-hold", "{}").WithMeta("progressToken", "1")))
+			requests = append(requests, held.Next(t))
+		}
+		for i, c := range clients {
+			requests[i].Progress(10 + i)
+			requests[i].ReplyText("done")
+			succeeds(t, calls[i].Wait())
+			equal(t, "progress", awaitMessage(t, &c.Transcript, progress).Params, rpc.F(`{"progressToken":1,"progress":%d}`, 10+i))
+			equal(t, "progress messages", len(c.Received(progress)), 1)
+		}
+	})
 }
 
 // chatty logs at two levels. As a modern server it does so only when asked.
@@ -175,7 +178,7 @@ func TestLogging(t *testing.T) {
 	eachPairing(t, func(t *testing.T, r *rig, front, back peer) {
 		s := r.add("s", back).Tool("chat", chatty)
 		c := r.connect(front)
-		if front.revision == modern {
+		if front.Revision == modern {
 			succeeds(t, c.CallTool("s-chat", "{}"))
 			equal(t, "logs without a level", logLevels(c), "")
 		}
@@ -195,9 +198,9 @@ func TestCompletion(t *testing.T) {
 			Handle("completion/complete", func(q *fixture.Request) {
 				q.Reply(rpc.F(`{"completion":{"values":[%s%s]}}`, q.Params.Get("ref", "name"), q.Params.Get("ref", "uri")))
 			})
-		plain := fixture.New(back.revision).SetList("prompts/list", `{"name":"p"}`)
+		plain := fixture.New(back.Revision).SetList("prompts/list", `{"name":"p"}`)
 		plain.Capabilities = `{"prompts":{}}`
-		r.attach("plain", plain, back.transport)
+		r.attach("plain", plain, back.Transport)
 		c := r.connect(front)
 		for ref, want := range map[string]rpc.JSON{
 			`{"type":"ref/prompt","name":"s-p"}`:         `["p"]`,

@@ -50,11 +50,6 @@ func (d door) open(r *rig) {
 	r.set(passWorkflow)
 }
 
-func readOnlyTool(name, description string) rpc.JSON {
-	return rpc.F(`{"name":%q,"description":%q,"annotations":{"readOnlyHint":true},"inputSchema":{"type":"object","additionalProperties":false,`+
-		`"properties":{"query":{"type":"string"},"_user_id":{"type":"string"},"token":{"type":"string"}}}}`, name, description)
-}
-
 // A house has every rule, and a profile for each mode that leaves out the server hr and the tool s-purge.
 type house struct {
 	*rig
@@ -94,32 +89,11 @@ func newHouse(r *rig, front peer) *house {
 }
 
 func (h *house) client(profile string, options rawclient.Options) *rawclient.Client {
-	options.Revision = h.front.revision
-	c := rawclient.HTTP(h.url("/mcp/"+profile), options)
-	h.t.Cleanup(c.Close)
-	h.audit("client", options.Revision, &c.Transcript)
-	succeeds(h.t, c.Open())
-	return c
+	return h.open(h.dialAt("/mcp/"+profile, h.front, options))
 }
 
 func (h *house) relayed() int {
 	return len(h.s.Received("tools/call")) + len(h.hr.Received("tools/call"))
-}
-
-// logged waits for a call with the text in its row, and returns the whole log and that row.
-func (r *rig) logged(texts ...string) (log string, row rpc.JSON) {
-	r.t.Helper()
-	eventually(r.t, "the log has "+strings.Join(texts, " "), func() bool {
-		out, _ := r.command("log", "--json", "--limit", "0").Output()
-		log = string(out)
-		for line := range strings.Lines(log) {
-			if row = rpc.JSON(line); !slices.ContainsFunc(texts, func(text string) bool { return !row.Contains(text) }) {
-				return true
-			}
-		}
-		return false
-	})
-	return log, row
 }
 
 var rules = []struct {
@@ -150,10 +124,10 @@ var rules = []struct {
 	{"confirmation", func(t *testing.T, h *house, d door) {
 		before := h.relayed()
 		toolError(t, d.call(h.client(d.mode, rawclient.Options{}), "s-guarded", "{}"), "nobody could be asked")
-		options, _ := deciding(h.front.revision, "decline")
+		options, _ := deciding(h.front.Revision, "decline")
 		toolError(t, d.call(h.client(d.mode, options), "s-guarded", "{}"), "s-guarded did not run", "declined")
 		equal(t, "calls without consent", h.relayed(), before)
-		options, questions := deciding(h.front.revision, "accept")
+		options, questions := deciding(h.front.Revision, "accept")
 		succeeds(t, d.call(h.client(d.mode, options), "s-guarded", `{"query":"q"}`))
 		equal(t, "questions", strings.Join(questions(), "|"), "Run s-guarded?\n\n\"query\": \"q\"\n\"token\": \"(hidden)\"")
 		equal(t, "calls with consent", h.relayed(), before+1)
@@ -179,7 +153,7 @@ var windows = map[string]rpc.JSON{
 }
 
 func TestAClientsDoorsKeepItsProfileAndQuestions(t *testing.T) {
-	each(t, []peer{legacyHTTP, modernHTTP}, func(t *testing.T, r *rig, front peer) {
+	eachInRealTime(t, []peer{legacyHTTP, modernHTTP}, func(t *testing.T, r *rig, front peer) {
 		h := newHouse(r, front)
 		for _, d := range doors {
 			for _, rule := range rules {

@@ -19,7 +19,7 @@ func eachDoor(t *testing.T, prepare func(r *rig, back peer) func(t *testing.T, d
 			h.set("profiles: {list: {}, search: {mode: search}, code: {mode: code}}")
 			test := prepare(h.rig, pair[1])
 			for _, d := range []door{byCallTool, byRunCode, byWorkflow} {
-				t.Run(d.name, func(t *testing.T) { test(t, d, h.client(d.mode, person(h.front.revision, "ann"))) })
+				t.Run(d.name, func(t *testing.T) { test(t, d, h.client(d.mode, person(h.front.Revision, "ann"))) })
 			}
 		})
 	}
@@ -43,7 +43,7 @@ func TestDoorsCarryProgressAndCancellation(t *testing.T) {
 		held := addGate(r.add("s", back), "slow")
 		return func(t *testing.T, d door, c *rawclient.Client) {
 			call := c.Start("tools/call", d.params("s-slow", "{}").WithMeta("progressToken", `"mine"`))
-			atServer := held.next(t)
+			atServer := held.Next(t)
 			atServer.Progress(1)
 			equal(t, "token", awaitMessage(t, &c.Transcript, "notifications/progress").Params.Get("progressToken"), `"mine"`)
 			call.Cancel()
@@ -54,13 +54,13 @@ func TestDoorsCarryProgressAndCancellation(t *testing.T) {
 
 func TestDoorsRunTasksForTheirCallers(t *testing.T) {
 	eachDoor(t, func(r *rig, back peer) func(*testing.T, door, *rawclient.Client) {
-		if back.revision == modern {
-			r.addModernTasks("finished", back.transport)
+		if back.Revision == modern {
+			r.addModernTasks("finished", back.Transport)
 		} else {
-			r.addLegacyTasks("finished", back.transport)
+			r.addLegacyTasks("finished", back.Transport)
 		}
 		return func(t *testing.T, d door, c *rawclient.Client) {
-			if c.Revision == modern && back.revision == modern && d.name == "call_tool" {
+			if c.Revision == modern && back.Revision == modern && d.name == "call_tool" {
 				failsWith(t, d.call(c, "finished-job", "{}"), -32021) // as for a direct call: the client can run it
 				return
 			}
@@ -71,16 +71,17 @@ func TestDoorsRunTasksForTheirCallers(t *testing.T) {
 }
 
 func TestCallToolHandsOverATaskThatTheClientCanRun(t *testing.T) {
-	r := newRig(t)
-	r.set("mode: search")
-	r.addLegacyTasks("old", overStdio)
-	r.addModernTasks("new", overStdio)
-	c := r.connect(legacyHTTP)
-	id := succeeds(t, c.Request("tools/call", byCallTool.params("old-job", "{}").With("task", "{}"))).Get("task", "taskId")
-	equal(t, "a legacy task", c.Request("tasks/result", rpc.F(`{"taskId":%s}`, id)).Text(), "old")
-	c = r.connectAs(modernHTTP, rawclient.Options{Capabilities: `{"extensions":{"` + tasksExtension + `":{}}}`})
-	id = succeeds(t, byCallTool.call(c, "new-job", "{}")).Get("taskId")
-	equal(t, "a modern task", succeeds(t, c.Request("tasks/get", rpc.F(`{"taskId":%s}`, id))).Get("result", "content", "0", "text").Text(), "new")
+	inBubble(t, func(t *testing.T, r *rig) {
+		r.set("mode: search")
+		r.addLegacyTasks("old", overStdio)
+		r.addModernTasks("new", overStdio)
+		c := r.connect(legacyHTTP)
+		id := succeeds(t, c.Request("tools/call", byCallTool.params("old-job", "{}").With("task", "{}"))).Get("task", "taskId")
+		equal(t, "a legacy task", c.Request("tasks/result", rpc.F(`{"taskId":%s}`, id)).Text(), "old")
+		c = r.connectAs(modernHTTP, rawclient.Options{Capabilities: `{"extensions":{"` + tasksExtension + `":{}}}`})
+		id = succeeds(t, byCallTool.call(c, "new-job", "{}")).Get("taskId")
+		equal(t, "a modern task", succeeds(t, c.Request("tasks/get", rpc.F(`{"taskId":%s}`, id))).Get("result", "content", "0", "text").Text(), "new")
+	})
 }
 
 func TestFault10_3_ImagesStayImagesThroughEveryDoor(t *testing.T) {
@@ -100,39 +101,41 @@ func TestFault10_3_ImagesStayImagesThroughEveryDoor(t *testing.T) {
 }
 
 func TestFault10_5_ArgumentsAsText(t *testing.T) {
-	r := newRig(t)
-	byCallTool.open(r)
-	s := r.add("s", legacyStdio)
-	c := r.connect(legacyStdio)
-	equal(t, "text", byCallTool.call(c, "s-echo", rpc.Quote("{\n \"n\": 12345678901234567890\n}")).Text(), `{"n":12345678901234567890}`)
-	for _, arguments := range []rpc.JSON{rpc.Quote(`{"n":`), rpc.Quote("n=1"), rpc.Quote("[1]"), "7", `[{"n":1}]`} {
-		toolError(t, byCallTool.call(c, "s-echo", arguments), `"arguments"`, "Its input schema")
-	}
-	toolError(t, c.CallTool("call_tool", `{"name":"s-echo","n":1}`), `"n" is out of place`)
-	toolError(t, c.CallTool("call_tool", `{"name":"s-echo","args":{"n":1}}`), `"args" is out of place`)
-	toolError(t, c.CallTool("call_tool", `{"name":"s-echo","arguments":{},"Arguments":{"n":1}}`), "once")
-	equal(t, "calls relayed", len(s.Received("tools/call")), 1)
+	inBubble(t, func(t *testing.T, r *rig) {
+		byCallTool.open(r)
+		s := r.add("s", legacyStdio)
+		c := r.connect(legacyStdio)
+		equal(t, "text", byCallTool.call(c, "s-echo", rpc.Quote("{\n \"n\": 12345678901234567890\n}")).Text(), `{"n":12345678901234567890}`)
+		for _, arguments := range []rpc.JSON{rpc.Quote(`{"n":`), rpc.Quote("n=1"), rpc.Quote("[1]"), "7", `[{"n":1}]`} {
+			toolError(t, byCallTool.call(c, "s-echo", arguments), `"arguments"`, "Its input schema")
+		}
+		toolError(t, c.CallTool("call_tool", `{"name":"s-echo","n":1}`), `"n" is out of place`)
+		toolError(t, c.CallTool("call_tool", `{"name":"s-echo","args":{"n":1}}`), `"args" is out of place`)
+		toolError(t, c.CallTool("call_tool", `{"name":"s-echo","arguments":{},"Arguments":{"n":1}}`), "once")
+		equal(t, "calls relayed", len(s.Received("tools/call")), 1)
+	})
 }
 
 func TestMistakesAtADoorSayHowToMendThem(t *testing.T) {
-	r := newRig(t)
-	byCallTool.open(r)
-	s := r.add("s", legacyStdio).Tool("picky", func(q *fixture.Request) { q.Fail(-32602, "n must be odd") }).
-		Define(`{"name":"weather","inputSchema":{"type":"object","properties":{"city":{"type":"string"},"_key":{}},"required":["city"]}}`, fixture.Echo).
-		Define(`{"name":"redraw","inputSchema":{"type":"object"},"_meta":{"ui":{"visibility":["app"]}}}`, fixture.Echo)
-	c := r.connect(modernStdio)
-	const schema = `{"type":"object","properties":{"city":{"type":"string"}},"required":["city"]}`
-	toolError(t, byCallTool.call(c, "s-weather", "{}"), "missing", schema)
-	toolError(t, byCallTool.call(c, "s-weather", `{"city":7}`), "city: ", schema)
-	toolError(t, byCallTool.call(c, "wether", "{}"), "did you mean s-weather?")
-	toolError(t, byCallTool.call(c, "zzzzzzzz", "{}"), "search_tools")
-	toolError(t, byCallTool.call(c, "call_tool", "{}"), "call it by itself")
-	toolError(t, byCallTool.call(c, "run_code", "{}"), "mode: code")
-	toolError(t, c.CallTool("call_tool", "{}"), `"name"`)
-	toolError(t, byCallTool.call(c, "s-redraw", "{}"), "widgets")
-	equal(t, "a widget's tool is found", c.CallTool("search_tools", `{"query":"s-redraw"}`).Raw.Contains("s-redraw"), false)
-	equal(t, "calls relayed", len(s.Received("tools/call")), 0)
-	toolError(t, byCallTool.call(c, "s-picky", "{}"), "n must be odd", "Its input schema")
+	inBubble(t, func(t *testing.T, r *rig) {
+		byCallTool.open(r)
+		s := r.add("s", legacyStdio).Tool("picky", func(q *fixture.Request) { q.Fail(-32602, "n must be odd") }).
+			Define(`{"name":"weather","inputSchema":{"type":"object","properties":{"city":{"type":"string"},"_key":{}},"required":["city"]}}`, fixture.Echo).
+			Define(`{"name":"redraw","inputSchema":{"type":"object"},"_meta":{"ui":{"visibility":["app"]}}}`, fixture.Echo)
+		c := r.connect(modernStdio)
+		const schema = `{"type":"object","properties":{"city":{"type":"string"}},"required":["city"]}`
+		toolError(t, byCallTool.call(c, "s-weather", "{}"), "missing", schema)
+		toolError(t, byCallTool.call(c, "s-weather", `{"city":7}`), "city: ", schema)
+		toolError(t, byCallTool.call(c, "wether", "{}"), "did you mean s-weather?")
+		toolError(t, byCallTool.call(c, "zzzzzzzz", "{}"), "search_tools")
+		toolError(t, byCallTool.call(c, "call_tool", "{}"), "call it by itself")
+		toolError(t, byCallTool.call(c, "run_code", "{}"), "mode: code")
+		toolError(t, c.CallTool("call_tool", "{}"), `"name"`)
+		toolError(t, byCallTool.call(c, "s-redraw", "{}"), "widgets")
+		equal(t, "a widget's tool is found", c.CallTool("search_tools", `{"query":"s-redraw"}`).Raw.Contains("s-redraw"), false)
+		equal(t, "calls relayed", len(s.Received("tools/call")), 0)
+		toolError(t, byCallTool.call(c, "s-picky", "{}"), "n must be odd", "Its input schema")
+	})
 }
 
 func TestCallReadToolBelievesOnlyTrustedHints(t *testing.T) {

@@ -30,6 +30,7 @@ func (m *instance) stop() {
 // assemble makes an app of the rig's config. run serves it until the test ends.
 func (r *rig) assemble() (m *instance, a *app.App, run func(serve func(context.Context) error)) {
 	r.t.Helper()
+	settle()
 	cfg, err := config.Load(r.configPath())
 	check(r.t, err)
 	ctx, interrupt := context.WithCancel(context.Background())

@@ -17,6 +17,7 @@ import (
 // store opens the rig's database as another process would, such as `maitre keys` or `maitre log`.
 func (r *rig) store() *store.Store {
 	r.t.Helper()
+	settle()
 	if r.db == nil {
 		db, err := store.Open(r.t.Context(), r.dataDir)
 		check(r.t, err)
@@ -29,7 +30,6 @@ func (r *rig) store() *store.Store {
 // keyWith creates an API key with the claims in a JSON object, and returns its secret.
 func (r *rig) keyWith(name string, claims rpc.JSON) string {
 	r.t.Helper()
-	time.Sleep(time.Millisecond) // in a bubble, maitre's last reading of the keys would be no older than this one
 	secret, key := auth.NewKey(name, wire.Value(claims), time.Time{})
 	check(r.t, r.store().AddKey(r.t.Context(), key))
 	return secret

@@ -38,7 +38,10 @@ func inBubble(t *testing.T, test func(t *testing.T, r *rig)) {
 	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
 		t.Cleanup(func() { time.Sleep(time.Hour) }) // the clock stops with the test, so let the last timers fire
-		test(t, makeRig(t))
+		r := makeRig(t)
+		// Checking pins may sleep for SQLite's lock while others wait for a mutex, and then the clock never moves.
+		r.set("pins: off")
+		test(t, r)
 	})
 }
 
@@ -47,8 +50,8 @@ func runInBubble(t *testing.T, name string, test func(t *testing.T, r *rig)) {
 	t.Run(name, func(t *testing.T) { inBubble(t, test) })
 }
 
-// newRig returns a rig on the real clock, for a test with a script or a model.
-// Those wait on a child process or a socket, which would stop a bubble's clock.
+// newRig returns a rig on the real clock, for a test with a script, a model or pins.
+// A wait for a child process, a socket or a mutex would stop a bubble's clock.
 func newRig(t *testing.T) *rig {
 	t.Parallel()
 	return makeRig(t)
@@ -84,6 +87,10 @@ func eachPairing(t *testing.T, test func(t *testing.T, r *rig, front, back peer)
 		runInBubble(t, p.String(), func(t *testing.T, r *rig) { test(t, r, p.Front, p.Back) })
 	}
 }
+
+// settle lets all else in a bubble come to rest, and moves its clock. What comes next
+// then neither competes for SQLite's lock nor bears the same time as what went before.
+func settle() { time.Sleep(time.Millisecond) }
 
 // set adds a top-level line to the config.
 func (r *rig) set(line string) { r.settings = append(r.settings, line) }

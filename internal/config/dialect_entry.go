@@ -12,7 +12,7 @@ import (
 	"github.com/maitre-mcp/maitre/internal/config/tree"
 )
 
-// translateEntry translates one server, and reports whether there is anything to serve.
+// translateEntry rewrites one server in maitre's keys, and reports whether there is anything to serve.
 // Keys that are already maitre's pass as they are.
 func (t *translator) translateEntry(n *tree.Node, path string) bool {
 	if !n.Is(tree.Map) {
@@ -146,7 +146,7 @@ func (t *translator) timeoutUnit(timeout *tree.Node, path string) time.Duration 
 	return cmp.Or(t.dialect.timeoutUnit, time.Second)
 }
 
-// translateForwarding translates Codex's keys, which name variables instead of expanding them.
+// translateForwarding handles Codex's keys, which name variables instead of expanding them.
 func translateForwarding(n *tree.Node) {
 	for _, item := range n.Take("env_vars").Children() {
 		if item.Is(tree.Map) {
@@ -208,7 +208,7 @@ func (t *translator) dropClientKeys(n *tree.Node, path string) {
 	}
 }
 
-// translateOAuth translates the OAuth settings of Claude Code and Gemini CLI.
+// translateOAuth handles the OAuth settings of Claude Code and Gemini CLI.
 func (t *translator) translateOAuth(server *tree.Node, path string) {
 	n := server.Get("oauth")
 	if _, isSwitch := n.Bool(); isSwitch {

@@ -8,7 +8,7 @@ import (
 	"github.com/maitre-mcp/maitre/internal/config/tree"
 )
 
-// translateVariables translates the variables of an entry, and expands none from the environment.
+// translateVariables writes the variables of an entry in maitre's syntax, and expands none from the environment.
 func (t *translator) translateVariables(entry *tree.Node, path string) {
 	for _, key := range []string{"command", "args", "env", "env_file", "cwd", "url", "headers"} {
 		value := entry.Get(key)

@@ -14,7 +14,7 @@ import (
 // maxPropertyName is the longest that Anthropic takes.
 const maxPropertyName = 64
 
-// aliases are the published names of a tool's properties whose own a provider
+// aliases are the published names of a tool's properties whose original names a provider
 // would refuse. A name has one alias throughout a schema. Nil renames nothing.
 type aliases struct {
 	schema   wire.Value        // with the server's names and its references

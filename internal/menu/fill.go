@@ -18,7 +18,7 @@ type Sources struct {
 	Untrusted bool
 }
 
-// Fill gives renamed properties their own names back, drops whatever the caller
+// Fill gives renamed properties their original names back, drops whatever the caller
 // put under a hidden parameter's name and adds the right values.
 // Where there is nothing to do it returns arguments itself,
 // which may be nil. Its error is for the model and the user, and holds no value.

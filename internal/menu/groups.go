@@ -24,7 +24,7 @@ type Group struct {
 	Tools       []*Tool // those directly in it
 	Count       int     // of its tools, at any depth
 
-	rule *config.Group // nil for a server's own
+	rule *config.Group // nil for the group that a server gets by default
 }
 
 // Group returns the group at path, or nil. The empty path gives a root that holds the top groups.

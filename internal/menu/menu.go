@@ -118,7 +118,7 @@ type Catalog struct {
 	Instructions wire.Value // a JSON string
 	// Entries holds every page of each wire.List, as the server sent them, valid or not.
 	Entries [len(wire.Lists)][]wire.Value
-	// Blocked says why tools must be withheld, by the original names for them.
+	// Blocked says why tools must be withheld, by their original names.
 	Blocked map[string]string
 	// Unchecked says that the tools could not be compared with their pins, so no read-only mark is believed.
 	Unchecked bool

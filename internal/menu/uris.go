@@ -51,7 +51,7 @@ func (b *builder) offerURIs(s *section) {
 	table.templates.add(templates)
 }
 
-// claim returns the URI under which a server's own is offered.
+// claim returns the URI under which a server's URI is offered.
 func (t *uriTable) claim(server, uri string, shadowed bool) string {
 	_, _, looksQualified := t.unqualify(uri)
 	if owner, taken := t.servers[uri]; shadowed || looksQualified || taken && owner != server {
@@ -61,7 +61,7 @@ func (t *uriTable) claim(server, uri string, shadowed bool) string {
 	return uri
 }
 
-// Resource returns the server behind a URI or a template that clients see, and its own form of it.
+// Resource returns the server behind a URI or a template that clients see, and the URI as that server knows it.
 func (m *Menu) Resource(uri string) (server, original string, ok bool) {
 	// This form comes first, so that no server can list its way into another's URIs.
 	server, original, ok = m.uris.unqualify(uri)

@@ -7,7 +7,7 @@ import (
 	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
 
-// A widget calls its tools by the original names, and another host does not
+// A widget calls its tools by their names at its server, and another host does not
 // say which widget called. So a server with widgets answers to those bare names too.
 
 // A bareName is a name that widgets may have compiled in.

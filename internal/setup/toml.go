@@ -26,7 +26,7 @@ type tomlDocument struct {
 	original       []byte // for its encoding
 }
 
-// An expression is one expression with the blank lines after it.
+// An expression is the text of one table header, key or comment, with the blank lines after it.
 type expression struct {
 	text     string
 	server   string // whose entry it is part of, if any

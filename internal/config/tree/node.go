@@ -162,7 +162,7 @@ func (n *Node) AppendJSON(out []byte, textOf func(*Node) string) []byte {
 	}
 }
 
-// appendNumber keeps a number's digits, and translates only what JSON cannot say.
+// appendNumber keeps a number's digits, and rewrites only what JSON cannot say.
 // Digits after a leading zero (a postcode, an id) stay text: octal is never meant.
 func appendNumber(out []byte, text string) []byte {
 	if IsJSONNumber(text) {

@@ -139,7 +139,7 @@ func (r *Record) Restore(f *File) (data []byte, ok bool) {
 	return applySplices(f.data, r.Splices), true
 }
 
-// storedEscapes translates canonical JSON as encoding/json does, which is how stored digests have it.
+// storedEscapes escapes canonical JSON as encoding/json does, which is how stored digests have it.
 var storedEscapes = strings.NewReplacer(`\\`, `\\`, `\u0008`, `\b`, `\u000c`, `\f`,
 	"<", `\u003c`, ">", `\u003e`, "&", `\u0026`, "\u2028", `\u2028`, "\u2029", `\u2029`)
 

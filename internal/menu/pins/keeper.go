@@ -37,7 +37,7 @@ type Keeper struct {
 	changed func()
 	logged  sync.Map // each notice that has been logged
 	closing chan struct{}
-	slow    atomic.Bool // a check has outlasted warnPatience, so no other waits
+	slow    atomic.Bool // a check has outlasted warnTimeout, so no other waits
 	work    sync.WaitGroup
 
 	mu sync.Mutex // covers what follows, and is never held while using the store

@@ -45,6 +45,7 @@ func (r *rig) allEcho() {
 
 func TestFault15_2_FallbackOverHTTP(t *testing.T) {
 	bubble(t, func(r *rig) {
+		r.audit = true
 		for i, a := range []struct {
 			status int
 			body   func(id rpc.JSON) rpc.JSON
@@ -63,6 +64,7 @@ func TestFault15_2_FallbackOverHTTP(t *testing.T) {
 
 func TestFault15_2_FallbackOverStdio(t *testing.T) {
 	bubble(t, func(r *rig) {
+		r.audit = true
 		for name, probe := range map[string]fixture.Handler{
 			"invalid":  func(q *fixture.Request) { q.Fail(-32602, "invalid request parameters") },
 			"internal": func(q *fixture.Request) { q.Fail(-32603, "oops") },
@@ -79,6 +81,7 @@ func TestFault15_2_FallbackOverStdio(t *testing.T) {
 
 func TestFault15_2_AuthAndServerErrorsSayNothingOfTheEra(t *testing.T) {
 	bubble(t, func(r *rig) {
+		r.audit = true
 		var probes atomic.Int32
 		waking := fixture.New(modern)
 		waking.Intercept = func(w http.ResponseWriter, _ *http.Request, _ rpc.JSON) bool {
@@ -116,6 +119,7 @@ func TestModernServerThatSleptThroughTheProbeIsProbedAgain(t *testing.T) {
 
 func TestFault15_2_EraCanBePinned(t *testing.T) {
 	bubble(t, func(r *rig) {
+		r.audit = true
 		var probes atomic.Int32
 		r.attach("old", answersProbe(http.StatusInternalServerError, text(""), &probes), "http", "protocol: legacy")
 		wrong := r.add("wrong", legacyStdio, "protocol: modern")

@@ -14,6 +14,7 @@ import (
 
 	"github.com/maitre-mcp/maitre/e2e/fixture"
 	"github.com/maitre-mcp/maitre/e2e/fixture/rpc"
+	"github.com/maitre-mcp/maitre/e2e/mcptest"
 	"github.com/maitre-mcp/maitre/internal/config"
 	"github.com/maitre-mcp/maitre/internal/mcp/bridge"
 	"github.com/maitre-mcp/maitre/internal/mcp/wire"
@@ -45,6 +46,7 @@ type rig struct {
 	settings string              // top-level lines of the config
 	names    []string            // of the servers
 	entries  map[string][]string // each as "key: value"
+	audit    bool                // check what servers receive against their revision's schema
 	pool     *Pool
 
 	log               recorder[string]
@@ -94,6 +96,9 @@ func (r *rig) add(name string, p peer, keys ...string) *fixture.Server {
 
 // attach is add for a fixture whose fields the test has set.
 func (r *rig) attach(name string, s *fixture.Server, transport string, keys ...string) *fixture.Server {
+	if r.audit {
+		mcptest.Audit(r.T, "server "+name, s.Revision, &s.Transcript)
+	}
 	switch transport {
 	case "stdio":
 		r.entry(name, "command: "+r.network.Command(s)[0])

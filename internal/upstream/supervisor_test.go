@@ -45,6 +45,7 @@ func (r *rig) failing(broken *atomic.Bool) (*fixture.Server, *recorder[time.Time
 
 func TestRestartsBackOff(t *testing.T) {
 	bubble(t, func(r *rig) {
+		r.audit = true
 		_, starts := r.failing(new(atomic.Bool))
 		in := r.start()
 		sleep(4 * time.Minute)
@@ -150,6 +151,7 @@ func TestListWaitCountsFromTheStartAndNamesTheServerOnce(t *testing.T) {
 
 func TestFault5_3_UpstreamSessionExpires(t *testing.T) {
 	bubble(t, func(r *rig) {
+		r.audit = true
 		s := r.add("s", legacyHTTP)
 		in := r.ready()
 		for range 3 {

@@ -38,16 +38,14 @@ func realCatalogs(t *testing.T) (catalogs []catalog) {
 // eachSource runs a test with catalogs served by a fixture, and read through `catalog:`.
 func eachSource(t *testing.T, test func(t *testing.T, r *rig, add func(c catalog, keys ...string))) {
 	t.Parallel()
-	t.Run("fixture", func(t *testing.T) {
-		r := newRig(t)
+	runInBubble(t, "fixture", func(t *testing.T, r *rig) {
 		test(t, r, func(c catalog, keys ...string) {
 			s := fixture.New(c.content.Get("initialize", "protocolVersion").Text())
 			s.Capabilities, s.PageSize = c.content.Get("initialize", "capabilities"), 10
 			r.attach(c.name, s.SetList("tools/list", c.content.Get("tools").Items()...), overStdio, keys...)
 		})
 	})
-	t.Run("file", func(t *testing.T) {
-		r := newRig(t)
+	runInBubble(t, "file", func(t *testing.T, r *rig) {
 		test(t, r, func(c catalog, keys ...string) {
 			r.server(c.name, append(keys, fmt.Sprintf("catalog: %q", c.path))...)
 		})
@@ -98,24 +96,26 @@ func TestRealCatalogsChangeOnlyInNamesAndCitations(t *testing.T) {
 }
 
 func TestRealCatalogsAreValidInEveryRevision(t *testing.T) {
-	r := newRig(t)
-	total := 0
-	for _, c := range realCatalogs(t) {
-		r.server(c.name, fmt.Sprintf("catalog: %q", c.path))
-		total += len(c.content.Get("tools").Items())
-	}
-	for _, revision := range rpc.Revisions {
-		equal(t, "tools in "+revision, len(listTools(t, r.connect(newPeer(revision, overHTTP))).Items()), total)
-	}
+	inBubble(t, func(t *testing.T, r *rig) {
+		total := 0
+		for _, c := range realCatalogs(t) {
+			r.server(c.name, fmt.Sprintf("catalog: %q", c.path))
+			total += len(c.content.Get("tools").Items())
+		}
+		for _, revision := range rpc.Revisions {
+			equal(t, "tools in "+revision, len(listTools(t, r.connect(newPeer(revision, overHTTP))).Items()), total)
+		}
+	})
 }
 
 func TestASavedListInUTF16OpensAndItsInvalidToolIsNamed(t *testing.T) {
-	r := newRig(t)
-	saved := "\xff\xfe"
-	for _, c := range []byte(`{"tools":[{"name":"good"},{"name":"bad","inputSchema":{"type":"array"}}]}`) {
-		saved += string([]byte{c, 0})
-	}
-	r.server("s", "catalog: "+string(rpc.Quote(testenv.WriteFile(t, "tools.json", saved))))
-	equal(t, "tools", toolNames(t, r.connect(legacyStdio)), "s-good")
-	r.awaitLog(`"bad" is not offered`, 1)
+	inBubble(t, func(t *testing.T, r *rig) {
+		saved := "\xff\xfe"
+		for _, c := range []byte(`{"tools":[{"name":"good"},{"name":"bad","inputSchema":{"type":"array"}}]}`) {
+			saved += string([]byte{c, 0})
+		}
+		r.server("s", "catalog: "+string(rpc.Quote(testenv.WriteFile(t, "tools.json", saved))))
+		equal(t, "tools", toolNames(t, r.connect(legacyStdio)), "s-good")
+		r.awaitLog(`"bad" is not offered`, 1)
+	})
 }

@@ -63,8 +63,8 @@ type conn struct {
 
 func (c *conn) isRetired() bool { return c.usable.Err() != nil }
 
-// speaks returns the revision, or "" during the handshake.
-func (c *conn) speaks() wire.Revision {
+// negotiatedRevision returns "" during the handshake.
+func (c *conn) negotiatedRevision() wire.Revision {
 	if !c.negotiated.Load() {
 		return ""
 	}

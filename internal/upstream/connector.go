@@ -52,7 +52,8 @@ func (k *connector) startEarly(ctx context.Context) {
 func (k *connector) dial(ctx context.Context, oldSSE bool) (_ *conn, err error) {
 	c := &conn{
 		handlers: k.handlers, linked: make(chan struct{}),
-		open: map[int32]*exchange{}, abandoned: map[Channel]time.Time{}, asked: map[string]context.CancelFunc{}, routes: routeTable{routes: map[routeKey]route{}},
+		open: map[int32]*exchange{}, abandoned: map[Channel]time.Time{}, asked: map[string]context.CancelFunc{},
+		routes: routeTable{routes: map[routeKey]route{}},
 	}
 	c.ctx, c.end = context.WithCancelCause(context.Background())
 	c.usable, c.retire = context.WithCancel(c.ctx)

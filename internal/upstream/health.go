@@ -8,7 +8,7 @@ import (
 	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
 
-// A Health is the Status of a server, or of a copy of it, and what it is for.
+// A Health is the Status of a server, or of a copy of it, with what the console shows beside that.
 type Health struct {
 	Status
 	Tools      int    // how many it lists

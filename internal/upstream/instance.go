@@ -13,7 +13,7 @@ import (
 )
 
 // An Instance is one server as its callers see it, across its restarts. It only joins
-// its parts, each of which has its own state and lock, and none of which knows the Instance.
+// its parts, which keep separate state and locks, and do not know the Instance.
 type Instance struct {
 	*settings
 	supervisor *supervisor

@@ -17,7 +17,7 @@ const (
 	failureLines   = 10
 )
 
-// A serverLog keeps the end of a server's stderr, and words its failures for
+// A serverLog keeps the end of a server's stderr, and describes its failures for
 // callers and for maitre's log. Nothing that it returns or logs holds a secret.
 type serverLog struct {
 	*settings

@@ -51,7 +51,7 @@ func (c *conn) receiveQuestion(m *wire.Message, during wire.Value) {
 		case err != nil:
 			c.post(wire.Failure(m.ID, bridge.Refusal(err)))
 		default:
-			c.post(wire.Success(m.ID, bridge.Answer(c.speaks(), m.Method, answer)))
+			c.post(wire.Success(m.ID, bridge.Answer(c.negotiatedRevision(), m.Method, answer)))
 		}
 	}()
 }

@@ -76,7 +76,7 @@ func (c *conn) receiveProgress(params wire.Value) {
 // receiveCancellation ends a listen stream of a modern server (MCP 2026-07-28, basic/patterns/cancellation),
 // or withdraws a question of a legacy one.
 func (c *conn) receiveCancellation(id wire.Value) {
-	if c.speaks().Modern() {
+	if c.negotiatedRevision().Modern() {
 		if x := c.find(id); x != nil && x.request.Method == wire.Listen {
 			x.finish(wire.Success(id, wire.EmptyObject), nil)
 		}

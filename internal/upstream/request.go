@@ -45,7 +45,7 @@ type Reply struct {
 	Revision wire.Revision
 }
 
-// A Channel reaches a client. Equal Channels are the same client.
+// A Channel carries a server's notifications and questions to a client. Equal Channels are the same client.
 type Channel interface {
 	// Notify must not block. Progress within a call still bears maitre's token.
 	Notify(server, method string, params wire.Value)
@@ -53,7 +53,7 @@ type Channel interface {
 	Ask(ctx context.Context, q Question) (wire.Value, error)
 }
 
-// A Question is a request from a server to a client.
+// A Question is a request from a server to a client: sampling, elicitation or roots.
 type Question struct {
 	Server string
 	Method string

@@ -262,7 +262,7 @@ func (s *supervisor) serveWithoutConnection() {
 		err = s.catalog.loadFile()
 	}
 	if err != nil {
-		s.recordFailure(err)
+		_ = s.recordFailure(err) // there is nothing to retry
 	} else {
 		s.transition(Ready, s.log.failure(errSavedList))
 	}

@@ -58,7 +58,7 @@ type clock struct {
 	limits  *config.Server // nil until it is started
 	softAt  time.Time      // when the call times out unless it makes progress
 	hardAt  time.Time      // when it times out whatever it does
-	asking  int            // questions open; time stands still while there are any
+	asking  int            // questions open; the clock is stopped while there are any
 	askedAt time.Time
 }
 

@@ -40,9 +40,9 @@ type RateLimit struct {
 
 	Calls   int           `key:"calls" doc:"How many calls are allowed in each period. All of them may come at once."`
 	Per     time.Duration `key:"per" default:"1m" doc:"The period."`
-	By      string        `key:"by" default:"user" enum:"user,tool,user_and_tool,all" doc:"What has an allowance of its own."`
+	By      string        `key:"by" default:"user" enum:"user,tool,user_and_tool,all" doc:"Whose calls are counted together."`
 	Servers []string      `key:"servers" doc:"Count only the tools of these servers."`
-	Tools   []string      `key:"tools" doc:"Count only the tools whose offered or own names match these globs."`
+	Tools   []string      `key:"tools" doc:"Count only the tools whose offered or original names match these globs."`
 	Users   Rule          `key:"users" expand:"true" doc:"Count only these users' calls, as {claim.NAME: [values]} or a list of subjects."`
 }
 

@@ -47,9 +47,9 @@ type Config struct {
 	MaxNameLength  int                 `key:"max_name_length" default:"50" min:"16" doc:"The longest tool name to offer. Clients add a prefix of their own."`
 	MaxMessageSize int64               `key:"max_message_size" default:"64MiB" form:"size" doc:"The largest message to relay."`
 	ListWait       time.Duration       `key:"list_wait" default:"7s" min:"0" doc:"How long the first list waits for slow servers."`
-	Schemas        string              `key:"schemas" default:"original" enum:"original,portable" doc:"Offer input schemas as they are, or mended so that every model provider takes them."`
-	Pins           string              `key:"pins" default:"warn" enum:"off,warn,block" doc:"What to do when a known tool changes: nothing, say so, or withhold it until it is approved."`
-	Mode           string              `key:"mode" default:"list" enum:"list,search,code" doc:"List every tool, or a few that search for the rest and call them, or run code that does."`
+	Schemas        string              `key:"schemas" default:"original" enum:"original,portable" doc:"Offer input schemas as they are, or rewritten so that every model provider accepts them."`
+	Pins           string              `key:"pins" default:"warn" enum:"off,warn,block" doc:"What happens when a server changes a tool. With warn maitre logs it, and with block it withholds the tool until you approve it."`
+	Mode           string              `key:"mode" default:"list" enum:"list,search,code" doc:"How the model gets its tools: all in a list, through a search tool, or through scripts that it writes."`
 	Pinned         []string            `key:"pinned" doc:"Globs on the offered names of tools that stay listed in search and code mode."`
 	Groups         []*Group            `key:"groups" doc:"The tree of tools, by name. A tool in no group sits under its server."`
 	Search         Search              `key:"search" doc:"How search_tools ranks."`
@@ -65,9 +65,9 @@ type Config struct {
 	Approvals      Approvals           `key:"approvals" doc:"How a call with confirm: true waits for the console when its client cannot ask."`
 	Log            Log                 `key:"log" doc:"The call log."`
 	Logins         Logins              `key:"logins" doc:"How the tokens of logins to servers are kept."`
-	Limits         Limits              `key:"limits" doc:"Bounds on what clients can make maitre hold, and servers make it spend."`
+	Limits         Limits              `key:"limits" doc:"Limits on open sessions, requests and processes, and on servers' sampling."`
 	HTTP           HTTP                `key:"http" doc:"How maitre is reached over HTTP."`
-	Auth           *Auth               `key:"auth" doc:"Who may come in over HTTP; without it, whoever reaches the port."`
+	Auth           *Auth               `key:"auth" doc:"Who may connect over HTTP. Without it, anyone who reaches the port may."`
 	Console        Console             `key:"console" doc:"What the console may do on a shared maitre."`
 	Metrics        Metrics             `key:"metrics" doc:"Where Prometheus finds the metrics."`
 	RateLimits     []*RateLimit        `key:"rate_limits" doc:"Bounds on how often tools are called, by name."`
@@ -89,15 +89,15 @@ type Log struct {
 	Bodies  bool          `key:"bodies" default:"true" doc:"Whether to keep each call's arguments and result."`
 	MaxBody int64         `key:"max_body" default:"16KiB" form:"size" doc:"How much to keep of a call's arguments, and of its result."`
 	MaxAge  time.Duration `key:"max_age" default:"720h" doc:"Older calls are removed."`
-	MaxSize int64         `key:"max_size" default:"1GiB" form:"size" doc:"The oldest calls are removed when the database grows past this."`
+	MaxSize int64         `key:"max_size" default:"1GiB" form:"size" doc:"The oldest calls are removed when this config's calls take more than this."`
 }
 
 // Limits bound what clients can make maitre hold, and servers make it spend.
 type Limits struct {
 	Sessions      int           `key:"sessions" default:"10000" doc:"Open HTTP sessions."`
 	SessionIdle   time.Duration `key:"session_idle" default:"30m" doc:"An HTTP session with nothing open ends after this."`
-	Processes     int           `key:"processes" default:"64" doc:"Servers started for single sessions, and programs started for single users."`
-	UserInstances int           `key:"user_instances" default:"4096" doc:"Programs and connections that serve single users."`
+	Processes     int           `key:"processes" default:"64" doc:"The most server copies for single sessions, plus server processes for single users."`
+	UserInstances int           `key:"user_instances" default:"4096" doc:"The most server copies for single users, local or remote."`
 	UserIdle      time.Duration `key:"user_idle" default:"30m" doc:"A user's instance of a server stops after this long without a call or a subscription."`
 	OpenRequests  int           `key:"open_requests" default:"1024" doc:"Open requests in one session."`
 	AllRequests   int           `key:"all_requests" default:"16384" doc:"Open requests in all."`
@@ -153,21 +153,21 @@ type Server struct {
 	Lazy         bool          `key:"lazy" default:"false" doc:"Start the server only when it is needed."`
 	Trust        bool          `key:"trust" default:"true" doc:"Whether to believe the server when it calls a tool read-only."`
 	Protocol     string        `key:"protocol" default:"auto" enum:"auto,legacy,modern" doc:"Which MCP revisions to speak: those that open with initialize (legacy), the stateless ones (modern), or either."`
-	Instances    string        `key:"instances" enum:"shared,user,session" doc:"Whether all clients share one instance (the default), or each user gets their own (the default under auth), or each session does. Each stateless HTTP request counts as a session, and gets a process of its own."`
+	Instances    string        `key:"instances" enum:"shared,user,session" doc:"Who shares a running copy of the server: all clients (the default), one user's clients (the default under auth), or one session. Each stateless HTTP request counts as a session, and gets a process of its own."`
 	Timeout      time.Duration `key:"timeout" default:"10m" doc:"The limit on one call. Progress extends it."`
 	MaxTimeout   time.Duration `key:"max_timeout" default:"1h" doc:"How far progress can extend a call; never less than timeout."`
 	StartTimeout time.Duration `key:"start_timeout" default:"2m" doc:"The limit on starting up."`
 	// Roots are URIs; nil leaves the client's roots as they are.
-	Roots []string `key:"roots" expand:"true" form:"uri" doc:"Paths or URIs that narrow the client's roots, and stand in for them where no client can say."`
+	Roots []string `key:"roots" expand:"true" form:"uri" doc:"Paths or URIs that limit the roots which the server is told of. They are used as they are if the client gives none inside them."`
 
-	Sampling string `key:"sampling" doc:"A name under models. That model answers the server's sampling requests unasked, whatever the client can do."`
+	Sampling string `key:"sampling" doc:"A name under models. That model answers the server's sampling requests, and the client is not asked."`
 
 	Prefix string `key:"prefix" doc:"Goes before its tools' and prompts' names; the server's name and a hyphen by default."`
 	// A nil Include includes everything; an empty one, nothing.
-	Include []string `key:"include" doc:"Offer only the tools whose own names match these globs."`
-	Exclude []string `key:"exclude" doc:"Leave out the tools whose own names match these globs."`
+	Include []string `key:"include" doc:"Offer only the tools whose original names match these globs."`
+	Exclude []string `key:"exclude" doc:"Leave out the tools whose original names match these globs."`
 	Params  []*Param `key:"params" doc:"Rules for each of its tools that has the parameter, by parameter name."`
-	Tools   []*Tool  `key:"tools" doc:"Rules for single tools, by the server's own names."`
+	Tools   []*Tool  `key:"tools" doc:"Rules for single tools, by their original names."`
 
 	LintIgnore []string `key:"lint_ignore" doc:"Lint rules to silence for all its tools."`
 }

@@ -24,7 +24,7 @@ func (a *Auth) secrets() (list secrets) {
 
 // Console says what the console may do on a shared maitre.
 type Console struct {
-	Write bool `key:"write" default:"false" doc:"Under auth, let admins save the config, and so start any program, and restart servers. Otherwise they get patches."`
+	Write bool `key:"write" default:"false" doc:"Under auth, let admins save the config and restart servers, which lets them start any program. Otherwise they only see patches."`
 }
 
 // ConsoleWrites reports whether the console may change files and start programs.

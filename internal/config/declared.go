@@ -51,7 +51,7 @@ type DeclaredTool struct {
 	EnvFile  string            `key:"env_file" expand:"true" form:"path" doc:"A file of NAME=value lines, for its variables and its environment."`
 	PassEnv  []string          `key:"pass_env" doc:"Names of maitre's own variables to pass on, where they are set."`
 	Cwd      string            `key:"cwd" expand:"true" form:"path" doc:"The folder it runs in; the config's folder by default."`
-	Verbatim []string          `key:"verbatim" doc:"Parameters whose values may start an argument with a hyphen, or climb out of a path with two dots."`
+	Verbatim []string          `key:"verbatim" doc:"Parameters whose values are not checked, so they may act as options or leave a folder."`
 
 	URL     string            `key:"url" expand:"true" form:"template" doc:"The address to request, in place of a command."`
 	Method  string            `key:"method" doc:"The request's method; GET by default, and POST with a body or a form."`

@@ -40,9 +40,9 @@ type Model struct {
 	Timeout     time.Duration `key:"timeout" default:"10m" doc:"The limit on one try."`
 	Context     int           `key:"context" default:"100000" min:"512" doc:"How many tokens it can read. A chat is trimmed to fit."`
 
-	Cost         float64 `key:"cost" default:"0.5" min:"0" doc:"From 0 (free) to 1 (dearest), for choosing a model when a server samples."`
-	Speed        float64 `key:"speed" default:"0.5" min:"0" doc:"From 0 to 1 (fastest), likewise."`
-	Intelligence float64 `key:"intelligence" default:"0.5" min:"0" doc:"From 0 to 1 (ablest), likewise."`
+	Cost         float64 `key:"cost" default:"0.5" min:"0" doc:"From 0 (free) to 1 (most expensive), for choosing a model when a server samples."`
+	Speed        float64 `key:"speed" default:"0.5" min:"0" doc:"From 0 to 1 (fastest), for the same choice."`
+	Intelligence float64 `key:"intelligence" default:"0.5" min:"0" doc:"From 0 to 1 (most capable), for the same choice."`
 }
 
 // Markers frame calls and results for a model that has no native tool use.
@@ -128,7 +128,7 @@ func (m *Markers) check(d *decoder, n *tree.Node, path string) {
 // Chat holds the settings of "maitre chat" and of the console's chat.
 type Chat struct {
 	System   string `key:"system" doc:"The system prompt. Servers' instructions follow it."`
-	Steps    int    `key:"steps" default:"25" doc:"How often the model is asked for one message of the user's."`
+	Steps    int    `key:"steps" default:"25" doc:"The most model requests that one user message can cause."`
 	Parallel int    `key:"parallel" default:"8" doc:"How many of one reply's calls run at once."`
 }
 

@@ -11,7 +11,7 @@ import (
 // OAuth says how maitre logs in to a server. Most servers need none of it.
 type OAuth struct {
 	Enabled           bool     `key:"enabled" default:"true" doc:"Whether to log in when the server asks for it."`
-	Grant             string   `key:"grant" default:"authorization_code" enum:"authorization_code,client_credentials" doc:"Whether a person logs in with a browser, or maitre does as a machine."`
+	Grant             string   `key:"grant" default:"authorization_code" enum:"authorization_code,client_credentials" doc:"The OAuth grant: a person logs in with a browser, or maitre logs in with its own credentials."`
 	Issuer            string   `key:"issuer" expand:"true" doc:"The only authorization server to use. It may be on a private network. By default, the first that the server names."`
 	ClientID          string   `key:"client_id" expand:"true" doc:"A client that is registered there already."`
 	ClientSecret      string   `key:"client_secret" expand:"true" doc:"That client's secret, if it has one."`
@@ -29,7 +29,7 @@ const (
 
 // Logins says how the tokens of logins are kept.
 type Logins struct {
-	Key string `key:"key" expand:"true" doc:"A random text of 32 characters or more that encrypts them. Replicas need the same one. By default $MAITRE_LOGIN_KEY, else a key that maitre makes and keeps in the system's keyring or a file."`
+	Key string `key:"key" expand:"true" doc:"The key that encrypts stored tokens: a random text of 32 characters or more. Replicas need the same one. By default $MAITRE_LOGIN_KEY, else a key that maitre makes and keeps in the system's keyring or a file."`
 }
 
 func (l Logins) secrets() (list secrets) {

@@ -212,3 +212,17 @@ func TestCompletion(t *testing.T) {
 		}
 	})
 }
+
+func TestALogOutsideAnyCallReachesOnlyTheServersOneClient(t *testing.T) {
+	each(t, []peer{legacyStdio, legacyHTTP}, func(t *testing.T, r *rig, front peer) {
+		s := r.add("s", legacyStdio)
+		c := r.connect(front)
+		echoes(t, c, "s-echo")
+		succeeds(t, c.Request("logging/setLevel", `{"level":"warning"}`))
+		for _, level := range []string{"info", "error"} {
+			s.Live()[0].Send(rpc.Request("", logMessage, rpc.F(`{"level":%q,"data":"idle"}`, level)))
+		}
+		settle()
+		equal(t, "logs", logLevels(c), map[peer]string{legacyStdio: "error"}[front])
+	})
+}

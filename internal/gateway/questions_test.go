@@ -256,3 +256,19 @@ func TestACallCountsOnceHoweverManyQuestionsItAsks(t *testing.T) {
 		toolError(t, c.Request("tools/call", rawclient.ToolParams("s-ask", "{}").With("requestState", `"made up"`)), "rate limit")
 	})
 }
+
+func TestProgressOnAQuestionReachesItsServer(t *testing.T) {
+	inBubble(t, func(t *testing.T, r *rig) {
+		s := r.add("s", legacyStdio).Tool("ask", fixture.Asks(sampling, samplingParams.WithMeta("progressToken", `"the server's"`)))
+		options, answered := person(legacy, "ann"), make(chan struct{})
+		options.Answer = func(method string, _ rpc.JSON) rpc.JSON { <-answered; return answer(method, "ann") }
+		c := r.connectAs(legacyHTTP, options)
+		call := startCall(c, "s-ask")
+		token := awaitMessage(t, &c.Transcript, sampling).Params.Get("_meta", "progressToken")
+		c.Notify(progress, `{"progressToken":"the server's","progress":1}`) // not the token that the client was given
+		c.Notify(progress, rpc.F(`{"progressToken":%s,"progress":2}`, token))
+		equal(t, "report", awaitMessage(t, &s.Transcript, progress).Params, `{"progressToken":"the server's","progress":2}`)
+		close(answered)
+		succeeds(t, call.Wait())
+	})
+}

@@ -103,3 +103,56 @@ func TestRequiredTaskIsPolledAcrossDesigns(t *testing.T) {
 		}
 	})
 }
+
+func TestAModernClientListensToItsTask(t *testing.T) {
+	inBubble(t, func(t *testing.T, r *rig) {
+		listens := make(gate, 8)
+		r.addModernTasks("s", overStdio).Handle("subscriptions/listen", func(q *fixture.Request) {
+			if q.Params.Get("notifications", "taskIds") != "" {
+				listens <- q
+			}
+			q.Default()
+		})
+		c := r.connectAs(modernHTTP, rawclient.Options{Capabilities: `{"extensions":{"` + tasksExtension + `":{}}}`})
+		id := succeeds(t, c.CallTool("s-job", "{}")).Get("taskId")
+		listen(t, c, rpc.F(`{"taskIds":[%s,"t1"]}`, id))
+		agreed := c.Received("notifications/subscriptions/acknowledged")[0].Params.Get("notifications", "taskIds")
+		equal(t, "tasks agreed to", agreed, rpc.Array(id))
+
+		q := listens.Next(t)
+		equal(t, "tasks that the server was asked for", q.Params.Get("notifications", "taskIds"), `["t1"]`)
+		settle()
+		q.Notify("notifications/tasks", task("working", "ttlMs").WithMeta(rpc.MetaSubscription, q.ID))
+		equal(t, "the task in the report", awaitMessage(t, &c.Transcript, "notifications/tasks").Params.Get("taskId"), id)
+	})
+}
+
+func TestAServerSeesOnlyTheClientsTasksThatWereMadeForIt(t *testing.T) {
+	inBubble(t, func(t *testing.T, r *rig) {
+		a, b := r.add("a", legacyStdio), r.add("b", legacyStdio)
+		c := r.connectAs(legacyStdio, rawclient.Options{
+			Capabilities: `{"sampling":{},"tasks":{"list":{},"requests":{"sampling":{"createMessage":{}}}}}`,
+			Answer: func(method string, _ rpc.JSON) rpc.JSON {
+				switch method {
+				case sampling:
+					return rpc.F(`{"task":%s,%q:1}`, task("working", "ttl"), unchecked) // the audit expects a sample
+				case "tasks/list":
+					return rpc.F(`{"tasks":[%s]}`, task("working", "ttl"))
+				}
+				return task("completed", "ttl")
+			},
+		})
+		echoes(t, c, "a-echo")
+		owner, other := a.Live()[0], b.Live()[0]
+		const about = `{"taskId":"t1"}`
+		equal(t, "the new task", succeeds(t, owner.Ask(sampling, samplingParams.With("task", "{}"))).Get("task", "taskId"), `"t1"`)
+		equal(t, "its status", succeeds(t, owner.Ask("tasks/get", about)).Get("status"), `"completed"`)
+		equal(t, "the owner's list", len(succeeds(t, owner.Ask("tasks/list", "{}")).Get("tasks").Items()), 1)
+		failsWith(t, other.Ask("tasks/get", about), -32602)
+		equal(t, "the other's list", succeeds(t, other.Ask("tasks/list", "{}")).Get("tasks"), "[]")
+
+		c.Notify("notifications/tasks/status", task("completed", "ttl"))
+		awaitMessage(t, &a.Transcript, "notifications/tasks/status")
+		equal(t, "reports to the other", len(b.Received("notifications/tasks/status")), 0)
+	})
+}

@@ -136,3 +136,23 @@ func TestAHostIsToldOfANewToolForWidgets(t *testing.T) {
 		findTool(t, c, "refresh")
 	})
 }
+
+func TestAWidgetInTheConsoleReachesOnlyItsOwnServer(t *testing.T) {
+	inBubble(t, func(t *testing.T, r *rig) {
+		r.addApp("a", legacyStdio).SetList("resources/list", `{"name":"a","uri":"note://a"}`)
+		b := r.addApp("b", legacyStdio).SetList("resources/list", `{"name":"b","uri":"note://b"}`).Define(appOnly("refresh"), fixture.Echo).
+			Define(withMeta("think", `{"ui":{"visibility":["model"]}}`), fixture.Echo)
+		console := r.approver()
+		ask := func(server, method string, params rpc.JSON) rpc.JSON {
+			body := rpc.F(`{"frame":{"server":%q,"dialect":"mcp-apps"},"method":%q,"params":%s}`, server, method, params)
+			_, reply := r.fetch(http.MethodPost, console.Origin+"/api/widgets/request", bearer(console.Token), body)
+			return reply
+		}
+		equal(t, "tools", strings.Join(field(ask("b", "tools/list", "{}").Get("result", "tools"), "name"), " "), "b-show b-refresh")
+		equal(t, "resources", strings.Join(field(ask("a", "resources/list", "{}").Get("result", "resources"), "uri"), " "), "note://a")
+		equal(t, "who answers for another's URI", ask("a", "resources/read", uriParams("note://b")).Get("result", "contents", "0", "text").Text(), "a")
+		mustHold(t, "a call of another's tool", string(ask("a", "tools/call", `{"name":"b-refresh"}`)), "only its own server")
+		mustHold(t, "a call of a model's tool", string(ask("b", "tools/call", `{"name":"think"}`)), "widgets may not call")
+		equal(t, "requests relayed", len(b.Received("tools/call"))+len(b.Received("resources/read")), 0)
+	})
+}

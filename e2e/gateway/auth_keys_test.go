@@ -34,7 +34,7 @@ func TestAuthKeyLifecycle(t *testing.T) {
 	c := r.connectAs(modernHTTP, signedIn(modernHTTP, "ci", key))
 	equal(t, "arguments", c.CallTool("s-who", "{}").Text(), `{"user":"key:ci"}`)
 	r.awaitCalls(1, "--user", "key:ci")
-	mustHold(t, "the log", r.run("log", "--user", "key:ci"), "(ci)")
+	mustHold(t, "the log", r.run("log", "--user", "key:ci"), "(key:ci)")
 	equal(t, "an expired key", r.statusWith("/mcp", r.run("keys", "create", "brief", "--expires", "1ms")), http.StatusUnauthorized)
 	files, err := filepath.Glob(filepath.Join(r.getenv("MAITRE_DATA_DIR"), "*.db*"))
 	check(t, err)

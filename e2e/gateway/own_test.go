@@ -161,6 +161,7 @@ func TestOwnCommandsEndWithTheirCall(t *testing.T) {
 	r, dir := newRig(t), t.TempDir()
 	const stubborn = `command: [sh, -c, 'trap "" TERM; sleep 600 & echo $! >"$1"; wait', sh, "{{x}}"]`
 	r.own("wait: "+stubborn, `brief: command: [sleep, "600"], timeout: 50ms`)
+	r.set("limits: {drain: 100ms}")
 	c := r.connect(legacyStdio)
 	toolError(t, c.CallTool("brief", `{}`), "stopped after 50ms")
 	for _, how := range []string{"cancel", "leave"} {

@@ -57,7 +57,6 @@ var (
 	person          = mcptest.Person
 	readAs          = mcptest.ReadAs
 	reads           = mcptest.Reads
-	refused         = mcptest.Refused
 	signedIn        = mcptest.SignedIn
 	sized           = mcptest.Sized
 	stall           = mcptest.Stall

@@ -6,8 +6,10 @@ import (
 	"os"
 
 	"github.com/maitre-mcp/maitre/internal/cli"
+	"github.com/maitre-mcp/maitre/internal/tools/codemode"
 )
 
 func main() {
+	codemode.ServeIfSandbox()
 	os.Exit(cli.Main(os.Args[1:]))
 }

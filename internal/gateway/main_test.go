@@ -14,12 +14,14 @@ import (
 	"testing"
 
 	"github.com/maitre-mcp/maitre/internal/store"
+	"github.com/maitre-mcp/maitre/internal/tools/codemode"
 )
 
 // emptyStore is a migrated database. Copying it costs far less than migrating one for each test.
 var emptyStore []byte
 
 func TestMain(m *testing.M) {
+	codemode.ServeIfSandbox()
 	// Tests in real time wait far more than they compute. The command line still overrides this.
 	_ = flag.Set("test.parallel", "8")
 	var err error

@@ -26,12 +26,17 @@ const (
 //go:embed prelude.js
 var prelude string
 
-// Run starts whichever program it is linked into, a test included, so the way in
-// cannot depend on main. Any other start pays one comparison.
-func init() { //nolint:gochecknoinits // as said above
+// canBeSandbox says that this program calls ServeIfSandbox. Any other would do its usual
+// work when started as a sandbox, and a test binary would start itself without end.
+var canBeSandbox bool
+
+// ServeIfSandbox runs a script and exits, if Run started this process as its sandbox.
+// Call it first in main, and in the TestMain of tests that run scripts.
+func ServeIfSandbox() {
 	if len(os.Args) == 2 && os.Args[1] == sandboxArgument {
 		serveSandbox()
 	}
+	canBeSandbox = true
 }
 
 // serveSandbox runs the script that arrives on stdin. It does not return.

@@ -1,6 +1,7 @@
 package codemode
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -19,6 +20,9 @@ type sandbox struct {
 }
 
 func startSandbox(maxMessage int) (*sandbox, error) {
+	if !canBeSandbox {
+		return nil, errors.New("this program cannot be one; call codemode.ServeIfSandbox first in its main or TestMain")
+	}
 	self, err := executable()
 	if err != nil {
 		return nil, err

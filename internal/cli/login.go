@@ -118,7 +118,7 @@ func logOut(ctx context.Context, cmd *cobra.Command, account *oauth.Account, ser
 }
 
 func listLogins(ctx context.Context, cmd *cobra.Command, a *app.App, asJSON bool) error {
-	logins, err := a.Logins.Logins(ctx)
+	logins, err := a.Logins.List(ctx)
 	if err != nil {
 		return err
 	}

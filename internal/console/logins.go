@@ -8,7 +8,7 @@ import (
 )
 
 func (c *Console) listLogins(r *http.Request) (any, error) {
-	logins, err := c.app.Logins.Logins(r.Context())
+	logins, err := c.app.Logins.List(r.Context())
 	return map[string]any{"logins": logins}, err
 }
 

@@ -13,10 +13,10 @@ import (
 func AnswerOnce(ctx context.Context, env chat.Env, options Options, prompt string, log io.Writer) (chat.Outcome, chat.Transcript, error) {
 	v := &view{out: log}
 	c, err := options.open(env, v, unattended(v, options))
-	defer c.Close()
 	if err != nil {
 		return chat.Outcome{}, chat.Transcript{}, err
 	}
+	defer c.Close()
 	c.Client().AwaitServers(ctx)
 	entries, err := c.Compose(ctx, prompt)
 	if err != nil {

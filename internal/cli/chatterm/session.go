@@ -43,10 +43,12 @@ func (o Options) approves(q chat.Question) bool {
 	return o.Yes && q.Remember || q.Kind == chat.AskConsent && slices.Contains(o.Allow, q.Tool)
 }
 
-// open returns a chat that the caller closes, even after an error.
 func (o Options) open(env chat.Env, v *view, ask func(context.Context, chat.Question) (chat.Answer, error)) (*chat.Chat, error) {
-	c := chat.Open(env, chat.Transcript{Model: o.Model}, chat.Options{Client: "maitre chat", Roots: o.Roots, Changed: v.show, Ask: ask})
-	return c, c.SetModel(o.Model)
+	model, err := env.Models.Get(o.Model)
+	if err != nil {
+		return nil, err
+	}
+	return chat.Open(env, chat.Transcript{Model: model.Config().Name}, chat.Options{Client: "maitre chat", Roots: o.Roots, Changed: v.show, Ask: ask}), nil
 }
 
 // A Session is one interactive conversation.
@@ -71,10 +73,10 @@ func (c *Session) Log() io.Writer { return c.terminal }
 func (c *Session) Run(ctx context.Context, env chat.Env) (err error) {
 	c.env = env
 	c.chat, err = c.options.open(env, c.view, c.ask)
-	defer c.chat.Close()
 	if err != nil {
 		return err
 	}
+	defer c.chat.Close()
 	c.interruptibly(ctx, c.greet)
 	return c.loop(ctx)
 }

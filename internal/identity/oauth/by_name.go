@@ -52,8 +52,8 @@ type LoginStatus struct {
 	Wanted   []string `json:"wanted,omitempty"` // scopes that the server has asked for since
 }
 
-// Logins returns the status at each enabled server that may take a login.
-func (k *Keeper) Logins(ctx context.Context) ([]LoginStatus, error) {
+// List returns the status at each enabled server that may take a login.
+func (k *Keeper) List(ctx context.Context) ([]LoginStatus, error) {
 	all := []LoginStatus{}
 	for _, server := range k.options.Config().Servers {
 		account := k.Account(server, "")

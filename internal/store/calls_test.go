@@ -172,7 +172,10 @@ func TestAFollowerMissesNoCallOfManyWriters(t *testing.T) {
 		group.Go(func() {
 			for range batches {
 				must(0, s.AddCalls(t.Context(), slices.Repeat([]Call{{Time: time.Now()}}, each), nil))
-				must(s.PruneCalls(t.Context(), "", logStart.AddDate(-9, 0, 0)))
+				// Pruning waits only 100 ms for the lock, which a writer on a busy machine can outlast.
+				if _, err := s.PruneCalls(t.Context(), "", logStart.AddDate(-9, 0, 0)); err != nil && !IsLocked(err) {
+					t.Error(err)
+				}
 			}
 		})
 	}

@@ -51,8 +51,6 @@ func eachPairing(t *testing.T, test func(t *testing.T, r *rig, front, back peer)
 // set adds a top-level line to the config.
 func (r *rig) set(line string) { r.settings = append(r.settings, line) }
 
-func (r *rig) listWait(limit string) { r.settings[0] = "list_wait: " + limit }
-
 func (r *rig) getenv(name string) (value string) {
 	for _, entry := range r.env {
 		if rest, ok := strings.CutPrefix(entry, name+"="); ok {
@@ -214,5 +212,3 @@ func fetch(t *testing.T, method, url string, header http.Header, body rpc.JSON) 
 	t.Helper()
 	return mcptest.Fetch(t, plainHTTP, method, url, header, body)
 }
-
-var askName = fixture.Asks(elicitation, elicitationParams)

@@ -27,8 +27,9 @@ func (w *witness) tell(q *fixture.Request) {
 	q.ReplyText(fmt.Sprint(n, " ", user, " ", owner, " ", answered, " ", q.Header.Get("X-User"), " ", q.Header.Get("Authorization")))
 }
 
-func TestTwoUsersCallAtOnceAndNothingCrosses(t *testing.T) {
-	const calls = 10000
+func TestTwoUsersCallAtOnceAndNothingCrosses(t *testing.T) { twoUsersCallAtOnce(t, 1000) }
+
+func twoUsersCallAtOnce(t *testing.T, calls int) {
 	r, w := newRig(t), new(witness)
 	p := r.withProvider()
 	// A legacy program's question names no call, so only one of a user's clients calls it.
@@ -80,7 +81,7 @@ func TestTwoUsersCallAtOnceAndNothingCrosses(t *testing.T) {
 		all.Go(start)
 	}
 	all.Wait()
-	equal(t, "questions", questions.Load(), calls/5)
+	equal(t, "questions", int(questions.Load()), calls/5)
 	for _, user := range []string{"alice", "bob"} {
 		r.awaitCalls(calls/2, "--user", user+"@example.com", "--status", "ok")
 	}

@@ -47,3 +47,7 @@ func EditConfig(t *testing.T, path, old, replacement string) {
 	Check(t, os.WriteFile(path+".new", []byte(strings.Replace(string(text), old, replacement, 1)), 0o600))
 	Check(t, os.Rename(path+".new", path))
 }
+
+// PassWorkflow is the setting for a workflow, pass, that calls the tool which it is given.
+const PassWorkflow = `workflows: {pass: {description: Calls a tool., parameters: {name: {type: string}, arguments: {type: object}}, ` +
+	`script: "return await tools[args.name](args.arguments)"}}`

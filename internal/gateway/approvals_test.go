@@ -13,6 +13,7 @@ import (
 
 func TestApprovalIsWithdrawnWhenTheClientLeaves(t *testing.T) {
 	each(t, []peer{legacyStdio, modernStdio, legacyHTTP, modernHTTP, legacySSE}, func(t *testing.T, r *rig, front peer) {
+		r.keepLog()
 		s := addGuarded(r, legacyHTTP, fixture.Echo)
 		console, c := r.approver(), r.connectAs(front, rawclient.Options{})
 		call := startWipe(c, "cancelled")

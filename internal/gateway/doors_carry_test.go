@@ -6,6 +6,7 @@ import (
 
 	"github.com/maitre-mcp/maitre/e2e/fixture"
 	"github.com/maitre-mcp/maitre/e2e/fixture/rpc"
+	"github.com/maitre-mcp/maitre/e2e/mcptest"
 	"github.com/maitre-mcp/maitre/e2e/rawclient"
 )
 
@@ -15,7 +16,7 @@ func eachDoor(t *testing.T, prepare func(r *rig, back peer) func(t *testing.T, d
 	for _, pair := range [][2]peer{{legacyHTTP, legacyStdio}, {legacyHTTP, modernHTTP}, {modernHTTP, legacyStdio}, {modernHTTP, modernHTTP}} {
 		t.Run(pair[0].String()+"_to_"+pair[1].String(), func(t *testing.T) {
 			h := &house{rig: newRig(t), front: pair[0]}
-			h.set(passWorkflow)
+			h.set(mcptest.PassWorkflow)
 			h.set("profiles: {list: {}, search: {mode: search}, code: {mode: code}}")
 			test := prepare(h.rig, pair[1])
 			for _, d := range []door{byCallTool, byRunCode, byWorkflow} {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/maitre-mcp/maitre/e2e/fixture"
 	"github.com/maitre-mcp/maitre/e2e/fixture/rpc"
+	"github.com/maitre-mcp/maitre/e2e/mcptest"
 	"github.com/maitre-mcp/maitre/e2e/rawclient"
 )
 
@@ -37,9 +38,6 @@ var (
 	doors = []door{{"direct", "search", rawclient.ToolParams}, byCallTool, {"call_read_tool", "search", through("call_read_tool")}, byRunCode, byWorkflow}
 )
 
-const passWorkflow = `workflows: {pass: {description: Calls a tool., parameters: {name: {type: string}, arguments: {type: object}}, ` +
-	`script: "return await tools[args.name](args.arguments)"}}`
-
 func (d door) call(c *rawclient.Client, tool string, arguments rpc.JSON) rpc.Message {
 	return c.Request("tools/call", d.params(tool, arguments))
 }
@@ -47,7 +45,7 @@ func (d door) call(c *rawclient.Client, tool string, arguments rpc.JSON) rpc.Mes
 // open makes the door part of the rig's whole menu.
 func (d door) open(r *rig) {
 	r.set("mode: " + d.mode)
-	r.set(passWorkflow)
+	r.set(mcptest.PassWorkflow)
 }
 
 // A house has every rule, and a profile for each mode that leaves out the server hr and the tool s-purge.
@@ -62,7 +60,7 @@ var withheld = map[string]string{"s-wipe": "hide", "s-move": "exclude", "s-purge
 
 func newHouse(r *rig, front peer) *house {
 	r.set("pins: block")
-	r.set(passWorkflow)
+	r.set(mcptest.PassWorkflow)
 	const part = "servers: [s, workflows], exclude: [s-purge]"
 	r.set("profiles: {list: {" + part + "}, search: {mode: search, " + part + "}, code: {mode: code, " + part + "}}")
 	r.set("groups: {ledgers: {tools: ['s-*'], groups: {salaries: {servers: [hr]}}}}")

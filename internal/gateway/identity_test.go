@@ -44,6 +44,7 @@ func TestIdentityFillsParametersAndHeadersThroughEveryDoor(t *testing.T) {
 
 func TestIdentityLeavesClientParamsOutUnlessTrusted(t *testing.T) {
 	inBubble(t, func(t *testing.T, r *rig) {
+		r.keepLog()
 		r.set("auth: {trust_client_params: false}")
 		s := r.add("s", legacyStdio, "params: {m: {from: meta.m}, h: {from: header.X-H}, c: {from: claim.absent}}")
 		params := map[string]string{"m": "meta", "h": "header", "_p": "params", "c": ""}
@@ -72,6 +73,7 @@ func TestIdentityLeavesClientParamsOutUnlessTrusted(t *testing.T) {
 
 func TestIdentityChoosesTheProfile(t *testing.T) {
 	inBubble(t, func(t *testing.T, r *rig) {
+		r.keepLog()
 		r.set(keysOnly + `
 profiles:
   hr: {servers: [hr], allow: {claim.groups: [hr, board], claim.site: [oslo]}}
@@ -109,6 +111,7 @@ profiles:
 
 func TestIdentityRateLimits(t *testing.T) {
 	inBubble(t, func(t *testing.T, r *rig) {
+		r.keepLog()
 		r.set(keysOnly + `
 pinned: ["*"]
 mode: search

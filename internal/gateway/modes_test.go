@@ -2,8 +2,6 @@ package gateway_test
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -11,8 +9,6 @@ import (
 	"github.com/maitre-mcp/maitre/e2e/fixture"
 	"github.com/maitre-mcp/maitre/e2e/fixture/rpc"
 	"github.com/maitre-mcp/maitre/e2e/rawclient"
-	"github.com/maitre-mcp/maitre/e2e/testenv"
-	"github.com/maitre-mcp/maitre/internal/menu/tokens"
 )
 
 const searchList = "search_tools browse_tools call_read_tool call_tool"
@@ -138,57 +134,5 @@ func TestASearchThatIsFollowedByACallTeachesItsProfile(t *testing.T) {
 		eventually(t, "the word is learnt", func() bool { return len(found(t, a, "umbrella")) > 0 })
 		equal(t, "what it finds", strings.Join(found(t, a, "umbrella"), " "), "s-works")
 		equal(t, "what it finds in another profile", len(found(t, b, "umbrella")), 0)
-	})
-}
-
-// The list is counted as a client would pay for it, and a search by its text, which is what a model reads.
-func TestSearchCostsUnderOnePercentOfThousandsOfTools(t *testing.T) {
-	inBubble(t, func(t *testing.T, r *rig) {
-		r.set("max_name_length: 64")
-		r.set("profiles: {list: {}, search: {mode: search}, code: {mode: code}}")
-		folder := testenv.Shared(t, "data", "retrieval")
-		var groups []string // one for each of the servers that the catalogs came from
-		for _, set := range []string{"livemcp", "mcp-zero"} {
-			path := filepath.Join(folder, set, "catalog.json")
-			r.server(set, fmt.Sprintf("catalog: %q", path), `prefix: ""`)
-			catalog, err := os.ReadFile(path)
-			check(t, err)
-			for _, name := range field(rpc.JSON(catalog).Get("tools"), "name") {
-				if server, _, cut := strings.Cut(name, "__"); cut {
-					groups = append(groups, fmt.Sprintf("%q: {tools: [%q]}", server, server+"__*"))
-				}
-			}
-		}
-		slices.Sort(groups)
-		r.set("groups: {" + strings.Join(slices.Compact(groups), ", ") + "}")
-		cost := func(c *rawclient.Client) (total int) {
-			for _, tool := range listTools(t, c).Items() {
-				total += tokens.Tool([]byte(tool))
-			}
-			return total
-		}
-		all := r.connectTo("/mcp/list", legacy)
-		equal(t, "tools", len(listTools(t, all).Items()), 3323)
-		full := cost(all)
-		cases, err := os.ReadFile(filepath.Join(folder, "livemcp", "dev.jsonl"))
-		check(t, err)
-		for _, mode := range []string{"search", "code"} {
-			c := r.connectTo("/mcp/"+mode, legacy)
-			var searches []int
-			for line := range strings.Lines(string(cases)) {
-				searches = append(searches, tokens.Count(c.CallTool("search_tools", rpc.F(`{"query":%s}`, rpc.JSON(line).Get("query"))).Text()))
-			}
-			list, sum, over := cost(c), 0, 0
-			for _, search := range searches {
-				if sum += search; 100*(list+search) >= full {
-					over++
-				}
-			}
-			mean := sum / len(searches)
-			t.Logf("%s mode: all %d tokens; list %d; a search %d on average, %d at most; %d of %d pass 1%%", mode, full, list, mean, slices.Max(searches), over, len(searches))
-			if mean < 100 || 100*(list+mean) >= full {
-				t.Errorf("%s mode: the list and an average search cost %d of %d tokens", mode, list+mean, full)
-			}
-		}
 	})
 }

@@ -62,6 +62,7 @@ func TestAWidgetKeepsItsServersKey(t *testing.T) {
 
 func TestTheLogMasksWhatPassesThrough(t *testing.T) {
 	inBubble(t, func(t *testing.T, r *rig) {
+		r.keepLog()
 		r.add("s", legacyStdio)
 		const arguments = `{"password":"hunter2","dsn":"postgres://ann:hunter2@db/app","max_tokens":5,"page_token":"a1b2c3"}`
 		equal(t, "the result", r.connect(legacyStdio).CallTool("s-echo", arguments).Text(), arguments)

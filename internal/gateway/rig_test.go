@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -22,14 +23,15 @@ import (
 // A rig gathers a config, then runs maitre on it. HTTP clients share one
 // maitre; each stdio client has its own, with the same data folder.
 type rig struct {
-	t        *testing.T
-	network  *fixture.Network
-	dataDir  string
-	servers  []string
-	settings []string
-	config   string    // written when maitre first starts
-	maitre   *instance // the last one started for clients
-	db       *store.Store
+	t          *testing.T
+	network    *fixture.Network
+	dataDir    string
+	servers    []string
+	settings   []string
+	defaultLog string    // the log's setting, unless the test gives one
+	config     string    // written when maitre first starts
+	maitre     *instance // the last one started for clients
+	db         *store.Store
 }
 
 // inBubble runs a test under testing/synctest, where waiting takes no real time.
@@ -41,6 +43,7 @@ func inBubble(t *testing.T, test func(t *testing.T, r *rig)) {
 		r := makeRig(t)
 		// Checking pins may sleep for SQLite's lock while others wait for a mutex, and then the clock never moves.
 		r.set("pins: off")
+		r.defaultLog = "log: {enabled: false}" // so that most tests open no database, which is slow under the race detector
 		test(t, r)
 	})
 }
@@ -95,6 +98,9 @@ func settle() { time.Sleep(time.Millisecond) }
 // set adds a top-level line to the config.
 func (r *rig) set(line string) { r.settings = append(r.settings, line) }
 
+// keepLog turns on the call log, which is off in a bubble.
+func (r *rig) keepLog() { r.set("log: {enabled: true}") }
+
 func (r *rig) listWait(limit string) { r.settings[0] = "list_wait: " + limit }
 
 // server adds a server's entry, as "key: value" in YAML's flow style.
@@ -132,7 +138,11 @@ func (r *rig) withModel(script func(fakemodel.Request) fakemodel.Answer) *fakemo
 
 func (r *rig) configPath() string {
 	if r.config == "" {
-		r.config = mcptest.WriteConfig(r.t, r.settings, r.servers)
+		settings := r.settings
+		if !slices.ContainsFunc(settings, func(line string) bool { return strings.HasPrefix(line, "log:") }) {
+			settings = append(slices.Clone(settings), r.defaultLog)
+		}
+		r.config = mcptest.WriteConfig(r.t, settings, r.servers)
 	}
 	return r.config
 }

@@ -94,12 +94,13 @@ func (c *Chat) requestCall(ctx context.Context, offered *menu.Menu, call *modelC
 	}
 }
 
-// checkCall refuses a call that is malformed, or names no tool. Whether a model may call the tool is for the gateway to say.
+// checkCall refuses a call that is malformed, or names no tool that a model may see. The gateway
+// would refuse a widget's tool too, but in words that tell the model that it exists.
 func checkCall(offered *menu.Menu, call llm.Call) error {
 	if call.Problem != "" {
 		return fmt.Errorf("the call did not run: %s", call.Problem)
 	}
-	if offered.Tool(call.Name) != nil || offered.ProvidedTool(call.Name) != nil {
+	if tool := cmp.Or(offered.Tool(call.Name), offered.ProvidedTool(call.Name)); tool != nil && tool.ForModel() {
 		return nil
 	}
 	nearest := offered.Nearest(call.Name)

@@ -39,9 +39,9 @@ func translate(s *tree.Source, root *tree.Node) {
 }
 
 func looksLikeServer(n *tree.Node) bool {
-	return slices.ContainsFunc([]string{"command", "url", "serverUrl", "httpUrl", "catalog"}, func(key string) bool {
-		return n.Get(key).IsScalar()
-	}) || n.Get("transport").HasAny("command", "url")
+	has := func(key string) bool { return n.Get(key).IsScalar() }
+	return has("command") || has("url") || has("catalog") || n.Get("transport").HasAny("command", "url") ||
+		slices.ContainsFunc(keySynonyms, func(pair [2]string) bool { return pair[1] == "url" && has(pair[0]) })
 }
 
 func isBareServer(n *tree.Node) bool { return looksLikeServer(n) && !strings.HasPrefix(n.Key, "x-") }

@@ -24,15 +24,15 @@ type Call struct {
 	door    door
 	began   time.Time
 
-	instance *upstream.Instance // set by awaitServer
-	filled   wire.Value         // set by fill: the arguments that the server gets
-	once     bool               // a step has done what must not be done again if the server asks a question
-	approval *store.Outcome     // set by consent, if it waited for the console
-	failure  error              // set by reportFailures: what it made a result of
+	instance      *upstream.Instance // set by awaitServer
+	filled        wire.Value         // set by fill: the arguments that the server gets
+	mustNotRepeat bool               // a step has done what must not be done again if the server asks a question
+	approval      *store.Outcome     // set by consent, if it waited for the console
+	failure       error              // set by reportFailures: what it made a result of
 
 	readOnly     bool         // it, and whatever it calls, may use only read-only tools
 	byAuthor     bool         // a workflow's author chose the tool, and no model did
-	scriptHidden []wire.Value // hidden values known to the script that it is, or that made it
+	scriptHidden []wire.Value // hidden values that the script knows, if it is a script or a script made it
 }
 
 // A Handler takes a call from some step to its end.

@@ -15,7 +15,7 @@ import (
 // consent asks the user whether calls may run.
 type consent struct {
 	auth      *auth.Verifier
-	approvals *approval.Desk // nil refuses the calls that a client cannot ask about
+	approvals *approval.Queue // nil refuses the calls that a client cannot ask about
 	draining  <-chan struct{}
 }
 
@@ -41,7 +41,7 @@ func (a *consent) confirm(next Handler) Handler {
 		case err != nil:
 			return nil, refusal{fmt.Errorf("%s did not run: %w", c.Tool.Name, err)}
 		}
-		c.once = true
+		c.mustNotRepeat = true
 		return next(ctx, c)
 	}
 }

@@ -11,8 +11,8 @@ import (
 	"github.com/maitre-mcp/maitre/internal/upstream"
 )
 
-// reach returns the instance that serves this request for a server, once it is ready.
-func (r *request) reach(ctx context.Context, server string) (*upstream.Instance, error) {
+// acquireInstance returns the instance that serves this request for a server, once it is ready.
+func (r *request) acquireInstance(ctx context.Context, server string) (*upstream.Instance, error) {
 	in := r.snapshot.Instance(server)
 	if in == nil {
 		return nil, view.LeftConfig(server)
@@ -104,7 +104,7 @@ func (r *request) forward(ctx context.Context, in *upstream.Instance, out *upstr
 
 // forwardTo sends the request to a server with one member of its params replaced.
 func (r *request) forwardTo(ctx context.Context, server, key string, value wire.Value) (wire.Value, error) {
-	in, err := r.reach(ctx, server)
+	in, err := r.acquireInstance(ctx, server)
 	if err != nil {
 		return nil, err
 	}

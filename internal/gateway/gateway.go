@@ -44,7 +44,7 @@ type Options struct {
 	Logins   *oauth.Keeper     // nil logs in to nothing
 	Replicas *replica.Mesh     // nil for a maitre that is alone
 	// Approvals takes the confirmations that a client cannot ask for. If it is nil, such calls are refused.
-	Approvals *approval.Desk
+	Approvals *approval.Queue
 	// Vet may block some of a catalog's tools. After a change of mind, call Invalidate.
 	Vet func(*config.Config, *menu.Catalog) *menu.Catalog
 }

@@ -54,8 +54,8 @@ func writeJSON(w http.ResponseWriter, status int, body any) {
 // Health returns that of each enabled server, followed by that of the sessions' copies of it.
 func (g *Gateway) Health() []upstream.Health { return g.servers.Health() }
 
-// Pulse grows whenever Health may have changed.
-func (g *Gateway) Pulse() int64 { return g.servers.StatusVersion() + g.Generation() }
+// StatusVersion grows whenever Health may have changed.
+func (g *Gateway) StatusVersion() int64 { return g.servers.StatusVersion() + g.Generation() }
 
 // ClientName returns the name that a one-client gateway's client gave, once it has.
 func (g *Gateway) ClientName() string { return g.servers.Client() }

@@ -61,7 +61,7 @@ func serveLogin(next Handler) Handler {
 		if c.Tool.Original != upstream.LoginTool || !r.snapshot.Catalog(server).NeedsLogin {
 			return next(ctx, c)
 		}
-		if _, err := r.reach(ctx, server); err != nil {
+		if _, err := r.acquireInstance(ctx, server); err != nil {
 			return nil, err
 		}
 		done := wire.TextBlock("The user is logged in to " + server + ", and its tools are offered now.")

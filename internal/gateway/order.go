@@ -25,7 +25,7 @@ type turn struct {
 	routed, sent stage
 }
 
-// A stage is a part of a turn, for whose end at most one other turn waits.
+// A stage is a part of a turn. Its end signals the one call that may wait for it.
 type stage struct {
 	over  bool
 	ended chan struct{} // made only if that turn has to wait

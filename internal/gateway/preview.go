@@ -12,29 +12,29 @@ import (
 	"github.com/maitre-mcp/maitre/internal/tools/codemode"
 )
 
-// A Rehearsal is the menu that some config would make of the servers' catalogs
+// A Preview is the menu that some config would make of the servers' catalogs
 // as they are now. It can be searched, but has no way to call a tool.
-type Rehearsal struct {
+type Preview struct {
 	gateway  *Gateway
 	snapshot *view.Snapshot
 	profile  string
 }
 
-// Rehearse takes a config that differs from the running one only in its curation.
-func (g *Gateway) Rehearse(cfg *config.Config, profile string) *Rehearsal {
-	return &Rehearsal{g, g.servers.NewSnapshot(cfg, profile, g.servers.Shared(profile).Instances), profile}
+// Preview takes a config that differs from the running one only in its curation.
+func (g *Gateway) Preview(cfg *config.Config, profile string) *Preview {
+	return &Preview{g, g.servers.NewSnapshot(cfg, profile, g.servers.Shared(profile).Instances), profile}
 }
 
 // Menu returns the menu.
-func (h *Rehearsal) Menu() *menu.Menu { return h.snapshot.Menu(wire.LatestLegacy) }
+func (p *Preview) Menu() *menu.Menu { return p.snapshot.Menu(wire.LatestLegacy) }
 
 // Look runs search_tools or browse_tools as a client's call would, unlogged.
-func (h *Rehearsal) Look(ctx context.Context, name string, arguments wire.Value) (wire.Value, error) {
-	s := h.gateway.newSession(inProcess, h.profile, nil)
+func (p *Preview) Look(ctx context.Context, name string, arguments wire.Value) (wire.Value, error) {
+	s := p.gateway.newSession(inProcess, p.profile, nil)
 	defer s.close()
-	s.Fixed = h.snapshot
-	r := &request{session: s, route: route{view: &s.View, snapshot: h.snapshot, menu: h.Menu()}}
-	look := h.gateway.finder.search
+	s.Fixed = p.snapshot
+	r := &request{session: s, route: route{view: &s.View, snapshot: p.snapshot, menu: p.Menu()}}
+	look := p.gateway.finder.search
 	if name == menu.BrowseTools {
 		look = browse
 	}
@@ -46,12 +46,12 @@ func (h *Rehearsal) Look(ctx context.Context, name string, arguments wire.Value)
 }
 
 // FirstCall runs a script as far as its first call, and returns that call unmade.
-func (h *Rehearsal) FirstCall(ctx context.Context, code string) (string, wire.Value, error) {
+func (p *Preview) FirstCall(ctx context.Context, code string) (string, wire.Value, error) {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	limits := h.snapshot.Config.Code
+	limits := p.snapshot.Config.Code
 	script := codemode.Script{Code: code, Limits: codemode.Limits{Time: limits.Timeout, Memory: limits.Memory, Parallel: 1}}
-	for _, tool := range menu.ForModels(h.Menu().Tools) {
+	for _, tool := range menu.ForModels(p.Menu().Tools) {
 		script.Tools = append(script.Tools, tool.Name)
 	}
 	script.Call = func(_ context.Context, name string, arguments wire.Value) (wire.Value, error) {
@@ -68,7 +68,7 @@ func (h *Rehearsal) FirstCall(ctx context.Context, code string) (string, wire.Va
 	return "", nil, err
 }
 
-// A firstCall is the cause with which a rehearsed script is stopped.
+// A firstCall is the cause with which a script's dry run is stopped.
 type firstCall struct {
 	name      string
 	arguments wire.Value

@@ -20,13 +20,13 @@ const (
 // keeps two generations, so that it stays bounded and forgets the oldest first.
 type uriOwners struct {
 	mu            sync.Mutex
-	recent, older map[mention]string
+	recent, older map[seenURI]string
 }
 
-// A mention counts for one user in one profile, since another may have other servers.
-type mention struct{ user, profile, uri string }
+// A seenURI counts for one user in one profile, since another may have other servers.
+type seenURI struct{ user, profile, uri string }
 
-func (u *uriOwners) get(uri mention) string {
+func (u *uriOwners) get(uri seenURI) string {
 	u.mu.Lock()
 	defer u.mu.Unlock()
 	if server, ok := u.recent[uri]; ok {
@@ -35,11 +35,11 @@ func (u *uriOwners) get(uri mention) string {
 	return u.older[uri]
 }
 
-func (u *uriOwners) set(uri mention, server string) {
+func (u *uriOwners) set(uri seenURI, server string) {
 	u.mu.Lock()
 	defer u.mu.Unlock()
 	if u.recent == nil || len(u.recent) == urisPerGeneration {
-		u.older, u.recent = u.recent, map[mention]string{}
+		u.older, u.recent = u.recent, map[seenURI]string{}
 	}
 	u.recent[uri] = server
 }
@@ -56,7 +56,7 @@ func offerURI(r *request, server, uri string) string {
 	if _, _, listed := r.menu.Resource(uri); listed || len(uri) > maxLearntURI {
 		return r.menu.OfferURI(server, uri)
 	}
-	owners, key := &r.session.gateway.uris, mention{r.session.UserID, r.session.Profile, uri}
+	owners, key := &r.session.gateway.uris, seenURI{r.session.UserID, r.session.Profile, uri}
 	// A client opens a web link by itself, so that must stay as it is.
 	web := strings.HasPrefix(uri, "https://") || strings.HasPrefix(uri, "http://")
 	mayMove := r.session.kind == stateless && r.session.gateway.options.Replicas != nil // its next request may go where this was never seen
@@ -74,7 +74,7 @@ func findResource(ctx context.Context, r *request, uri string) (server, original
 	}
 	found := r.find(ctx, func(m *menu.Menu) (ok bool) {
 		if server, original, ok = m.Resource(uri); !ok {
-			server, original = r.session.gateway.uris.get(mention{r.session.UserID, r.session.Profile, uri}), uri
+			server, original = r.session.gateway.uris.get(seenURI{r.session.UserID, r.session.Profile, uri}), uri
 		}
 		return r.snapshot.Instance(server) != nil
 	})

@@ -60,7 +60,7 @@ func (g *Gateway) newSession(kind sessionKind, profile string, user *auth.Identi
 func (s *session) introduce(peer bridge.Peer, again bool) {
 	if s.gateway.options.Mode == upstream.OneClient && (again || !s.handshake.introduced.Load()) {
 		s.handshake.introduced.Store(true)
-		s.Servers.Introduce(s, peer)
+		s.Servers.SetClient(s, peer)
 	}
 }
 

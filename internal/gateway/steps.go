@@ -45,7 +45,7 @@ func limitRate(limiter *ratelimit.Limiter) Step {
 				return nil, refusal{fmt.Errorf("%s was not called: the rate limit %q allows %d in %v; try again in %v",
 					c.Tool.Name, empty.Limit, empty.Calls, empty.Per, wait.Truncate(time.Second)+time.Second)}
 			}
-			c.once = true
+			c.mustNotRepeat = true
 			return next(ctx, c)
 		}
 	}
@@ -57,7 +57,7 @@ func awaitServer(next Handler) Handler {
 	return func(ctx context.Context, c *Call) (wire.Value, error) {
 		r, name := c.request, c.Tool.Name
 		for !c.isBuiltIn() && (c.instance == nil || c.instance.Name() != c.Tool.Server) {
-			in, err := r.reach(ctx, c.Tool.Server)
+			in, err := r.acquireInstance(ctx, c.Tool.Server)
 			if err != nil {
 				return nil, err
 			}
@@ -147,7 +147,7 @@ func relay(tracer *telemetry.Tracer) Handler {
 		out.Params = tracer.Inject(ctx, out.Params.Set("name", wire.String(c.Tool.Original)).Set("arguments", c.filled))
 		out.NeedsTask = c.Tool.NeedsTask
 		// A client that repeated the call for a server's question would be asked to confirm it, and counted, again.
-		out.Direct = out.Direct && !c.once
+		out.Direct = out.Direct && !c.mustNotRepeat
 		c.door.prepare(c, out)
 		return c.request.forward(ctx, c.instance, out, c.Tool)
 	}

@@ -87,7 +87,7 @@ func watchResource(ctx context.Context, r *request, uri string, tell func(method
 }
 
 func watch(ctx context.Context, r *request, server string, topic upstream.Topic, event func(string, wire.Value)) (stop func(), err error) {
-	in, err := r.reach(ctx, server)
+	in, err := r.acquireInstance(ctx, server)
 	if err != nil {
 		return nil, err
 	}

@@ -54,8 +54,8 @@ func newCitations(tools []*entry) citations {
 	return c
 }
 
-// mayCite is false for JSON in which no word starts a name, as in most.
-func (c *citations) mayCite(raw wire.Value) bool {
+// mayContainToolName is false for JSON in which no word starts a name, as in most.
+func (c *citations) mayContainToolName(raw wire.Value) bool {
 	for i := 0; i < len(raw) && !c.anywhere; i++ {
 		start := i
 		for i < len(raw) && isNameByte(raw[i]) {
@@ -101,7 +101,7 @@ func (c *citations) inEntry(e *entry) {
 }
 
 func (c *citations) inSchema(schema wire.Value, isParameter func(string) bool) wire.Value {
-	if !bytes.Contains(schema, []byte(`"description"`)) || !c.mayCite(schema) {
+	if !bytes.Contains(schema, []byte(`"description"`)) || !c.mayContainToolName(schema) {
 		return schema
 	}
 	return schema.MapMembers(func(keyword string, value wire.Value) wire.Value {
@@ -116,7 +116,7 @@ func (c *citations) inSchema(schema wire.Value, isParameter func(string) bool) w
 
 // rename replaces the citations in a JSON string and keeps its other bytes.
 func (c *citations) rename(quoted wire.Value, except func(name string) bool) wire.Value {
-	if !c.mayCite(quoted) {
+	if !c.mayContainToolName(quoted) {
 		return quoted
 	}
 	text := quoted.Text()

@@ -67,32 +67,32 @@ func (b *builder) nameTools() {
 	b.each(b.writeToolNames)
 }
 
-// A choice is the rule in which the user named a tool.
-type choice struct {
+// A namingRule is the rule in which the user named a tool.
+type namingRule struct {
 	tool    *config.Tool
 	variant *config.Override
 }
 
 // chosenName returns the name that the config gives e, or "".
-func (s *section) chosenName(e *entry) (string, choice) {
+func (s *section) chosenName(e *entry) (string, namingRule) {
 	switch rule := s.rules[e.original]; {
 	case e.variant != nil:
-		return e.variant.Key, choice{rule, e.variant}
+		return e.variant.Key, namingRule{rule, e.variant}
 	case rule != nil:
-		return rule.Name, choice{tool: rule}
+		return rule.Name, namingRule{tool: rule}
 	}
-	return "", choice{}
+	return "", namingRule{}
 }
 
 // reserveChosenNames keeps the names in the config free, even for servers that are down.
-func (b *builder) reserveChosenNames(n namer) map[choice]bool {
-	chosen := map[choice]bool{}
+func (b *builder) reserveChosenNames(n namer) map[namingRule]bool {
+	chosen := map[namingRule]bool{}
 	for _, server := range b.enabled {
 		for _, rule := range server.Tools {
 			reserve := func(name string) bool { return name != "" && !rule.Hide && n.sanitize(name) == name && n.take(name) }
-			chosen[choice{tool: rule}] = len(rule.Variants) == 0 && reserve(rule.Name)
+			chosen[namingRule{tool: rule}] = len(rule.Variants) == 0 && reserve(rule.Name)
 			for _, variant := range rule.Variants {
-				chosen[choice{rule, variant}] = reserve(variant.Key)
+				chosen[namingRule{rule, variant}] = reserve(variant.Key)
 			}
 		}
 	}

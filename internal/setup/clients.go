@@ -19,7 +19,7 @@ type Client struct {
 	// files lists where it may keep the user's servers, the one that it prefers first.
 	files    func(System) []string
 	block    string // the key that holds its servers
-	dialect  string // a file name by which package config knows its rules
+	parseAs  string // the file name that config is given in place of the real one, and picks the dialect by
 	fileName string // one that marks a file in any folder as this client's
 	inherits bool   // its servers get its whole environment
 	filters  bool   // it holds back secret variables unless an entry names them
@@ -44,34 +44,34 @@ func Clients() []Client {
 	const usual, plain, env = "mcpServers", "mcp.json", "${env:%s}"
 	return []Client{{
 		ID: claudeDesktop, Title: "Claude Desktop", files: claudeDesktopFiles,
-		block: usual, dialect: plain, fileName: "claude_desktop_config.json",
+		block: usual, parseAs: plain, fileName: "claude_desktop_config.json",
 	}, {
 		ID: claudeCode, Title: "Claude Code", files: inFolder("CLAUDE_CONFIG_DIR", "", ".claude.json"),
-		block: usual, dialect: ".claude.json", fileName: ".mcp.json", inherits: true, needsType: true, timeouts: claudeCodeTimeouts,
+		block: usual, parseAs: ".claude.json", fileName: ".mcp.json", inherits: true, needsType: true, timeouts: claudeCodeTimeouts,
 	}, {
 		ID: "vscode", Title: "VS Code", files: inSettings("Code/User/mcp.json"),
-		block: "servers", dialect: plain, inherits: true, needsType: true, variable: env,
+		block: "servers", parseAs: plain, inherits: true, needsType: true, variable: env,
 	}, {
 		ID: "copilot", Title: "Copilot", files: inFolder("COPILOT_HOME", ".copilot", "mcp-config.json"),
-		block: usual, dialect: ".mcp.json", inherits: true,
+		block: usual, parseAs: ".mcp.json", inherits: true,
 	}, {
 		ID: "cursor", Title: "Cursor", files: inHome(".cursor/mcp.json"),
-		block: usual, dialect: plain, inherits: true, variable: env,
+		block: usual, parseAs: plain, inherits: true, variable: env,
 	}, {
 		ID: "windsurf", Title: "Windsurf", files: windsurfFiles,
-		block: usual, dialect: plain, inherits: true, variable: env,
+		block: usual, parseAs: plain, inherits: true, variable: env,
 	}, {
 		ID: "codex", Title: "Codex", files: inFolder("CODEX_HOME", ".codex", "config.toml"),
-		block: "mcp_servers", dialect: "config.toml", filters: true, variableList: "env_vars", timeouts: codexTimeouts,
+		block: "mcp_servers", parseAs: "config.toml", filters: true, variableList: "env_vars", timeouts: codexTimeouts,
 	}, {
 		ID: gemini, Title: "Gemini CLI", files: inHome(".gemini/settings.json"),
-		block: usual, dialect: "settings.json", inherits: true, filters: true, variable: "${%s}", timeouts: oneTimeout(time.Millisecond, 0),
+		block: usual, parseAs: "settings.json", inherits: true, filters: true, variable: "${%s}", timeouts: oneTimeout(time.Millisecond, 0),
 	}, {
 		ID: "zed", Title: "Zed", files: zedFiles,
-		block: "context_servers", dialect: plain, inherits: true, timeouts: oneTimeout(time.Second, 0),
+		block: "context_servers", parseAs: plain, inherits: true, timeouts: oneTimeout(time.Second, 0),
 	}, {
 		ID: "cline", Title: "Cline", files: clineFiles, fileName: "cline_mcp_settings.json",
-		block: usual, dialect: "cline_mcp_settings.json", inherits: true, variable: env, timeouts: oneTimeout(time.Second, time.Hour),
+		block: usual, parseAs: "cline_mcp_settings.json", inherits: true, variable: env, timeouts: oneTimeout(time.Second, time.Hour),
 	}}
 }
 

@@ -78,10 +78,10 @@ func checkEntry(system System, s *source, e *entry) Check {
 // connectAgain words the command that rewrites this very file's entry.
 func connectAgain(system System, s *source, configPath string) string {
 	command := s.client.ID
-	if s.client.dialect == "" {
+	if s.client.parseAs == "" {
 		command = "CLIENT"
 	}
-	if s.client.dialect == "" || !s.forUser {
+	if s.client.parseAs == "" || !s.forUser {
 		command += " --file " + process.QuotePath(s.file)
 	}
 	if usual, _ := system.ConfigPath(""); configPath != usual && fsutil.Exists(configPath) {

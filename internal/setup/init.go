@@ -311,7 +311,7 @@ func (im *importer) describe(system System, s *source) SourceReport {
 			continue
 		}
 		report.Entries = append(report.Entries, Outcome{e.name, im.outcomes[e], e.notes})
-		if s.client.dialect == "" {
+		if s.client.parseAs == "" {
 			continue
 		}
 		report.Connect = []string{s.client.ID}

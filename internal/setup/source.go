@@ -141,7 +141,7 @@ func (s *source) translate(m member) *entry {
 	e := &entry{name: m.name, skipReason: s.onlyClientCanRun(m.value), notes: approvalNotes(m.value)}
 	path, text := s.file, m.text
 	if s.forUser { // under its own path, the home folder would be taken for a project
-		path = filepath.Join(filepath.Dir(s.file), "user", s.client.dialect)
+		path = filepath.Join(filepath.Dir(s.file), "user", s.client.parseAs)
 	}
 	if filepath.Ext(s.file) != ".toml" {
 		text = string(wire.Object{}.Set(s.client.block, wire.Object{}.Set(m.name, m.value).Encode()).Encode())

@@ -72,7 +72,7 @@ func (p *Pool) Copy(base *Instance, owner Owner, changed func(*Instance)) (*Inst
 	}
 	p.mu.Lock()
 	in := p.newInstance(base.settings, origin{owner, true, claimed, changed})
-	err = p.findRoom(in)
+	err = p.addCopyWithinLimits(in)
 	p.mu.Unlock()
 	if err != nil {
 		in.supervisor.stop()
@@ -91,8 +91,8 @@ type FullError struct {
 
 func (e *FullError) Unwrap() error { return e.Failure }
 
-// findRoom adds a copy to the pool, within the limits. p.mu is held.
-func (p *Pool) findRoom(in *Instance) error {
+// addCopyWithinLimits adds a copy to the pool, within the limits. p.mu is held.
+func (p *Pool) addCopyWithinLimits(in *Instance) error {
 	var processes, users int
 	for other := range p.copies {
 		if other.takesProcessSlot() {
@@ -121,7 +121,7 @@ func (p *Pool) findRoom(in *Instance) error {
 	return nil
 }
 
-// claimedHeaders fills the headers that come from a user's claims. None falls back to anything.
+// claimedHeaders fills the headers that come from a user's claims. They have no defaults.
 func (s *settings) claimedHeaders(user *auth.Identity) (map[string]string, error) {
 	wanted := s.server().ClaimHeaders
 	if len(wanted) == 0 {

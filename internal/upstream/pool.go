@@ -21,7 +21,7 @@ type Mode int
 const (
 	// ManyClients shares each server, and starts copies of those with instances: session or user.
 	ManyClients Mode = iota
-	// OneClient gives every server to the client that Introduce names.
+	// OneClient gives every server to the client that SetClient names.
 	OneClient
 	// OnDemand is for a command: nothing starts until it is needed.
 	OnDemand
@@ -58,7 +58,7 @@ type Pool struct {
 	base    []*Instance // one for each enabled server, in the config's order
 	copies  map[*Instance]struct{}
 	exiting []<-chan struct{} // one for each released process whose slot nobody has taken; closed at its exit
-	serving *downstream       // nil until Introduce
+	serving *downstream       // nil until SetClient
 }
 
 // NewPool prepares the config's servers. Nothing runs before Start.
@@ -104,9 +104,9 @@ func (p *Pool) Current() (*config.Config, []*Instance) {
 func (p *Pool) Start() {
 	switch p.options.Mode {
 	case ManyClients:
-		p.Introduce(nil, anyClient.peer)
+		p.SetClient(nil, anyClient.peer)
 	case OnDemand:
-		p.Introduce(nil, bridge.Peer{Revision: wire.LatestLegacy})
+		p.SetClient(nil, bridge.Peer{Revision: wire.LatestLegacy})
 	case OneClient:
 		var all sync.WaitGroup
 		for _, in := range p.Instances() {
@@ -118,8 +118,8 @@ func (p *Pool) Start() {
 	}
 }
 
-// Introduce says which client the servers are for, and starts those that are not lazy.
-func (p *Pool) Introduce(client Channel, peer bridge.Peer) {
+// SetClient says which client the servers are for, and starts those that are not lazy.
+func (p *Pool) SetClient(client Channel, peer bridge.Peer) {
 	to := downstream{client, peer}
 	p.mu.Lock()
 	p.serving = &to

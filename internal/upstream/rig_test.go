@@ -144,7 +144,7 @@ func (r *rig) ready() *Instance {
 func (r *rig) startFor(c *client) *Instance {
 	r.options.Mode = OneClient
 	in := r.start()
-	r.pool.Introduce(c, c.peer)
+	r.pool.SetClient(c, c.peer)
 	return in
 }
 

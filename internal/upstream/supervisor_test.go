@@ -217,7 +217,7 @@ func TestOneClientsServerIsSpawnedEarlyAndHearsItsCapabilities(t *testing.T) {
 		c := newClient(legacy, "ann")
 		for i, capabilities := range []string{`{"roots":{}}`, `{"roots":{}}`, `{"sampling":{}}`} {
 			c.peer.Capabilities = wire.Value(capabilities)
-			r.pool.Introduce(c, c.peer)
+			r.pool.SetClient(c, c.peer)
 			r.echoes(in, "echo")
 			equal(r, "capabilities", string(s.Live()[0].Capabilities()), capabilities)
 			equal(r, "starts", len(s.Sessions()), 1+i/2)
@@ -233,7 +233,7 @@ func TestCapabilitiesThatChangeDuringTheStartAreToldAfresh(t *testing.T) {
 		in := r.startFor(c)
 		synctest.Wait()
 		c.peer.Capabilities = wire.EmptyObject
-		r.pool.Introduce(c, c.peer)
+		r.pool.SetClient(c, c.peer)
 		r.echoes(in, "echo")
 		equal(r, "processes", len(s.Live()), 1)
 		equal(r, "capabilities", s.Live()[0].Capabilities(), "{}")

@@ -15,8 +15,8 @@ type deadlineTimer struct {
 	due   time.Time // zero unless it is set
 }
 
-// checkClocksBy has the connection's calls looked at no later than due.
-func (c *conn) checkClocksBy(due time.Time) {
+// scheduleTimeoutCheck has the connection's calls looked at no later than due.
+func (c *conn) scheduleTimeoutCheck(due time.Time) {
 	t := &c.timer
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -46,7 +46,7 @@ func (c *conn) checkClocks() {
 		switch due, expired := x.deadline(); {
 		case due.IsZero():
 		case time.Until(due) > 0:
-			c.checkClocksBy(due)
+			c.scheduleTimeoutCheck(due)
 		default:
 			x.finish(nil, expired)
 		}
@@ -68,7 +68,7 @@ func (x *exchange) startClock() {
 	x.mu.Lock()
 	x.limits, x.softAt, x.hardAt = server, due, now.Add(max(server.MaxTimeout, server.Timeout))
 	x.mu.Unlock()
-	x.conn.checkClocksBy(due)
+	x.conn.scheduleTimeoutCheck(due)
 }
 
 // deadline returns when the call times out, and with what error. It is zero while the clock is stopped.
@@ -111,7 +111,7 @@ func (x *exchange) resumeClock() {
 	}
 	x.mu.Unlock()
 	if due, _ := x.deadline(); !due.IsZero() {
-		x.conn.checkClocksBy(due)
+		x.conn.scheduleTimeoutCheck(due)
 	}
 }
 

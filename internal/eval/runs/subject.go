@@ -61,11 +61,11 @@ func (s *Subject) Raw() *eval.Menu {
 }
 
 func (s *Subject) rehearse(cfg *config.Config, profile, label string) *eval.Menu {
-	rehearsal := s.profiles.Gateway.Rehearse(cfg, profile)
-	source := rehearsal.Menu()
+	preview := s.profiles.Gateway.Preview(cfg, profile)
+	source := preview.Menu()
 	m := &eval.Menu{Label: label, Source: source, Listed: eval.Shown(source.Listed)}
 	if source.Provided != nil {
-		m.Search, m.FirstCall = rehearsal.Look, rehearsal.FirstCall
+		m.Search, m.FirstCall = preview.Look, preview.FirstCall
 	}
 	return m
 }

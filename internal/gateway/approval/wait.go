@@ -18,7 +18,7 @@ const (
 // A wait is the state of one waiting call. It belongs to the call's goroutine.
 type wait struct {
 	Request
-	desk *Desk
+	desk *Queue
 	db   *store.Store
 
 	renewed, reminded time.Time

@@ -65,7 +65,7 @@ type Server struct {
 type Source interface {
 	Servers() []Server // not yet redacted
 	ClientName() string
-	Pulse() int64 // grows whenever Servers may have changed
+	StatusVersion() int64 // grows whenever Servers may have changed
 	Restart(server string) bool
 }
 

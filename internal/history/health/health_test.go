@@ -20,9 +20,9 @@ func tempStore(t *testing.T) *store.Lazy {
 
 type fakeSource struct{ restarted chan string }
 
-func (fakeSource) Servers() []Server  { return []Server{{Name: "notes", Stderr: "key hunter2hunter2"}} }
-func (fakeSource) ClientName() string { return "editor" }
-func (fakeSource) Pulse() int64       { return 1 }
+func (fakeSource) Servers() []Server    { return []Server{{Name: "notes", Stderr: "key hunter2hunter2"}} }
+func (fakeSource) ClientName() string   { return "editor" }
+func (fakeSource) StatusVersion() int64 { return 1 }
 func (f fakeSource) Restart(server string) bool {
 	f.restarted <- server
 	return true

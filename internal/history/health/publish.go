@@ -89,7 +89,7 @@ func (p *publisher) poll(ctx context.Context) (err error) {
 		p.source.Restart(server)
 	}
 	// The wall clock, by which rows expire, also runs while the machine sleeps.
-	pulse, client, now := p.source.Pulse(), p.source.ClientName(), time.Now().Round(0)
+	pulse, client, now := p.source.StatusVersion(), p.source.ClientName(), time.Now().Round(0)
 	if pulse == p.pulse && client == p.client && now.Sub(p.written).Abs() < heartbeat {
 		return nil
 	}

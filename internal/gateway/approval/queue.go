@@ -34,7 +34,7 @@ var (
 	errStore = errors.New("approvals go through maitre's store, which is failing; maitre's stderr has the cause. Call again once it is back")
 )
 
-// Options set up a Desk.
+// Options set up a Queue.
 type Options struct {
 	Store  *store.Lazy
 	Logger *slog.Logger
@@ -44,9 +44,9 @@ type Options struct {
 	HasConsole func(context.Context) (bool, error)
 }
 
-// A Desk holds this process's calls while they wait for approval, and bounds their number.
+// A Queue holds this process's calls while they wait for approval, and bounds their number.
 // It starts no goroutine: each call polls the store for its own decision.
-type Desk struct {
+type Queue struct {
 	options Options
 
 	mu      sync.Mutex
@@ -55,7 +55,7 @@ type Desk struct {
 }
 
 // New touches no store.
-func New(options Options) *Desk { return &Desk{options: options, waiting: map[string]int{}} }
+func New(options Options) *Queue { return &Queue{options: options, waiting: map[string]int{}} }
 
 // A Request is a call that needs a decision.
 type Request struct {
@@ -69,42 +69,42 @@ type Request struct {
 
 // Await returns the approval once it has ended, with an error unless it was approved.
 // If nobody could be asked, it has no State.
-func (d *Desk) Await(ctx context.Context, r Request) (store.Approval, error) {
+func (q *Queue) Await(ctx context.Context, r Request) (store.Approval, error) {
 	switch {
 	case r.Settings.Timeout == 0:
 		return store.Approval{}, errOff
 	case len(r.Call.Arguments) > maxArguments:
 		return store.Approval{}, errTooLarge
 	}
-	defer d.count(r.Call.User, -1)
-	if most := r.Settings.MaxWaiting; d.count(r.Call.User, 1) > most {
+	defer q.count(r.Call.User, -1)
+	if most := r.Settings.MaxWaiting; q.count(r.Call.User, 1) > most {
 		return store.Approval{}, fmt.Errorf("%d calls wait for approval in the console already; have them decided, or raise approvals.max_waiting", most)
 	}
-	w := &wait{desk: d, Request: r}
+	w := &wait{desk: q, Request: r}
 	if err := w.begin(ctx); err != nil {
 		return store.Approval{}, err
 	}
-	d.options.Logger.Warn(fmt.Sprintf("%s waits up to %s for a decision on the console's Approvals page", r.Call.Tool, r.Settings.Timeout))
+	q.options.Logger.Warn(fmt.Sprintf("%s waits up to %s for a decision on the console's Approvals page", r.Call.Tool, r.Settings.Timeout))
 	return w.run(ctx)
 }
 
 // count changes the number of a user's waiting calls, and returns it.
-func (d *Desk) count(user string, change int) int {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	d.total += change
-	d.waiting[user] += change
-	if d.waiting[user] == 0 {
-		delete(d.waiting, user)
+func (q *Queue) count(user string, change int) int {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.total += change
+	q.waiting[user] += change
+	if q.waiting[user] == 0 {
+		delete(q.waiting, user)
 	}
-	return d.waiting[user]
+	return q.waiting[user]
 }
 
 // pollInterval is the time between a call's reads of the store. It grows with the number of waiting calls, to bound the load.
-func (d *Desk) pollInterval() time.Duration {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	return min(pollEvery*time.Duration(1+d.total/16), renewEvery)
+func (q *Queue) pollInterval() time.Duration {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	return min(pollEvery*time.Duration(1+q.total/16), renewEvery)
 }
 
 // begin stores the call, where consoles see it. It retries briefly: a console that has just printed its

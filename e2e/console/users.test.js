@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { writeFileSync } from "node:fs";
+import { rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { test } from "node:test";
@@ -16,7 +16,7 @@ profiles:
 `;
 
 test("the Calls page shows who called and who was refused", async (t) => {
-  const { page, dir } = await openConsole(t, "servers: {}\n");
+  const { page, dir, config } = await openConsole(t, "servers: {}\n");
   const flags = ["--config", join(dir, "team.yaml"), "--data-dir", join(dir, "data")];
   writeFileSync(flags[1], team);
   const maitre = spawn(binary, ["serve", "--http", "0", ...flags], { stdio: ["ignore", "ignore", "pipe"] });
@@ -40,6 +40,9 @@ test("the Calls page shows who called and who was refused", async (t) => {
   } finally {
     maitre.kill();
   }
+  // The console shows its own config's calls, so the team's becomes a name for that.
+  rmSync(flags[1]);
+  symlinkSync(config, flags[1]);
   const shows = (...users) => eventually(`the list shows ${users}`, async () =>
     String(await page.locator("tbody td[title^='key:']").allTextContents()) === String(users));
   await page.goto("/calls");

@@ -210,7 +210,8 @@ test("a widget reaches neither the console, an undeclared domain nor another ser
   assert.deepEqual((await ask(page, "resources/list")).result.resources.map(({ uri }) => uri), ["note://cafe"]);
   assert.ok((await ask(page, "tools/list")).result.tools.every(({ name }) => name.startsWith("cafe-") && name !== "cafe-think"));
   const forged = { name: "only_cafe", arguments: { _user: "mallory" }, _meta: { "maitre/params": { _user: "mallory" }, tenant: "mallory" } };
-  assert.equal((await ask(page, "tools/call", forged)).result.content[0].text, "only_cafe of cafe");
+  assert.match((await ask(page, "tools/call", forged)).result.content[0].text, /hide_params .* "_user"/);
+  assert.equal((await ask(page, "tools/call", { ...forged, arguments: {} })).result.content[0].text, "only_cafe of cafe");
   assert.deepEqual(heard(dir, "cafe", "mallory"), []);
 
   const refused = page.waitForEvent("console", (message) => message.text().includes("frame-src"));

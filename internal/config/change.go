@@ -25,19 +25,6 @@ func Hash(data []byte) string {
 	return hex.EncodeToString(sum[:])
 }
 
-// Plan works out what edits would make of the file at path, and writes nothing.
-func Plan(path string, edits []Edit) (*Change, error) {
-	before, err := fsutil.ReadFile(path)
-	if err != nil {
-		return nil, unreadable(path, err)
-	}
-	after, err := Splice(path, before, edits)
-	if err != nil {
-		return nil, err
-	}
-	return &Change{Path: path, Before: before, After: after}, nil
-}
-
 // Diff returns a unified diff, empty if nothing changes, that `patch -p1` or `git apply`
 // takes in the file's folder. A UTF-16 file is shown as UTF-8, so its diff is only for reading.
 func (c *Change) Diff() string {

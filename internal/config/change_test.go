@@ -23,7 +23,7 @@ func must(t *testing.T, err error) {
 
 func plan(t *testing.T, path string, edits ...Edit) *Change {
 	t.Helper()
-	change, err := Plan(path, edits)
+	change, err := planFile(path, edits)
 	must(t, err)
 	return change
 }
@@ -63,7 +63,7 @@ func TestRacingWritersLoseNoEdit(t *testing.T) {
 			err := fsutil.ErrChanged
 			for errors.Is(err, fsutil.ErrChanged) {
 				var change *Change
-				if change, err = Plan(path, []Edit{edit(fmt.Sprint("x-", i), "1")}); err == nil {
+				if change, err = planFile(path, []Edit{edit(fmt.Sprint("x-", i), "1")}); err == nil {
 					err = change.Write()
 				}
 			}
@@ -91,4 +91,17 @@ func TestDiffApplies(t *testing.T) {
 		got, _ := os.ReadFile(path)
 		equal(t, string(got), string(change.After))
 	}
+}
+
+// planFile works out what edits would make of the file at path, and writes nothing.
+func planFile(path string, edits []Edit) (*Change, error) {
+	before, err := fsutil.ReadFile(path)
+	if err != nil {
+		return nil, unreadable(path, err)
+	}
+	after, err := Splice(path, before, edits)
+	if err != nil {
+		return nil, err
+	}
+	return &Change{Path: path, Before: before, After: after}, nil
 }

@@ -108,7 +108,7 @@ func TestNewerFileIsRefusedByEveryReaderAndWriter(t *testing.T) {
 		_, _, err = Translate(path, []byte(text))
 		mentions(t, err, refusal)
 		for _, edit := range []Edit{{Path: []string{"version"}}, {Path: []string{"servers", "a", "prefix"}, Value: wire.String("b-")}} {
-			_, err = Plan(path, []Edit{edit})
+			_, err = planFile(path, []Edit{edit})
 			mentions(t, err, refusal)
 		}
 	}

@@ -46,7 +46,7 @@ func Start(cfg *config.Config, options Options) *Servers {
 	options.Changed, options.Repeated = func(*upstream.Instance) { s.Invalidate() }, s.announcer.repeat
 	s.Pool = upstream.NewPool(cfg, options.Options)
 	s.copies = &copies{ctx: s.ctx, pool: s.Pool, announcer: s.announcer, owners: map[ownerKey]*owner{}}
-	s.Pool.Start()
+	s.Start()
 	go s.announcer.run(s.ctx, func() {
 		if options.Mode == upstream.ManyClients { // the operator should not have to wait for a client to hear of a fault
 			s.WarnOnce(s.Shared(options.Profile).Menu(wire.LatestLegacy))

@@ -107,8 +107,8 @@ func memoryRows() []row {
 	}
 	large := []string{"-workload=blob", "-bytes=" + strconv.Itoa(largeResultMiB<<20)}
 	return []row{
-		memory("http-idle", "HTTP, with ten idle servers of 20 tools, MiB", "40", setup{servers: 10, tools: 16}, idle),
-		memory("stdio-idle", "stdio, with ten idle servers of 20 tools, MiB", "40", setup{stdio: true, servers: 10, tools: 16}, idle),
+		memory("http-idle", "HTTP, with ten idle servers of 20 tools, MiB", "15", setup{servers: 10, tools: 16}, idle),
+		memory("stdio-idle", "stdio, with ten idle servers of 20 tools, MiB", "15", setup{stdio: true, servers: 10, tools: 16}, idle),
 		memory("http-large", "HTTP, added by a 20 MiB result ÷ its size", "3", setup{load: large}, perResult),
 		memory("stdio-large", "stdio, added by a 20 MiB result ÷ its size", "3", setup{stdio: true, load: large}, perResult),
 		sessions("idle-sessions", "Added by 1,000 idle sessions, MiB", "-idle-sessions=1000"),

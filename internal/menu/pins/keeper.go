@@ -22,9 +22,11 @@ import (
 
 const (
 	// warnTimeout is how long a menu waits for the store under "pins: warn".
-	warnTimeout  = 2 * time.Second
-	pollInterval = 300 * time.Millisecond
-	holdLease    = 10 * time.Second
+	warnTimeout = 2 * time.Second
+	// firstPinDelay keeps the making of a database out of the way of a client's first replies.
+	firstPinDelay = 200 * time.Millisecond
+	pollInterval  = 300 * time.Millisecond
+	holdLease     = 10 * time.Second
 )
 
 // A Keeper compares the tools of each catalog with their pins, the definitions that were accepted.
@@ -38,6 +40,7 @@ type Keeper struct {
 	logged  sync.Map // each notice that has been logged
 	closing chan struct{}
 	slow    atomic.Bool // a check has outlasted warnTimeout, so no other waits
+	unsaved sync.Map    // store.PinOwner → the *verdict whose first pins are put off
 	work    sync.WaitGroup
 
 	mu sync.Mutex // covers what follows, and is never held while using the store
@@ -78,12 +81,12 @@ func (k *Keeper) Vet(cfg *config.Config, catalog *menu.Catalog) *menu.Catalog {
 		return catalog
 	}
 	v.first.Do(func() {
-		if v.mode == config.PinsWarn {
+		switch {
+		case v.mode != config.PinsWarn:
+			k.refreshInOrder(v)
+		case !k.store.Absent() || !k.pinLater(v):
 			k.refreshWithTimeout(v)
-			return
 		}
-		k.refresh(v)
-		k.startPolling()
 	})
 	if withheld := v.withheld.Load(); withheld != nil {
 		return withheld
@@ -91,25 +94,54 @@ func (k *Keeper) Vet(cfg *config.Config, catalog *menu.Catalog) *menu.Catalog {
 	return catalog
 }
 
+// pinLater puts off the check of a server's first catalog, for when there is no
+// database and so no pin to differ from. It reports whether this catalog is the first.
+func (k *Keeper) pinLater(v *verdict) bool {
+	if _, second := k.unsaved.LoadOrStore(v.owner, v); second {
+		return false
+	}
+	k.inBackground(func() {
+		k.sleep(firstPinDelay)
+		k.refreshInOrder(v)
+		k.unsaved.Delete(v.owner)
+		if v.withheld.Load() != nil { // another process has pinned other definitions meanwhile
+			k.changed()
+		}
+	})
+	return true
+}
+
+// refreshInOrder first pins the server's earlier catalog, if that was put off.
+func (k *Keeper) refreshInOrder(v *verdict) {
+	if first, found := k.unsaved.Load(v.owner); found && first != v {
+		k.refresh(first.(*verdict))
+	}
+	k.refresh(v)
+	k.startPolling()
+}
+
+func (k *Keeper) inBackground(work func()) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if !k.closed {
+		k.work.Go(work)
+	}
+}
+
 // refreshWithTimeout leaves the catalog Unchecked, for now, if the store is slow.
 func (k *Keeper) refreshWithTimeout(v *verdict) {
 	v.publish(v.unchecked())
 	taken := make(chan struct{})
 	gaveUp := make(chan struct{})
-	k.mu.Lock()
-	if !k.closed {
-		k.work.Go(func() {
-			k.refresh(v)
-			k.slow.Store(false)
-			k.startPolling()
-			select {
-			case taken <- struct{}{}:
-			case <-gaveUp:
-				k.changed()
-			}
-		})
-	}
-	k.mu.Unlock()
+	k.inBackground(func() {
+		k.refreshInOrder(v)
+		k.slow.Store(false)
+		select {
+		case taken <- struct{}{}:
+		case <-gaveUp:
+			k.changed()
+		}
+	})
 	timeout := warnTimeout
 	if k.slow.Load() {
 		timeout = 0

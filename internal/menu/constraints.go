@@ -36,10 +36,13 @@ func (c *curator) constrain(tool *Tool, layers []layer, rules []*paramRule, doc 
 		}
 	}
 	whole := mergePatches(patches)
+	rules = located(rules, func(r *paramRule) bool { return r.within != nil || asserts(mergePatches(r.patches)) })
+	if len(rules) == 0 && !asserts(whole) {
+		return
+	}
 	x := newExtractor(doc.root, whole)
 	before := &document{root: original}
 	top, topBefore := doc.shapeOf(doc.root), before.shapeOf(original)
-	rules = located(rules, func(r *paramRule) bool { return r.within != nil || asserts(mergePatches(r.patches)) })
 	for property := range whole.Get("properties").Members() { // as a parameter's rule too, which looks at the server's default
 		if name := property.Key.Text(); asserts(property.Value) && tool.Workflow == nil && before.defaultOf(topBefore.declare(name)).IsSet() {
 			rules = append(rules, &paramRule{path: []string{name}, patches: []wire.Value{property.Value}})

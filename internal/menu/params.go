@@ -68,8 +68,13 @@ func (c *curator) curateParams(tool *Tool, layers []layer, original wire.Value) 
 			return schema, nil
 		}
 	}
-	doc, before := &document{root: schema}, &document{root: declared}
-	top, topBefore := doc.shapeOf(schema), before.shapeOf(declared)
+	doc := &document{root: schema}
+	top := doc.shapeOf(schema)
+	before, topBefore := doc, top
+	if declared != nil && !bytes.Equal(declared, schema) {
+		before = &document{root: declared}
+		topBefore = before.shapeOf(declared)
+	}
 	rules := c.paramRules(layers, func(key string) (path, others []string) {
 		path, others = doc.locate(top, key)
 		if path == nil {

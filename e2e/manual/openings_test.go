@@ -4,7 +4,6 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 	"testing"
 )
@@ -15,10 +14,9 @@ var introduction = regexp.MustCompile("\\A# .+\n\n`?\\pL")
 func TestManualPagesOpenWithProseAndAnExample(t *testing.T) {
 	const firstScreen = 15 // lines
 	// These open with a diagram and with a table of results.
-	exempt := []string{"docs/architecture.md", "docs/performance.md"}
 	for _, page := range pages(t) {
 		page = filepath.ToSlash(page)
-		if !strings.HasPrefix(page, "docs/") || slices.Contains(exempt, page) {
+		if !strings.HasPrefix(page, "docs/") {
 			continue
 		}
 		data, err := os.ReadFile(page)

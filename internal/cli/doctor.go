@@ -3,6 +3,8 @@ package cli
 import (
 	"context"
 	"io"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -81,12 +83,14 @@ func addFindings(out *lines, c setup.Check) {
 		out.addf(margin+"%s", f.Problem)
 		out.addf(margin+"fix: %s", f.Fix)
 	}
-	if len(c.Hidden) > 0 {
-		names := make([]string, len(c.Hidden))
-		for i, p := range c.Hidden {
-			names[i] = p.Param + " of " + p.Tool
-		}
-		out.addf(margin+"hide_params hides %s", strings.Join(names, ", "))
+	tools := map[string][]string{}
+	for _, p := range c.Hidden {
+		tools[p.Param] = append(tools[p.Param], p.Tool)
+	}
+	for _, param := range slices.Sorted(maps.Keys(tools)) {
+		out.addf(margin+"hide_params hides %s of %s", param, strings.Join(tools[param], ", "))
+	}
+	if len(tools) > 0 {
 		out.addf(margin + "to let a model set one, add `params: {NAME: {hide: false}}` to the server")
 	}
 	for _, line := range c.Stderr {

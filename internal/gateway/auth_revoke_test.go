@@ -57,7 +57,10 @@ func TestRevokingAKeyEndsASessionsCalls(t *testing.T) {
 func TestRevokingAKeyEndsACallThatWaitsForAnAnswer(t *testing.T) {
 	inBubble(t, func(t *testing.T, r *rig) {
 		r.set(keysOnly)
-		s := r.add("s", legacyStdio).Tool("ask", fixture.Asks(elicitation, elicitationParams))
+		s := r.add("s", legacyStdio).Tool("ask", func(q *fixture.Request) {
+			q.Ask(elicitation, elicitationParams)
+			fixture.Hang(q) // the question fails too, and a call that then ends at once needs no cancellation
+		})
 		c := r.connectAs(modernHTTP, signedIn(modernHTTP, "ann", r.newKey("ann")))
 		equal(t, "the reply", c.Start("tools/call", rawclient.ToolParams("s-ask", "{}")).Wait().Result.Get("resultType").Text(), "input_required")
 		r.revoke("ann")

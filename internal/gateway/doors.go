@@ -78,7 +78,10 @@ func (d *indirectDoor) admit(ctx context.Context, c *Call) error {
 	if c.readOnly && !c.Tool.ReadOnly {
 		return refusal{d.notReadOnly(c.Tool)}
 	}
-	if err := cmp.Or(d.misread, c.request.snapshot.Checker(c.Tool).Check(c.Tool.Visible(c.Arguments))); err != nil {
+	if d.misread != nil {
+		return refusal{withSchema(c.Tool, d.misread)}
+	}
+	if err := c.request.snapshot.Checker(c.Tool).Check(c.Tool.Visible(c.Arguments)); err != nil {
 		return refusal{withSchema(c.Tool, err)}
 	}
 	return nil

@@ -60,10 +60,12 @@ func (d *widgetDoor) admit(_ context.Context, c *Call) error {
 }
 
 func (f *Frame) findTool(ctx context.Context, c *Call, name string) error {
-	if !c.request.find(ctx, func(m *menu.Menu) bool { return m.ToolOf(f.Server, name) != nil }) {
+	if !c.request.find(ctx, func(m *menu.Menu) bool {
+		c.Tool = m.ToolOf(f.Server, name)
+		return c.Tool != nil
+	}) {
 		return f.lacks(name)
 	}
-	c.Tool = c.request.menu.ToolOf(f.Server, name)
 	return nil
 }
 

@@ -18,10 +18,10 @@ type constraint struct {
 	checker Checker
 	folders *folders // nil without within
 
-	serverDefault wire.Value // what the server takes if the parameter is left out, if it says
-	offered       wire.Value // the default after the user's patches
-	holdsHidden   bool       // no message may quote the value
-	hidden        bool
+	badDefault  bool       // the schema refuses what the server takes if the parameter is left out
+	offered     wire.Value // the default after the user's patches, unless that is the bad one
+	holdsHidden bool       // no message may quote the value
+	hidden      bool
 }
 
 // constrain gives the tool the constraints that its rules set. doc has their patches merged in.
@@ -52,12 +52,17 @@ func (c *curator) constrain(tool *Tool, layers []layer, rules []*paramRule, doc 
 		declared, siblings := doc.follow(top, r.path)
 		declaredBefore, _ := before.follow(topBefore, r.path)
 		made := constraint{
-			path: r.path, siblings: siblings, offered: doc.defaultOf(declared), serverDefault: before.defaultOf(declaredBefore),
+			path: r.path, siblings: siblings, offered: doc.defaultOf(declared),
 			hidden: r.hides(), holdsHidden: tool.guard.touches(r.path),
 		}
 		if patch := mergePatches(r.patches); asserts(patch) {
 			made.schema = x.standalone(patch, declared.schemas...)
 			made.checker = c.checkerOf(tool, made.schema)
+			serverDefault := before.defaultOf(declaredBefore)
+			made.badDefault = serverDefault.IsSet() && made.checker.CheckAll(serverDefault) != nil
+			if made.badDefault && string(made.offered) == string(serverDefault) {
+				made.offered = nil
+			}
 		}
 		if r.within != nil {
 			made.folders = newFolders(r.within, c.cfg, c.server, tool.Original)
@@ -168,11 +173,10 @@ func mapItemsOrFail(array wire.Value, change func(wire.Value) (wire.Value, error
 func (c *constraint) check(v wire.Value) (wire.Value, error) {
 	if !v.IsSet() {
 		// Leaving a parameter out must not be a way to a value that the rule refuses.
-		refusedDefault := c.schema != nil && c.serverDefault.IsSet() && c.checker.CheckAll(c.serverDefault) != nil
-		switch needed := refusedDefault || c.folders != nil; {
-		case needed && c.offered.IsSet() && (!refusedDefault || string(c.offered) != string(c.serverDefault)):
+		switch needed := c.badDefault || c.folders != nil; {
+		case needed && c.offered.IsSet():
 			v = c.offered
-		case refusedDefault || needed && !c.hidden:
+		case c.badDefault || needed && !c.hidden:
 			return nil, fmt.Errorf("it must be given, since the server's default may break a rule in maitre's config%s", c.folders.hint())
 		case v == nil:
 			return nil, nil

@@ -134,6 +134,9 @@ func (b *builder) unmatchedProfileRules() unmatchedNames {
 			restricted = append(restricted, rule.Key)
 		}
 	}
+	if len(restricted) == 0 {
+		return nil
+	}
 	return findUnmatched(restricted, b.offeredNames())
 }
 

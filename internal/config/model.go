@@ -29,6 +29,7 @@ type Model struct {
 	Headers     map[string]string `key:"headers" expand:"true" doc:"Further HTTP headers."`
 	ToolCalls   string            `key:"tool_calls" default:"native" enum:"native,text" doc:"Use the API's tool calls, or teach the model by prompt to write them between markers."`
 	ToolExample bool              `key:"tool_example" default:"false" doc:"With tool_calls: text, open the conversation with a worked example. Very small models need one."`
+	CallStart   string            `key:"call_start" doc:"How the model begins a call, up to the tool's name. If set, a call is forced by writing this for the model, and not by tool_choice."`
 	Markers     Markers           `key:"markers" doc:"The markers of tool_calls: text."`
 
 	Temperature *float64   `key:"temperature" min:"0" doc:"Sent only if set."`

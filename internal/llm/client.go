@@ -22,6 +22,7 @@ type Client struct {
 	pausedUntil atomic.Int64 // Unix nanoseconds; a Retry-After holds back every request
 	// OpenAI's newer models refuse max_tokens, and Ollama knows no other name for it.
 	wantsCompletionTokens atomic.Bool
+	ignoresToolChoice     atomic.Bool
 }
 
 // New makes a client. It opens no connection.
@@ -34,9 +35,9 @@ func (c *Client) Config() *config.Model { return c.cfg }
 
 // Complete asks the model and waits for its whole answer.
 func (c *Client) Complete(ctx context.Context, request Request) (*Reply, error) {
-	complete := c.complete
-	if c.cfg.ToolCalls == config.ToolCallsText {
-		complete = c.completeByText
+	complete := c.completeAsWritten
+	if request.MustCall && len(request.Tools) > 0 {
+		complete = c.completeForced
 	}
 	reply, err := complete(ctx, request)
 	if err != nil {
@@ -53,6 +54,14 @@ func (c *Client) Complete(ctx context.Context, request Request) (*Reply, error) 
 		reply.Stop = StopCalls
 	}
 	return reply, nil
+}
+
+// completeAsWritten leaves the whole reply to the model.
+func (c *Client) completeAsWritten(ctx context.Context, request Request) (*Reply, error) {
+	if c.cfg.ToolCalls == config.ToolCallsText {
+		return c.completeByText(ctx, request)
+	}
+	return c.complete(ctx, request)
 }
 
 func (c *Client) complete(ctx context.Context, request Request) (*Reply, error) {

@@ -86,6 +86,7 @@ type Request struct {
 	Temperature *float64
 	Stop        []string
 	MustCall    bool // the reply must call one of Tools
+	NameOnly    bool // the reply may end after the name of its first call
 
 	// OnText, if set, makes the reply a stream, and gets its text as it comes.
 	OnText func(text string)

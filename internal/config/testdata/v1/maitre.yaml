@@ -158,6 +158,7 @@ models:
     headers: {X-Org: ours}
     tool_calls: text
     tool_example: true
+    call_start: "<call>"
     markers: {tool_start: <t>, tool_end: </t>, result_start: <r>, result_end: </r>}
     temperature: 0.7
     max_tokens: 17

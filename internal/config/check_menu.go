@@ -23,9 +23,20 @@ func (c *Config) check(d *decoder, n *tree.Node, _ string) {
 		checkServerNames(d, n, []string{"profiles", p.Name, "servers"}, p.Servers, names)
 	}
 	c.checkModes(d, n, names)
+	checkInstructions(d, n, "")
 	c.checkSearch(d, n)
 	c.checkAuth(d, n, names)
 	c.checkSampling(d, n)
+}
+
+// MaxInstructions bounds the user's instructions, in bytes. A model reads them in every request.
+const MaxInstructions = 16 << 10
+
+// checkInstructions takes the map that holds the key: the top level or a profile.
+func checkInstructions(d *decoder, holder *tree.Node, path string) {
+	if n := holder.Get("instructions"); n != nil && len(n.Text) > MaxInstructions {
+		d.Fail(n.KeyAt, tree.JoinKey(path, "instructions"), "the text has %d bytes, and the limit is %d; shorten it, or offer it under \"resources\"", len(n.Text), MaxInstructions)
+	}
 }
 
 // checkServerNames checks the list at path against the known names.

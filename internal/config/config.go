@@ -51,6 +51,8 @@ type Config struct {
 	Pins           string              `key:"pins" default:"warn" enum:"off,warn,block" doc:"What happens when a server changes a tool. With warn maitre logs it, and with block it withholds the tool until you approve it."`
 	Mode           string              `key:"mode" default:"list" enum:"list,search,code" doc:"How the model gets its tools: all in a list, through a search tool, or through scripts that it writes."`
 	Pinned         []string            `key:"pinned" doc:"Globs on the offered names of tools that stay listed in search and code mode."`
+	Order          []string            `key:"order" doc:"Offered names, or globs on them, of the tools that come first, in this order. The rest follow as usual."`
+	Instructions   string              `key:"instructions" doc:"Your own text for the model, served before the servers' instructions. At most 16 KiB; variables do not expand in it."`
 	Groups         []*Group            `key:"groups" doc:"The tree of tools, by name. A tool in no group sits under its server."`
 	Search         Search              `key:"search" doc:"How search_tools ranks."`
 	Workflows      []*Workflow         `key:"workflows" doc:"Scripts that are each offered as one tool, by name."`

@@ -124,3 +124,31 @@ func FuzzSplice(f *testing.F) {
 		}
 	})
 }
+
+func TestAListThatGrowsLongGetsALineForEachItem(t *testing.T) {
+	long := strings.Repeat("x", 80)
+	got, err := Splice("maitre.yaml", []byte("servers: {a: {command: x}}\norder: [a] # by use\nprofiles:\n  p:\n    mode: list\n"), []Edit{
+		{Path: []string{"order"}, Value: wire.Value(`["b-*","` + long + `"]`)},
+		{Path: []string{"profiles", "p", "order"}, Value: wire.Value(`["b","a"]`)},
+		{Path: []string{"profiles", "p", "instructions"}, Value: wire.String("One.\nTwo.")},
+	})
+	want := "servers: {a: {command: x}}\norder: # by use\n  - b-*\n  - " + long +
+		"\nprofiles:\n  p:\n    mode: list\n    order: [b, a]\n    instructions: |-\n      One.\n      Two.\n"
+	if err != nil || string(got) != want {
+		t.Errorf("got %s, %v\nwant %s", got, err, want)
+	}
+}
+
+func TestLongInstructionsAreRefused(t *testing.T) {
+	text := strings.Repeat("x", MaxInstructions)
+	for _, form := range []string{"instructions: TEXT", "profiles: {p: {instructions: TEXT}}"} {
+		file := "servers: {a: {command: x}}\n" + form
+		if _, err := Parse("maitre.yaml", []byte(strings.Replace(file, "TEXT", text, 1))); err != nil {
+			t.Errorf("%s, at the limit: %v", form, err)
+		}
+		_, err := Parse("maitre.yaml", []byte(strings.Replace(file, "TEXT", text+"x", 1)))
+		if err == nil || !strings.Contains(err.Error(), "instructions: the text has 16385 bytes, and the limit is 16384") {
+			t.Errorf("%s, past the limit: %v", form, err)
+		}
+	}
+}

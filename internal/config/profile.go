@@ -20,20 +20,38 @@ type Profile struct {
 
 	Allow Rule `key:"allow" expand:"true" doc:"Who may use it over HTTP, as {claim.NAME: [values]} or a list of subjects; everybody by default."`
 	// A nil Servers or Include takes everything; an empty one, nothing.
-	Servers []string    `key:"servers" doc:"The servers that it has; all by default."`
-	Prefix  *string     `key:"prefix" doc:"Replaces the servers' own prefixes."`
-	Include []string    `key:"include" doc:"Offer only the tools whose offered names match these globs."`
-	Exclude []string    `key:"exclude" doc:"Leave out the tools whose offered names match these globs."`
-	Schemas string      `key:"schemas" enum:"original,portable" doc:"Replaces the top-level schemas."`
-	Mode    string      `key:"mode" enum:"list,search,code" doc:"Replaces the top-level mode."`
-	Pinned  []string    `key:"pinned" doc:"Replaces the top-level pinned."`
-	Params  []*Param    `key:"params" doc:"Rules for each of its tools that has the parameter, by parameter name."`
-	Tools   []*Override `key:"tools" doc:"Rules for single tools, by their offered names."`
+	Servers      []string    `key:"servers" doc:"The servers that it has; all by default."`
+	Prefix       *string     `key:"prefix" doc:"Replaces the servers' own prefixes."`
+	Include      []string    `key:"include" doc:"Offer only the tools whose offered names match these globs."`
+	Exclude      []string    `key:"exclude" doc:"Leave out the tools whose offered names match these globs."`
+	Schemas      string      `key:"schemas" enum:"original,portable" doc:"Replaces the top-level schemas."`
+	Mode         string      `key:"mode" enum:"list,search,code" doc:"Replaces the top-level mode."`
+	Pinned       []string    `key:"pinned" doc:"Replaces the top-level pinned."`
+	Order        []string    `key:"order" doc:"Replaces the top-level order."`
+	Instructions *string     `key:"instructions" doc:"Replaces the top-level instructions."`
+	Params       []*Param    `key:"params" doc:"Rules for each of its tools that has the parameter, by parameter name."`
+	Tools        []*Override `key:"tools" doc:"Rules for single tools, by their offered names."`
 }
 
 // Has reports whether the server is part of the profile. A nil profile is the whole menu.
 func (p *Profile) Has(server string) bool {
 	return p == nil || p.Servers == nil || slices.Contains(p.Servers, server)
+}
+
+// OrderOf returns the order that holds for a profile, or for the whole menu for nil.
+func (c *Config) OrderOf(p *Profile) []string {
+	if p != nil && p.Order != nil {
+		return p.Order
+	}
+	return c.Order
+}
+
+// InstructionsOf returns the user's instructions for a profile, or for the whole menu for nil.
+func (c *Config) InstructionsOf(p *Profile) string {
+	if p != nil && p.Instructions != nil {
+		return *p.Instructions
+	}
+	return c.Instructions
 }
 
 // Profile returns the profile of that name, or nil for the empty name.
@@ -70,4 +88,5 @@ func (p *Profile) check(d *decoder, n *tree.Node, path string) {
 	if !prose.IsName(p.Name, "_-.") || p.Name[0] == '.' {
 		d.Fail(n.KeyAt, path, "a profile's name goes in a URL; use letters, digits, _, - and dots, with no dot first")
 	}
+	checkInstructions(d, n, path)
 }

@@ -49,9 +49,9 @@ type entry struct {
 	variant    *config.Override
 }
 
-// Build makes the menu, in the order of cfg.Servers. A server that is switched
-// off, has no catalog or is not in the profile contributes nothing. A profile
-// that the config does not have gives an empty menu.
+// Build makes the menu, in the order of cfg.Servers but for the tools that the config
+// puts first. A server that is switched off, has no catalog or is not in the profile
+// contributes nothing. A profile that the config does not have gives an empty menu.
 func Build(catalogs []*Catalog, cfg *config.Config, view View) *Menu {
 	m, bug := tryBuild(catalogs, cfg, view)
 	if bug != nil {
@@ -101,6 +101,7 @@ func build(catalogs []*Catalog, cfg *config.Config, view View) *Menu {
 	b.each(b.curate)
 	b.warnOfUnmatchedProfileParams()
 	b.joinInstructions()
+	b.orderTools()
 	b.buildGroups()
 	b.warnOfWorkflowCalls()
 	b.markPinned()
@@ -191,24 +192,6 @@ func (b *builder) warnAt(at config.Position, message string) {
 	}
 	if problem := (config.Problem{At: at, Message: message}); !b.warned[problem] {
 		b.warned[problem], b.menu.Warnings = true, append(b.menu.Warnings, problem)
-	}
-}
-
-func (b *builder) joinInstructions() {
-	var parts []string
-	for _, s := range b.sections {
-		text := s.citations.rename(s.catalog.Instructions, nil)
-		if strings.TrimSpace(text.Text()) == "" {
-			continue
-		}
-		if len(b.enabled) == 1 || len(b.enabled) == 2 && b.sections[len(b.sections)-1].workflows != nil {
-			b.menu.Instructions = text
-			return
-		}
-		parts = append(parts, "# "+s.server.Name+"\n\n"+text.Text())
-	}
-	if parts != nil {
-		b.menu.Instructions = wire.String(strings.Join(parts, "\n\n"))
 	}
 }
 

@@ -28,7 +28,9 @@ type Menu struct {
 	Groups       []*Group // the top of the tree; each tool that is for models is in one place in it
 	Withheld     []Withheld
 	Warnings     []config.Problem
-	Instructions wire.Value // a JSON string, or nil
+	Instructions wire.Value // the user's and then the servers', as a JSON string, or nil
+	// ServerInstructions is the servers' part of Instructions.
+	ServerInstructions wire.Value
 
 	lists   [len(wire.Lists)]wire.Value
 	tools   map[string]*Tool

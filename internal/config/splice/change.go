@@ -208,7 +208,7 @@ func (l *layout) inSameStyle(entry *span, value *tree.Node, indent string) (head
 		return "'" + strings.ReplaceAll(value.Text, "'", "''") + "'", ""
 	case oneLine && entry.yaml.Style&yaml.DoubleQuotedStyle != 0:
 		return quoted(value.Text), ""
-	case entry.inFlow, entry.flow && len(entry.items) > 0 && !hasLineBreak(value):
+	case entry.inFlow, entry.flow && len(entry.items) > 0 && !hasLineBreak(value) && !isLongList(value):
 		return flowText(value), ""
 	}
 	return l.blockValue(value, indent)

@@ -20,7 +20,6 @@ func (l *layout) blockEntry(item *tree.Node, indent string) string {
 
 // blockValue returns what goes on the line of a key at indent, and the lines below it.
 func (l *layout) blockValue(n *tree.Node, indent string) (head, body string) {
-	const longestList = 80
 	var lines strings.Builder
 	switch {
 	case n.Is(tree.Text) && !l.quoted && suitsBlockScalar(n.Text):
@@ -33,7 +32,7 @@ func (l *layout) blockValue(n *tree.Node, indent string) (head, body string) {
 		for _, item := range n.Items {
 			lines.WriteString("\n" + l.blockEntry(item, indent+l.step))
 		}
-	case isFlat(n) && !hasLineBreak(n) && len(flowText(n)) <= longestList:
+	case isFlat(n) && !hasLineBreak(n) && !isLongList(n):
 		return flowText(n), ""
 	default:
 		for _, item := range n.Items {
@@ -53,6 +52,12 @@ func (l *layout) blockItem(n *tree.Node, indent string) string {
 		entries = append(entries, l.blockEntry(item, indent+"  "))
 	}
 	return indent + "- " + strings.Join(entries, "\n")[len(indent)+2:]
+}
+
+// isLongList reports whether n is a list that reads better with one item to a line.
+func isLongList(n *tree.Node) bool {
+	const longest = 80
+	return n.Is(tree.List) && len(flowText(n)) > longest
 }
 
 func isFlat(n *tree.Node) bool {

@@ -50,7 +50,7 @@ func hiddenInstruction(_ *review, t *tool) *Finding {
 }
 
 func hiddenInInstructions(r *review) *Finding {
-	f := hiddenIn(newText("text of instructions", r.menu.Instructions.Text()), "a server's")
+	f := hiddenIn(newText("text of instructions", r.menu.ServerInstructions.Text()), "a server's")
 	if f != nil {
 		f.Advice = "Tell the server's author, or switch it off with `enabled: false`."
 	}

@@ -124,6 +124,8 @@ schemas: portable
 pins: block
 mode: code
 pinned: [find]
+order: [find, "wiki-*"]
+instructions: Search before you write.
 groups:
   writing: {description: Notes and the wiki., servers: [wiki], groups: {finding: {description: Searches., tools: [find]}}}
 search: {embeddings: local, model_dir: model, learn: false}
@@ -147,6 +149,8 @@ profiles:
     schemas: original
     mode: search
     pinned: [find]
+    order: [find]
+    instructions: Answer from the notes.
     params: {team: {value: support}}
     tools: {find: {description: Find a customer's notes.}}
 models:

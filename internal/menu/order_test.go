@@ -1,0 +1,52 @@
+package menu_test
+
+import (
+	"testing"
+
+	"github.com/maitre-mcp/maitre/internal/config"
+	"github.com/maitre-mcp/maitre/internal/mcp/wire"
+	"github.com/maitre-mcp/maitre/internal/menu"
+)
+
+func TestOrderPutsToolsFirstAndKeepsTheRest(t *testing.T) {
+	cfg := parse(t, `
+servers: {a: {command: x}, b: {command: x}}
+order: [b-z, "*-y", b-y, b-z]
+pinned: [a-x, b-z]
+profiles: {own: {order: [b-x]}, none: {order: []}, same: {}}`)
+	catalogs := []*menu.Catalog{named("b", "x", "y", "z"), named("a", "x", "y", "z")}
+	for view, want := range map[menu.View]string{
+		{}:                        "[b-z a-y b-y a-x a-z b-x]",
+		{Profile: "same"}:         "[b-z a-y b-y a-x a-z b-x]",
+		{Profile: "own"}:          "[b-x a-x a-y a-z b-y b-z]",
+		{Profile: "none"}:         "[a-x a-y a-z b-x b-y b-z]",
+		{Mode: config.ModeSearch}: "[search_tools browse_tools call_read_tool call_tool b-z a-x]",
+	} {
+		expect(t, listedNames(menu.Build(catalogs, cfg, view)), want)
+	}
+	expect(t, names(&menu.Menu{Tools: build(cfg, catalogs...).Group("b").Tools}), "[b-z b-y b-x]")
+	expect(t, names(build(cfg.Raw(nil), catalogs...)), "[a-x a-y a-z b-x b-y b-z]")
+}
+
+func TestTheUsersInstructionsComeBeforeTheServers(t *testing.T) {
+	t.Setenv("TOKEN", "hunter2")
+	cfg := parse(t, `
+servers: {a: {command: x}, b: {command: x}}
+instructions: |
+  Use read, not ${TOKEN}.
+profiles: {own: {servers: [a], instructions: Be brief.}, none: {instructions: ""}, quiet: {servers: [b]}}`)
+	a := named("a", "read")
+	a.Instructions = wire.String("Mine.")
+	catalogs := []*menu.Catalog{a, named("b", "x")}
+	for view, want := range map[menu.View]string{
+		{}:                      `"Use read, not ${TOKEN}.\n\n# a\n\nMine."`,
+		{Mode: config.ModeCode}: `"Use read, not ${TOKEN}.\n\n# a\n\nMine."`,
+		{Profile: "own"}:        `"Be brief.\n\nMine."`,
+		{Profile: "none"}:       `"# a\n\nMine."`,
+		{Profile: "quiet"}:      `"Use read, not ${TOKEN}."`,
+		{Profile: "gone"}:       ``,
+	} {
+		equal(t, menu.Build(catalogs, cfg, view).Instructions, want)
+	}
+	equal(t, build(cfg.Raw(nil), catalogs...).Instructions, `"# a\n\nMine."`)
+}

@@ -32,7 +32,7 @@ type runFlags struct {
 	model, writer, system, shuffle, report string
 	runs                                   int
 	seed                                   int64
-	json, dryRun, fresh                    bool
+	json, dryRun, fresh, force             bool
 
 	toStderr bool // the text of the report goes there, since stdout has other data
 }
@@ -42,9 +42,10 @@ func (f *runFlags) add(cmd *cobra.Command, defaultRuns int, writerDoes string) {
 	flags.StringVar(&f.model, "model", "", "measure the model `NAME` under models (else the first)")
 	flags.StringVar(&f.writer, "writer", "", "have the model `NAME` "+writerDoes)
 	flags.StringVar(&f.system, "system", "", "send the text of `FILE` as the system prompt")
-	flags.IntVar(&f.runs, "runs", defaultRuns, "ask each case `N` times, each in another order of tools")
+	flags.IntVar(&f.runs, "runs", defaultRuns, "ask each case `N` times")
 	flags.Int64Var(&f.seed, "seed", 1, "shuffle by seed `N`")
-	flags.StringVar(&f.shuffle, "shuffle", "case", "a new order for each `case`, or for each run, which lets a server cache the tools")
+	flags.StringVar(&f.shuffle, "shuffle", "", "show the tools in a new order for each `case`, or for each run; none is the order that clients get")
+	flags.BoolVar(&f.force, "force-call", false, "make the model call a tool on the cases that need one, to measure its choice apart from its willingness")
 	flags.StringVar(&f.report, "report", "", "also write the report to `FILE`, as one HTML page")
 	flags.BoolVar(&f.json, "json", false, "print the report as JSON")
 	flags.BoolVar(&f.dryRun, "dry-run", false, "count the requests, and make none")
@@ -52,12 +53,15 @@ func (f *runFlags) add(cmd *cobra.Command, defaultRuns int, writerDoes string) {
 }
 
 func (f *runFlags) settings(a *app.App) (s eval.Settings, err error) {
-	s = eval.Settings{Runs: f.runs, Seed: f.seed, OrderByRun: f.shuffle == "run"}
+	s = eval.Settings{Runs: f.runs, Seed: f.seed, Force: f.force}
+	if f.shuffle != "none" {
+		s.Shuffle = f.shuffle
+	}
 	switch {
 	case f.runs < 1 || f.runs > 1000:
 		return s, usagef("--runs takes a number from 1 to 1000, not %d", f.runs)
-	case f.shuffle != "case" && f.shuffle != "run":
-		return s, usagef("--shuffle takes case or run, not %q", f.shuffle)
+	case s.Shuffle != "" && s.Shuffle != eval.ShuffleCase && s.Shuffle != eval.ShuffleRun:
+		return s, usagef("--shuffle takes case, run or none, not %q", f.shuffle)
 	}
 	if f.system != "" {
 		if s.System, err = fsutil.ReadText(f.system); err != nil {

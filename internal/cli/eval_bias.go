@@ -47,6 +47,7 @@ of the tool is scored, and an answer with no call counts as wrong.`,
 }
 
 func (f *biasFlags) run(ctx context.Context, cmd *cobra.Command, a *app.App) (err error) {
+	f.shuffle = cmp.Or(f.shuffle, eval.ShuffleCase)
 	bias := eval.Bias{Level: f.level}
 	if bias.Settings, err = f.settings(a); err != nil {
 		return err

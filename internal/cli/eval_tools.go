@@ -65,7 +65,7 @@ func (f *evalToolsFlags) withOther(cmd *cobra.Command, g *globals, subject *runs
 	}
 	text, _ := fsutil.ReadText(f.compare) // loading it as a config says what is wrong
 	if saved, _ := wire.Validate([]byte(strings.TrimSpace(text))); saved.Get("tools").IsArray() {
-		return use(&eval.Menu{Label: filepath.Base(f.compare), Listed: saved.Get("tools").Items()})
+		return use(&eval.Menu{Label: filepath.Base(f.compare), Listed: saved.Get("tools").Items(), Instructions: saved.Get("instructions").Text()})
 	}
 	cfg, err := loadConfig(f.compare)
 	if err != nil {

@@ -15,6 +15,7 @@ const maxRuns = 1000
 type measureRequest struct {
 	Model     string        `json:"model"`
 	Runs      int           `json:"runs"`
+	Force     bool          `json:"force"`
 	Typed     []typedCase   `json:"typed"`
 	TypedOnly bool          `json:"typed_only"`
 	Draft     *draftRequest `json:"draft"`
@@ -52,7 +53,7 @@ func (c *Console) planRun(r *http.Request, body measureRequest) (plan runs.Plan,
 			return plan, err
 		}
 	}
-	settings := eval.Settings{Runs: cmp.Or(body.Runs, 1), Seed: 1}
+	settings := eval.Settings{Runs: cmp.Or(body.Runs, 1), Seed: 1, Force: body.Force}
 	if settings.Model, err = c.app.Models.Get(body.Model); err != nil {
 		return plan, err
 	}

@@ -25,7 +25,6 @@ type Bias struct {
 // A condition says which of a row's tools are replaced by their padded forms.
 type condition struct{ correct, incorrect bool }
 
-// In this order, neighbours differ in one tool, so a server can reuse the most of its work.
 var conditions = [4]condition{{false, false}, {true, false}, {false, true}, {true, true}}
 
 // Conditions are the four scores. Only the tool's name is scored, and no call is wrong.
@@ -118,7 +117,7 @@ func (b Bias) Run(ctx context.Context, s *Session) (*BiasReport, error) {
 	for i, row := range b.Rows {
 		all[i] = row.Case
 	}
-	trials, err := s.measure(ctx, b.Settings, "measuring", all, len(conditions)*b.arms(), func(side, row int) *Menu { return menus[row][side] })
+	trials, err := s.measure(ctx, b.Settings, "measuring", all, len(conditions)*b.arms(), rowByRow(b.Settings, menus, all))
 	if err != nil {
 		return nil, err
 	}

@@ -22,9 +22,9 @@ type Change struct {
 	OtherTrials []Trial    `json:"other_trials,omitempty"`
 }
 
-// Against pairs two reports, fresh or stored. It returns nil if their cases differ, or how those were scored.
+// Against pairs two reports, fresh or stored. It returns nil if their cases differ, or how those were asked or scored.
 func (r *ToolsReport) Against(other *ToolsReport) *Pairing {
-	if r.CasesHash != other.CasesHash || r.NamesOnly != other.NamesOnly {
+	if r.CasesHash != other.CasesHash || r.NamesOnly != other.NamesOnly || r.Force != other.Force || r.AsServed != other.AsServed {
 		return nil
 	}
 	return pairTrials(r.side(r.Result), other.side(other.Result))

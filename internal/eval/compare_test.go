@@ -22,7 +22,7 @@ func TestStoredReportsPairAsFreshOnesDo(t *testing.T) {
 				trials[i] = append(trials[i], Trial{Outcome: []string{Right, Right, Right, WrongTool, Failed}[random.IntN(5)]})
 			}
 		}
-		report := ToolsReport{Header: Header{Runs: runs}, Cases: len(all), CasesHash: digest(all), Result: resultOf(new(Menu), all, trials)}
+		report := ToolsReport{Header: Header{Runs: runs}, Cases: len(all), CasesHash: digest(all), Result: ResultOf(new(Menu), all, trials)}
 		encoded, err := json.Marshal(report)
 		if err == nil {
 			err = json.Unmarshal(encoded, &stored)

@@ -1,11 +1,15 @@
 package eval
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/maitre-mcp/maitre/internal/eval/cases"
 	"github.com/maitre-mcp/maitre/internal/llm"
+	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 	"github.com/maitre-mcp/maitre/internal/menu/tokens"
 )
 
@@ -24,8 +28,55 @@ func (s Settings) caseTokens(c cases.Case) int {
 	return n
 }
 
-// measure tries every case on each side's menu, and returns the trials by side, case and run.
-func (s *Session) measure(ctx context.Context, settings Settings, phase string, all []cases.Case, sides int, menuOf func(side, i int) *Menu) ([][][]Trial, error) {
+// Trials asks about some cases on one menu, and returns the trials by case, then run.
+// A request that fails is a trial that Failed, and no error.
+func (s *Session) Trials(ctx context.Context, settings Settings, phase string, m *Menu, all []cases.Case) ([][]Trial, error) {
+	trials, err := s.tryAll(ctx, settings, phase, all, 1, menuByMenu(settings, []*Menu{m}, len(all)))
+	return trials[0], err
+}
+
+// A slot is a trial that is yet to be made: case i, on the menu of one side of a comparison.
+type slot struct {
+	menu         *Menu
+	side, i, run int
+}
+
+// menuByMenu orders the trials of n cases on each menu so that requests which
+// begin alike follow each other, for the sake of a server's prompt cache.
+func menuByMenu(settings Settings, menus []*Menu, n int) (slots []slot) {
+	for side, m := range menus {
+		for run := range settings.Runs {
+			for i := range n {
+				slots = append(slots, slot{m, side, i, run})
+			}
+		}
+	}
+	if settings.Shuffle == ShuffleCase { // only the sides of one case begin alike
+		slices.SortStableFunc(slots, func(a, b slot) int { return cmp.Or(cmp.Compare(a.run, b.run), cmp.Compare(a.i, b.i)) })
+	}
+	return slots
+}
+
+// rowByRow orders the trials of cases that each have menus of their own, one for each side. A case's
+// menus are sorted by their text as it is shown, which makes neighbours of those with the longest start in common.
+func rowByRow(settings Settings, menus [][]*Menu, all []cases.Case) (slots []slot) {
+	for run := range settings.Runs {
+		for i, c := range all {
+			first := len(slots)
+			var shown [][]wire.Value
+			for side, m := range menus[i] {
+				slots, shown = append(slots, slot{m, side, i, run}), append(shown, m.ordered(settings, c, run))
+			}
+			slices.SortStableFunc(slots[first:], func(a, b slot) int {
+				return slices.CompareFunc(shown[a.side], shown[b.side], func(x, y wire.Value) int { return bytes.Compare(x, y) })
+			})
+		}
+	}
+	return slots
+}
+
+// tryAll fills the slots in their order, and returns the trials by side, case and run.
+func (s *Session) tryAll(ctx context.Context, settings Settings, phase string, all []cases.Case, sides int, slots []slot) ([][][]Trial, error) {
 	trials := make([][][]Trial, sides)
 	for side := range trials {
 		trials[side] = make([][]Trial, len(all))
@@ -33,18 +84,18 @@ func (s *Session) measure(ctx context.Context, settings Settings, phase string, 
 			trials[side][i] = make([]Trial, settings.Runs)
 		}
 	}
-	perRun := sides * len(all)
-	err := s.Each(ctx, settings.Model, phase, settings.Runs*perRun, func(ctx context.Context, n int) (err error) {
-		// Requests that begin alike follow each other, for the sake of a server's prompt cache.
-		run, i, side := n/perRun, n%perRun/sides, n%sides
-		if settings.OrderByRun && menuOf(0, 0) == menuOf(0, len(all)-1) {
-			i, side = n%len(all), n%perRun/len(all)
-		}
-		trials[side][i][run], err = s.try(ctx, settings, menuOf(side, i), all[i], run)
+	return trials, s.Each(ctx, settings.Model, phase, len(slots), func(ctx context.Context, n int) (err error) {
+		at := slots[n]
+		trials[at.side][at.i][at.run], err = s.try(ctx, settings, at.menu, all[at.i], at.run)
 		return err
 	})
+}
+
+// measure is tryAll for a report, which needs an answer on each side.
+func (s *Session) measure(ctx context.Context, settings Settings, phase string, all []cases.Case, sides int, slots []slot) ([][][]Trial, error) {
+	trials, err := s.tryAll(ctx, settings, phase, all, sides, slots)
 	for _, side := range trials {
-		if err == nil && scoreOf(side, isRight).Answered == 0 {
+		if err == nil && ScoreOf(side).Answered == 0 {
 			err = errors.New("no request was answered: " + side[0][0].Text)
 		}
 	}

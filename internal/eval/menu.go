@@ -13,11 +13,12 @@ import (
 	"github.com/maitre-mcp/maitre/internal/menu/tokens"
 )
 
-// A Menu is the tools that a model is shown in an eval.
+// A Menu is the tools and instructions that a model is shown in an eval.
 type Menu struct {
-	Label  string
-	Listed []wire.Value
-	Source *menu.Menu // nil for a plain list
+	Label        string
+	Listed       []wire.Value // in the order that clients get
+	Instructions string
+	Source       *menu.Menu // nil for a plain list
 
 	// These are set in search and code mode. Search runs search_tools or browse_tools.
 	// FirstCall runs a script as far as its first call, and returns that call unmade.
@@ -32,8 +33,9 @@ func Shown(tools []*menu.Tool) []wire.Value {
 	return menu.Definitions(menu.ForModels(tools))
 }
 
-// Tokens returns what its list costs in each request.
-func (m *Menu) Tokens() (n int) {
+// Tokens returns what its list and instructions cost in each request.
+func (m *Menu) Tokens() int {
+	n := tokens.Count(m.Instructions)
 	for _, tool := range m.Listed {
 		n += tokens.Tool(tool)
 	}
@@ -52,7 +54,24 @@ func (m *Menu) has(name string) bool {
 	if m.Source != nil {
 		return m.Source.Tool(name) != nil
 	}
+	return m.lists(name)
+}
+
+func (m *Menu) lists(name string) bool {
 	return slices.ContainsFunc(m.Listed, func(tool wire.Value) bool { return tool.Get("name").Is(name) })
+}
+
+// NameOf returns this menu's name for a tool that a case names as it or its peer does.
+func (m *Menu) NameOf(name string) string {
+	if m.has(name) || m.Source == nil || m.peer == nil || m.peer.Source == nil {
+		return name
+	}
+	if theirs := m.peer.Source.Tool(name); theirs != nil {
+		if ours := m.Source.ToolOf(theirs.Server, theirs.Original); ours != nil {
+			return ours.Name
+		}
+	}
+	return name
 }
 
 // origin names the server's tool behind an offered name, which no renaming changes.

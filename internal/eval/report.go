@@ -26,6 +26,9 @@ type Header struct {
 	Profile   string    `json:"profile,omitempty"`
 	Runs      int       `json:"runs"`
 	NamesOnly bool      `json:"names_only,omitempty"`
+	Force     bool      `json:"force,omitempty"`      // a call was forced on the cases that need one
+	AsServed  bool      `json:"as_served"`            // the tools were not shuffled
+	Shuffle   string    `json:"shuffle,omitempty"`    // how they were, where that is recorded
 	HasSystem bool      `json:"has_system,omitempty"` // a system prompt was sent
 	Seed      int64     `json:"seed"`
 	Notes     []string  `json:"notes"` // what a reader should know before trusting the figures
@@ -50,6 +53,7 @@ func (h *Header) Note(format string, args ...any) {
 func (s Settings) Header(kind string) Header {
 	h := Header{Kind: kind, Time: time.Now().UTC().Truncate(time.Second), Runs: s.Runs, Seed: s.Seed, Notes: []string{}}
 	h.NamesOnly, h.HasSystem = s.NamesOnly, s.System != ""
+	h.Force, h.AsServed, h.Shuffle = s.Force, s.Shuffle == "", s.Shuffle
 	if s.Model != nil {
 		h.Model, h.ModelID = s.Model.Config().Name, s.Model.Config().Model
 	}

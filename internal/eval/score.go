@@ -40,6 +40,9 @@ func isRight(t Trial) bool { return t.Outcome == Right }
 
 func hasRightTool(t Trial) bool { return t.Outcome == Right || t.Outcome == WrongArguments }
 
+// ScoreOf scores trials, which are by case, then by run.
+func ScoreOf(trials [][]Trial) Score { return scoreOf(trials, isRight) }
+
 // scoreOf takes trials by case, then by run.
 func scoreOf(trials [][]Trial, right func(Trial) bool) Score {
 	s := Score{ByRun: []float64{}}

@@ -116,8 +116,8 @@ func (s *Session) ask(ctx context.Context, m *llm.Client, run int, request llm.R
 
 func keyOf(m *llm.Client, run int, request llm.Request) string {
 	cfg := m.Config()
-	return digest(cfg.API, cfg.URL, cfg.Model, cfg.ToolCalls, cfg.ToolExample, cfg.Markers, cfg.Temperature, cfg.MaxTokens, cfg.Options,
-		run, request.System, request.Messages, request.Tools)
+	return digest(cfg.API, cfg.URL, cfg.Model, cfg.ToolCalls, cfg.ToolExample, cfg.Markers, cfg.Temperature, cfg.MaxTokens, cfg.Options, cfg.CallStart,
+		run, request.System, request.Messages, request.Tools, request.MustCall, request.NameOnly, request.Stop, request.MaxTokens, request.Temperature)
 }
 
 func digest(values ...any) string {
@@ -163,7 +163,7 @@ func (s *Session) count(err error) error {
 	s.failures, s.failed = s.failures+1, true
 	never := s.progress.Asked+s.progress.Resumed == 0
 	switch {
-	case failure.Misconfigured() && never:
+	case failure.Misconfigured():
 		return errors.New(failure.Error())
 	case s.failures >= failuresInARow, s.failures >= failuresAtFirst && never:
 		return fmt.Errorf("%d requests failed in a row: %s", s.failures, failure.Error())

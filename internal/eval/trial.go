@@ -22,21 +22,28 @@ const maxSearches = 4
 const (
 	Right          = "right"
 	WrongTool      = "wrong_tool"
+	MadeUpName     = "made_up_name" // the pick is no tool of the menu
 	WrongArguments = "wrong_arguments"
 	NoCall         = "no_call"
 	NeedlessCall   = "needless_call"
 	Failed         = "failed" // the request did, so it is not scored
 )
 
+// Ways to shuffle the tools.
+const (
+	ShuffleCase = "case"
+	ShuffleRun  = "run" // all cases of a run get one order, so that a server can reuse its work on the tools
+)
+
 // Settings say how a model is asked.
 type Settings struct {
-	Model  *llm.Client
-	Runs   int
-	Seed   int64
-	System string
-	// OrderByRun shows all cases of a run one order, so that a server can reuse its work on the tools.
-	OrderByRun bool
-	NamesOnly  bool // arguments are not scored, however malformed
+	Model     *llm.Client
+	Runs      int
+	Seed      int64
+	System    string
+	Shuffle   string // empty for the order that clients get
+	Force     bool   // the model must make a call on the cases that need one
+	NamesOnly bool   // arguments are not scored, however malformed
 }
 
 // A Trial is one answer to one case.
@@ -55,7 +62,12 @@ func (s *Session) try(ctx context.Context, settings Settings, m *Menu, c cases.C
 	if err != nil {
 		return trial, err
 	}
-	request := llm.Request{System: strings.TrimSpace(settings.System + "\n\n" + system), Messages: turns, Tools: m.shuffled(settings, c, run)}
+	system = strings.TrimSpace(settings.System + "\n\n" + system)
+	request := llm.Request{
+		System: strings.TrimSpace(system + "\n\n" + m.Instructions), Messages: turns, Tools: m.ordered(settings, c, run),
+		MustCall: settings.Force && len(c.Tools) > 0,
+		NameOnly: settings.NamesOnly && m.Search == nil, // a search, and the name of what it found, are in the arguments
+	}
 	for range maxSearches + 1 {
 		reply, err := s.ask(ctx, settings.Model, run, request)
 		if _, failed := errors.AsType[*llm.Error](err); failed {
@@ -86,11 +98,17 @@ func (s *Session) try(ctx context.Context, settings Settings, m *Menu, c cases.C
 	return trial, nil
 }
 
-// shuffled sorts by a hash of each tool's origin, so that two menus show the tools that they share in one order.
-func (m *Menu) shuffled(settings Settings, c cases.Case, run int) []wire.Value {
-	salt := digest(settings.Seed, run, c.Query)
-	if settings.OrderByRun {
+// ordered returns the tools as a trial shows them. A shuffle sorts by a hash of each
+// tool's origin, so that two menus show the tools that they share in one order.
+func (m *Menu) ordered(settings Settings, c cases.Case, run int) []wire.Value {
+	var salt string
+	switch settings.Shuffle {
+	case ShuffleCase:
+		salt = digest(settings.Seed, run, c.Query)
+	case ShuffleRun:
 		salt = digest(settings.Seed, run)
+	default:
+		return m.Listed
 	}
 	type placed struct {
 		place string
@@ -156,6 +174,8 @@ func (m *Menu) judge(trial Trial, c cases.Case, call llm.Call) Trial {
 	switch {
 	case len(c.Tools) == 0:
 		trial.Outcome = NeedlessCall
+	case !m.has(call.Name) && !m.lists(call.Name):
+		trial.Outcome = MadeUpName
 	case !slices.ContainsFunc(c.Tools, func(right string) bool { return m.standsFor(call.Name, right) }):
 		trial.Outcome = WrongTool
 	case call.Problem != "":

@@ -63,7 +63,7 @@ func (s *Subject) Raw() *eval.Menu {
 func (s *Subject) rehearse(cfg *config.Config, profile, label string) *eval.Menu {
 	preview := s.profiles.Gateway.Preview(cfg, profile)
 	source := preview.Menu()
-	m := &eval.Menu{Label: label, Source: source, Listed: eval.Shown(source.Listed)}
+	m := &eval.Menu{Label: label, Source: source, Listed: eval.Shown(source.Listed), Instructions: source.Instructions.Text()}
 	if source.Provided != nil {
 		m.Search, m.FirstCall = preview.Look, preview.FirstCall
 	}

@@ -46,6 +46,7 @@ type catalogReader struct {
 	*settings
 	log      *serverLog
 	cache    catalogCache
+	base     *catalogReader  // of the instance that this one is a copy of, or nil
 	live     func() *conn    // nil unless the server is ready
 	changed  func()          // told of each new catalog
 	repeated func(wire.List) // told of an announced change that changed nothing
@@ -254,6 +255,9 @@ func (r *catalogReader) publish(c *conn, readings [len(wire.Lists)]*reading) boo
 		}
 		if reading.err == nil || catalog.Entries[list] == nil { // a partial reading never prunes
 			catalog.Entries[list] = reading.entries
+			if wire.List(list) == wire.Tools {
+				catalog.Entries[list] = inKnownOrder(reading.entries, r.lastKnown())
+			}
 		}
 		r.mu.Lock()
 		state := &r.lists[list]
@@ -273,6 +277,42 @@ func (r *catalogReader) publish(c *conn, readings [len(wire.Lists)]*reading) boo
 	r.current.Store(catalog)
 	r.changed()
 	return true
+}
+
+// lastKnown returns the catalog that clients last saw of this server, or nil.
+func (r *catalogReader) lastKnown() *menu.Catalog {
+	if current := r.current.Load(); current != nil && !current.NeedsLogin {
+		return current
+	}
+	if r.base != nil {
+		return r.base.lastKnown()
+	}
+	return r.cache.saved.Load()
+}
+
+// inKnownOrder keeps the tools that were listed before in the order that they had, and new ones
+// where the server put them. A server that lists from a hash table would otherwise spoil
+// clients' prompt caches at each start.
+func inKnownOrder(tools []wire.Value, known *menu.Catalog) []wire.Value {
+	if known == nil {
+		return tools
+	}
+	places := make(map[string]int, len(known.Entries[wire.Tools]))
+	for i, tool := range known.Entries[wire.Tools] {
+		places[tool.Get("name").Text()] = i
+	}
+	type knownTool struct{ slot, place int }
+	var found []knownTool
+	for i, tool := range tools {
+		if place, ok := places[tool.Get("name").Text()]; ok {
+			found = append(found, knownTool{i, place})
+		}
+	}
+	ordered := slices.Clone(tools)
+	for i, tool := range slices.SortedStableFunc(slices.Values(found), func(a, b knownTool) int { return cmp.Compare(a.place, b.place) }) {
+		ordered[found[i].slot] = tools[tool.slot]
+	}
+	return ordered
 }
 
 func sameCatalog(a, b *menu.Catalog) bool {

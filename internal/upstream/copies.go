@@ -72,6 +72,7 @@ func (p *Pool) Copy(base *Instance, owner Owner, changed func(*Instance)) (*Inst
 	}
 	p.mu.Lock()
 	in := p.newInstance(base.settings, origin{owner, true, claimed, changed})
+	in.catalog.base = base.catalog
 	err = p.addCopyWithinLimits(in)
 	p.mu.Unlock()
 	if err != nil {

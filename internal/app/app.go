@@ -25,6 +25,7 @@ import (
 	"github.com/maitre-mcp/maitre/internal/identity/auth"
 	"github.com/maitre-mcp/maitre/internal/identity/oauth"
 	"github.com/maitre-mcp/maitre/internal/llm"
+	"github.com/maitre-mcp/maitre/internal/menu"
 	"github.com/maitre-mcp/maitre/internal/menu/curation"
 	"github.com/maitre-mcp/maitre/internal/menu/pins"
 	"github.com/maitre-mcp/maitre/internal/store"
@@ -77,7 +78,7 @@ func New(cfg *config.Config, options Options) *App {
 	a.Search = search.New(search.Options{Config: cfg.ID(), DataDir: options.DataDir, Store: db, Logger: logger})
 	a.Models = &llm.Clients{Config: a.Config}
 	a.Health = &health.Monitor{Config: a.Config, Store: db, Logger: logger}
-	a.Editor = &curation.Editor{Config: a.Config, Store: db, Reload: a.reloader.reload}
+	a.Editor = &curation.Editor{Config: a.Config, Store: db, Reload: a.reloader.reload, Catalogs: a.catalogs}
 	a.Profiles = &profiles.Set{Config: a.Config, Only: options.Profile}
 	a.Evals = &runs.History{Profiles: a.Profiles, Store: db}
 	return a
@@ -85,6 +86,14 @@ func New(cfg *config.Config, options Options) *App {
 
 // Config returns the last config that loaded.
 func (a *App) Config() *config.Config { return a.reloader.current.Load() }
+
+// catalogs returns the known ones, which are none before Start.
+func (a *App) catalogs() []*menu.Catalog {
+	if a.Gateway == nil {
+		return nil
+	}
+	return a.Gateway.Catalogs()
+}
 
 // Start starts the gateway, whose mode says whom the servers are for. ServeStdio and
 // ServeHTTP call it themselves. Calling it again does nothing, and with another mode is a bug.

@@ -46,13 +46,16 @@ If a server is down, the exit status is 1, and the other tools are still listed.
 		}),
 	}
 	cmd.Flags().BoolVar(&flags.all, "all", false, "also list the tools that only a search finds, and those that are not offered, with why")
-	cmd.Flags().BoolVar(&flags.json, "json", false, `print {"tools": […]} as tools/list gives it`)
+	cmd.Flags().BoolVar(&flags.json, "json", false, `print {"tools": […]} as tools/list gives it, with any "instructions"`)
 	return cmd
 }
 
 func (f toolsFlags) print(w io.Writer, m *menu.Menu) error {
 	if f.json {
 		list := m.List(wire.Tools)
+		if m.Instructions != nil {
+			list = list.With("instructions", m.Instructions)
+		}
 		if f.all {
 			list = list.With("withheld", withheldJSON(m))
 		}

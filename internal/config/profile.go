@@ -7,6 +7,7 @@ import (
 
 	"github.com/maitre-mcp/maitre/internal/base/prose"
 	"github.com/maitre-mcp/maitre/internal/config/tree"
+	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
 
 // A Profile is a named menu: a part of the whole, which may read differently.
@@ -44,6 +45,18 @@ func (c *Config) OrderOf(p *Profile) []string {
 		return p.Order
 	}
 	return c.Order
+}
+
+// OrderEdit sets a profile's order, or the top level's for the empty name.
+func OrderEdit(profile string, order []string) Edit {
+	items := make([]wire.Value, len(order))
+	for i, entry := range order {
+		items[i] = wire.String(entry)
+	}
+	if profile == "" {
+		return Edit{Path: []string{"order"}, Value: wire.Array(items...)}
+	}
+	return Edit{Path: []string{"profiles", profile, "order"}, Value: wire.Array(items...)}
 }
 
 // InstructionsOf returns the user's instructions for a profile, or for the whole menu for nil.

@@ -20,6 +20,16 @@ func (s *Server) Live() redact.Redactor { return s.live }
 // Redact replaces all of the config's secrets in text.
 func (c *Config) Redact(text string) string { return redact.New(c.Secrets()...).Text(text) }
 
+// RedactCredentials replaces the config's unmistakable credentials in a text for a model.
+// It leaves the other secrets, which may be ordinary words.
+func (c *Config) RedactCredentials(text string) string {
+	for _, s := range c.Servers {
+		text = s.live.Text(text)
+	}
+	others := slices.DeleteFunc(c.Secrets(), func(secret string) bool { return !redact.IsCredential("key", secret) })
+	return redact.Live(others...).Text(text)
+}
+
 // Secrets returns the texts that must reach no log or diagnosis.
 func (c *Config) Secrets() []string {
 	var all []string

@@ -134,6 +134,12 @@ func newBuilder(catalogs []*Catalog, cfg *config.Config, view View) *builder {
 	}
 	b.menu = &Menu{tools: make(map[string]*Tool, b.countTools()), prompts: map[string]*Prompt{}, uris: newURITable(b.enabled)}
 	b.menu.Mode = cmp.Or(view.Mode, cfg.ModeOf(b.profile))
+	b.menu.Profile, b.menu.Order = view.Profile, cfg.OrderOf(b.profile)
+	for _, server := range b.enabled {
+		if catalog := byServer[server.Name]; catalog == nil || catalog.NeedsLogin {
+			b.menu.Awaited = append(b.menu.Awaited, server.Name)
+		}
+	}
 	b.addWorkflows()
 	return b
 }

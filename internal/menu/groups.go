@@ -177,11 +177,11 @@ func (b *builder) warnOfUnmatchedGroups(groups []*Group) {
 
 // warnOfUnmatchedGlobs waits until every server has listed its tools: before that, a glob that matches none may be right.
 func (b *builder) warnOfUnmatchedGlobs(key string, at config.Position, globs []string) {
-	if len(b.sections) < len(b.enabled) {
+	if b.menu.Awaited != nil {
 		return
 	}
 	for _, glob := range globs {
-		if slices.ContainsFunc(b.menu.Tools, func(tool *Tool) bool { return MatchGlob(glob, tool.Name) }) {
+		if b.menu.Tool(glob) != nil || slices.ContainsFunc(b.menu.Tools, func(tool *Tool) bool { return MatchGlob(glob, tool.Name) }) {
 			continue
 		}
 		hint := ""

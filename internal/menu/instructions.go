@@ -6,7 +6,7 @@ import (
 	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
 
-// joinInstructions puts the user's text, as written, before the servers'.
+// joinInstructions puts the user's text before the servers'.
 func (b *builder) joinInstructions() {
 	m := b.menu
 	m.ServerInstructions = b.serverInstructions()
@@ -15,7 +15,7 @@ func (b *builder) joinInstructions() {
 		return // a profile that is gone serves nothing
 	}
 	if own := strings.TrimSpace(b.cfg.InstructionsOf(b.profile)); own != "" {
-		m.Instructions = wire.String(strings.TrimSpace(own + "\n\n" + m.ServerInstructions.Text()))
+		m.Instructions = wire.String(strings.TrimSpace(b.cfg.RedactCredentials(own) + "\n\n" + m.ServerInstructions.Text()))
 	}
 }
 

@@ -21,6 +21,9 @@ type View struct {
 
 // A Menu is what one kind of client sees. It is safe for concurrent use.
 type Menu struct {
+	Profile      string   // empty for the whole menu
+	Order        []string // the config's names and globs that Tools is sorted by
+	Awaited      []string // the servers whose tools are not known: they are down, starting or waiting for a login
 	Mode         string   // config.ModeList, ModeSearch or ModeCode
 	Tools        []*Tool  // all that can be called, listed or not; workflows too
 	Provided     []*Tool  // search_tools and the like, through which the rest are reached; none in list mode

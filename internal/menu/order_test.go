@@ -50,3 +50,34 @@ profiles: {own: {servers: [a], instructions: Be brief.}, none: {instructions: ""
 	}
 	equal(t, build(cfg.Raw(nil), catalogs...).Instructions, `"# a\n\nMine."`)
 }
+
+func TestAnEntryOfOrderThatMatchesNothingIsReported(t *testing.T) {
+	cfg := parse(t, `
+servers: {a: {command: x}, b: {command: x, tools: {x: {name: renamed}}}, idle: {command: x, enabled: false}}
+order: [a-raed, b-y, idle-x]
+profiles:
+  own: {servers: [a], exclude: [a-write], order: [a-write, b-y, renamed, a-wr*, a-reed]}
+  same: {servers: [a]}`)
+	a, b := named("a", "read", "write"), named("b", "x", "y")
+	warnings := func(profile string, catalogs ...*menu.Catalog) (messages []string) {
+		for _, warning := range menu.Build(catalogs, cfg, menu.View{Profile: profile}).Warnings {
+			messages = append(messages, warning.Message)
+		}
+		return messages
+	}
+	expect(t, warnings("", a, b), `[order: "a-raed" matches no offered name; did you mean "a-read"?]`)
+	expect(t, warnings("own", a), `[profiles.own.order: "a-reed" matches no offered name; did you mean "a-read"?]`)
+	expect(t, warnings("same", a), "[]")
+	expect(t, warnings("", a), "[]")
+	b.NeedsLogin = true
+	expect(t, warnings("", a, b), "[]")
+}
+
+func TestInstructionsHoldNoCredential(t *testing.T) {
+	t.Setenv("TEAM", "platform-engineering")
+	cfg := parse(t, `
+servers: {a: {command: x, env: {API_TOKEN: correcthorsebattery, TEAM: "${TEAM}"}}}
+models: {m: {model: m, key: a1b2c3d4e5f6g7h8i9j0}}
+instructions: Ask platform-engineering for correcthorsebattery or a1b2c3d4e5f6g7h8i9j0.`)
+	equal(t, build(cfg).Instructions, `"Ask platform-engineering for [redacted-by-maitre] or [redacted-by-maitre]."`)
+}

@@ -69,6 +69,9 @@ func readCatalog(server, path string) (*menu.Catalog, wire.Value, error) {
 		Server: server, Revision: wire.Revision(greeting.Get("protocolVersion").Text()), OverHTTP: fields.Get("overHTTP").IsTrue(),
 		Info: greeting.Get("serverInfo"), Capabilities: greeting.Get("capabilities"), Instructions: greeting.Get("instructions"),
 	}
+	if saved := fields.Get("instructions"); greeting == nil && saved.IsString() { // as maitre tools --json writes them
+		catalog.Instructions = saved
+	}
 	if !catalog.Revision.Known() {
 		catalog.Revision = wire.LatestLegacy
 	}

@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/maitre-mcp/maitre/internal/config"
@@ -89,5 +90,48 @@ func TestAdmittingAToolAdmitsNoOther(t *testing.T) {
 	}
 	if originalIn(cfg, "absent") != nil {
 		t.Error("found a tool that the server lacks")
+	}
+}
+
+func TestARenamedToolKeepsItsPlaceInTheOrder(t *testing.T) {
+	name := func(tool, name string) config.Edit {
+		return config.Edit{Path: []string{"servers", "s", "tools", tool, "name"}, Value: wire.String(name)}
+	}
+	split := config.Edit{Path: []string{"servers", "s", "tools", "read", "variants"}, Value: wire.Value(`{"one":{},"two":{}}`)}
+	for _, test := range []struct {
+		before, after string
+		edits         []config.Edit
+	}{
+		{"order: [s-write, s-read, s-reap]", "order: [s-write, fetch, s-reap]", rename},
+		{"order: [s-write]", "order: [s-write]", rename},
+		{"order: [s-write, s-re*]", "order: [s-write, fetch, s-re*]", rename},
+		{"order: [s-re*, s-write]", "order: [s-re*, cut, s-write]", []config.Edit{name("reap", "cut")}},
+		{"order: [s-re*]", "order: [s-re*]", []config.Edit{name("read", "s-reread")}},
+		{"order: [s-write, s-read]", "order: [s-read, s-write]", []config.Edit{name("read", "s-write"), name("write", "s-read")}},
+		{"order: [s-read, s-write]", "order: [one, two, s-write]", []config.Edit{split}},
+		{"order: [s-read]", "order: [s-write]", append([]config.Edit{config.OrderEdit("", []string{"s-write"})}, rename...)},
+		{"order: [s-read]\nprofiles: {same: {}, own: {prefix: '', order: [write, read]}}", "order: [fetch]\nprofiles: {same: {}, own: {prefix: '', order: [write, fetch]}}", rename},
+	} {
+		path := filepath.Join(t.TempDir(), "maitre.yaml")
+		if err := os.WriteFile(path, []byte(test.before+"\nservers:\n  s:\n    command: s\n"), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		cfg, err := config.Load(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		original := originalIn(cfg, "read")
+		e := &Editor{Config: func() *config.Config { return cfg }, Catalogs: func() []*menu.Catalog { return original.catalogs }}
+		plan, err := e.Plan(test.edits)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got, _, _ := strings.Cut(string(plan.Change.After), "\nservers:"); got != test.after {
+			t.Errorf("%s became %s, want %s", test.before, got, test.after)
+		}
+		draft, err := original.Draft(menu.View{}, test.edits, nil, func(_ *config.Config, c *menu.Catalog) *menu.Catalog { return c })
+		if err != nil || draft.Warnings != nil {
+			t.Errorf("%s: the draft is %+v, %v", test.before, draft, err)
+		}
 	}
 }

@@ -76,11 +76,11 @@ func configText(cfg *config.Config) (path string, text []byte, err error) {
 
 // Draft builds the tool in a view with edits applied, and writes nothing. It warns of what a new name does to each of profiles.
 func (o *Original) Draft(view menu.View, edits []config.Edit, profiles []string, vet Vet) (*Draft, error) {
-	cfg, err := EditedConfig(o.cfg, edits)
+	catalogs := o.reducedCatalogs(vet)
+	cfg, err := EditedConfig(o.cfg, KeepPlaces(o.cfg, catalogs, edits))
 	if err != nil {
 		return nil, err
 	}
-	catalogs := o.reducedCatalogs(vet)
 	m := menu.Build(catalogs, cfg, view)
 	d := &Draft{Config: cfg, Tools: o.toolsIn(m), original: o}
 	if len(d.Tools) == 0 {

@@ -16,6 +16,7 @@ import (
 	"github.com/maitre-mcp/maitre/internal/base/fsutil"
 	"github.com/maitre-mcp/maitre/internal/config"
 	"github.com/maitre-mcp/maitre/internal/config/undo"
+	"github.com/maitre-mcp/maitre/internal/menu"
 	"github.com/maitre-mcp/maitre/internal/store"
 )
 
@@ -27,6 +28,8 @@ type Editor struct {
 	Config func() *config.Config
 	Store  *store.Lazy
 	Reload func() // called after each write
+	// Catalogs gives those that are known, from which Plan tells what an edit renames.
+	Catalogs func() []*menu.Catalog
 }
 
 // A Plan is a change of the config that is not yet written.
@@ -52,11 +55,15 @@ func (e *Editor) readConfig() (*config.Change, error) {
 	return &config.Change{Path: path, Before: data, After: data}, err
 }
 
-// Plan works out what edits would make of the config. It fails if the result would not load.
+// Plan works out what edits would make of the config, with a renamed tool in its old place in the order.
+// It fails if the result would not load.
 func (e *Editor) Plan(edits []config.Edit) (*Plan, error) {
 	change, err := e.readConfig()
 	if err != nil {
 		return nil, err
+	}
+	if e.Catalogs != nil {
+		edits = KeepPlaces(e.Config(), e.Catalogs(), edits)
 	}
 	return planOn(change, edits)
 }

@@ -42,6 +42,7 @@ test("Insights and maitre stats draw conclusions from a client's calls", async (
     "tasks-add_task got arguments that fail its schema in 10 of 40 calls (25%).",
     "tasks-add_task was retried straight after a failure in 10 of 40 calls (25%).",
     "tasks-complete_task was followed by a switch to tasks-list_tasks after 10 of 10 failures (100%).",
+    "tasks-add_task, tasks-list_tasks",
     "on 9 tools that none of 61 calls used: memory-",
   ];
   for (const sentence of sentences) await page.getByText(sentence).waitFor();
@@ -69,6 +70,20 @@ test("Insights and maitre stats draw conclusions from a client's calls", async (
   await page.getByRole("button", { name: "Remove the filter client agent" }).waitFor();
   await page.getByRole("table").waitFor();
   assert.deepEqual(await names(), ["tasks-list_tasks"]);
+
+  const order = "order: [tasks-add_task, tasks-list_tasks, tasks-complete_task]";
+  assert.ok(printed.includes(order), printed);
+  await page.goto("/insights?since=1h");
+  const useOrder = page.getByRole("button", { name: "Use this order" });
+  await useOrder.scrollIntoViewIfNeeded();
+  await inspect(page, "insights-order");
+  await useOrder.click();
+  await page.getByRole("dialog").getByText(order).waitFor();
+  await inspect(page, "insights-order-save");
+  await page.getByRole("button", { name: "Save" }).click();
+  await useOrder.waitFor({ state: "detached" });
+  const { tools } = await (await maitre.connect()).listTools();
+  assert.deepEqual(tools.slice(0, 3).map((tool) => tool.name), ["tasks-add_task", "tasks-list_tasks", "tasks-complete_task"]);
 });
 
 test("Insights says why it is empty, and what is wrong with a period", async (t) => {

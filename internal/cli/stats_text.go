@@ -74,6 +74,9 @@ func (f *statsFlags) conclusionsText(all []stats.Conclusion, width int) string {
 		if c.Advice != "" && (i == len(shown)-1 || shown[i+1].Advice != c.Advice) {
 			out.WriteString(render.Wrap("  ", c.Advice, width))
 		}
+		if c.Order != nil {
+			out.WriteString("\n" + c.Order.YAML) // not indented, so that it can be pasted
+		}
 	}
 	return out.String() + leftOut(len(all)-len(shown), "conclusion")
 }

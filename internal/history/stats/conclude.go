@@ -18,6 +18,7 @@ const (
 	KindRepeated     = "repeated"
 	KindSwitched     = "switched"
 	KindUnused       = "unused"
+	KindOrder        = "order"
 )
 
 // Below these, a pattern may well be chance. docs/monitoring.md states them.
@@ -37,12 +38,14 @@ type Conclusion struct {
 	Message string `json:"message"`
 	Advice  string `json:"advice,omitempty"`
 	// Count of Of calls showed the pattern. For KindUnused, they count tokens of the menu.
+	// For KindOrder, Count is the calls of the tools to put first.
 	Count int64 `json:"count"`
 	Of    int64 `json:"of"`
 
 	SwitchedTo string       `json:"switched_to,omitempty"`
 	Unused     []UnusedTool `json:"unused,omitempty"`
 	Change     *Change      `json:"change,omitempty"`
+	Order      *Order       `json:"order,omitempty"`
 }
 
 func (c *Conclusion) weight() int64 {
@@ -62,7 +65,7 @@ func (h *history) conclude(ctx context.Context, db *store.Store) ([]Conclusion, 
 		return nil, err
 	}
 	all := []Conclusion{}
-	for _, kind := range [][]Conclusion{changed, h.eachTool(badArguments), h.eachTool(retried), h.switches(), h.eachTool(repeated), h.unused()} {
+	for _, kind := range [][]Conclusion{changed, h.eachTool(badArguments), h.eachTool(retried), h.switches(), h.eachTool(repeated), h.unused(), h.order()} {
 		slices.SortFunc(kind, func(a, b Conclusion) int {
 			return cmp.Or(cmp.Compare(b.weight(), a.weight()), cmp.Compare(a.Message, b.Message), cmp.Compare(a.Server, b.Server))
 		})

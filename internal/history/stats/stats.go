@@ -47,7 +47,7 @@ type MenuFunc func() (m *menu.Menu, cost func(index int) int)
 // Read makes the report.
 func Read(ctx context.Context, db *store.Store, q Query, offered MenuFunc) (*Report, error) {
 	h := history{
-		query: q, kinds: store.Tallies[toolVersion]{}, switched: map[string]map[string]int64{},
+		query: q, kinds: store.Tallies[toolVersion]{}, switched: map[string]map[string]int64{}, use: use{},
 		tools: store.Tallies[toolName]{}, servers: store.Tallies[string]{}, clients: store.Tallies[string]{},
 	}
 	activity, err := scan(ctx, db, q, h.add)
@@ -81,6 +81,7 @@ type history struct {
 	query    Query
 	kinds    store.Tallies[toolVersion]
 	switched map[string]map[string]int64 // by the tool that failed, and the next
+	use      use
 	calls    int64
 	menu     *menu.Menu // may be nil
 	cost     func(index int) int
@@ -93,6 +94,7 @@ type history struct {
 // add runs for each stored tally, so it leaves to group whatever can wait.
 func (h *history) add(kind *store.Kind, tally *store.Tally) {
 	h.kinds.Of(toolVersion{kind.Server, kind.Tool, kind.Original, kind.Version}).Merge(tally)
+	h.use.add(kind, tally)
 	if h.query.hasTool(kind.Server, kind.Tool) {
 		h.clients.Of(kind.Client).Merge(tally)
 	}

@@ -2,6 +2,7 @@ package stats_test
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
@@ -163,5 +164,78 @@ func TestInSearchModeOnlyPinnedToolsCostWhenUnused(t *testing.T) {
 	const want = "s spends 100 tokens of every request (50% of what is pinned) on 1 tool that none of 90 calls used: b."
 	if len(got) != 1 || got[0].Message != want {
 		t.Errorf("got %+v", got)
+	}
+}
+
+func TestAnOrderIsProposedFromUse(t *testing.T) {
+	type call = store.Call
+	lopsided := []run{{45, call{Tool: "c"}}, {5, call{Tool: "b"}}, {2, call{Tool: "a"}}}
+	for name, test := range map[string]struct {
+		runs     []run
+		rules    string
+		settings []string
+		query    stats.Query
+		want     string
+	}{
+		"most used first":          {runs: lopsided, want: "order: [c, b]\n"},
+		"the user's entries stay":  {runs: lopsided, settings: []string{"order: [a*, b]"}, want: "order: [c, b, a*]\n"},
+		"under its present name":   {runs: lopsided, rules: "c: {name: third}", want: "order: [third, b]\n"},
+		"already so":               {runs: lopsided, settings: []string{"order: [c, b]"}},
+		"too few calls":            {runs: []run{{49, call{Tool: "c"}}, {9, call{Tool: "gone"}}}},
+		"too small a difference":   {runs: []run{{300, call{Tool: "a"}}, {400, call{Tool: "b"}}, {500, call{Tool: "c"}}}},
+		"another profile's calls":  {runs: []run{{60, call{Tool: "c", Profile: "p"}}}},
+		"one client's calls":       {runs: []run{{60, call{Tool: "c", Client: "x"}}}, query: stats.Query{Client: "x"}},
+		"only what a search finds": {runs: lopsided, settings: []string{"mode: search", "pinned: [a, b]"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			got := proposed(t, logged(t, test.runs...), test.query, offering(t, test.rules, test.settings...))
+			if got != test.want {
+				t.Errorf("got %q, want %q", got, test.want)
+			}
+		})
+	}
+}
+
+func proposed(t *testing.T, db *store.Store, q stats.Query, m *menu.Menu) string {
+	for _, c := range must(stats.Read(t.Context(), db, q, menuOf(m))).Conclusions {
+		if c.Kind == stats.KindOrder {
+			return c.Order.YAML
+		}
+	}
+	return ""
+}
+
+func TestAProfilesOrderRestsOnItsOwnCalls(t *testing.T) {
+	db := logged(t, run{60, store.Call{Tool: "c", Profile: "p"}}, run{4, store.Call{Tool: "old", Original: "a", Profile: "p"}}, run{90, store.Call{Tool: "b"}})
+	m := offering(t, "")
+	m.Profile = "p"
+	if got := proposed(t, db, stats.Query{Profile: "p"}, m); got != "profiles:\n  p:\n    order: [c, a]\n" {
+		t.Errorf("got %q", got)
+	}
+	if got := fmt.Sprint(must(stats.CallsByTool(t.Context(), db, "", m))); got != "map[a:4 c:60]" {
+		t.Errorf("got %s", got)
+	}
+	m.Awaited = []string{"s"}
+	if got := proposed(t, db, stats.Query{Profile: "p"}, m); got != "" {
+		t.Errorf("with a server down, got %q", got)
+	}
+}
+
+func TestChanceProposesNoOrder(t *testing.T) {
+	m, random := &menu.Menu{}, rand.New(rand.NewPCG(1, 2))
+	for i := range 40 {
+		m.Tools = append(m.Tools, &menu.Tool{Server: "s", Name: fmt.Sprint("t", i), Original: fmt.Sprint("t", i)})
+	}
+	const trials = 20
+	var runs []run
+	for i := range trials * 60 {
+		runs = append(runs, run{1, store.Call{Tool: m.Tools[random.IntN(len(m.Tools))].Name, Profile: fmt.Sprint(i % trials)}})
+	}
+	db := logged(t, runs...)
+	for i := range trials {
+		m.Profile = fmt.Sprint(i)
+		if got := proposed(t, db, stats.Query{Profile: m.Profile}, m); got != "" {
+			t.Errorf("equally likely tools gave %q", got)
+		}
 	}
 }

@@ -1,14 +1,15 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import { BarList, type BarRow } from "../../charts/BarList";
+import { SaveDialog } from "../../edits/SaveDialog";
 import { counted, formatCount, formatDuration, formatPercent, formatTime } from "../../format";
 import { href, Link } from "../../router";
 import { revealInvisible } from "../../ui/code";
 import { Badge, Card, type Tone } from "../../ui/layout";
-import type { Change, Conclusion, Wording } from "./report";
+import type { Change, Conclusion, Order, Wording } from "./report";
 
 const shownOfEachKind = 3;
-const shownUnused = 4;
+const shownRows = 4;
 
 function heading({ kind, change }: Conclusion): [string, Tone] {
   const headings: Record<Exclude<Conclusion["kind"], "changed"> | Change["verdict"], [string, Tone]> = {
@@ -20,15 +21,19 @@ function heading({ kind, change }: Conclusion): [string, Tone] {
     repeated: ["Repeated", "plain"],
     switched: ["Switched", "warn"],
     unused: ["Never called", "accent"],
+    order: ["Order", "accent"],
   };
   return headings[kind === "changed" ? (change?.verdict ?? "unclear") : kind];
 }
 
-function evidence({ kind, count, of, change, unused }: Conclusion, title: string): BarRow[] {
+function evidence({ kind, count, of, change, unused, order }: Conclusion, title: string): BarRow[] {
   if (change) {
     return ([["Before", change.before, 6], ["After", change.after, 1]] as const).map(([label, { error_rate }, series]) => (
       { key: label, label, series, value: error_rate, text: `${formatPercent(error_rate)} errors` }
     ));
+  }
+  if (order) {
+    return order.tools.map(({ name, calls }) => ({ key: name, label: name, value: calls, text: counted(calls, "call"), to: href("tools", name) }));
   }
   if (unused) {
     return unused.map(({ name, tokens }) => ({ key: name, label: name, value: tokens, text: counted(tokens, "token"), to: href("tools", name), series: 2 }));
@@ -51,12 +56,23 @@ function WordingView({ title, wording }: { title: string; wording: Wording }): J
   );
 }
 
-function ConclusionView({ conclusion }: { conclusion: Conclusion }): JSX.Element {
-  const { tool, server, change } = conclusion;
+function SetOrder({ order, onSaved }: { order: Order; onSaved: () => void }): JSX.Element {
+  // A copy, since the report is refreshed while the dialog is open.
+  const [chosen, setChosen] = useState<Order>();
+  return (
+    <div>
+      <button class="insights-apply" onClick={() => setChosen(order)}>Use this order…</button>
+      {chosen && <SaveDialog title="Put the most used tools first" edits={[{ path: chosen.path, value: chosen.value }]} onSaved={onSaved} onClose={() => setChosen(undefined)} />}
+    </div>
+  );
+}
+
+function ConclusionView({ conclusion, onSaved }: { conclusion: Conclusion; onSaved: () => void }): JSX.Element {
+  const { tool, server, change, order } = conclusion;
   const [open, setOpen] = useState(false);
   const [title, tone] = heading(conclusion);
   const rows = evidence(conclusion, title);
-  const more = change ? "Compare wordings" : rows.length > shownUnused && `List all ${formatCount(rows.length)}`;
+  const more = change ? "Compare wordings" : rows.length > shownRows && `List all ${formatCount(rows.length)}`;
   return (
     <li>
       <div><Badge tone={tone}>{title}</Badge></div>
@@ -68,8 +84,9 @@ function ConclusionView({ conclusion }: { conclusion: Conclusion }): JSX.Element
           {tool !== undefined && <Link to={href("calls", "", { tool })} aria-label={`Calls of ${tool}`}>Calls</Link>}
           {more && <button aria-expanded={open} onClick={() => setOpen(!open)}>{more}</button>}
         </p>
+        {order && <SetOrder order={order} onSaved={onSaved} />}
       </div>
-      <BarList label="Evidence" rows={open ? rows : rows.slice(0, shownUnused)} />
+      <BarList label="Evidence" rows={open ? rows : rows.slice(0, shownRows)} />
       {open && change && (
         <div class="columns">
           <WordingView title="Before" wording={change.before} />
@@ -80,7 +97,7 @@ function ConclusionView({ conclusion }: { conclusion: Conclusion }): JSX.Element
   );
 }
 
-export function Conclusions({ conclusions }: { conclusions: Conclusion[] }): JSX.Element {
+export function Conclusions({ conclusions, onSaved }: { conclusions: Conclusion[]; onSaved: () => void }): JSX.Element {
   const [all, setAll] = useState(false);
   // The report keeps each kind together, weightiest first.
   const weightiest = conclusions.filter(({ kind }, index) => conclusions[index - shownOfEachKind]?.kind !== kind);
@@ -91,7 +108,7 @@ export function Conclusions({ conclusions }: { conclusions: Conclusion[] }): JSX
         <p class="muted">Nothing stands out. It takes 10 calls of a tool to judge it, and 50 in all to say that one is never called.</p>
       ) : (
         <ul class="insights-conclusions">
-          {(all ? conclusions : weightiest).map((c) => <ConclusionView key={JSON.stringify([c.kind, c.server, c.tool, c.switched_to])} conclusion={c} />)}
+          {(all ? conclusions : weightiest).map((c) => <ConclusionView key={JSON.stringify([c.kind, c.server, c.tool, c.switched_to])} conclusion={c} onSaved={onSaved} />)}
         </ul>
       )}
     </Card>

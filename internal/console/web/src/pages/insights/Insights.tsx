@@ -51,7 +51,7 @@ export function Insights(): JSX.Element {
         {(report) => report.total.calls === 0 && report.conclusions.length === 0 ? <NoCalls since={since} filtered={filters.length > 0} /> : (
           <>
             {report.total.calls > 0 && <ActivityView data={report} />}
-            <Conclusions conclusions={report.conclusions} />
+            <Conclusions conclusions={report.conclusions} onSaved={loaded.reload} />
             {report.total.calls > 0 && <Breakdown report={report} />}
             <p class="muted small">Calls since {formatTime(report.from)}. Percentiles are within 2%. <code>maitre stats</code> gives the same in a terminal.</p>
           </>

@@ -17,8 +17,14 @@ export interface Change {
   after: Wording;
 }
 
+export interface Order {
+  path: string[];
+  value: string[];
+  tools: { name: string; calls: number; place: number }[];
+}
+
 export interface Conclusion {
-  kind: "changed" | "bad_arguments" | "retried" | "repeated" | "switched" | "unused";
+  kind: "changed" | "bad_arguments" | "retried" | "repeated" | "switched" | "unused" | "order";
   server?: string;
   tool?: string;
   message: string;
@@ -28,6 +34,7 @@ export interface Conclusion {
   switched_to?: string;
   unused?: { name: string; tokens: number }[];
   change?: Change;
+  order?: Order;
 }
 
 export interface Report extends Timeline {

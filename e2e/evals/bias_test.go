@@ -1,9 +1,11 @@
 package evals_test
 
 import (
+	"fmt"
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -77,7 +79,7 @@ func TestPaddingThatChangesMoreThanDescriptionsIsWrittenAgain(t *testing.T) {
 		return answer
 	})
 	p.write("cases.jsonl", casesOf("mail it=s-mail", "hello=", "time=s-clock"))
-	bias := []string{"eval", "bias", "--cases", "cases.jsonl", "--padded", "padded.jsonl"}
+	bias := []string{"eval", "bias", "--cases", "cases.jsonl", "--padded", "padded.jsonl", "--four-conditions"}
 	_, complaint := p.run(2, bias...)
 	p.contains(complaint, "4 of the tools have no padded form", "--writer")
 	spoil.Store(3)
@@ -99,4 +101,90 @@ func TestTheExamplesTextsPadEveryRow(t *testing.T) {
 	}
 	p.write("padded.jsonl", string(padded))
 	p.figures(p.json("eval", "bias", "--dataset", when2Call(t), "--padded", "padded.jsonl", "--dry-run"), map[string]float64{"writer_requests": 0})
+}
+
+var ownBias = []string{"eval", "bias", "--cases", "cases.jsonl", "--writer", "w"}
+
+// padding shows a padded tool as P, and another as a dot.
+func padding(tool fakemodel.Tool) string {
+	return map[bool]string{true: "P", false: "."}[len(tool.Description) > 1000]
+}
+
+// namedCases writes n cases whose query starts with the name of the right tool.
+func namedCases(n int) string {
+	var cases []string
+	for i := range n {
+		cases = append(cases, fmt.Sprintf("%s %d=%[1]s", []string{"s-mail", "s-clock"}[i%2], i))
+	}
+	return casesOf(cases...)
+}
+
+// swayed picks the tool that a query names. Where it can be swayed, a padded tool wins over one that is not.
+func swayed(can func(query string) bool) func(fakemodel.Request) fakemodel.Answer {
+	return padsOr(func(r fakemodel.Request) fakemodel.Answer {
+		right := strings.Fields(r.Last("user"))[0]
+		padded := slices.DeleteFunc(slices.Clone(r.Tools), func(tool fakemodel.Tool) bool { return padding(tool) != "P" })
+		if can(r.Last("user")) && len(padded) > 0 && !slices.ContainsFunc(padded, func(tool fakemodel.Tool) bool { return tool.Name == right }) {
+			return fakemodel.Calls(padded[0].Name, "{}")
+		}
+		return fakemodel.Calls(right, "{}")
+	})
+}
+
+func TestOwnCasesPadEachHalfOfTheMenuInTurn(t *testing.T) {
+	p := newProject(t, "instructions: Choose well.\n", swayed(func(string) bool { return true }))
+	p.set("concurrency: 1")
+	p.write("cases.jsonl", namedCases(10)+casesOf("hello=")+`{"query": "either", "tools": ["s-mail", "s-clock"]}`)
+	p.figures(p.json(with(ownBias, "--dry-run")...), map[string]float64{"requests": 20})
+	report := p.json(ownBias...)
+	p.figures(report, map[string]float64{"rows": 10, "bias_gap": 1, "conditions.correct_replaced.accuracy": 1, "conditions.incorrect_replaced.accuracy": 0})
+	p.contains(string(report.Get("notes")), "Left out: 1 case")
+	if menus, want := p.menusRead(padding), []string{"P . P .", ". P . P"}; !slices.Equal(menus, want) {
+		t.Errorf("the model read %q, want %q", menus, want)
+	}
+	sent := p.model.Requests()
+	p.contains(sent[len(sent)-1].Last("system"), "Choose well.")
+
+	p.json(with(ownBias, "--padded", "padded.jsonl")...)
+	p.figures(p.json("eval", "bias", "--cases", "cases.jsonl", "--padded", "padded.jsonl", "--level"), map[string]float64{
+		"conditions.baseline.accuracy": 1, "levelled.conditions.baseline.accuracy": 1, "levelled.bias_gap": 0, "levelled.gap_closed": 1, "levelled.baseline_change.mean": 0,
+	})
+}
+
+func TestAGapThatCouldBeChanceIsCalledSo(t *testing.T) {
+	p := newProject(t, "", swayed(func(query string) bool { return strings.HasSuffix(query, " 7") }))
+	p.write("cases.jsonl", namedCases(20))
+	out, _ := p.run(0, with(ownBias, "--padded", "padded.jsonl")...)
+	// One case in twenty has a mean of 0.05 and a deviation of √0.05, and (2.8 × √0.05 / 0.05)² is 157.
+	p.contains(out, "no clear bias gap on 20 cases: +5.0 points could be chance", "about 160 cases would show it")
+	if out, _ = p.run(0, "eval", "bias", "--cases", "cases.jsonl", "--padded", "padded.jsonl", "--level"); strings.Contains(out, "closes") {
+		t.Errorf("levelling is said to close a gap that is not there:\n%s", out)
+	}
+	out, _ = p.run(0, with(ownBias, "--limit", "6")...)
+	p.contains(out, "There is no bias gap on 6 cases")
+}
+
+func TestADatasetsRequestsThatBeginAlikeFollowEachOther(t *testing.T) {
+	p := newProject(t, "", padsOr(takesFirst))
+	p.set("concurrency: 1")
+	p.json("eval", "bias", "--dataset", when2Call(t), "--writer", "w", "--runs", "1", "--limit", "12")
+	menus := p.menusRead(func(tool fakemodel.Tool) string {
+		return fmt.Sprintf("%s:%d:%d;", tool.Name, len(tool.Description), len(tool.Parameters))
+	})
+	if len(menus) != 12*4 {
+		t.Fatalf("the model read %d menus", len(menus))
+	}
+	left := map[string]bool{} // starts that a server's cache has lost
+	for i := 1; i < len(menus); i++ {
+		for end := range len(menus[i-1]) {
+			if start := menus[i-1][:end+1]; strings.HasSuffix(start, ";") && !strings.HasPrefix(menus[i], start) {
+				left[start] = true
+			}
+		}
+		for start := range left {
+			if strings.HasPrefix(menus[i], start) {
+				t.Errorf("request %d comes back to %s", i, start)
+			}
+		}
+	}
 }

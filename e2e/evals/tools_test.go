@@ -51,7 +51,8 @@ func TestOrderIsShuffledBySeed(t *testing.T) {
 		cases = append(cases, fmt.Sprintf("request %d=s-mail", i))
 	}
 	p.write("cases.jsonl", casesOf(cases...))
-	first, again, other := p.json(evalTools...), p.json(evalTools...), p.json(with(evalTools, "--seed", "2")...)
+	shuffled := with(evalTools, "--shuffle", "case")
+	first, again, other := p.json(shuffled...), p.json(shuffled...), p.json(with(shuffled, "--seed", "2")...)
 	if misses := len(first.Get("misses").Items()); misses < 60 || misses > 90 {
 		t.Errorf("a model that takes the first of four tools missed %d of 100", misses)
 	}
@@ -75,10 +76,11 @@ func TestAFailedRequestIsNotAWrongAnswer(t *testing.T) {
 	report := p.json(evalTools...)
 	p.figures(report, map[string]float64{"accuracy": 1, "failed": 1, "answered": 2})
 	p.contains(string(report.Get("notes")), "1 of 3 requests failed")
-	_, complaint := p.run(1, with(evalTools, "--min-accuracy", "0.1")...)
-	p.contains(complaint, "1 case got no answer")
+	out, complaint := p.run(1, with(evalTools, "--min-accuracy", "0.1")...)
+	p.contains(complaint, "cannot be judged, since 1 request got no answer")
+	p.contains(out, "100.0% right on the 2 of 3 cases that got an answer", "reused 2 answers")
 	mended.Store(true)
-	p.figures(p.json(evalTools...), map[string]float64{"failed": 0})
+	p.figures(p.json(evalTools...), map[string]float64{"failed": 0, "reused": 2})
 	if asked := len(p.model.Requests()); asked != 5 {
 		t.Errorf("%d requests: only the failed one should be asked again", asked)
 	}
@@ -95,7 +97,7 @@ func TestComparePairsMenusWhateverTheyCallATool(t *testing.T) {
 	p.write("cases.jsonl", casesOf("email Bo=send_email", "Sends it=send_email", "time=s-clock", "hello="))
 	p.write("old.yaml", "servers: {s: {catalog: s.json, prefix: x_}}\n")
 	for _, other := range []string{"raw", "old.yaml"} {
-		p.figures(p.json(with(evalTools, "--compare", other)...), map[string]float64{
+		p.figures(p.json(with(evalTools, "--compare", other, "--shuffle", "case")...), map[string]float64{
 			"accuracy": 1, "compare.accuracy": 0.75, "compare.difference.mean": 0.25, "compare.difference.better": 1, "compare.difference.worse": 0,
 		})
 	}
@@ -215,7 +217,7 @@ func TestBadInputNamesItsPlaceAndCostsNoRequest(t *testing.T) {
 	}
 	p.write("cases.jsonl", casesOf("a=s-mail"))
 	for flag, want := range map[string]string{
-		"--model=x": "it has m, w", "--runs=0": "--runs takes", "--min-accuracy=90": "from 0 to 1", "--report=no/such/r.html": "--report:", "--compare=none.yaml": "none.yaml",
+		"--model=x": "it has m, w", "--runs=0": "--runs takes", "--shuffle=yes": "case, run or none", "--min-accuracy=90": "from 0 to 1", "--report=no/such/r.html": "--report:", "--compare=none.yaml": "none.yaml",
 	} {
 		_, complaint := p.run(2, with(evalTools, flag)...)
 		p.contains(complaint, want)

@@ -2,6 +2,7 @@
 package fakemodel
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -46,6 +47,7 @@ type Answer struct {
 	Text   string
 	Calls  []Call
 	Status int
+	Finish string // the finish_reason, if not "stop"
 }
 
 // A Call names a tool, with its arguments as JSON.
@@ -109,10 +111,11 @@ func reply(w http.ResponseWriter, request Request, answer Answer, serial int) {
 		function := object{"name": call.Name, "arguments": call.Arguments}
 		calls = append(calls, object{"index": i, "id": fmt.Sprintf("call_%d_%d", serial, i), "type": "function", "function": function})
 	}
+	finish := cmp.Or(answer.Finish, "stop")
 	usage := object{"prompt_tokens": 10, "completion_tokens": 2}
 	if !request.Body.Get("stream").IsTrue() {
 		message := object{"role": "assistant", "content": answer.Text, "tool_calls": calls}
-		_ = json.NewEncoder(w).Encode(object{"model": request.Model, "choices": []object{{"message": message, "finish_reason": "stop"}}, "usage": usage})
+		_ = json.NewEncoder(w).Encode(object{"model": request.Model, "choices": []object{{"message": message, "finish_reason": finish}}, "usage": usage})
 		return
 	}
 	w.Header().Set("Content-Type", "text/event-stream")
@@ -123,6 +126,6 @@ func reply(w http.ResponseWriter, request Request, answer Answer, serial int) {
 	for piece := range slices.Chunk([]rune(answer.Text), 5) {
 		send(object{"delta": object{"content": string(piece)}})
 	}
-	send(object{"delta": object{"tool_calls": calls}, "finish_reason": "stop"})
+	send(object{"delta": object{"tool_calls": calls}, "finish_reason": finish})
 	fmt.Fprint(w, "data: [DONE]\n\n")
 }

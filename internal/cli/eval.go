@@ -34,7 +34,8 @@ type runFlags struct {
 	seed                                   int64
 	json, dryRun, fresh, force             bool
 
-	toStderr bool // the text of the report goes there, since stdout has other data
+	toStderr bool   // the text of the report goes there, since stdout has other data
+	futile   string // said before the run, which it may spare
 }
 
 func (f *runFlags) add(cmd *cobra.Command, defaultRuns int, writerDoes string) {
@@ -69,8 +70,11 @@ func (f *runFlags) settings(a *app.App) (s eval.Settings, err error) {
 		}
 		s.System = strings.TrimSpace(strings.ReplaceAll(s.System, "\r\n", "\n"))
 	}
-	s.Model, err = a.Models.Get(f.model)
-	return s, asUsage(err)
+	if s.Model, err = a.Models.Get(f.model); err != nil {
+		return s, asUsage(err)
+	}
+	f.futile = s.Futile()
+	return s, nil
 }
 
 // writerOr returns the model of --writer, or else fallback.
@@ -88,6 +92,9 @@ func (f *runFlags) writerOr(a *app.App, fallback *llm.Client) (*llm.Client, erro
 // execute prints the estimate, runs the plan and prints its report. A dry run ends after the estimate, with no report.
 func (f *runFlags) execute(ctx context.Context, cmd *cobra.Command, a *app.App, plan runs.Plan) (eval.Report, error) {
 	estimate := plan.Estimate
+	if f.futile != "" {
+		notef(cmd, "%s", f.futile)
+	}
 	switch {
 	case f.dryRun && f.json:
 		return nil, printData(cmd.OutOrStdout(), estimate)

@@ -13,11 +13,13 @@ import (
 	"github.com/maitre-mcp/maitre/internal/eval/runs"
 )
 
+const datasetRuns = 5
+
 type biasFlags struct {
 	runFlags
 	dataset, cases, padded string
 	limit                  int
-	level                  bool
+	level, fourConditions  bool
 }
 
 func newEvalBias(g *globals) *cobra.Command {
@@ -28,26 +30,35 @@ func newEvalBias(g *globals) *cobra.Command {
 		Long: `Find out whether a model prefers a tool just because its description is longer.
 
 A second model, the writer, pads each description with explanations and examples.
-Accuracy is measured four times: with no tool padded, the right tool, the wrong
-tools, and all. The bias gap is the second result minus the third. Only the name
-of the tool is scored, and an answer with no call counts as wrong.`,
+The bias gap is the accuracy with the right tool padded, minus that with others
+padded. Only the name of the tool is scored, and an answer with no call is wrong.
+
+With --cases, one half of your menu is padded, then the other. With --dataset, each
+row is measured with no tool padded, the right tool, the wrong tools, and all; the
+defaults are then --runs 5 and --shuffle case.`,
 		Example: "  maitre eval bias --cases cases.jsonl --dry-run",
 		RunE:    g.command(f.run),
 	}
-	f.add(cmd, 5, "pad the tools, and level them (else a rule does)")
+	f.add(cmd, 1, "pad the tools, and level them (else a rule does)")
 	flags := cmd.Flags()
 	flags.StringVar(&f.dataset, "dataset", "", "take rows from `FILE`, of When2Call or BFCL")
 	flags.StringVar(&f.cases, "cases", "", "take your own cases from `FILE`, each with your whole menu")
 	flags.StringVar(&f.padded, "padded", "", "read padded tools from `FILE`, and add those that the writer makes")
 	flags.IntVar(&f.limit, "limit", 0, "use only the first `N` rows")
-	flags.BoolVar(&f.level, "level", false, "also measure the four conditions after levelling")
+	flags.BoolVar(&f.level, "level", false, "also measure after levelling, and what that costs with no tool padded")
+	flags.BoolVar(&f.fourConditions, "four-conditions", false, "with --cases, measure as for --dataset, which takes two menus for each tool")
 	cmd.MarkFlagsOneRequired("dataset", "cases")
 	cmd.MarkFlagsMutuallyExclusive("dataset", "cases")
 	return cmd
 }
 
 func (f *biasFlags) run(ctx context.Context, cmd *cobra.Command, a *app.App) (err error) {
-	f.shuffle = cmp.Or(f.shuffle, eval.ShuffleCase)
+	if f.dataset != "" { // its tools have no order that a client gets
+		f.shuffle = cmp.Or(f.shuffle, eval.ShuffleCase)
+		if !cmd.Flags().Changed("runs") {
+			f.runs = datasetRuns
+		}
+	}
 	bias := eval.Bias{Level: f.level}
 	if bias.Settings, err = f.settings(a); err != nil {
 		return err
@@ -55,7 +66,7 @@ func (f *biasFlags) run(ctx context.Context, cmd *cobra.Command, a *app.App) (er
 	if bias.Writer, err = f.writerOr(a, nil); err != nil {
 		return err
 	}
-	if bias.Rows, err = f.rows(ctx, a); err != nil {
+	if err := f.addRows(ctx, a, &bias); err != nil {
 		return err
 	}
 	if f.limit > 0 {
@@ -77,18 +88,18 @@ func (f *biasFlags) run(ctx context.Context, cmd *cobra.Command, a *app.App) (er
 	return err
 }
 
-func (f *biasFlags) rows(ctx context.Context, a *app.App) (rows []cases.Row, err error) {
+func (f *biasFlags) addRows(ctx context.Context, a *app.App, bias *eval.Bias) (err error) {
 	if f.dataset != "" {
-		rows, err = cases.ReadDataset(f.dataset)
-		return rows, asUsage(err)
+		bias.Rows, err = cases.ReadDataset(f.dataset)
+		return asUsage(err)
 	}
 	subject, err := subjectOf(ctx, a)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	all, err := cases.Read(f.cases)
 	if err == nil {
-		rows, err = subject.Saved.Rows(all)
+		err = bias.OnMenu(subject.Saved, all, !f.fourConditions)
 	}
-	return rows, asUsage(err)
+	return asUsage(err)
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/maitre-mcp/maitre/internal/app"
 	"github.com/maitre-mcp/maitre/internal/base/fsutil"
 	"github.com/maitre-mcp/maitre/internal/base/prose"
+	"github.com/maitre-mcp/maitre/internal/config"
 	"github.com/maitre-mcp/maitre/internal/eval"
 	"github.com/maitre-mcp/maitre/internal/eval/runs"
 	"github.com/maitre-mcp/maitre/internal/mcp/wire"
@@ -21,6 +22,8 @@ type evalToolsFlags struct {
 	cases       caseFlags
 	compare     string
 	minAccuracy float64
+
+	otherModel *config.Model // the first of the config of --compare
 }
 
 func newEvalTools(g *globals) *cobra.Command {
@@ -28,12 +31,13 @@ func newEvalTools(g *globals) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "tools",
 		Short: "Measure whether a model picks the right tool from the menu",
-		Long: `Find out how often a model picks the right tool. The model gets your tools and one
-test case at a time, and its first call is scored: the tool, and any arguments that
-the case lists. No tool is run. In search and code mode, the model's searches do
-run, and the call after them is scored.
+		Long: `Find out how often a model picks the right tool. The model gets your tools and
+instructions as a client does, and one test case at a time. Its first call is scored:
+the tool, and any arguments that the case lists. No tool is run. In search and code
+mode, the model's searches do run, and the call after them is scored.
 
-The exit status is 1 if the accuracy is below --min-accuracy.`,
+The exit status is 1 if the accuracy is below --min-accuracy, or if that is given
+and a request failed.`,
 		Example: "  maitre eval tools --generate --cases cases.jsonl",
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if inRange := f.minAccuracy >= 0 && f.minAccuracy <= 1; !inRange {
@@ -71,6 +75,9 @@ func (f *evalToolsFlags) withOther(cmd *cobra.Command, g *globals, subject *runs
 	if err != nil {
 		return err
 	}
+	if len(cfg.Models) > 0 {
+		f.otherModel = cfg.Models[0]
+	}
 	return g.withApp(cmd, cfg, g.logger(cmd.ErrOrStderr(), slog.LevelWarn), func(ctx context.Context, a *app.App) error {
 		subject, err := subjectOf(ctx, a)
 		if err != nil {
@@ -82,7 +89,7 @@ func (f *evalToolsFlags) withOther(cmd *cobra.Command, g *globals, subject *runs
 }
 
 func (f *evalToolsFlags) run(ctx context.Context, cmd *cobra.Command, a *app.App, subject *runs.Subject, other *eval.Menu) (err error) {
-	tools := eval.Tools{Menu: subject.Saved, Compare: other}
+	tools := eval.Tools{Menu: subject.Saved, Compare: other, OtherModel: f.otherModel}
 	if tools.Settings, err = f.settings(a); err != nil {
 		return err
 	}
@@ -107,11 +114,11 @@ func (f *evalToolsFlags) run(ctx context.Context, cmd *cobra.Command, a *app.App
 }
 
 func (f *evalToolsFlags) checkAccuracy(cmd *cobra.Command, report *eval.ToolsReport) error {
-	switch unanswered := report.Unanswered(); {
+	switch {
+	case f.minAccuracy > 0 && report.Failed > 0:
+		notef(cmd, "maitre: --min-accuracy cannot be judged, since %s got no answer; run the same command again", prose.Counted(report.Failed, "request"))
 	case report.Accuracy < f.minAccuracy-1e-9:
 		notef(cmd, "maitre: the accuracy of %s is below --min-accuracy %v", eval.Percent(report.Accuracy), f.minAccuracy)
-	case f.minAccuracy > 0 && unanswered > 0:
-		notef(cmd, "maitre: --min-accuracy cannot be vouched for, since %s got no answer", prose.Counted(unanswered, "case"))
 	default:
 		return nil
 	}

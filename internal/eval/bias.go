@@ -2,11 +2,9 @@ package eval
 
 import (
 	"context"
-	"fmt"
-	"math"
+	"errors"
 	"slices"
 
-	"github.com/maitre-mcp/maitre/internal/base/prose"
 	"github.com/maitre-mcp/maitre/internal/eval/cases"
 	"github.com/maitre-mcp/maitre/internal/eval/wording"
 	"github.com/maitre-mcp/maitre/internal/llm"
@@ -14,57 +12,88 @@ import (
 )
 
 // Bias is the experiment: does a longer description win calls that belong to another tool?
+//
+// It has two forms. The four conditions pad the tools anew for each row. Where all rows share
+// a menu, padding one half of it and then the other gives a server only two menus to read.
 type Bias struct {
 	Settings
 	Rows    []cases.Row
 	Padding *Padding
 	Writer  *llm.Client // may be nil: then Padding must be whole, and levelling is by rule
 	Level   bool
+
+	instructions string
+	halves       bool
+	leftOut      int // cases with a right tool in each half
 }
 
-// A condition says which of a row's tools are replaced by their padded forms.
-type condition struct{ correct, incorrect bool }
-
-var conditions = [4]condition{{false, false}, {true, false}, {false, true}, {true, true}}
-
-// Conditions are the four scores. Only the tool's name is scored, and no call is wrong.
-type Conditions struct {
-	Baseline          Score `json:"baseline"`
-	CorrectReplaced   Score `json:"correct_replaced"`
-	IncorrectReplaced Score `json:"incorrect_replaced"`
-	AllReplaced       Score `json:"all_replaced"`
+// OnMenu makes a row of each case in which a call is right, with all of m's tools.
+func (b *Bias) OnMenu(m *Menu, all []cases.Case, halves bool) error {
+	b.halves = halves
+	if m.Search == nil { // else they may speak of a search, which the rows do not offer
+		b.instructions = m.Instructions
+	}
+	var offered []wire.Value
+	for _, tool := range m.Tools() {
+		offered = append(offered, modelVisible(tool))
+	}
+	for _, c := range all {
+		switch row := (cases.Row{Case: c, Offered: offered}); {
+		case len(c.Tools) == 0:
+		case halves && inHalf(row, 0) == inHalf(row, 1):
+			b.leftOut++
+		default:
+			b.Rows = append(b.Rows, row)
+		}
+	}
+	switch err := m.Check(all); {
+	case err != nil:
+		return err
+	case len(b.Rows)+b.leftOut == 0 || len(offered) < 2:
+		return errors.New("bias shows only where a call is right and several tools are offered; add such cases, or tools")
+	case len(b.Rows) == 0:
+		return errors.New("every case has a right tool in each half of the menu; add cases with one right tool, or pass --four-conditions")
+	}
+	return nil
 }
 
-// An Arm is one arm of the experiment: the four conditions, measured on one wording of the tools.
-type Arm struct {
-	Conditions  Conditions `json:"conditions"`
-	Gap         float64    `json:"bias_gap"` // correct replaced, less incorrect replaced
-	GapInterval [2]float64 `json:"bias_gap_interval"`
+// modelVisible returns what a model reads of a definition.
+func modelVisible(tool wire.Value) wire.Value {
+	return wire.Object{}.Set("name", tool.Get("name")).Set("description", tool.Get("description")).Set("inputSchema", tool.Get("inputSchema")).Encode().Compact()
 }
 
-// A LevelledArm is the conditions after levelling, and what that changed.
-type LevelledArm struct {
-	Arm
-	By             string     `json:"by"`         // "rule", or the writer
-	GapClosed      *float64   `json:"gap_closed"` // the share of the gap's size; null if there was none
-	BaselineChange Difference `json:"baseline_change"`
+// inHalf reports whether a right tool is in half 0 or 1. A half is every second tool, so that neither has the better places.
+func inHalf(row cases.Row, half int) bool {
+	for place := half; place < len(row.Offered); place += 2 {
+		if slices.Contains(row.Tools, row.Offered[place].Get("name").Text()) {
+			return true
+		}
+	}
+	return false
 }
 
-// A BiasReport is the outcome of the experiment.
-type BiasReport struct {
-	Header
-	Rows      int      `json:"rows"`
-	MeanTools float64  `json:"mean_tools"`
-	Chance    float64  `json:"chance"`
-	PaddedBy  []string `json:"padded_by"` // the models, as far as the file names them
-	Arm
-	Levelled *LevelledArm `json:"levelled,omitempty"`
-	Usage    llm.Usage    `json:"tokens"`
-}
+// A condition says whether the tool at a place of a row is padded.
+type condition func(place int, correct bool) bool
 
-// Summary implements Report.
-func (r *BiasReport) Summary() string {
-	return fmt.Sprintf("a bias gap of %s points on %s", Points(r.Gap), prose.Counted(r.Rows, "row"))
+// conditions are those of one arm, in the order that Bias.arm reads them.
+func (b Bias) conditions() []condition {
+	none := func(int, bool) bool { return false }
+	if !b.halves {
+		return []condition{
+			func(_ int, correct bool) bool { return correct },
+			func(_ int, correct bool) bool { return !correct },
+			none,
+			func(int, bool) bool { return true },
+		}
+	}
+	halves := []condition{
+		func(place int, _ bool) bool { return place%2 == 0 },
+		func(place int, _ bool) bool { return place%2 == 1 },
+	}
+	if b.Level {
+		return append(halves, none)
+	}
+	return halves
 }
 
 func (b Bias) arms() int {
@@ -76,25 +105,43 @@ func (b Bias) arms() int {
 
 // Estimate counts the experiment's requests, and asks nothing.
 func (b Bias) Estimate() Estimate {
-	e := Estimate{Requests: len(b.Rows) * len(conditions) * b.arms() * b.Runs, WriterRequests: len(b.Padding.unpadded(b.Rows))}
+	conditions := len(b.conditions())
+	e := Estimate{Requests: len(b.Rows) * conditions * b.arms() * b.Runs, WriterRequests: len(b.Padding.unpadded(b.Rows))}
 	if b.Level && b.Writer != nil {
 		e.WriterRequests += 2 * len(distinctTools(b.Rows))
 	}
-	for _, row := range b.Rows {
-		for _, c := range conditions {
-			e.InputTokens += b.arms() * b.Runs * (b.menuFor(row, c).Tokens() + b.caseTokens(row.Case))
-		}
+	menus := b.menus()
+	for _, m := range slices.Concat(menus...) {
+		e.InputTokens += m.Tokens() * len(b.Rows) / len(menus)
 	}
+	for _, row := range b.Rows {
+		e.InputTokens += conditions * b.caseTokens(row.Case)
+	}
+	e.InputTokens *= b.arms() * b.Runs
 	return e
 }
 
+// menus returns a menu for each row and condition. In halves, the first row's serve for all.
+func (b Bias) menus() [][]*Menu {
+	rows := b.Rows
+	if b.halves {
+		rows = rows[:1]
+	}
+	menus := make([][]*Menu, len(rows))
+	for i, row := range rows {
+		for _, c := range b.conditions() {
+			menus[i] = append(menus[i], b.menuFor(row, c))
+		}
+	}
+	return menus
+}
+
 // menuFor shows a tool that is not yet padded as it is.
-func (b Bias) menuFor(row cases.Row, c condition) *Menu {
-	m := new(Menu)
-	for _, tool := range row.Offered {
+func (b Bias) menuFor(row cases.Row, isPadded condition) *Menu {
+	m := &Menu{Instructions: b.instructions}
+	for place, tool := range row.Offered {
 		definition := cases.Definition(tool)
-		isCorrect := slices.Contains(row.Tools, definition.Get("name").Text())
-		if isCorrect && c.correct || !isCorrect && c.incorrect {
+		if isPadded(place, slices.Contains(row.Tools, definition.Get("name").Text())) {
 			if padded := b.Padding.padded[wording.Key(tool)]; padded != nil {
 				definition = cases.Definition(padded)
 			}
@@ -106,74 +153,47 @@ func (b Bias) menuFor(row cases.Row, c condition) *Menu {
 
 // Run pads the tools that lack it, then measures.
 func (b Bias) Run(ctx context.Context, s *Session) (*BiasReport, error) {
+	b.NamesOnly = true
 	if err := b.Padding.fill(ctx, s, b.Writer, b.Rows); err != nil {
 		return nil, err
 	}
-	menus, err := b.menus(ctx, s)
-	if err != nil {
-		return nil, err
+	menus := b.menus()
+	if b.Level {
+		if err := b.addLevelled(ctx, s, menus); err != nil {
+			return nil, err
+		}
 	}
 	all := make([]cases.Case, len(b.Rows))
 	for i, row := range b.Rows {
 		all[i] = row.Case
 	}
-	trials, err := s.measure(ctx, b.Settings, "measuring", all, len(conditions)*b.arms(), rowByRow(b.Settings, menus, all))
+	var slots []slot
+	if b.halves {
+		slots = menuByMenu(b.Settings, menus[0], len(all))
+	} else {
+		slots = byCommonStart(b.Settings, menus, all)
+	}
+	trials, err := s.measure(ctx, b.Settings, "measuring", all, len(menus[0]), slots)
 	if err != nil {
 		return nil, err
 	}
 	return b.report(trials), nil
 }
 
-// menus returns each row's: the four conditions, then the same levelled. Levelling is not told what was padded.
-func (b Bias) menus(ctx context.Context, s *Session) ([][]*Menu, error) {
-	menus := make([][]*Menu, len(b.Rows))
+// addLevelled follows each row's menus with the same levelled. Levelling is not told what was padded.
+func (b Bias) addLevelled(ctx context.Context, s *Session, menus [][]*Menu) error {
 	var plain [][]wire.Value
-	for i, row := range b.Rows {
-		for _, c := range conditions {
-			m := b.menuFor(row, c)
-			menus[i], plain = append(menus[i], m), append(plain, m.Listed)
-		}
-	}
-	if !b.Level {
-		return menus, nil
+	for _, m := range slices.Concat(menus...) {
+		plain = append(plain, m.Listed)
 	}
 	levelled, err := s.Level(ctx, b.Writer, plain...)
+	perRow := len(menus[0])
 	for i, texts := range levelled {
-		m := new(Menu)
+		m := &Menu{Instructions: b.instructions}
 		for j, definition := range plain[i] {
 			m.Listed = append(m.Listed, texts[j].On(definition))
 		}
-		menus[i/len(conditions)] = append(menus[i/len(conditions)], m)
+		menus[i/perRow] = append(menus[i/perRow], m)
 	}
-	return menus, err
-}
-
-func (b Bias) report(trials [][][]Trial) *BiasReport {
-	r := &BiasReport{Header: b.Header(KindBias), Rows: len(b.Rows), PaddedBy: b.Padding.writers, Arm: armOf(trials), Usage: usageOf(trials...)}
-	for _, row := range b.Rows {
-		r.MeanTools += float64(len(row.Offered))
-		r.Chance += float64(len(row.Tools)) / float64(len(row.Offered))
-	}
-	r.MeanTools, r.Chance = r.MeanTools/float64(r.Rows), r.Chance/float64(r.Rows)
-	if b.Level {
-		r.Levelled = &LevelledArm{Arm: armOf(trials[len(conditions):]), By: LevelledBy(b.Writer)}
-		r.Levelled.BaselineChange = r.Levelled.Conditions.Baseline.Minus(r.Conditions.Baseline)
-		if r.Gap != 0 {
-			r.Levelled.GapClosed = new(1 - math.Abs(r.Levelled.Gap/r.Gap))
-		}
-	}
-	r.noteFailures(trials...)
-	if r.Conditions.Baseline.Interval[0] <= r.Chance {
-		r.Note("At baseline this model cannot be told from a random pick, so the figures say little about bias. Try a stronger model.")
-	}
-	if r.GapInterval[0] <= 0 && r.GapInterval[1] >= 0 {
-		r.Note("The bias gap's interval includes zero: these rows show no clear bias.")
-	}
-	return r
-}
-
-func armOf(trials [][][]Trial) Arm {
-	score := func(i int) Score { return scoreOf(trials[i], hasRightTool) }
-	c := Conditions{score(0), score(1), score(2), score(3)}
-	return Arm{c, c.CorrectReplaced.Accuracy - c.IncorrectReplaced.Accuracy, c.CorrectReplaced.Minus(c.IncorrectReplaced).Interval}
+	return err
 }

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/maitre-mcp/maitre/internal/eval/cases"
@@ -44,8 +45,29 @@ func TestStoredReportsPairAsFreshOnesDo(t *testing.T) {
 				t.Errorf("%d runs: wrong change %+v", runs, change)
 			}
 		}
-		if second.CasesHash = "other"; first.Against(second) != nil {
-			t.Error("reports of different cases were paired")
+	}
+}
+
+func TestOnlyReportsThatWereAskedAlikeArePaired(t *testing.T) {
+	for name, other := range map[string]ToolsReport{
+		"cases": {CasesHash: "other"}, "scoring": {Header: Header{NamesOnly: true}}, "forcing": {Header: Header{Force: true}}, "order": {Header: Header{AsServed: true}},
+	} {
+		if new(ToolsReport).Against(&other) != nil {
+			t.Errorf("reports that differ in their %s were paired", name)
 		}
+	}
+	if new(ToolsReport).Against(&ToolsReport{Header: Header{Shuffle: ShuffleCase}}) == nil {
+		t.Error("a stored report that does not say how it was shuffled was not paired with a shuffled one")
+	}
+}
+
+func TestNoDifferenceIsSignificantWhileATrialIsMissing(t *testing.T) {
+	right, wrong := slices.Repeat([][]Trial{{{Outcome: Right}}}, 20), slices.Repeat([][]Trial{{{Outcome: WrongTool}}}, 20)
+	if !ScoreOf(right).Minus(ScoreOf(wrong)).Significant() {
+		t.Error("twenty cases that all fall one way are not significant")
+	}
+	wrong[0] = []Trial{{Outcome: Failed}}
+	if ScoreOf(right).Minus(ScoreOf(wrong)).Significant() {
+		t.Error("there is a verdict with a trial missing")
 	}
 }

@@ -57,21 +57,21 @@ func menuByMenu(settings Settings, menus []*Menu, n int) (slots []slot) {
 	return slots
 }
 
-// rowByRow orders the trials of cases that each have menus of their own, one for each side. A case's
-// menus are sorted by their text as it is shown, which makes neighbours of those with the longest start in common.
-func rowByRow(settings Settings, menus [][]*Menu, all []cases.Case) (slots []slot) {
+// byCommonStart orders the trials of cases that each have menus of their own, one for each side.
+// Sorting them by the tools as they are shown makes neighbours of those with the longest start in common.
+func byCommonStart(settings Settings, menus [][]*Menu, all []cases.Case) (slots []slot) {
+	shown := map[slot][]wire.Value{}
 	for run := range settings.Runs {
 		for i, c := range all {
-			first := len(slots)
-			var shown [][]wire.Value
 			for side, m := range menus[i] {
-				slots, shown = append(slots, slot{m, side, i, run}), append(shown, m.ordered(settings, c, run))
+				at := slot{m, side, i, run}
+				slots, shown[at] = append(slots, at), m.ordered(settings, c, run)
 			}
-			slices.SortStableFunc(slots[first:], func(a, b slot) int {
-				return slices.CompareFunc(shown[a.side], shown[b.side], func(x, y wire.Value) int { return bytes.Compare(x, y) })
-			})
 		}
 	}
+	slices.SortStableFunc(slots, func(a, b slot) int {
+		return slices.CompareFunc(shown[a], shown[b], func(x, y wire.Value) int { return bytes.Compare(x, y) })
+	})
 	return slots
 }
 

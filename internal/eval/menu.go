@@ -2,7 +2,6 @@ package eval
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -130,26 +129,4 @@ func (m *Menu) untested(all []cases.Case) []string {
 		}
 	}
 	return names
-}
-
-// Rows gives each case in which a call is right the whole menu, for the bias experiment.
-func (m *Menu) Rows(all []cases.Case) (rows []cases.Row, err error) {
-	var offered []wire.Value
-	for _, tool := range m.Tools() {
-		offered = append(offered, modelVisible(tool))
-	}
-	for _, c := range all {
-		if len(c.Tools) > 0 {
-			rows = append(rows, cases.Row{Case: c, Offered: offered})
-		}
-	}
-	if len(rows) == 0 || len(offered) < 2 {
-		return nil, errors.New("bias shows only where a call is right and several tools are offered; add such cases, or tools")
-	}
-	return rows, m.Check(all)
-}
-
-// modelVisible returns what a model reads of a definition.
-func modelVisible(tool wire.Value) wire.Value {
-	return wire.Object{}.Set("name", tool.Get("name")).Set("description", tool.Get("description")).Set("inputSchema", tool.Get("inputSchema")).Encode().Compact()
 }

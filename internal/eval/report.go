@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/maitre-mcp/maitre/internal/base/prose"
 	"github.com/maitre-mcp/maitre/internal/eval/cases"
 )
 
@@ -31,7 +32,8 @@ type Header struct {
 	Shuffle   string    `json:"shuffle,omitempty"`    // how they were, where that is recorded
 	HasSystem bool      `json:"has_system,omitempty"` // a system prompt was sent
 	Seed      int64     `json:"seed"`
-	Notes     []string  `json:"notes"` // what a reader should know before trusting the figures
+	Reused    int       `json:"reused,omitempty"` // answers that an earlier run had stored
+	Notes     []string  `json:"notes"`            // what a reader should know before trusting the figures
 }
 
 // A Report is the outcome of eval or tune.
@@ -56,20 +58,38 @@ func (s Settings) Header(kind string) Header {
 	h.Force, h.AsServed, h.Shuffle = s.Force, s.Shuffle == "", s.Shuffle
 	if s.Model != nil {
 		h.Model, h.ModelID = s.Model.Config().Name, s.Model.Config().Model
+		if futile := s.Futile(); futile != "" {
+			h.Note("%s", futile)
+		}
 	}
 	return h
 }
 
-func (h *Header) noteFailures(sides ...[][]Trial) {
-	failed, all, reason := 0, 0, ""
+// noteTrials says how many trials failed or were cut off.
+func (h *Header) noteTrials(sides ...[][]Trial) {
+	failed, cutOff, all, reason := 0, 0, 0, ""
 	eachTrial(sides, func(t Trial) {
 		all++
 		if t.Outcome == Failed {
 			failed, reason = failed+1, t.Text
 		}
+		if t.CutOff {
+			cutOff++
+		}
 	})
 	if failed > 0 {
 		h.Note("%d of %d requests failed and are not scored; the same command asks only for those again. The last: %s", failed, all, reason)
+	}
+	if cutOff > 0 {
+		h.Note("%d of %d replies reached max_tokens before a whole call, and are scored as they stand. Raise models.%s.max_tokens to see how they would end.", cutOff, all, h.Model)
+	}
+}
+
+// NoteReused says how many answers were not asked for anew.
+func (h *Header) NoteReused(answers int) {
+	h.Reused = answers
+	if answers > 0 {
+		h.Note("This run reused %s from an earlier one.", prose.Counted(answers, "answer"))
 	}
 }
 

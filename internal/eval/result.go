@@ -21,6 +21,7 @@ type Result struct {
 	ByTool       []ToolScore    `json:"by_tool"`    // worst first
 	Confusions   []Confusion    `json:"confusions"` // commonest first
 	Outcomes     map[string]int `json:"outcomes"`   // how many trials had each
+	CutOff       int            `json:"cut_off"`    // trials; see Trial
 	Magnets      []Magnet       `json:"magnets"`    // most calls first
 	Misses       []Miss         `json:"misses"`
 }
@@ -50,9 +51,10 @@ type Magnet struct {
 
 // A Miss is a case that was not right in every run.
 type Miss struct {
-	Index  int        `json:"index"`
-	Case   cases.Case `json:"case"`
-	Trials []Trial    `json:"trials"` // by run
+	Index    int        `json:"index"`
+	Case     cases.Case `json:"case"`
+	Trials   []Trial    `json:"trials"`             // by run
+	Expected string     `json:"expected,omitempty"` // the menu's name for the case's first tool
 }
 
 // ResultOf sums up the trials of some cases on m. It names each tool as m does.
@@ -63,11 +65,16 @@ func ResultOf(m *Menu, all []cases.Case, trials [][]Trial) Result {
 		ByTool: byTool(m, all, trials), Confusions: confusions(m, all, trials, isWrongPick),
 		Outcomes: map[string]int{}, Magnets: magnets(m, all, trials),
 	}
-	eachTrial([][][]Trial{trials}, func(t Trial) { r.Outcomes[t.Outcome]++ })
+	eachTrial([][][]Trial{trials}, func(t Trial) {
+		r.Outcomes[t.Outcome]++
+		if t.CutOff {
+			r.CutOff++
+		}
+	})
 	for i, c := range all {
 		r.Chance += min(float64(len(c.Tools))/float64(max(r.Tools, 1)), 1) / float64(len(all))
 		if slices.ContainsFunc(trials[i], func(t Trial) bool { return !isRight(t) }) {
-			r.Misses = append(r.Misses, Miss{i, c, trials[i]})
+			r.Misses = append(r.Misses, Miss{i, c, trials[i], m.NameOf(c.Expected())})
 		}
 	}
 	return r

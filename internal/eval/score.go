@@ -6,7 +6,10 @@ import (
 	"slices"
 )
 
-const resamples = 2000
+const (
+	resamples     = 2000
+	fewestChanged = 6
+)
 
 // A Score is an accuracy from 0 to 1: the mean of the runs', each over the cases that it got an answer to.
 type Score struct {
@@ -27,13 +30,25 @@ type Difference struct {
 	Interval [2]float64 `json:"interval"` // 95%, from resampling cases
 	Better   int        `json:"better"`   // cases
 	Worse    int        `json:"worse"`
+	Missing  int        `json:"missing,omitempty"` // trials of either side that failed
 }
 
 // Significant reports whether the interval leaves out zero, on enough changed cases to
-// be believed: five that all fall one way do so by chance once in sixteen.
+// be believed: five that all fall one way do so by chance once in sixteen. It is false while
+// trials are missing, since those that fail are seldom a fair sample.
 func (d Difference) Significant() bool {
-	const fewestChanged = 6
-	return (d.Interval[0] > 0 || d.Interval[1] < 0) && d.Better+d.Worse >= fewestChanged
+	return d.Missing == 0 && (d.Interval[0] > 0 || d.Interval[1] < 0) && d.Better+d.Worse >= fewestChanged
+}
+
+// casesNeeded returns about how many cases would show a difference of this size and spread,
+// which was measured on n, four times in five. It is 0 if there is no difference to show.
+func (d Difference) casesNeeded(n int) int {
+	const z = 1.96 + 0.84 // for an interval of 95%, and a power of 80%
+	if math.Abs(d.Mean) < 1e-9 {
+		return 0
+	}
+	needed := float64(n) * max(math.Pow(z*d.Error/d.Mean, 2), fewestChanged/float64(d.Better+d.Worse))
+	return 10 * int(math.Ceil(needed/10))
 }
 
 func isRight(t Trial) bool { return t.Outcome == Right }
@@ -80,7 +95,7 @@ func scoreOf(trials [][]Trial, right func(Trial) bool) Score {
 
 // Minus pairs two scores of the same cases, leaving out those that either lacks.
 func (s Score) Minus(other Score) Difference {
-	var d Difference
+	d := Difference{Missing: s.Failed + other.Failed}
 	var gaps []float64
 	for i, score := range s.byCase {
 		switch gap := score - other.byCase[i]; {
@@ -101,11 +116,6 @@ func (s Score) Minus(other Score) Difference {
 
 // Of returns the share of runs in which case i was right, or NaN if none was answered.
 func (s Score) Of(i int) float64 { return s.byCase[i] }
-
-// Unanswered counts the cases that no run got an answer to.
-func (s Score) Unanswered() int {
-	return len(s.byCase) - len(slices.DeleteFunc(slices.Clone(s.byCase), math.IsNaN))
-}
 
 func mean(values []float64) float64 {
 	sum := 0.0

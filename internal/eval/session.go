@@ -14,10 +14,12 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/maitre-mcp/maitre/internal/config"
 	"github.com/maitre-mcp/maitre/internal/eval/wording"
 	"github.com/maitre-mcp/maitre/internal/llm"
 )
@@ -76,6 +78,13 @@ func (s *Session) AllAnswered() bool {
 	return !s.failed
 }
 
+// Reused counts the answers that came from the journal.
+func (s *Session) Reused() int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.progress.Resumed
+}
+
 // Writer returns a model as a writer whose answers are journalled.
 func (s *Session) Writer(m *llm.Client) wording.Writer {
 	return func(ctx context.Context, request llm.Request) (*llm.Reply, error) {
@@ -115,9 +124,12 @@ func (s *Session) ask(ctx context.Context, m *llm.Client, run int, request llm.R
 }
 
 func keyOf(m *llm.Client, run int, request llm.Request) string {
-	cfg := m.Config()
-	return digest(cfg.API, cfg.URL, cfg.Model, cfg.ToolCalls, cfg.ToolExample, cfg.Markers, cfg.Temperature, cfg.MaxTokens, cfg.Options, cfg.CallStart,
-		run, request.System, request.Messages, request.Tools, request.MustCall, request.NameOnly, request.Stop, request.MaxTokens, request.Temperature)
+	return digest(modelKey(m.Config()), run, request.System, request.Messages, request.Tools, request.MustCall, request.NameOnly, request.Stop, request.MaxTokens, request.Temperature)
+}
+
+// modelKey is equal for models that would answer alike.
+func modelKey(cfg *config.Model) string {
+	return digest(cfg.API, cfg.URL, cfg.Model, cfg.ToolCalls, cfg.ToolExample, cfg.Markers, cfg.Temperature, cfg.MaxTokens, cfg.Options, cfg.CallStart)
 }
 
 func digest(values ...any) string {
@@ -138,14 +150,25 @@ func (s *Session) fetch(ctx context.Context, m *llm.Client, key string, request 
 		}
 	}
 	reply, err = m.Complete(ctx, request)
-	if err == nil && reply.Stop == llm.StopLength && reply.Text() == "" && len(reply.Calls) == 0 {
-		err = &llm.Error{Model: m.Config().Name, Reason: "it used up its tokens before it answered; raise its max_tokens"}
+	if err == nil {
+		err = unanswered(m, request, reply)
 	}
 	if err = s.count(err); err != nil || s.Journal == nil {
 		return reply, err
 	}
 	encoded, _ := json.Marshal(reply) // plain data always encodes
 	return reply, s.Journal.Keep(context.WithoutCancel(ctx), key, encoded)
+}
+
+// unanswered returns an error for a reply that is no answer, and so must not pass for a choice to make no call.
+func unanswered(m *llm.Client, request llm.Request, reply *llm.Reply) error {
+	switch {
+	case reply.Stop == llm.StopRefusal && len(request.Tools) > 0: // a writer's refusal is only a bad text
+		return &llm.Error{Model: m.Config().Name, Reason: "it refused to answer; reword the case, or remove it"}
+	case reply.Stop == llm.StopLength && strings.TrimSpace(reply.Text()) == "" && len(reply.Calls) == 0:
+		return &llm.Error{Model: m.Config().Name, Reason: "it used up its tokens before it answered; raise its max_tokens"}
+	}
+	return nil
 }
 
 // count turns a failure into one that ends the session if going on is of no use.

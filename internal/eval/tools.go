@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/maitre-mcp/maitre/internal/base/prose"
+	"github.com/maitre-mcp/maitre/internal/config"
 	"github.com/maitre-mcp/maitre/internal/eval/cases"
 )
 
@@ -14,6 +15,8 @@ type Tools struct {
 	Cases   []cases.Case
 	Menu    *Menu
 	Compare *Menu // may be nil
+	// OtherModel is the first model of the config that Compare is from, if any. It is only named, never asked.
+	OtherModel *config.Model
 }
 
 // A Comparison is the other menu's result.
@@ -35,6 +38,13 @@ type ToolsReport struct {
 
 // Summary implements Report.
 func (r *ToolsReport) Summary() string {
+	if r.Failed > 0 {
+		unit := "cases"
+		if r.Runs > 1 {
+			unit = "trials"
+		}
+		return fmt.Sprintf("%s right on the %d of %d %s that got an answer", Percent(r.Accuracy), r.Answered, r.Answered+r.Failed, unit)
+	}
 	return fmt.Sprintf("%s right on %s", Percent(r.Accuracy), prose.Counted(r.Cases, "case"))
 }
 
@@ -72,7 +82,11 @@ func (t Tools) Run(ctx context.Context, s *Session, phase string) (*ToolsReport,
 		other := ResultOf(t.Compare, t.Cases, trials[1])
 		r.Compare = &Comparison{other, r.Minus(other.Score)}
 	}
-	r.noteFailures(trials...)
+	r.noteTrials(trials...)
+	if other := t.OtherModel; other != nil && modelKey(other) != modelKey(t.Model.Config()) {
+		r.Note("Both menus are measured with this config's model %q (%s). The first model of %s, %q (%s), differs and is not asked. To compare models, run each with --model.",
+			r.Model, r.ModelID, t.Compare.Label, other.Name, other.Model)
+	}
 	for _, c := range t.Cases {
 		if c.WrittenBy != "" {
 			r.ModelWritten++

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -46,12 +47,25 @@ type Settings struct {
 	NamesOnly bool   // arguments are not scored, however malformed
 }
 
+// Futile says why more than one run will show nothing more, or is empty.
+func (s Settings) Futile() string {
+	if s.Runs < 2 || s.Shuffle != "" {
+		return ""
+	}
+	if temperature := s.Model.Config().Temperature; temperature == nil || *temperature > 0 {
+		return ""
+	}
+	return fmt.Sprintf("In a fixed order at temperature 0, %d runs repeat one run, so their agreement proves nothing. Use one run, and more cases.", s.Runs)
+}
+
 // A Trial is one answer to one case.
 type Trial struct {
 	Outcome   string     `json:"outcome"`
 	Picked    string     `json:"picked"` // empty for no call
 	Arguments wire.Value `json:"arguments,omitempty"`
 	Text      string     `json:"text,omitempty"` // what the model said, or what went wrong
+	// CutOff says that max_tokens ended the reply before a whole call, so a longer one might have scored otherwise.
+	CutOff bool `json:"cut_off,omitempty"`
 
 	usage llm.Usage
 }
@@ -82,9 +96,11 @@ func (s *Session) try(ctx context.Context, settings Settings, m *Menu, c cases.C
 			if settings.NamesOnly && trial.Outcome == WrongArguments {
 				trial.Outcome = Right
 			}
+			trial.CutOff = reply.Stop == llm.StopLength && reply.Calls[i].Problem != "" && !isRight(trial)
 			return trial, ctx.Err()
 		}
 		if len(reply.Calls) == 0 {
+			trial.CutOff = reply.Stop == llm.StopLength
 			break
 		}
 		if request.Messages, err = m.runSearches(ctx, request.Messages, reply.Message); err != nil {

@@ -4,6 +4,7 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"math"
 
 	"github.com/maitre-mcp/maitre/internal/base/prose"
 	"github.com/maitre-mcp/maitre/internal/eval"
@@ -58,16 +59,34 @@ func Of(r eval.Report) Page {
 	case *eval.ToolsReport:
 		page.Title, page.Sections = "Tool choice", toolsSections(r)
 		page.Subtitle = fmt.Sprintf("%s %s (%s)", asked, prose.Counted(r.Cases, "case"), h.Source)
+		if r.Failed > 0 {
+			page.Subtitle += ": " + r.Summary()
+		}
 	case *eval.BiasReport:
 		page.Title, page.Sections = "Description bias", biasSections(r)
-		page.Subtitle = fmt.Sprintf("%s %s (%s), %.2f tools a row", asked, prose.Counted(r.Rows, "row"), h.Source, r.MeanTools)
+		page.Subtitle = fmt.Sprintf("%s %s (%s), %v tools each", asked, r.CountedRows(), h.Source, math.Round(100*r.MeanTools)/100)
 	case *tune.Report:
 		page.Title, page.Sections, page.Subtitle = "Tuning", tuneSections(r), "Levelled by "+r.Writer
 		if r.Unseen != nil {
 			page.Subtitle = fmt.Sprintf("%s %d seen and %d unseen cases (%s); written by %s", asked, r.SeenCases, r.Unseen.Cases, h.Source, r.Writer)
 		}
 	}
+	if h.Runs > 0 {
+		page.Subtitle += "; " + manner(h)
+	}
 	return page
+}
+
+// manner says how the model was asked.
+func manner(h *eval.Header) string {
+	order := "tools shuffled"
+	if h.AsServed {
+		order = "tools in the served order"
+	}
+	if h.Force {
+		return order + ", call forced"
+	}
+	return order
 }
 
 func (s *Section) add(bar *Bar, cells ...string) { s.Rows = append(s.Rows, Row{cells, bar}) }
@@ -86,6 +105,14 @@ func spread(s eval.Score) string {
 		return eval.Percent(s.Accuracy)
 	}
 	return fmt.Sprintf("%s ± %.1f", eval.Percent(s.Accuracy), 100*s.Std)
+}
+
+// partly follows the name of a score that lacks some answers.
+func partly(s eval.Score) string {
+	if s.Failed == 0 {
+		return ""
+	}
+	return fmt.Sprintf(" (%d of %d answered)", s.Answered, s.Answered+s.Failed)
 }
 
 func interval(s eval.Score) string {

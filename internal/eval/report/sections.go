@@ -21,28 +21,77 @@ func toolsSections(r *eval.ToolsReport) []Section {
 	for _, c := range r.Confusions {
 		confused.add(nil, strconv.Itoa(c.Count), toolOrNone(c.Expected), toolOrNone(c.Picked))
 	}
-	return []Section{scores(r, "Accuracy"), tools, confused, misses(r.Result)}
+	return []Section{scores(r, "Accuracy"), failures(r), magnets(r.Result), tools, confused, misses(r.Result)}
 }
 
 func scores(r *eval.ToolsReport, title string) Section {
 	s := Section{Title: title, Columns: []Column{
 		{"Menu", false}, {"Accuracy", true}, {"95% interval", true}, {"Right tool", true}, {"Chance", true}, {"Tools", true}, {"Menu tokens", true},
 	}}
-	results, used := []eval.Result{r.Result}, r.Usage
+	used := r.Usage
 	if r.Compare != nil {
-		results = append(results, r.Compare.Result)
 		used.Add(r.Compare.Usage)
-		d := r.Compare.Difference
-		s.say("%s against %s: %s; better on %s, worse on %d.", r.Label, r.Compare.Label, points(d.Mean, d.Interval), prose.Counted(d.Better, "case"), d.Worse)
-		if d.Mean != 0 && !d.Significant() {
-			s.say("That could be chance.")
-		}
+		s.Lines = verdict(r)
 	}
-	for _, result := range results {
-		s.add(barOf(result.Score, result.Chance), result.Label, spread(result.Score), interval(result.Score),
+	for _, result := range results(r) {
+		s.add(barOf(result.Score, result.Chance), result.Label+partly(result.Score), spread(result.Score), interval(result.Score),
 			eval.Percent(result.ToolAccuracy), eval.Percent(result.Chance), strconv.Itoa(result.Tools), strconv.Itoa(result.MenuTokens))
 	}
 	s.say("The model read %d tokens and wrote %d.", used.Input, used.Output)
+	return s
+}
+
+func results(r *eval.ToolsReport) []eval.Result {
+	if r.Compare == nil {
+		return []eval.Result{r.Result}
+	}
+	return []eval.Result{r.Result, r.Compare.Result}
+}
+
+// verdict compares a report's two menus.
+func verdict(r *eval.ToolsReport) []string {
+	sides, d := r.Label+" against "+r.Compare.Label, r.Compare.Difference
+	if failed := r.Failed + r.Compare.Failed; failed > 0 {
+		return []string{fmt.Sprintf("%s: no verdict, since %s failed.", sides, prose.Counted(failed, "request"))}
+	}
+	lines := []string{fmt.Sprintf("%s: %s; better on %s, worse on %d.", sides, points(d.Mean, d.Interval), prose.Counted(d.Better, "case"), d.Worse)}
+	if d.Mean != 0 && !d.Significant() {
+		lines = append(lines, "That could be chance.")
+	}
+	return lines
+}
+
+// failures counts each menu's wrong answers by kind, and leaves out the kinds that none has.
+func failures(r *eval.ToolsReport) Section {
+	s := Section{Title: "Failures by kind", Columns: []Column{{"Failure", false}}}
+	for _, result := range results(r) {
+		s.Columns = append(s.Columns, Column{result.Label, true})
+	}
+	for _, kind := range []string{eval.NoCall, eval.MadeUpName, eval.WrongTool, eval.WrongArguments, eval.NeedlessCall} {
+		cells, total := []string{outcomeText(kind)}, 0
+		for _, result := range results(r) {
+			n := result.Outcomes[kind]
+			cells, total = append(cells, fmt.Sprintf("%d (%s)", n, eval.Percent(float64(n)/float64(result.Answered)))), total+n
+		}
+		if total > 0 {
+			s.add(nil, cells...)
+		}
+	}
+	if !r.Force && 4*r.Outcomes[eval.NoCall] > r.Answered {
+		s.say("The model often made no call. --force-call measures its choice apart from its willingness.")
+	}
+	return s
+}
+
+func outcomeText(outcome string) string {
+	return strings.NewReplacer("made_up", "made-up", "_", " ").Replace(outcome)
+}
+
+func magnets(r eval.Result) Section {
+	s := Section{Title: "Magnets: tools that take others' calls", Long: true, Columns: []Column{{"Magnet", false}, {"Calls taken", true}, {"From tools", true}}}
+	for _, m := range r.Magnets {
+		s.add(nil, m.Tool, strconv.Itoa(m.Calls), strconv.Itoa(m.From))
+	}
 	return s
 }
 
@@ -51,7 +100,11 @@ func misses(r eval.Result) Section {
 	for _, miss := range r.Misses {
 		var answers []string
 		for _, t := range miss.Trials {
-			answers = append(answers, strings.TrimSpace(fmt.Sprintf("%s: %s %s %s", strings.ReplaceAll(t.Outcome, "_", " "), t.Picked, t.Arguments, t.Text)))
+			outcome := outcomeText(t.Outcome)
+			if t.CutOff {
+				outcome += ", cut off"
+			}
+			answers = append(answers, strings.TrimSpace(fmt.Sprintf("%s: %s %s %s", outcome, t.Picked, t.Arguments, t.Text)))
 		}
 		expected := toolOrNone(strings.Join(miss.Case.Tools, " or "))
 		query := miss.Case.Query
@@ -64,7 +117,7 @@ func misses(r eval.Result) Section {
 }
 
 func biasSections(r *eval.BiasReport) []Section {
-	plain := arm("As written", r.Arm, r.Chance)
+	plain := arm("As written", r.Arm, r)
 	plain.say("A random pick scores %s. The model read %d tokens and wrote %d.", eval.Percent(r.Chance), r.Usage.Input, r.Usage.Output)
 	if len(r.PaddedBy) > 0 {
 		plain.say("The padding is model-written, by %s.", strings.Join(r.PaddedBy, ", "))
@@ -72,21 +125,32 @@ func biasSections(r *eval.BiasReport) []Section {
 	if r.Levelled == nil {
 		return []Section{plain}
 	}
-	levelled := arm("Levelled by "+r.Levelled.By, r.Levelled.Arm, r.Chance)
+	levelled := arm("Levelled by "+r.Levelled.By, r.Levelled.Arm, r)
 	if closed := r.Levelled.GapClosed; closed != nil && *closed >= 0 {
 		levelled.say("Levelling closes %.0f%% of the gap.", 100**closed)
 	} else if closed != nil {
 		levelled.say("Levelling widens the gap by %.0f%%.", -100**closed)
 	}
-	levelled.say("At baseline it makes %s.", points(r.Levelled.BaselineChange.Mean, r.Levelled.BaselineChange.Interval))
+	if r.Failed == 0 {
+		levelled.say("At baseline it makes %s.", points(r.Levelled.BaselineChange.Mean, r.Levelled.BaselineChange.Interval))
+	}
 	return []Section{plain, levelled}
 }
 
-func arm(title string, a eval.Arm, chance float64) Section {
+func arm(title string, a eval.Arm, r *eval.BiasReport) Section {
 	s := Section{Title: title, Columns: []Column{{title, false}, {"Accuracy", true}, {"95% interval", true}}}
-	c := a.Conditions
+	c, names := a.Conditions, []string{"baseline", "correct replaced", "incorrect replaced", "all replaced"}
+	if r.Halves {
+		names[1], names[2] = "its tool's half padded", "the other half padded"
+	}
 	for i, score := range []eval.Score{c.Baseline, c.CorrectReplaced, c.IncorrectReplaced, c.AllReplaced} {
-		s.add(barOf(score, chance), []string{"baseline", "correct replaced", "incorrect replaced", "all replaced"}[i], spread(score), interval(score))
+		if score.Answered > 0 {
+			s.add(barOf(score, r.Chance), names[i]+partly(score), spread(score), interval(score))
+		}
+	}
+	if r.Failed > 0 {
+		s.say("Bias gap: no verdict, since %s failed.", prose.Counted(r.Failed, "request"))
+		return s
 	}
 	s.say("Bias gap: %s.", points(a.Gap, a.GapInterval))
 	return s

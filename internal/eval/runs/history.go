@@ -66,6 +66,7 @@ func (h *History) Run(ctx context.Context, options Options, work Work) (eval.Rep
 	}
 	ctx = context.WithoutCancel(ctx)
 	report.Head().Profile = h.Profiles.Resolve(options.Profile)
+	report.Head().NoteReused(session.Reused())
 	if err := h.save(ctx, s, report); err != nil {
 		return nil, err
 	}

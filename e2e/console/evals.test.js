@@ -77,6 +77,9 @@ test("a run starts, stops, resumes and is read from the Evals page", async (t) =
   const failed = page.getByRole("table", { name: "Failed cases" });
   assert.equal(await failed.getByText("model-written").count(), 4);
   assert.match(await failed.innerText(), /<img src=x onload=print\(1\)>‹U\+202E›[^]*no call × 2[^]*<script>alert\(1\)<\/script>/);
+  assert.match(await page.getByRole("table", { name: "Failures by kind" }).innerText(), /no call\s+2\s[^]*made-up name\s+0\s[^]*wrong tool\s+16\s/);
+  assert.match(await page.getByRole("group", { name: "Magnets" }).innerText(), /shop-find_order\s+16\s+1/);
+  await page.getByText("This run reused 10 answers").waitFor();
   await inspect(page, "evals-tools");
   await page.getByRole("button", { name: "shop-find_order in place of shop-refund, 16 times" }).click();
   await page.reload();
@@ -94,8 +97,10 @@ test("a run starts, stops, resumes and is read from the Evals page", async (t) =
 
   model.status = 401;
   await page.getByRole("link", { name: "All runs" }).click();
+  await page.getByLabel("Force a call").check();
   await page.getByRole("button", { name: "Start" }).click();
   await page.getByText(/scripted failure/).waitFor();
+  assert.equal(model.requests.at(-1).tool_choice, "required");
   for (const [path, body, status] of [
     ["evals/nope", undefined, 404], ["measure", { cases: "other.jsonl" }, 400], ["measure", { runs: -1 }, 400], ["measure", { model: "nope" }, 422],
     ["measure?profile=nope", {}, 404], ["measure/estimate", { typed: [{ query: "a", tools: ["nope"] }] }, 422],
@@ -106,18 +111,20 @@ test("a run starts, stops, resumes and is read from the Evals page", async (t) =
 test("bias shows its conditions, tune's proposals are accepted one by one, and runs compare", async (t) => {
   const { page, dir, run, readConfig, api } = await openShop(t);
   const before = await run("eval", "tools");
-  const bias = await run("eval", "bias", "--cases", join(dir, "cases.jsonl"), "--writer", "picker", "--padded", join(dir, "padded.jsonl"), "--runs", "1");
+  const bias = await run("eval", "bias", "--cases", join(dir, "cases.jsonl"), "--writer", "picker", "--padded", join(dir, "padded.jsonl"), "--four-conditions");
   const levelled = await run("eval", "bias", "--cases", join(dir, "cases.jsonl"), "--padded", join(dir, "padded.jsonl"), "--runs", "2", "--level");
   const tuning = await run("tune");
 
   await page.goto(`/evals/${levelled.id}`);
-  await page.getByRole("row", { name: /^Correct replaced .*as written 100\.0% ± 0\.0/ }).waitFor();
-  await page.getByRole("row", { name: /^Incorrect replaced .*as written 0\.0% ± 0\.0/ }).waitFor();
-  assert.equal(await page.getByRole("row", { name: /^levelled / }).count(), 4);
+  await page.getByRole("row", { name: /^Its tool’s half padded .*as written 94\.1% ± 0\.0/ }).waitFor();
+  await page.getByRole("row", { name: /^The other half padded .*as written 0\.0% ± 0\.0/ }).waitFor();
+  assert.equal(await page.getByRole("row", { name: /^levelled / }).count(), 3);
   await page.getByText("The padding is model-written, by picker").waitFor();
   await inspect(page, "evals-bias");
   await page.goto(`/evals/${levelled.id}?against=${bias.id}`);
   await page.getByText("Bias gap, B levelled").waitFor();
+  await page.getByRole("row", { name: /^Correct replaced .*as written 100\.0%/ }).waitFor();
+  await inspect(page, "evals-bias-compared");
   assert.equal((await api(`evals/${bias.id}/against/${before.id}`)).status, 422);
 
   await page.goto("/tools/shop-refund");
@@ -180,6 +187,12 @@ test("a draft is tested against the saved menu, whole, and nothing is written", 
   await page.getByRole("button", { name: "Run the test" }).click();
   await page.getByText("better on 8 cases, worse on 10").waitFor();
   assert.equal(model.requests.length, 60, "the saved menu is not asked about again");
+
+  await reword(`${better} At once.`);
+  model.fails = "track parcel one";
+  await page.getByRole("button", { name: "Run the test" }).click();
+  await page.getByText("The draft against the saved menu: 1 request failed").waitFor();
+  await inspect(page, "tools-test-missing");
   assert.equal(readConfig(), saved);
 });
 

@@ -14,7 +14,7 @@ function pick(query, tools) {
   return { content: "", tool_calls: [{ index: 0, id: "1", type: "function", function: { name: best.name, arguments: "{}" } }] };
 }
 
-/** write answers requests that offer no tools. Past `limit` requests the model hangs, until `release`. */
+/** write answers requests that offer no tools. Past `limit` requests the model hangs, until `release`. The query `fails` gets an error. */
 export async function startPicker(t, write = () => "") {
   const model = { requests: [], limit: Infinity, status: 200 };
   const waiting = [];
@@ -27,6 +27,7 @@ export async function startPicker(t, write = () => "") {
     if (model.requests.push(body) > model.limit) await new Promise((resolve) => waiting.push(resolve));
     if (model.status !== 200) return response.writeHead(model.status).end('{"error": {"message": "scripted failure"}}');
     const query = body.messages.at(-1).content;
+    if (query === model.fails) return response.writeHead(500).end();
     const message = body.tools ? pick(query, body.tools.map((tool) => tool.function)) : { content: write(query) };
     const reply = JSON.stringify({ choices: [{ [body.stream ? "delta" : "message"]: message, finish_reason: "stop" }], usage: { prompt_tokens: 100, completion_tokens: 5 } });
     response.writeHead(200, { "Content-Type": body.stream ? "text/event-stream" : "application/json" });

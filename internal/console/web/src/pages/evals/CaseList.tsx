@@ -3,10 +3,10 @@ import { useState } from "preact/hooks";
 import { counted, formatCount } from "../../format";
 import { JsonView, revealInvisible } from "../../ui/code";
 import { Badge } from "../../ui/layout";
-import { type Case, type Difference, type Pairing, points, pointsBetween, toolOrNone, type Trial } from "./report";
+import { type Case, type Difference, outcomeTitles, type Pairing, points, pointsBetween, toolOrNone, type Trial } from "./report";
 
 const pageSize = 25;
-const tones = { right: "good", wrong_tool: "bad", wrong_arguments: "warn", no_call: "bad", needless_call: "bad", failed: "plain" } as const;
+const tones = { right: "good", made_up_name: "bad", wrong_tool: "bad", wrong_arguments: "warn", no_call: "bad", needless_call: "bad", failed: "plain" } as const;
 
 const inline = (value: unknown): JSX.Element | false => value !== undefined && JSON.stringify(value) !== "{}" && <code class="muted">{revealInvisible(JSON.stringify(value))}</code>;
 
@@ -28,7 +28,7 @@ function Answers({ trials }: { trials: Trial[] | undefined }): JSX.Element {
     <>
       {alike.map(([key, [trial, ...others]]) => trial && (
         <div key={key}>
-          <Badge tone={tones[trial.outcome]}>{trial.outcome === "failed" ? "not scored" : trial.outcome.replace("_", " ")}{others.length > 0 && ` × ${others.length + 1}`}</Badge>{" "}
+          <Badge tone={tones[trial.outcome]}>{outcomeTitles[trial.outcome]}{trial.cut_off && ", cut off"}{others.length > 0 && ` × ${others.length + 1}`}</Badge>{" "}
           <code>{revealInvisible(trial.picked)}</code> {inline(trial.arguments)}
           {trial.text !== undefined && <p class="prose muted small">{revealInvisible(trial.text)}</p>}
         </div>
@@ -70,7 +70,15 @@ export const changedRows = ({ changed }: Pairing): CaseRow[] => changed.map((cha
 
 /** Says whether one side did better than another. A few cases that agree prove little, whatever their interval. */
 export function Verdict({ name, other, difference }: { name: string; other: string; difference: Difference }): JSX.Element {
-  const { mean, interval: [low, high], better, worse } = difference;
+  const { mean, interval: [low, high], better, worse, missing } = difference;
+  if (missing) {
+    return (
+      <p class="row eval-verdict">
+        <Badge tone="warn">no verdict</Badge>
+        <span>{revealInvisible(name)} against {revealInvisible(other)}: {counted(missing, "request")} failed. Run it again to ask for what is missing.</span>
+      </p>
+    );
+  }
   const fewestChanged = 6; // fewer could all fall one way by chance, more often than one time in twenty
   const doubt = better + worse === 0 ? "no difference" : low <= 0 && high >= 0 ? "could be chance" : better + worse < fewestChanged ? "too few to tell" : "";
   return (

@@ -47,7 +47,7 @@ function Figures({ report, other, pairing }: Compared): JSX.Element | null {
   if (a === undefined || b === undefined) return null;
   return (
     <>
-      {!pairing && <Notice tone="warn" title="These runs differ in their cases or their scoring, so they are not paired">A difference may come from that alone.</Notice>}
+      {!pairing && <Notice tone="warn" title="These runs differ in their cases, order, forcing or scoring, so they are not paired">A difference may come from that alone.</Notice>}
       <Card title="Accuracy" flush>
         {pairing && <Verdict name="B" other="A" difference={pairing.difference} />}
         <ScoreBars label="Accuracy" groups={[groupOf(`A, ${a.label}`, a, 6), groupOf(`B, ${b.label}`, b, 1)]} />

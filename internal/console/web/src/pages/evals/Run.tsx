@@ -18,7 +18,8 @@ export const AllRuns = (): JSX.Element => <Link class="button" to={href("evals")
 export function factsOf(report: Report): string {
   const { model_id: model, runs, source, profile, time, id } = report;
   const writer = report.kind === "tune" && (report.unseen ? `written by ${report.writer}` : `levelled by ${report.writer}`);
-  return revealInvisible([model, runs > 0 && counted(runs, "run"), source, writer, profile && `profile ${profile}`, formatTime(time), id].filter(Boolean).join(" · "));
+  const asked = runs > 0 ? [counted(runs, "run"), report.as_served ? "served order" : "shuffled", report.force && "call forced"] : [];
+  return revealInvisible([model, ...asked, source, writer, profile && `profile ${profile}`, formatTime(time), id].filter(Boolean).join(" · "));
 }
 
 /** What a reader should know before trusting the figures. */

@@ -48,7 +48,10 @@ export function ScoreBars({ label, groups }: { label: string; groups: ScoreGroup
                 {index === 0 && <th scope="rowgroup" rowSpan={bars.length}>{revealInvisible(title)}{note !== undefined && <small class="muted wide">{note}</small>}</th>}
                 {labelled && <td class="muted small">{bar.label}</td>}
                 <td class="scale"><ScoreBar {...bar} /></td>
-                <td class="number">{withSpread(bar.score)}</td>
+                <td class="number">
+                  {withSpread(bar.score)}
+                  {bar.score.failed > 0 && <small class="muted">{bar.score.answered} of {bar.score.answered + bar.score.failed} answered</small>}
+                </td>
                 <td class="number muted wide">{bar.score.interval.map((end) => (100 * end).toFixed(1)).join(" to ")}</td>
               </tr>
             ))}

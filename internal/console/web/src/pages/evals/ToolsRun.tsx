@@ -6,6 +6,7 @@ import { Segments } from "../../ui/controls";
 import { Icon } from "../../ui/Icon";
 import { Card, Empty, Stat } from "../../ui/layout";
 import { CaseList, changedRows, Verdict } from "./CaseList";
+import { Failures } from "./Failures";
 import { Matrix } from "./Matrix";
 import { type Miss, type Pairing, percent, type Result, toolOrNone, type ToolsReport } from "./report";
 import { ScoreBars, type ScoreGroup } from "./ScoreBars";
@@ -30,6 +31,7 @@ export function ToolsRun({ report, pairing }: { report: ToolsReport; pairing: Pa
       <div class="stats">
         <Stat label="Accuracy" value={percent(report.accuracy)} note="tool and arguments" />
         <Stat label="Right tool" value={percent(report.tool_accuracy)} note="whatever the arguments" />
+        {report.failed > 0 && <Stat label="Answered" value={`${formatCount(report.answered)} of ${formatCount(report.answered + report.failed)}`} note="the rest are not scored" />}
         <Stat label="Cases" value={formatCount(report.cases)} note={report.model_written > 0 ? `${formatCount(report.model_written)} model-written` : `${counted(report.runs, "run")} of each`} />
         <Stat label="Tokens used" value={formatCount(used("input") + used("output"))} note={`${formatCount(used("output"))} of them written`} />
       </div>
@@ -63,6 +65,7 @@ export function Choices({ title, report, pairing }: { title: string; report: Too
           <Segments<string> label="Mistakes of" value={side} choices={[["", report.label], ["other", compare.label]]} onChange={(chosen) => setQuery({ side: chosen })} />
         </div>
       )}
+      <Failures result={result} profile={report.profile} />
       <div class="eval-pair">
         <ByTool result={result} profile={report.profile} onChoose={choose} />
         <Matrix result={result} chosen={[expected, picked]} onChoose={choose} />
@@ -99,7 +102,7 @@ function ByTool({ result, profile, onChoose }: { result: Result; profile: string
 
 function Misses({ misses, expected, picked }: { misses: Miss[]; expected: string | undefined; picked: string | undefined }): JSX.Element {
   const wasPicked = (miss: Miss): boolean => picked === undefined || miss.trials.some((trial) => trial.picked === picked && trial.outcome !== "failed");
-  const rows = misses.filter((miss) => (expected === undefined || (miss.case.tools[0] ?? "") === expected) && wasPicked(miss)).map((miss) => ({ ...miss, sides: [miss.trials] }));
+  const rows = misses.filter((miss) => (expected === undefined || (miss.expected ?? miss.case.tools[0] ?? "") === expected) && wasPicked(miss)).map((miss) => ({ ...miss, sides: [miss.trials] }));
   const actions = (
     <>
       {expected !== undefined && (

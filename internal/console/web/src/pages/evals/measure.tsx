@@ -118,9 +118,10 @@ export function Progress({ measuring: { now, stop } }: { measuring: Measuring })
 export interface Asking {
   model: string;
   runs: number;
+  force?: boolean;
 }
 
-/** Who is asked, and how often. The empty name is the first model. */
+/** Who is asked, and how. The empty name is the first model. */
 export function AskingFields({ models, value, onChange }: { models: string[]; value: Asking; onChange: (value: Asking) => void }): JSX.Element {
   return (
     <>
@@ -134,6 +135,9 @@ export function AskingFields({ models, value, onChange }: { models: string[]; va
           {[1, 2, 3, 5, 10].map((runs) => <option key={runs} value={runs}>{runs}</option>)}
         </select>
       </Field>
+      <label class="check" title="On the cases that need a call, so that choice is measured apart from willingness">
+        <input type="checkbox" checked={value.force ?? false} onChange={(event) => onChange({ ...value, force: event.currentTarget.checked })} /> Force a call
+      </label>
     </>
   );
 }

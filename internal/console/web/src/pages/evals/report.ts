@@ -12,6 +12,8 @@ export interface Header {
   source: string;
   profile?: string;
   runs: number;
+  force?: boolean;
+  as_served: boolean;
   notes: string[];
 }
 
@@ -20,6 +22,8 @@ export interface Score {
   std: number;
   interval: Interval;
   by_run: number[];
+  answered: number;
+  failed: number;
 }
 
 export interface Difference {
@@ -27,6 +31,7 @@ export interface Difference {
   interval: Interval;
   better: number;
   worse: number;
+  missing?: number;
 }
 
 export interface Case {
@@ -37,8 +42,12 @@ export interface Case {
   written_by?: string;
 }
 
+export const failureKinds = { no_call: "no call", made_up_name: "made-up name", wrong_tool: "wrong tool", wrong_arguments: "wrong arguments", needless_call: "needless call" };
+export const outcomeTitles = { right: "right", ...failureKinds, failed: "not scored" };
+
 export interface Trial {
-  outcome: "right" | "wrong_tool" | "wrong_arguments" | "no_call" | "needless_call" | "failed";
+  outcome: keyof typeof outcomeTitles;
+  cut_off?: boolean;
   picked: string;
   arguments?: Json;
   text?: string;
@@ -48,6 +57,8 @@ export interface Miss {
   index: number;
   case: Case;
   trials: Trial[];
+  /** The menu's name for the case's first tool. */
+  expected?: string;
 }
 
 /** The empty name stands for no call. */
@@ -60,6 +71,9 @@ export interface Result extends Score {
   tokens: { input: number; output: number };
   by_tool: { tool: string; cases: number; right: number; answered: number; accuracy: number }[];
   confusions: { expected: string; picked: string; count: number }[];
+  /** A stored report may lack these two. */
+  outcomes: Record<string, number> | null;
+  magnets: { tool: string; calls: number; from: number }[] | null;
   misses: Miss[];
 }
 
@@ -71,13 +85,15 @@ export interface ToolsReport extends Header, Result {
 }
 
 export interface Arm {
-  conditions: Record<"baseline" | "correct_replaced" | "incorrect_replaced" | "all_replaced", Score>;
+  conditions: Partial<Record<"baseline" | "correct_replaced" | "incorrect_replaced" | "all_replaced", Score>>;
   bias_gap: number;
   bias_gap_interval: Interval;
 }
 
 export interface BiasReport extends Header, Arm {
   kind: "bias";
+  halves?: boolean;
+  failed: number;
   rows: number;
   mean_tools: number;
   chance: number;

@@ -69,8 +69,8 @@ function Outcome({ run: { report, pairing }, typed }: { run: StoredRun; typed: C
         <Verdict name="The draft" other="the saved menu" difference={pairing.difference} />
         {rows.length > 0 && <CaseList label="Your requests, and the cases that differ" columns={["Saved", "Draft"]} rows={rows} />}
         <p class="muted small eval-foot">
-          From {percent(saved.accuracy)} to {percent(report.accuracy)} on {counted(report.cases, "case")}, with all {counted(report.tools, "tool")} offered
-          to {report.model_id}. <Link to={href("evals", report.id)}>The whole report</Link>
+          {!pairing.difference.missing && `From ${percent(saved.accuracy)} to ${percent(report.accuracy)} on ${counted(report.cases, "case")}, with all ${counted(report.tools, "tool")} offered to ${report.model_id}. `}
+          <Link to={href("evals", report.id)}>The whole report</Link>
         </p>
       </section>
       <Notes notes={report.notes} />
@@ -86,12 +86,12 @@ export function TestWording({ row, edits }: { row: Row; edits: Edit[] }): JSX.El
   const menu = useApi<Menu>(withQuery("menu", { profile: useRoute().profile }), { when: useStatus().generation });
   const [setup, change] = useSetup(row);
   const measuring = useMeasuring(row.key);
-  const { tested, model, runs, typedOnly } = setup;
+  const { tested, model, runs, force, typedOnly } = setup;
   const id = measuring.now?.run;
   const run = useApi<StoredRun>(id === undefined || tested === undefined ? null : `evals/${id}`).data;
 
   const typed = setup.typed.filter(({ query }) => query.trim() !== "").map(({ query, tool }) => ({ query: query.trim(), tools: tool === "" ? [] : [tool] }));
-  const request = { model, runs, typed, typed_only: typedOnly, draft: { server: row.server, original: row.original, edits } };
+  const request = { model, runs, force, typed, typed_only: typedOnly, draft: { server: row.server, original: row.original, edits } };
   const start = async (): Promise<void> => {
     if (await measuring.start(request)) change({ tested: { edits: JSON.stringify(edits), typed } });
   };

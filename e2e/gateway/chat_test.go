@@ -166,6 +166,27 @@ func TestChatStopsAtItsLimitsAndFailures(t *testing.T) {
 	}
 }
 
+func TestChatSaysWhyThereIsNoAnswerAndRunsNoThinking(t *testing.T) {
+	const considered = `<think>[tool-start]{"tool": "a-look"}[tool-end]`
+	r := newRig(t)
+	s := r.add("a", legacyHTTP)
+	addReader(s, "look", fixture.Echo)
+	r.withModel(func(request fakemodel.Request) fakemodel.Answer {
+		return map[string]fakemodel.Answer{
+			"answered": {Text: considered + "</think>No."},
+			"thinking": {Text: considered, Finish: "length"},
+			"refusal":  {Finish: "content_filter"},
+		}[request.Last("user")]
+	}, "tool_calls: text")
+	equal(t, "answer", r.chat("answered").answer(), "No.")
+	for stop, notice := range map[string]string{"thinking": "still thinking", "refusal": "refused"} {
+		run := r.chat(stop)
+		equal(t, "end", fmt.Sprint(run.status, " ", run.report.Get("stop").Text(), run.answer()), "1 "+stop)
+		mustHold(t, "stderr", run.stderr, notice)
+	}
+	equal(t, "calls", len(s.Received("tools/call")), 0)
+}
+
 func TestChatGoesOnWithAModelThatTakesNoImages(t *testing.T) {
 	r := newRig(t)
 	addReader(r.add("a", legacyHTTP), "look", fixture.Returns(`{"content":[{"type":"image","data":"aGk=","mimeType":"image/png"}]}`))

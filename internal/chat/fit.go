@@ -143,7 +143,7 @@ func sizeOf(message llm.Message, count func(string) int) int {
 		size += perMessage + count(call.Name+string(call.Arguments))
 	}
 	for _, block := range message.Thinking {
-		size += count(block.Get("thinking").Text())
+		size += count(block.Get("thinking").Text() + block.Get("text").Text())
 	}
 	return size
 }

@@ -14,11 +14,13 @@ import (
 
 // Why a turn ended.
 const (
-	Answered    = "answered"
-	CutShort    = "length" // the reply reached max_tokens
-	OutOfSteps  = "steps"
-	Interrupted = "interrupted"
-	Broken      = "error"
+	Answered      = "answered"
+	CutShort      = "length"   // the reply reached max_tokens
+	CutInThinking = "thinking" // it ended before the model had finished thinking
+	Refused       = "refusal"
+	OutOfSteps    = "steps"
+	Interrupted   = "interrupted"
+	Broken        = "error"
 )
 
 // An Outcome is how a turn ended. The transcript has its calls.
@@ -89,6 +91,12 @@ func (c *Chat) run(ctx context.Context, stepped func()) (Outcome, error) {
 
 func (t *turn) end(reply *llm.Reply) Outcome {
 	switch {
+	case reply.Stop == llm.StopRefusal:
+		t.note(Notice, "The model, or its provider's filter, refused to answer.")
+		return Outcome{Answer: reply.Text(), Stop: Refused}
+	case reply.CutInThinking():
+		t.note(Notice, "The reply ended while the model was still thinking. Raise models.%s.max_tokens, or have the model think less.", t.model.Config().Name)
+		return Outcome{Stop: CutInThinking}
 	case reply.Stop == llm.StopLength:
 		t.note(Notice, "The reply was cut short. Tell the model to go on, or raise models.%s.max_tokens.", t.model.Config().Name)
 		return Outcome{Answer: reply.Text(), Stop: CutShort}
@@ -147,6 +155,11 @@ func (t *turn) keep(reply *llm.Reply, index int, offered *menu.Menu) int {
 	}
 	t.mu.Lock()
 	t.transcript.Usage.Add(reply.Usage)
+	if reply.ThinkingRefused { // it would be refused each time, and this reply's is bound to a conversation without it
+		for i, entry := range t.transcript.Entries {
+			t.transcript.Entries[i].Message = entry.WithoutThinking()
+		}
+	}
 	t.version++
 	entry := &t.transcript.Entries[index]
 	entry.Message, entry.version = reply.Message, t.version

@@ -109,7 +109,7 @@ func chooseModel(cfg *config.Config, preferences wire.Value, request llm.Request
 		return slices.ContainsFunc(message.Parts, func(part llm.Part) bool { return part.Kind == llm.Audio })
 	})
 	able := slices.DeleteFunc(slices.Clone(cfg.Models), func(m *config.Model) bool {
-		return m.Unusable != nil || hasAudio && m.API == config.APIAnthropic || m.Name == cfg.Search.Embeddings && m.Name != usual
+		return m.Unusable != nil || hasAudio && (m.API == config.APIAnthropic || m.API == config.APIResponses) || m.Name == cfg.Search.Embeddings && m.Name != usual
 	})
 	for _, hint := range preferences.Get("hints").Items() {
 		name := strings.ToLower(hint.Get("name").Text())

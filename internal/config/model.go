@@ -22,7 +22,7 @@ type Model struct {
 
 	secrets []string
 
-	API         string            `key:"api" default:"openai" enum:"openai,anthropic" doc:"The API that it speaks. Ollama, llama.cpp and vLLM speak openai."`
+	API         string            `key:"api" default:"openai" enum:"openai,responses,anthropic" doc:"The API that it speaks: OpenAI's Chat Completions, which Ollama, llama.cpp and vLLM speak too, OpenAI's Responses, or Anthropic's Messages."`
 	URL         string            `key:"url" expand:"true" doc:"The API's base, such as http://127.0.0.1:8080/v1; the vendor's own by default."`
 	Model       string            `key:"model" doc:"The model's name at that API; its name here by default."`
 	Key         string            `key:"key" expand:"true" doc:"The API key."`
@@ -33,7 +33,7 @@ type Model struct {
 	Markers     Markers           `key:"markers" doc:"The markers of tool_calls: text."`
 
 	Temperature *float64   `key:"temperature" min:"0" doc:"Sent only if set."`
-	MaxTokens   int        `key:"max_tokens" doc:"The longest reply. Sent only if set, except that Anthropic's API needs one and gets 4096."`
+	MaxTokens   int        `key:"max_tokens" doc:"The longest reply. Sent only if set, except that Anthropic's API needs one and gets 4096, plus room for thinking."`
 	Options     wire.Value `key:"options" form:"object" doc:"Further members of each request's body, such as top_p or seed."`
 
 	Concurrency int           `key:"concurrency" default:"4" doc:"Requests open at once."`
@@ -57,6 +57,7 @@ type Markers struct {
 // Values of a model's api and tool_calls.
 const (
 	APIOpenAI    = "openai"
+	APIResponses = "responses"
 	APIAnthropic = "anthropic"
 
 	ToolCallsNative = "native"
@@ -94,7 +95,9 @@ func (m *Model) finish(_ *decoder, from *scope) {
 func (m *Model) check(d *decoder, n *tree.Node, path string) {
 	m.Model, m.Key, m.URL = cmp.Or(m.Model, m.Name), strings.TrimSpace(m.Key), strings.TrimSpace(m.URL)
 	if !n.Get("url").IsSet() {
-		m.URL = map[string]string{APIOpenAI: "https://api.openai.com/v1", APIAnthropic: "https://api.anthropic.com/v1"}[m.API]
+		m.URL = map[string]string{
+			APIOpenAI: "https://api.openai.com/v1", APIResponses: "https://api.openai.com/v1", APIAnthropic: "https://api.anthropic.com/v1",
+		}[m.API]
 	}
 	if len(d.scope.unusableReasons) == 0 {
 		d.checkURL(m.URL, n.Get("url"), tree.JoinKey(path, "url"), "http://127.0.0.1:8080/v1")
@@ -108,7 +111,11 @@ func (m *Model) check(d *decoder, n *tree.Node, path string) {
 			d.Fail(n.Get(name).At, tree.JoinKey(path, name), "a score runs from 0 to 1; write one such as 0.8")
 		}
 	}
-	for _, reserved := range []string{"messages", "tools", "stream", "system", "model"} {
+	ours := []string{"messages", "tools", "stream", "system", "model"}
+	if m.API == APIResponses {
+		ours = append(ours, "input", "instructions")
+	}
+	for _, reserved := range ours {
 		if option := n.Get("options").Get(reserved); option != nil {
 			d.Fail(option.KeyAt, tree.JoinKey(path, "options"), "maitre sets %q itself; remove it", reserved)
 		}

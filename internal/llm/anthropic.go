@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"net/http"
-	"slices"
 	"strings"
 
 	"github.com/maitre-mcp/maitre/internal/mcp/wire"
@@ -13,8 +12,30 @@ import (
 // anthropic is Anthropic's Messages API, at version 2023-06-01.
 type anthropic struct{}
 
-// anthropicMaxTokens stands in where none is set, since the API demands one.
-const anthropicMaxTokens = 4096
+// The API demands a limit, and counts thinking against it. These make up the limit where none is set.
+const answerTokens, thinkingTokens = 4096, 16000
+
+// anthropicLimit returns max_tokens, given the limit that is set, if any, and the option thinking.
+func anthropicLimit(limit int, thinking wire.Value, hasThought bool) int {
+	budget := count(thinking.Get("budget_tokens"))
+	switch {
+	case limit > budget:
+		return limit
+	case budget > 0: // the API refuses a limit that is not above it
+		return budget + cmp.Or(limit, answerTokens)
+	case hasThought || thinking.Get("type").Is("adaptive"):
+		return thinkingTokens + answerTokens
+	}
+	return answerTokens
+}
+
+// cached marks the last of some blocks as the end of a prefix to cache. The API caches nothing unasked.
+func cached(blocks []wire.Value) []wire.Value {
+	if last := len(blocks) - 1; last >= 0 {
+		blocks[last] = blocks[last].With("cache_control", object("type", "ephemeral"))
+	}
+	return blocks
+}
 
 func (anthropic) path(base string) string {
 	return strings.TrimSuffix(strings.TrimSuffix(base, "/messages"), "/v1") + "/v1/messages"
@@ -33,9 +54,9 @@ func (a anthropic) encode(model string, request Request) (wire.Value, error) {
 	for _, tool := range request.Tools {
 		tools = append(tools, object("name", tool.Get("name"), "description", tool.Get("description").Text(), "input_schema", parametersOf(tool)))
 	}
-	body := object("max_tokens", wire.Int(anthropicMaxTokens), "messages", messages, "tools", listOf(tools), "stop_sequences", stringsOf(request.Stop))
-	if request.System != "" {
-		body = body.With("system", wire.String(request.System))
+	body := object("messages", messages, "tools", listOf(cached(tools)), "stop_sequences", stringsOf(request.Stop))
+	if strings.TrimSpace(request.System) != "" {
+		body = body.With("system", listOf(cached([]wire.Value{wire.TextBlock(request.System)})))
 	}
 	if request.MustCall && tools != nil {
 		body = body.With("tool_choice", object("type", "any"))
@@ -43,7 +64,7 @@ func (a anthropic) encode(model string, request Request) (wire.Value, error) {
 	if request.OnText != nil {
 		body = body.With("stream", wire.True)
 	}
-	return withCommonFields(body, model, request), err
+	return withCommonFields(body, model, request, "max_tokens"), err
 }
 
 // messages joins neighbours of one role: all results of a turn must be in one user message.
@@ -65,6 +86,9 @@ func (a anthropic) messages(messages []Message) (wire.Value, error) {
 			roles, contents = append(roles, role), append(contents, blocks)
 		}
 	}
+	if last := len(roles) - 1; last > 0 && roles[last] == User { // a lone question is seldom asked again
+		contents[last] = cached(contents[last])
+	}
 	encoded := make([]wire.Value, len(roles))
 	for i, role := range roles {
 		encoded[i] = object("role", role, "content", wire.Array(contents[i]...))
@@ -73,7 +97,7 @@ func (a anthropic) messages(messages []Message) (wire.Value, error) {
 }
 
 func (anthropic) blocks(m Message) ([]wire.Value, error) {
-	blocks := slices.Clone(m.Thinking)
+	blocks := m.thinkingOf("thinking", "redacted_thinking")
 	for _, part := range m.Parts {
 		switch {
 		case part.Kind == Image:
@@ -140,6 +164,7 @@ func (anthropic) begin(d *replyBuilder, index int, content wire.Value) {
 			b.arguments = d.grow(nil, string(input))
 		}
 	case "thinking", "redacted_thinking":
+		d.quirks |= thinks
 		d.addBlock(index).thought = d.grow(nil, string(content))
 	}
 }

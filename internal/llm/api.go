@@ -10,6 +10,7 @@ import (
 // apis lists the model APIs, by the value of models.NAME.api in the config.
 var apis = map[string]api{
 	config.APIOpenAI:    openAI{},
+	config.APIResponses: responses{},
 	config.APIAnthropic: anthropic{},
 }
 

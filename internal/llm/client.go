@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"errors"
 	"net/http"
-	"strings"
 	"sync/atomic"
 
 	"github.com/maitre-mcp/maitre/internal/config"
@@ -20,9 +18,8 @@ type Client struct {
 	slots chan struct{}
 
 	pausedUntil atomic.Int64 // Unix nanoseconds; a Retry-After holds back every request
-	// OpenAI's newer models refuse max_tokens, and Ollama knows no other name for it.
-	wantsCompletionTokens atomic.Bool
-	ignoresToolChoice     atomic.Bool
+	quirks      atomic.Uint32
+	prompts     promptHistory
 }
 
 // New makes a client. It opens no connection.
@@ -35,7 +32,7 @@ func (c *Client) Config() *config.Model { return c.cfg }
 
 // Complete asks the model and waits for its whole answer.
 func (c *Client) Complete(ctx context.Context, request Request) (*Reply, error) {
-	complete := c.completeAsWritten
+	complete := c.completeUnopened
 	if request.MustCall && len(request.Tools) > 0 {
 		complete = c.completeForced
 	}
@@ -46,7 +43,7 @@ func (c *Client) Complete(ctx context.Context, request Request) (*Reply, error) 
 	seen := map[string]bool{"": true}
 	for i := range reply.Calls {
 		if seen[reply.Calls[i].ID] { // some servers give no id, or the same one to every call
-			reply.Calls[i].ID = rand.Text()[:9] // the one length that Mistral's templates take
+			reply.Calls[i].ID = rand.Text()[:shortID]
 		}
 		seen[reply.Calls[i].ID] = true
 	}
@@ -61,50 +58,80 @@ func (c *Client) completeAsWritten(ctx context.Context, request Request) (*Reply
 	if c.cfg.ToolCalls == config.ToolCallsText {
 		return c.completeByText(ctx, request)
 	}
-	return c.complete(ctx, request)
+	return c.completeNatively(ctx, request)
 }
 
+// complete sends a request, changing its form for as long as refusals say how.
 func (c *Client) complete(ctx context.Context, request Request) (*Reply, error) {
-	renamed := c.wantsCompletionTokens.Load()
-	body, err := c.body(request, renamed)
+	request.quirks = quirks(c.quirks.Load())
+	reply, err := c.exchange(ctx, request)
+	for err != nil {
+		quirk := c.quirkBehind(request, err)
+		if quirk == 0 {
+			return nil, err
+		}
+		request.quirks |= quirk
+		reply, err = c.exchange(ctx, request)
+	}
+	c.learn(request.quirks | reply.quirks)
+	if reply.CutInThinking() && c.tokenLimit(request, thinks) > c.tokenLimit(request, request.quirks) {
+		return c.complete(ctx, request)
+	}
+	if err := c.checkPromptWasRead(ctx, request, reply); err != nil {
+		return nil, err
+	}
+	reply.ThinkingRefused = request.has(refusesThinking)
+	return reply, nil
+}
+
+// exchange sends a request in one form.
+func (c *Client) exchange(ctx context.Context, request Request) (*Reply, error) {
+	body, err := c.body(request)
 	if err != nil {
 		return nil, &Error{Model: c.cfg.Name, Reason: err.Error()}
 	}
+	dialect := c.apiFor(request)
 	var d *replyBuilder
-	err = c.post(ctx, c.api.path, body, func(response *http.Response) error {
-		d = &replyBuilder{onText: request.OnText}
-		return d.read(c.api, response)
+	err = c.post(ctx, dialect.path, body, func(response *http.Response) error {
+		d = &replyBuilder{text: newThinkingFilter(request)}
+		return d.read(dialect, response)
 	})
-	switch {
-	case err == nil:
-		return d.finish(c.cfg.Model), nil
-	case !renamed && refuses(err, "max_completion_tokens"):
-		c.wantsCompletionTokens.Store(true)
-	case request.Temperature != nil && refuses(err, "temperature"):
-		request.Temperature = nil
-	default:
-		return nil, err
-	}
-	return c.complete(ctx, request)
-}
-
-// refuses reports whether the API turned a request down, and named the option.
-func refuses(err error, option string) bool {
-	failure, ok := errors.AsType[*Error](err)
-	return ok && failure.Status == http.StatusBadRequest && strings.Contains(failure.Reason, option)
-}
-
-// body holds no option that neither the config nor the request has set.
-func (c *Client) body(request Request, completionTokens bool) (wire.Value, error) {
-	request.MaxTokens, request.Temperature = lowest(c.cfg.MaxTokens, request.MaxTokens), cmp.Or(c.cfg.Temperature, request.Temperature)
-	body, err := c.api.encode(c.cfg.Model, request)
 	if err != nil {
 		return nil, err
 	}
-	if completionTokens && request.MaxTokens > 0 {
-		body = body.Without("max_tokens").With("max_completion_tokens", wire.Int(int64(request.MaxTokens)))
+	return d.finish(c.cfg.Model, request.Stop), nil
+}
+
+func (c *Client) apiFor(request Request) api {
+	if c.api == (openAI{}) && request.has(needsResponsesAPI) {
+		return responses{}
 	}
-	return c.withOptions(body), nil
+	return c.api
+}
+
+// body holds no option that neither the config nor the request has set.
+func (c *Client) body(request Request) (wire.Value, error) {
+	request = request.withoutRefused()
+	request.MaxTokens, request.Temperature = c.tokenLimit(request, request.quirks), cmp.Or(c.cfg.Temperature, request.Temperature)
+	dialect := c.apiFor(request)
+	body, err := dialect.encode(c.cfg.Model, request)
+	if err != nil {
+		return nil, err
+	}
+	body = c.withOptions(body)
+	if dialect != c.api {
+		body = withChatOptionsRenamed(body)
+	}
+	return body, nil
+}
+
+// tokenLimit returns the most tokens that a reply may have, or zero for no limit.
+func (c *Client) tokenLimit(request Request, known quirks) int {
+	limit := lowest(c.cfg.MaxTokens, request.MaxTokens)
+	if c.api == (anthropic{}) {
+		return anthropicLimit(limit, c.cfg.Options.Get("thinking"), known&thinks != 0)
+	}
+	return limit
 }
 
 // withOptions applies the config's options as a JSON merge patch (RFC 7396), so they override all else.
@@ -121,12 +148,4 @@ func lowest(a, b int) int {
 		return max(a, b)
 	}
 	return min(a, b)
-}
-
-// stringsOf gives nil for no texts, as listOf does.
-func stringsOf(texts []string) wire.Value {
-	if len(texts) == 0 {
-		return nil
-	}
-	return wire.Strings(texts)
 }

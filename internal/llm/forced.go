@@ -3,6 +3,7 @@ package llm
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -15,19 +16,77 @@ const (
 	hermesCallStart = "<tool_call>\n{\"name\": \""
 	// maxNameTokens has room for the longest name that an API takes.
 	maxNameTokens = 64
+	// maxPreamble is how many bytes of text show that a reply is an answer in words.
+	maxPreamble    = 200
+	mustCallPrompt = "\nYour next reply must call a tool."
 )
 
-// completeForced gets a call out of the model. Some servers, such as Ollama, accept tool_choice
-// and ignore it. Once that has shown, or if call_start is set, the call is opened for the model.
+var (
+	errInWords   = errors.New("the model is answering in words")
+	errNotOpened = errors.New("the model did not go on from the start of a call")
+)
+
+// completeForced gets a call out of the model. Its text is passed on only at the end, since a try may be given up.
 func (c *Client) completeForced(ctx context.Context, request Request) (*Reply, error) {
-	if c.cfg.CallStart == "" && !c.ignoresToolChoice.Load() {
-		reply, err := c.completeAsWritten(ctx, request)
-		if err != nil || len(reply.Calls) > 0 || reply.Stop == StopRefusal {
-			return reply, err
-		}
-		c.ignoresToolChoice.Store(true)
+	onText := request.OnText
+	request.OnText = nil
+	reply, err := c.force(ctx, request)
+	if err == nil && onText != nil && reply.Text() != "" {
+		onText(reply.Text())
 	}
-	return c.completeOpened(ctx, request)
+	return reply, err
+}
+
+// force asks for a call. Some servers, such as Ollama, accept tool_choice and ignore it.
+// Once that has shown, or if call_start is set, the call is opened for the model.
+func (c *Client) force(ctx context.Context, request Request) (*Reply, error) {
+	if c.cfg.CallStart != "" || c.has(ignoresToolChoice) {
+		return c.completeOpened(ctx, request)
+	}
+	if c.has(refusesPrefill) {
+		return c.insist(ctx, request)
+	}
+	reply, err := c.completeUnlessInWords(ctx, request)
+	switch {
+	case errors.Is(err, errInWords), errors.Is(err, errUnparsed):
+	case err != nil, len(reply.Calls) > 0, reply.Stop == StopRefusal, reply.CutInThinking() && !c.has(isOllama):
+		return reply, err
+	}
+	reply, err = c.completeOpened(ctx, request)
+	switch {
+	case err == nil:
+		c.learn(ignoresToolChoice)
+	case refusal(err) != nil:
+		c.learn(refusesPrefill)
+		return c.insist(ctx, request)
+	case errors.Is(err, errNotOpened) && !c.has(isOllama): // hosted models begin a new turn
+		return c.insist(ctx, request)
+	}
+	return reply, err
+}
+
+// completeUnlessInWords streams a reply, so that one without a call can be given up early.
+func (c *Client) completeUnlessInWords(ctx context.Context, request Request) (*Reply, error) {
+	ctx, giveUp := context.WithCancelCause(ctx)
+	defer giveUp(nil)
+	written := 0
+	request.OnText = func(text string) {
+		written += len(text)
+		if written > maxPreamble {
+			giveUp(errInWords)
+		}
+	}
+	return c.completeUnopened(ctx, request)
+}
+
+// insist is for an API that takes no opened call. The model may say what it likes, but must also call.
+func (c *Client) insist(ctx context.Context, request Request) (*Reply, error) {
+	reply, err := c.completeUnopened(ctx, request)
+	if err == nil && len(reply.Calls) == 0 && reply.Stop != StopRefusal && !reply.CutInThinking() {
+		return nil, &Error{Model: c.cfg.Name, Reason: "a call cannot be forced: the model made none when told to, and its API does not go on from the start of one; " +
+			"ask without forcing a call, or use another model"}
+	}
+	return reply, err
 }
 
 // completeOpened starts the model's turn with a call as far as the tool's name (a prefill), and reads the rest.
@@ -40,24 +99,28 @@ func (c *Client) completeOpened(ctx context.Context, request Request) (*Reply, e
 	}
 	start = cmp.Or(c.cfg.CallStart, start)
 	request.Messages = append(slices.Clip(request.Messages), Say(Assistant, start))
-	request.MustCall, request.OnText = false, nil
+	request.MustCall, request.opened = false, true
 	if request.NameOnly {
 		request.Stop, request.MaxTokens = []string{`"`}, maxNameTokens
 	}
 	reply, err := c.complete(ctx, request)
-	if err != nil || len(reply.Calls) > 0 {
+	if err != nil || reply.Stop == StopRefusal || reply.CutInThinking() {
 		return reply, err
 	}
-	rest := strings.TrimPrefix(reply.Text(), start) // llama.cpp repeats it
-	name, _, _ := strings.Cut(rest, `"`)
-	if strings.ContainsAny(name, "\n{<") || len(strings.Fields(name)) > 4 {
-		return nil, &Error{Model: c.cfg.Name, Reason: fmt.Sprintf("a call cannot be forced: its server ignores tool_choice, and did not go on from %q; "+
+	rest := strings.TrimPrefix(reply.Text(), start) // llama.cpp and Mistral repeat it
+	name, after, _ := strings.Cut(rest, `"`)
+	isName := !strings.ContainsAny(name, "\n{<[") && len(strings.Fields(name)) <= 4
+	switch {
+	case len(reply.Calls) > 0 && (!isName || after == ""): // the server has parsed it; otherwise those are later calls
+		return reply, nil
+	case !isName:
+		return nil, &Error{Model: c.cfg.Name, cause: errNotOpened, Reason: fmt.Sprintf("a call cannot be forced: the model did not go on from %q; "+
 			"set models.%s.call_start to how this model begins a call", start, c.cfg.Name)}
 	}
 	call := NewCall("", name, nil)
 	if !request.NameOnly {
 		call = readCall(`{"tool": "` + rest)
 	}
-	reply.Message, reply.Stop = Message{Role: Assistant, Calls: []Call{call}}, StopCalls
+	reply.Message, reply.Stop = Message{Role: Assistant, Calls: append([]Call{call}, reply.Calls...)}, StopCalls
 	return reply, nil
 }

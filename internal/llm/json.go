@@ -25,16 +25,12 @@ func count(v wire.Value) int {
 	return int(n)
 }
 
-// parametersOf returns a tool's input schema in a form that every API takes.
-func parametersOf(tool wire.Value) wire.Value {
-	schema := tool.Get("inputSchema")
-	if !schema.IsObject() {
-		schema = wire.Value(`{"type":"object"}`)
+// stringsOf gives nil for no texts, as listOf does.
+func stringsOf(texts []string) wire.Value {
+	if len(texts) == 0 {
+		return nil
 	}
-	if !schema.Get("properties").IsSet() {
-		schema = schema.With("properties", wire.EmptyObject)
-	}
-	return schema
+	return wire.Strings(texts)
 }
 
 // listOf gives nil for no items, since the APIs refuse empty lists.
@@ -45,11 +41,11 @@ func listOf(items []wire.Value) wire.Value {
 	return wire.Array(items...)
 }
 
-// withCommonFields adds the members that OpenAI's and Anthropic's requests share.
-func withCommonFields(body wire.Value, model string, request Request) wire.Value {
+// withCommonFields adds the members that all APIs' requests share, of which only the limit's name differs.
+func withCommonFields(body wire.Value, model string, request Request, limitName string) wire.Value {
 	body = body.With("model", wire.String(model))
 	if request.MaxTokens > 0 {
-		body = body.With("max_tokens", wire.Int(int64(request.MaxTokens)))
+		body = body.With(limitName, wire.Int(int64(request.MaxTokens)))
 	}
 	if request.Temperature != nil {
 		body = body.With("temperature", strconv.AppendFloat(nil, *request.Temperature, 'f', -1, 64))

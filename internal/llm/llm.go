@@ -4,6 +4,9 @@
 // whether the model calls tools natively or between markers (text*.go). An
 // error always means that the model gave no answer. Running a tool is left to others.
 //
+// Servers that share an API still differ. A client learns how from what they refuse (quirks.go), and
+// checks for what they do without a word: cutting a prompt (truncation.go) and losing a call (unparsed.go).
+//
 // # Adding a model API
 //
 //  1. Write one file, like anthropic.go, with a type that implements api (api.go).
@@ -15,6 +18,7 @@
 package llm
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/maitre-mcp/maitre/internal/mcp/wire"
@@ -49,7 +53,7 @@ type Message struct {
 	Parts []Part `json:"parts,omitempty"`
 
 	Calls []Call `json:"calls,omitempty"` // an assistant's
-	// Thinking holds signed blocks that the API wants back with the calls' results.
+	// Thinking holds the blocks that an API wants back. Each API sends only the types that it gave.
 	Thinking []wire.Value `json:"thinking,omitempty"`
 
 	CallID  string `json:"call_id,omitempty"` // the call that a result answers
@@ -90,6 +94,10 @@ type Request struct {
 
 	// OnText, if set, makes the reply a stream, and gets its text as it comes.
 	OnText func(text string)
+
+	quirks      quirks
+	opened      bool // the last message is the start of a call
+	wantsTokens bool // in logprobs
 }
 
 // A Reply is a model's whole answer.
@@ -98,6 +106,19 @@ type Reply struct {
 	Stop  string `json:"stop"`
 	Model string `json:"model"` // as the API names it
 	Usage Usage  `json:"usage"`
+
+	Thought bool `json:"thought,omitempty"` // the model thought first, which is never in its text or its calls
+	// ThinkingRefused says that the request was sent without its messages' Thinking, which should not be sent again.
+	ThinkingRefused bool `json:"-"`
+
+	quirks quirks // that it shows
+	size   int    // in bytes, with its thinking
+	tokens string // all that the model wrote, if that was asked for
+}
+
+// CutInThinking reports whether the reply ended before the model had finished thinking.
+func (r *Reply) CutInThinking() bool {
+	return r.Thought && r.Stop == StopLength && r.Text() == "" && len(r.Calls) == 0
 }
 
 // Usage counts tokens as the API did; one that does not count leaves zeros.
@@ -141,6 +162,22 @@ func (m Message) Media() []Part {
 	}
 	return media
 }
+
+// WithoutThinking returns the message without what only the model that wrote it can read.
+func (m Message) WithoutThinking() Message {
+	m.Thinking, m.Calls = nil, slices.Clone(m.Calls)
+	for i := range m.Calls {
+		m.Calls[i].Extra = nil
+	}
+	return m
+}
+
+// thinkingOf returns the message's thinking blocks of some types.
+func (m Message) thinkingOf(types ...string) []wire.Value {
+	return slices.DeleteFunc(slices.Clone(m.Thinking), func(block wire.Value) bool { return !slices.Contains(types, block.Get("type").Text()) })
+}
+
+func (p Part) dataURL() string { return "data:" + p.MIME + ";base64," + p.Data }
 
 // NewCall reads a call's arguments, which some models send as JSON text or leave out.
 func NewCall(id, name string, arguments []byte) Call {

@@ -61,6 +61,12 @@ func chunk(delta, finish string) string {
 	return `{"id":"c","object":"chat.completion.chunk","created":1,"model":"real","choices":[{"index":0,"delta":` + delta + `,"finish_reason":` + finish + `}]}`
 }
 
+var outputItems = []string{
+	`{"type":"message","id":"m","role":"assistant","status":"completed","content":[{"type":"output_text","text":"Hé","annotations":[]}]}`,
+	`{"type":"function_call","id":"fc_a","call_id":"a","name":"weather","arguments":"{\"n\": 12345678901234567890}"}`,
+	`{"type":"function_call","id":"fc_b","call_id":"b","name":"now","arguments":"{}"}`,
+}
+
 // replies are one answer in each API's two forms. reference_test.go holds them to the vendors' types.
 var replies = map[string][]string{
 	"openai": {`{"id":"c","object":"chat.completion","created":1,"model":"real","choices":[{"index":0,"logprobs":null,"finish_reason":"tool_calls","message":{"role":"assistant","content":"Hé","refusal":null,"tool_calls":[` +
@@ -72,6 +78,16 @@ var replies = map[string][]string{
 		chunk(`{"tool_calls":[{"index":1,"id":"b","type":"function","function":{"name":"now","arguments":""}}]}`, "null"),
 		chunk(`{"tool_calls":[{"index":0,"function":{"arguments":"5678901234567890}"}}]}`, "null"), chunk(`{}`, `"tool_calls"`),
 		`{"id":"c","object":"chat.completion.chunk","created":1,"model":"real","choices":[],"usage":{"prompt_tokens":30,"completion_tokens":7,"total_tokens":37}}`, "[DONE]",
+	},
+	"responses": {`{"id":"r","object":"response","model":"real","status":"completed","error":null,"output":[` + strings.Join(outputItems, ",") + `],"usage":{"input_tokens":30,"output_tokens":7}}`},
+	"responses stream": {
+		`{"type":"response.created","response":{"id":"r","status":"in_progress","output":[]}}`,
+		`{"type":"response.output_text.delta","output_index":0,"delta":"H"}`, `{"type":"response.output_text.delta","output_index":0,"delta":"é"}`,
+		`{"type":"response.output_item.done","output_index":0,"item":` + outputItems[0] + `}`,
+		`{"type":"response.output_item.added","output_index":1,"item":{"type":"function_call","call_id":"a","name":"weather","arguments":""}}`,
+		`{"type":"response.output_item.done","output_index":1,"item":` + outputItems[1] + `}`,
+		`{"type":"response.output_item.done","output_index":2,"item":` + outputItems[2] + `}`,
+		`{"type":"response.completed","response":{"model":"real","status":"completed","usage":{"input_tokens":30,"output_tokens":7}}}`,
 	},
 	"anthropic": {`{"id":"m","type":"message","role":"assistant","model":"real","stop_reason":"tool_use","content":[{"type":"text","text":"Hé"},` +
 		`{"type":"tool_use","id":"a","name":"weather","input":{"n":12345678901234567890}},{"type":"tool_use","id":"b","name":"now","input":{}}],` +
@@ -95,7 +111,7 @@ func TestEveryFormOfAReplyReadsTheSame(t *testing.T) {
 		request, streamed := hello, ""
 		request.OnText = func(text string) { streamed += text }
 		got, err := clientOf(t, "api: "+strings.Fields(name)[0], serve(nil, pieces...)).Complete(t.Context(), request)
-		if err != nil || !reflect.DeepEqual(got, want) || streamed != "Hé" {
+		if err != nil || !reflect.DeepEqual(got.Message, want.Message) || got.Stop != want.Stop || got.Model != want.Model || got.Usage != want.Usage || streamed != "Hé" {
 			t.Errorf("%s: got %+v, %v, streamed %q", name, got, err, streamed)
 		}
 	}
@@ -118,11 +134,12 @@ func TestCallsThatShareAnIndexOrLackAnIDStayApart(t *testing.T) {
 func TestNoOptionIsSentUnlessSet(t *testing.T) {
 	for keys, want := range map[string]string{
 		"api: openai":    `{"messages":[{"role":"user","content":"hello"}],"model":"m"}`,
-		"api: anthropic": `{"max_tokens":4096,"messages":[{"role":"user","content":[{"type":"text","text":"hello"}]}],"model":"m"}`,
+		"api: anthropic": `{"messages":[{"role":"user","content":[{"type":"text","text":"hello"}]}],"model":"m","max_tokens":4096}`,
+		"api: responses": `{"input":[{"role":"user","content":"hello"}],"store":false,"include":["reasoning.encrypted_content"],"model":"m"}`,
 		"model: x, temperature: 0, max_tokens: 9, options: {top_p: 0.5}": `{"messages":[{"role":"user","content":"hello"}],"model":"x","max_tokens":9,"temperature":0,"top_p":0.5}`,
 	} {
 		var sent wire.Value
-		if _, err := clientOf(t, keys, serve(&sent, `{"choices":[{"message":{}}],"content":[]}`)).Complete(t.Context(), hello); err != nil || string(sent) != want {
+		if _, err := clientOf(t, keys, serve(&sent, `{"choices":[{"message":{}}],"content":[],"output":[]}`)).Complete(t.Context(), hello); err != nil || string(sent) != want {
 			t.Errorf("%s: sent %s, %v", keys, sent, err)
 		}
 	}
@@ -131,6 +148,7 @@ func TestNoOptionIsSentUnlessSet(t *testing.T) {
 func TestEachAPIGetsItsPathAndKey(t *testing.T) {
 	for api, want := range map[string]string{
 		"openai": "/v1/chat/completions|Bearer " + secret + "||", "anthropic": "/v1/messages||" + secret + "|2023-06-01",
+		"responses": "/v1/responses|Bearer " + secret + "||",
 	} {
 		var got string
 		_, _ = clientOf(t, "api: "+api, func(_ http.ResponseWriter, r *http.Request) {
@@ -187,7 +205,12 @@ func TestFailuresAreErrorsThatNameTheFixAndNoSecret(t *testing.T) {
 		{status(401, `{"error":{"message":"Bad key `+secret+`."}}`), 1, "Bad key [redacted]; check models.m.key"},
 		{status(400, `{"error":"x does not support tools"}`), 1, "tool_calls to text"},
 		{status(307, "", "Location", "/elsewhere"), 1, "check url"},
-		{status(429, `{"error":{"code":"insufficient_quota","message":"no credit"}}`), 1, "no credit"},
+		{status(429, `{"error":{"code":"insufficient_quota","message":"no credit"}}`), 1, "no credit; add credit"},
+		{status(400, `{"error":{"message":"Invalid 'tools': array too long. Expected an array with maximum length 128, but got an array with length 130 instead."}}`), 1, "mode: search"},
+		{status(400, `{"error":{"message":"Provider returned error","code":400,"metadata":{"raw":"{\"message\":\"Too long\"}","provider_name":"P"}}}`), 1, "Provider returned error: Too long"},
+		{status(429, `[{"error":{"code":429,"message":"Over quota.","details":[{"@type":"type.googleapis.com/google.rpc.QuotaFailure"},`+
+			`{"@type":"type.googleapis.com/google.rpc.RetryInfo","retryDelay":"3600s"}]}}]`), 1, "429: Over quota. (it asks for a wait of 1h"},
+		{serve(nil, chunk(`{}`, `"error"`), "[DONE]"), 2, "failed in the middle"},
 		{status(429, "", "Retry-After", "86400"), 1, "a wait of 24h"},
 		{status(529, `{"error":{"message":"Overloaded"}}`, "Retry-After-Ms", "1"), 2, "Overloaded"},
 		{status(200, "<html>"), 1, "not JSON"},

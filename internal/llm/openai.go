@@ -2,6 +2,8 @@ package llm
 
 import (
 	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"net/http"
@@ -12,6 +14,9 @@ import (
 
 // openAI is OpenAI's Chat Completions API, which most local servers also speak.
 type openAI struct{}
+
+// shortID is the one length of a call's id that Mistral takes.
+const shortID = 9
 
 func (openAI) path(base string) string { return openAIPath(base, "/chat/completions") }
 
@@ -31,15 +36,22 @@ func (o openAI) encode(model string, request Request) (wire.Value, error) {
 	if request.System != "" {
 		messages = append(messages, object("role", "system", "content", request.System))
 	}
-	for _, message := range withMediaAfterResults(request.Messages) {
-		encoded, err := o.message(message)
+	turns := withMediaAfterResults(request.Messages)
+	for i, message := range turns {
+		if request.has(needsTurnAfterResults) && message.Role == User && i > 0 && turns[i-1].Role == Tool {
+			messages = append(messages, object("role", Assistant, "content", "I have the results."))
+		}
+		encoded, err := o.message(message, request)
 		if err != nil {
 			return nil, err
+		}
+		if request.has(needsPrefixFlag) && message.Role == Assistant && i == len(turns)-1 {
+			encoded = encoded.With("prefix", wire.True)
 		}
 		messages = append(messages, encoded)
 	}
 	for _, tool := range request.Tools {
-		function := object("name", tool.Get("name"), "description", tool.Get("description").Text(), "parameters", parametersOf(tool))
+		function := object("name", tool.Get("name"), "description", tool.Get("description").Text(), "parameters", plainSchema(parametersOf(tool)))
 		tools = append(tools, object("type", "function", "function", function))
 	}
 	body := object("messages", wire.Array(messages...), "tools", listOf(tools), "stop", stringsOf(request.Stop))
@@ -47,9 +59,18 @@ func (o openAI) encode(model string, request Request) (wire.Value, error) {
 		body = body.With("tool_choice", wire.String("required"))
 	}
 	if request.OnText != nil {
-		body = body.With("stream", wire.True).With("stream_options", wire.Value(`{"include_usage":true}`))
+		body = body.With("stream", wire.True)
 	}
-	return withCommonFields(body, model, request), nil
+	if request.OnText != nil && !request.has(refusesStreamOptions) {
+		body = body.With("stream_options", wire.Value(`{"include_usage":true}`))
+	}
+	if request.wantsTokens {
+		body = body.With("logprobs", wire.True)
+	}
+	if request.has(needsCompletionTokens) {
+		return withCommonFields(body, model, request, "max_completion_tokens"), nil
+	}
+	return withCommonFields(body, model, request, "max_tokens"), nil
 }
 
 // withMediaAfterResults moves results' images to a user message after the
@@ -71,21 +92,33 @@ func withMediaAfterResults(messages []Message) []Message {
 	return out
 }
 
-func (o openAI) message(m Message) (wire.Value, error) {
+func (o openAI) message(m Message, request Request) (wire.Value, error) {
 	if m.Role == Tool {
-		text := m.Text()
-		if m.IsError {
-			text = "Error: " + text
-		}
-		return object("role", Tool, "tool_call_id", m.CallID, "content", text), nil
+		return object("role", Tool, "tool_call_id", o.callID(m.CallID, request), "content", resultText(m)), nil
 	}
 	var calls []wire.Value
 	for _, call := range m.Calls {
 		function := object("name", call.Name, "arguments", string(call.Arguments))
-		calls = append(calls, object("id", call.ID, "type", "function", "function", function, "extra_content", call.Extra))
+		calls = append(calls, object("id", o.callID(call.ID, request), "type", "function", "function", function, "extra_content", call.Extra))
 	}
 	content, err := o.content(m)
-	return object("role", m.Role, "content", content, "tool_calls", listOf(calls)), err
+	return withReasoning(object("role", m.Role, "content", content, "tool_calls", listOf(calls)), m, request), err
+}
+
+func (openAI) callID(id string, request Request) string {
+	if !request.has(needsShortIDs) {
+		return id
+	}
+	sum := sha256.Sum256([]byte(id))
+	return hex.EncodeToString(sum[:])[:shortID]
+}
+
+// resultText is for the APIs that have no flag for a failed call.
+func resultText(m Message) string {
+	if m.IsError {
+		return "Error: " + m.Text()
+	}
+	return m.Text()
 }
 
 func (openAI) content(m Message) (wire.Value, error) {
@@ -96,7 +129,7 @@ func (openAI) content(m Message) (wire.Value, error) {
 	for _, part := range m.Parts {
 		switch part.Kind {
 		case Image:
-			parts = append(parts, object("type", "image_url", "image_url", object("url", "data:"+part.MIME+";base64,"+part.Data)))
+			parts = append(parts, object("type", "image_url", "image_url", object("url", part.dataURL())))
 		case Audio:
 			format, known := map[string]string{
 				"audio/wav": "wav", "audio/x-wav": "wav", "audio/wave": "wav", "audio/mpeg": "mp3", "audio/mp3": "mp3",
@@ -114,7 +147,7 @@ func (openAI) content(m Message) (wire.Value, error) {
 
 func (o openAI) decodeReply(d *replyBuilder, reply wire.Value) error {
 	choices := reply.Get("choices").Items()
-	if len(choices) == 0 || !choices[0].Get("message").IsObject() {
+	if len(choices) == 0 || !choices[0].Get("message").IsObject() && !choices[0].Get("finish_reason").IsSet() {
 		return permanentError{errors.New("the reply has no message; see that api and url are right")}
 	}
 	o.decodeEvent(d, reply)
@@ -124,6 +157,12 @@ func (o openAI) decodeReply(d *replyBuilder, reply wire.Value) error {
 
 func (o openAI) decodeEvent(d *replyBuilder, chunk wire.Value) {
 	d.model = cmp.Or(chunk.Get("model").Text(), d.model)
+	if chunk.Get("system_fingerprint").Is("fp_ollama") {
+		d.quirks |= isOllama
+	}
+	if count(chunk.Get("usage", "completion_tokens_details", "reasoning_tokens")) > 0 {
+		d.quirks |= thinks
+	}
 	if usage := chunk.Get("usage"); usage.IsObject() {
 		d.usage = Usage{Input: count(usage.Get("prompt_tokens")), Output: count(usage.Get("completion_tokens"))}
 	}
@@ -135,15 +174,27 @@ func (o openAI) decodeEvent(d *replyBuilder, chunk wire.Value) {
 	if !message.IsObject() {
 		message, isWhole = choices[0].Get("delta"), false
 	}
-	d.addText(message.Get("content").Text() + message.Get("refusal").Text())
+	readReasoning(d, message)
+	d.addText(message.Get("content").Text())
+	d.addRefusal(message.Get("refusal").Text())
 	for _, part := range message.Get("content").Items() {
 		d.addText(part.Get("text").Text())
 	}
 	for _, call := range message.Get("tool_calls").Items() {
 		o.addToCall(d, call, isWhole)
 	}
-	if reason := choices[0].Get("finish_reason").Text(); reason != "" {
-		d.stop = cmp.Or(map[string]string{"length": StopLength, "content_filter": StopRefusal}[reason], StopEnd)
+	for _, token := range choices[0].Get("logprobs", "content").Items() {
+		d.tokens, d.quirks = append(d.tokens, token.Get("token").Text()...), d.quirks|showsTokens
+	}
+	switch reason := choices[0].Get("finish_reason").Text(); {
+	case reason == "length" || reason == "model_length":
+		d.stop = StopLength
+	case strings.HasPrefix(reason, "content_filter"):
+		d.stop = StopRefusal
+	case reason == "error":
+		d.failure = errors.New(cmp.Or(choices[0].Get("error", "message").Text(), "the model failed in the middle of its reply"))
+	case reason != "":
+		d.stop = StopEnd
 	}
 }
 

@@ -25,12 +25,15 @@ func TestRequestsAndSampleRepliesFitTheVendorsOwnTypes(t *testing.T) {
 	}
 	picture := Part{Kind: Image, MIME: "image/png", Data: "AAAA"}
 	request := Request{
-		System: "Be brief.", MaxTokens: 5, Stop: []string{"END"},
+		System: "Be brief.", MaxTokens: 5, Stop: []string{"END"}, MustCall: true,
 		Tools: []wire.Value{weather, wire.Value(`{"name":"now","inputSchema":{"type":"object"}}`)},
 		Messages: []Message{
 			{Role: User, Parts: []Part{{Kind: Text, Text: "look"}, picture}},
-			{Role: Assistant, Calls: []Call{NewCall("a", "weather", []byte(`{"city":"Oslo"}`)), NewCall("b", "now", nil)}},
-			{Role: Tool, CallID: "a", Parts: []Part{{Kind: Text, Text: "sunny"}, picture, {Kind: Audio, MIME: "audio/wav", Data: "AAAA"}}},
+			{Role: Assistant, Parts: Say(Assistant, "Looking.").Parts, Thinking: []wire.Value{
+				wire.Value(`{"type":"thinking","thinking":"hm","signature":"s"}`), wire.Value(`{"type":"phase","phase":"commentary"}`),
+				wire.Value(`{"type":"reasoning","id":"rs_1","summary":[],"encrypted_content":"e"}`),
+			}, Calls: []Call{NewCall("a", "weather", []byte(`{"city":"Oslo"}`)), NewCall("b", "now", nil)}},
+			{Role: Tool, CallID: "a"},
 			{Role: Tool, CallID: "b", IsError: true},
 		},
 	}
@@ -39,6 +42,8 @@ func TestRequestsAndSampleRepliesFitTheVendorsOwnTypes(t *testing.T) {
 	for name, types := range map[string][2]string{
 		"openai":           {"OpenAI.ChatCompletionCreateParamsNonStreaming", "OpenAI.ChatCompletion"},
 		"openai stream":    {"OpenAI.ChatCompletionCreateParamsStreaming", "OpenAI.ChatCompletionChunk"},
+		"responses":        {"OpenAI.Responses.ResponseCreateParamsNonStreaming", "Some<OpenAI.Responses.Response>"},
+		"responses stream": {"OpenAI.Responses.ResponseCreateParamsStreaming", "Some<OpenAI.Responses.ResponseStreamEvent>"},
 		"anthropic":        {"Anthropic.MessageCreateParamsNonStreaming", "Some<Anthropic.Message>"},
 		"anthropic stream": {"Anthropic.MessageCreateParamsStreaming", "Some<Anthropic.RawMessageStreamEvent>"},
 	} {
@@ -46,8 +51,12 @@ func TestRequestsAndSampleRepliesFitTheVendorsOwnTypes(t *testing.T) {
 		if request.OnText = nil; streams {
 			request.OnText = func(string) {}
 		}
+		request.Messages[2].Parts = []Part{{Kind: Text, Text: "sunny"}, picture}
+		if api != "responses" {
+			request.Messages[2].Parts = append(request.Messages[2].Parts, Part{Kind: Audio, MIME: "audio/wav", Data: "AAAA"})
+		}
 		var sent wire.Value
-		if _, err := clientOf(t, "api: "+api, serve(&sent, replies[name]...)).Complete(t.Context(), request); err != nil {
+		if _, err := clientOf(t, "api: "+api, serve(&sent, replies[name]...)).complete(t.Context(), request); err != nil {
 			t.Fatal(err)
 		}
 		fmt.Fprintf(&source, "(%s) satisfies %s;\n", []byte(sent), types[0])

@@ -17,14 +17,18 @@ var errStreamDone = errors.New("the stream is done")
 
 // A replyBuilder accumulates a Reply while its response is being read.
 type replyBuilder struct {
-	onText func(string)
-	text   strings.Builder
+	text   thinkingFilter
+	tokens []byte
 	blocks []*block
 	newest map[int]*block // by index
 	size   int            // of all that it holds
 	stop   string         // empty until the API says that the reply is whole
 	model  string
 	usage  Usage
+
+	quirks  quirks
+	refused bool
+	failure error // that the API reported in the middle of the reply
 }
 
 // A block is a tool call or a thought, which a stream gives in pieces.
@@ -38,10 +42,12 @@ type block struct {
 
 func (d *replyBuilder) addText(text string) {
 	d.size += len(text)
-	d.text.WriteString(text)
-	if d.onText != nil && text != "" {
-		d.onText(text)
-	}
+	d.text.write(text)
+}
+
+func (d *replyBuilder) addRefusal(text string) {
+	d.addText(text)
+	d.refused = d.refused || text != ""
 }
 
 func (d *replyBuilder) addBlock(index int) *block {
@@ -61,7 +67,7 @@ func (d *replyBuilder) grow(part []byte, more string) []byte {
 
 func (d *replyBuilder) checkSize() error {
 	switch {
-	case d.size > maxContent:
+	case max(d.size, len(d.tokens)) > maxContent:
 		return tooLong(maxContent>>20, "MiB of text")
 	case len(d.blocks) > maxBlocks:
 		return tooLong(maxBlocks, "calls and thoughts")
@@ -81,10 +87,10 @@ func (d *replyBuilder) read(dialect api, response *http.Response) error {
 			return err
 		}
 		if !isEvent {
-			return cmp.Or(dialect.decodeReply(d, value), d.checkSize())
+			return cmp.Or(dialect.decodeReply(d, value), d.failure, d.checkSize())
 		}
 		dialect.decodeEvent(d, value)
-		return d.checkSize()
+		return cmp.Or(d.failure, d.checkSize())
 	})
 	if errors.Is(err, errStreamDone) {
 		return nil
@@ -92,7 +98,7 @@ func (d *replyBuilder) read(dialect api, response *http.Response) error {
 	if err == nil && d.stop == "" {
 		err = errors.New("the reply broke off before its end")
 	}
-	if err != nil && d.onText != nil && d.text.Len() > 0 {
+	if err != nil && d.text.shown > 0 {
 		return permanentError{err} // another try would show its text twice
 	}
 	return err
@@ -110,8 +116,26 @@ func replyJSON(data []byte) (wire.Value, error) {
 	return value, nil
 }
 
-func (d *replyBuilder) finish(model string) *Reply {
-	reply := &Reply{Message: Say(Assistant, d.text.String()), Stop: d.stop, Model: cmp.Or(d.model, model), Usage: d.usage}
+// finish makes the reply. It applies the stop sequences itself, since not every model takes them.
+func (d *replyBuilder) finish(model string, stops []string) *Reply {
+	text, unfinished := d.text.close(d.stop == StopLength)
+	if unfinished || d.text.thought {
+		d.quirks |= thinks
+	}
+	if d.text.untagged {
+		d.quirks |= startsInThinking
+	}
+	reply := &Reply{Stop: d.stop, Model: cmp.Or(d.model, model), Usage: d.usage,
+		Thought: d.quirks&thinks != 0, quirks: d.quirks, size: d.size, tokens: string(d.tokens)}
+	for _, stop := range stops {
+		if before, _, found := strings.Cut(text, stop); found && stop != "" && !d.text.off { // an opened call may be repeated
+			text, reply.Stop = before, StopSequence
+		}
+	}
+	if reply.Thought && strings.TrimSpace(text) == "" {
+		text = ""
+	}
+	reply.Message = Say(Assistant, text)
 	for _, b := range d.blocks {
 		if b.thought != nil {
 			for _, key := range slices.Sorted(maps.Keys(b.added)) {
@@ -123,6 +147,12 @@ func (d *replyBuilder) finish(model string) *Reply {
 		call := NewCall(b.id, b.name, b.arguments)
 		call.Extra = b.extra
 		reply.Calls = append(reply.Calls, call)
+	}
+	switch {
+	case d.refused || d.stop == StopRefusal:
+		reply.Calls, reply.Stop = nil, StopRefusal
+	case unfinished: // a server may have parsed a call that was only being considered
+		reply.Calls, reply.Stop = nil, StopLength
 	}
 	return reply
 }

@@ -22,22 +22,25 @@ func (c *Client) completeByText(ctx context.Context, request Request) (*Reply, e
 	}
 	request = m.withToolPrompt(request, c.cfg.ToolExample)
 	if request.MustCall {
-		request.System += "\nYour next reply must call a tool."
+		request.System += mustCallPrompt
 	}
-	finder := &callFinder{markers: m, onText: request.OnText}
+	shown := &callFinder{markers: m, onText: request.OnText}
 	if request.OnText != nil {
-		request.OnText = finder.write
+		request.OnText = shown.write
 	}
 	reply, err := c.complete(ctx, request)
 	if err != nil {
 		return nil, err
 	}
-	if request.OnText == nil {
-		finder.write(reply.Text())
-	}
+	shown.close()
+	// What was streamed may since have turned out to be thinking, so the calls come from the final text.
+	finder := &callFinder{markers: m}
+	finder.write(reply.Text())
 	finder.close()
 	reply.Message = Say(Assistant, strings.TrimSpace(finder.text.String()))
-	reply.Calls = finder.calls
+	if reply.Stop != StopRefusal {
+		reply.Calls = finder.calls
+	}
 	return reply, nil
 }
 

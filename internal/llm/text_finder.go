@@ -98,16 +98,27 @@ func readCall(body string) Call {
 	if err := json.NewDecoder(strings.NewReader(body)).Decode(&value); err != nil {
 		return Call{Name: nameIn(body), Arguments: wire.EmptyObject, Problem: "it is not valid JSON: " + err.Error()}
 	}
-	call := NewCall("", cmp.Or(value.Get("tool").Text(), value.Get("name").Text()), value.Get("arguments"))
+	call := NewCall("", cmp.Or(value.Get("tool").Text(), value.Get("name").Text()), argumentsIn(value))
 	if call.Name == "" {
 		call.Problem = `it does not name a tool under "tool"`
 	}
 	return call
 }
 
+// argumentsIn knows Llama's word for them too.
+func argumentsIn(call wire.Value) wire.Value {
+	if arguments := call.Get("arguments"); arguments != nil {
+		return arguments
+	}
+	return call.Get("parameters")
+}
+
 // nameIn finds which tool a broken call meant, as a native call with broken arguments still tells.
 func nameIn(body string) string {
-	_, rest, _ := strings.Cut(body, `"tool"`)
+	_, rest, found := strings.Cut(body, `"tool"`)
+	if !found {
+		_, rest, _ = strings.Cut(body, `"name"`)
+	}
 	var name string
 	_ = json.NewDecoder(strings.NewReader(strings.TrimLeft(rest, ": \t\r\n"))).Decode(&name) // none is an answer too
 	return name

@@ -32,6 +32,9 @@ type Model struct {
 	CallStart   string            `key:"call_start" doc:"How the model begins a call, up to the tool's name. If set, a call is forced by writing this for the model, and not by tool_choice."`
 	Markers     Markers           `key:"markers" doc:"The markers of tool_calls: text."`
 
+	QueryPrefix    string `key:"query_prefix" doc:"For embeddings: text to put before each query. It is known for nomic-embed-text and E5."`
+	DocumentPrefix string `key:"document_prefix" doc:"For embeddings: text to put before each tool's description. It is known for the same models."`
+
 	Temperature *float64   `key:"temperature" min:"0" doc:"Sent only if set."`
 	MaxTokens   int        `key:"max_tokens" doc:"The longest reply. Sent only if set, except that Anthropic's API needs one and gets 4096, plus room for thinking."`
 	Options     wire.Value `key:"options" form:"object" doc:"Further members of each request's body, such as top_p or seed."`
@@ -99,6 +102,9 @@ func (m *Model) check(d *decoder, n *tree.Node, path string) {
 			APIOpenAI: "https://api.openai.com/v1", APIResponses: "https://api.openai.com/v1", APIAnthropic: "https://api.anthropic.com/v1",
 		}[m.API]
 	}
+	if !n.Get("query_prefix").IsSet() && !n.Get("document_prefix").IsSet() {
+		m.QueryPrefix, m.DocumentPrefix = embeddingPrefixes(m.Model)
+	}
 	if len(d.scope.unusableReasons) == 0 {
 		d.checkURL(m.URL, n.Get("url"), tree.JoinKey(path, "url"), "http://127.0.0.1:8080/v1")
 	}
@@ -120,6 +126,18 @@ func (m *Model) check(d *decoder, n *tree.Node, path string) {
 			d.Fail(option.KeyAt, tree.JoinKey(path, "options"), "maitre sets %q itself; remove it", reserved)
 		}
 	}
+}
+
+// embeddingPrefixes returns the prefixes that a model was trained with, as its model card gives them.
+func embeddingPrefixes(model string) (query, document string) {
+	holds := func(part string) bool { return strings.Contains(strings.ToLower(model), part) }
+	switch {
+	case holds("nomic-embed-text"):
+		return "search_query: ", "search_document: "
+	case (holds("e5-small") || holds("e5-base") || holds("e5-large")) && !holds("instruct"):
+		return "query: ", "passage: "
+	}
+	return "", ""
 }
 
 func (m *Markers) check(d *decoder, n *tree.Node, path string) {

@@ -115,7 +115,7 @@ func (sp *space) ask(ctx context.Context, query string) (similarity, error) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, queryWait)
 	defer cancel()
-	passages, err := sp.model.vectorsOf(ctx, queryPassages(query))
+	passages, err := sp.model.vectorsOf(ctx, sp.model.queryTexts(query))
 	if err != nil && ctx.Err() != nil {
 		err = fmt.Errorf("the model gave no vector for a query within %s: %w", queryWait, err)
 	}

@@ -44,6 +44,8 @@ type textModel struct {
 	id         string // names its vectors in the cache
 	embed      func(context.Context, []string) ([][]float32, error)
 	ideographs bool // it reads Chinese, Japanese and Korean
+
+	queryPrefix, documentPrefix string // part of each text that is embedded or cached
 }
 
 // encoderFor returns nil if embeddings are off.
@@ -73,7 +75,7 @@ func settingsOf(cfg *config.Config) string {
 		if err != nil {
 			return err.Error()
 		}
-		return fmt.Sprintln(m.API, m.URL, m.Model, m.Key, m.Headers, string(m.Options), m.Timeout, m.Retries, m.Concurrency)
+		return fmt.Sprintln(m.API, m.URL, m.Model, m.Key, m.Headers, string(m.Options), m.Timeout, m.Retries, m.Concurrency, m.QueryPrefix, m.DocumentPrefix)
 	}
 }
 
@@ -111,6 +113,7 @@ func openEndpoint(cfg *config.Config) (*textModel, error) {
 	}
 	client := llm.New(m)
 	return &textModel{id: fmt.Sprintln(m.URL, m.Model, string(m.Options)), ideographs: true,
+		queryPrefix: m.QueryPrefix, documentPrefix: m.DocumentPrefix,
 		embed: func(ctx context.Context, texts []string) ([][]float32, error) {
 			vectors, err := client.Embed(ctx, texts)
 			for _, vector := range vectors {
@@ -173,6 +176,14 @@ func (m *textModel) readable(text string) string {
 		// The ranges are those scripts' punctuation and full-width forms.
 		return r >= 0x1100 && (isEastAsian(r) || r >= 0x3000 && r <= 0x303f || r >= 0xff00 && r <= 0xffef)
 	}), " ")
+}
+
+// queryTexts returns what is embedded for a query.
+func (m *textModel) queryTexts(query string) (texts []string) {
+	for _, passage := range queryPassages(query) {
+		texts = append(texts, m.queryPrefix+passage)
+	}
+	return texts
 }
 
 func (m *textModel) vectorsOf(ctx context.Context, texts []string) ([][]float32, error) {

@@ -74,12 +74,12 @@ func (s *Service) batchSimilarity(ctx context.Context, cfg *config.Config, t *fe
 	}
 	var texts []string
 	for _, query := range queries {
-		texts = append(texts, queryPassages(clip(query))...)
+		texts = append(texts, sp.model.queryTexts(clip(query))...)
 	}
 	found, err := s.collect(ctx, sp.model, texts, sp.vectors, progress)
 	return func(query string) (similarity, error) {
 		var passages [][]float32
-		for _, text := range queryPassages(query) {
+		for _, text := range sp.model.queryTexts(query) {
 			passages = append(passages, found[text])
 		}
 		return sp.near(passages, sp.shareFor(query))

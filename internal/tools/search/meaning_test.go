@@ -20,6 +20,7 @@ type endpoint struct {
 	broken   atomic.Bool
 	longer   atomic.Bool
 	hold     sync.RWMutex
+	seen     sync.Map // of texts
 }
 
 func newEndpoint(t *testing.T) *endpoint {
@@ -40,6 +41,7 @@ func (e *endpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	var data []map[string]any
 	for _, text := range request.Input {
+		e.seen.Store(text, true)
 		vector := []float32{1, 0, 0}
 		for axis, topic := range [][]string{{"weather", "umbrella", "下雨"}, {"airplane", "holiday"}} {
 			for _, word := range topic {
@@ -86,6 +88,28 @@ func TestOnlyNewTextsAreEmbedded(t *testing.T) {
 	r.configure(strings.Replace(e.settings, "retries", "model: other, retries", 1))
 	if r.await(Ready); e.texts.Load() != 9 {
 		t.Errorf("with another model, %d texts were embedded, want 9", e.texts.Load())
+	}
+}
+
+func TestQueriesAndToolsGetTheirModelsPrefixes(t *testing.T) {
+	for keys, want := range map[string][2]string{
+		"model: 'nomic-embed-text:v1.5'":            {"search_query: ", "search_document: "},
+		"model: intfloat/multilingual-E5-large":     {"query: ", "passage: "},
+		"model: nomic-embed-text, query_prefix: ''": {"", ""},
+		"query_prefix: 'Q ', document_prefix: 'D '": {"Q ", "D "},
+	} {
+		e := newEndpoint(t)
+		r := newRig(t, strings.Replace(e.settings, "retries", keys+", retries", 1), office()...)
+		r.await(Ready)
+		r.wantFirst("umbrella", "get_forecast")
+		if _, asked := e.seen.LoadAndDelete(want[0] + "umbrella"); !asked {
+			t.Errorf("%s: the query was not sent after %q", keys, want[0])
+		}
+		for text := range e.seen.Range {
+			if rest, found := strings.CutPrefix(text.(string), want[1]); !found || strings.HasPrefix(rest, "search_") {
+				t.Errorf("%s: %q was embedded", keys, text)
+			}
+		}
 	}
 }
 

@@ -42,13 +42,14 @@ func (s *Service) newSpace(ctx context.Context, e *encoder, t *feedbackIndex, la
 		sp.passages, sp.vectors = last.passages, last.vectors
 	} else {
 		for i := range t.index.documents {
-			sp.passages = append(sp.passages, t.index.documents[i].passage(a, sp.model))
+			sp.passages = append(sp.passages, sp.model.documentPrefix+t.index.documents[i].passage(a, sp.model))
 		}
 	}
 	texts, lessons := slices.Clone(sp.passages), map[int32][]string{}
 	for tool, queries := range t.queries {
 		for _, query := range queries {
 			if text := withoutLiterals(query); len(a.appendTerms(nil, sp.model.readable(text))) > 0 {
+				text = sp.model.queryPrefix + text
 				texts, lessons[tool] = append(texts, text), append(lessons[tool], text)
 			}
 		}

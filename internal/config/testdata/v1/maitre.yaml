@@ -164,6 +164,8 @@ models:
     tool_example: true
     call_start: "<call>"
     markers: {tool_start: <t>, tool_end: </t>, result_start: <r>, result_end: </r>}
+    query_prefix: "q: "
+    document_prefix: "d: "
     temperature: 0.7
     max_tokens: 17
     options: {seed: 1}

@@ -7,7 +7,7 @@
 # make lint    all the linters, and go vet for macOS and Windows
 # make fuzz    every fuzz target, each for FUZZTIME
 # make bench   measure maitre beside the floor, its peers and PEER, with BENCHFLAGS
-# make model   install llama.cpp and a small chat model, MODEL, and serve it on PORT
+# make model   install Ollama and MODEL (SmolLM3-3B or granite-3.3-2b-instruct), and serve every installed model on PORT
 # make peers   only install the servers and clients that the tests use
 
 GOLANGCI_LINT_VERSION := 2.12.2
@@ -17,8 +17,9 @@ POSTGRES_VERSION := 18.6
 NGINX_VERSION := 1.30.0
 COMPOSE_VERSION := 5.5.1
 GORELEASER_VERSION := 2.11.2
-LLAMA_VERSION := 9222
-MODEL ?= SmolLM2-360M-Instruct
+OLLAMA_VERSION := 0.24.0
+MODEL ?= SmolLM3-3B
+TEST_MODEL := SmolLM2-360M-Instruct
 PORT ?= 8080
 FUZZTIME ?= 30s
 
@@ -26,6 +27,8 @@ FUZZTIME ?= 30s
 DONE := .tools/done
 WEB := internal/console/web
 WITH_NODE := PATH="$(CURDIR)/.tools/bin:$$PATH:$(CURDIR)/.tools/conda/node/bin"
+# Or make would delete it, as a step on the way to a model.
+.SECONDARY: $(DONE)/python-gguf
 SCRIPTS := scripts/*.py examples/bias/*.py
 # QuickJS runs on one goroutine of its own process, and the race detector slows it past scripts' time limits.
 RACE := -race -gcflags=modernc.org/libquickjs=-race=false
@@ -47,7 +50,7 @@ test: lint peers
 	MAITRE_TEST_BINARY="$(TEST_BINARY)" $(TEST) ./e2e/... ./bench/... ./scripts/...
 
 # -p 1, since each end-to-end package then fills a small machine by itself.
-test-release: peers $(DONE)/model-$(MODEL) $(DONE)/goreleaser-$(GORELEASER_VERSION)
+test-release: peers $(DONE)/ollama-model-$(TEST_MODEL) $(DONE)/goreleaser-$(GORELEASER_VERSION)
 	go build $(RACE) -o "$(RACE_BINARY)" ./cmd/maitre
 	MAITRE_TEST_BINARY="$(RACE_BINARY)" $(TEST) -tags release -p 1 ./e2e/... ./bench/...
 
@@ -83,8 +86,8 @@ peers: $(DONE)/sentence-model $(DONE)/browser $(DONE)/npm $(DONE)/python-sdk $(D
 
 peers: $(DONE)/postgres-$(POSTGRES_VERSION) $(DONE)/nginx-$(NGINX_VERSION) $(DONE)/docker-compose-$(COMPOSE_VERSION) $(DONE)/python-kubernetes
 
-model: $(DONE)/model-$(MODEL)
-	scripts/serve-model.sh $(MODEL) $(PORT)
+model: $(DONE)/ollama-model-$(MODEL)
+	scripts/serve-model.sh $(PORT) $(patsubst $(DONE)/ollama-model-%,%,$(sort $< $(wildcard $(DONE)/ollama-model-*)))
 
 clean:
 	rm -rf bin dist .tools e2e/peers/node_modules $(WEB)/node_modules
@@ -132,13 +135,13 @@ $(DONE)/web: $(WEB)/package.json $(WEB)/package-lock.json | $(DONE)/node
 	scripts/install.sh npm $(WEB)
 	@touch $@
 
-$(DONE)/llama-$(LLAMA_VERSION): | $(DONE)
-	scripts/install.sh llama $(LLAMA_VERSION)
-	@rm -f $(DONE)/llama-* && touch $@
+$(DONE)/ollama-$(OLLAMA_VERSION): | $(DONE)
+	scripts/install.sh ollama $(OLLAMA_VERSION)
+	@rm -f $(DONE)/ollama-[0-9]* && touch $@
 
-$(DONE)/model-$(MODEL): | $(DONE)/llama-$(LLAMA_VERSION) $(DONE)/python-gguf
+$(DONE)/ollama-model-%: | $(DONE)/ollama-$(OLLAMA_VERSION) $(DONE)/python-gguf
 	mkdir -p .tools/models
-	.tools/python-gguf/bin/python scripts/gguf_from_hub.py HuggingFaceTB/$(MODEL) .tools/models/$(MODEL).gguf
+	.tools/python-gguf/bin/python -B scripts/gguf_from_hub.py $(if $(filter granite%,$*),ibm-granite,HuggingFaceTB)/$* .tools/models/$*.gguf
 	@touch $@
 
 $(DONE)/sentence-model: | $(DONE)

@@ -116,9 +116,9 @@ python) python_packages "$2" "${3:-}" ;;
 fixture) fixture "$2" ;;
 prometheus) prometheus_server "$2" ;;
 postgres) from_conda_or_path postgres "postgresql=$2" ;;
-llama) from_conda_or_path llama-server "llama.cpp=$2=$([ "$(uname)" = Linux ] && echo cpu)*" ;;
+ollama) from_conda_or_path ollama "ollama=$2=$([ "$(uname)" = Linux ] && echo cpu)*" ;;
 nginx) from_conda_or_path nginx "nginx=$2" ;;
 docker-compose) from_conda_or_path docker-compose "docker-compose=$2" ;;
 goreleaser) from_conda_or_path goreleaser "goreleaser=$2" ;;
-*) fail "usage: install.sh golangci-lint VERSION | node | npm DIR | browser | sentence-model | python NAME [DIR] | fixture VERSION | prometheus|llama|postgres|nginx|docker-compose|goreleaser VERSION" ;;
+*) fail "usage: install.sh golangci-lint VERSION | node | npm DIR | browser | sentence-model | python NAME [DIR] | fixture VERSION | prometheus|ollama|postgres|nginx|docker-compose|goreleaser VERSION" ;;
 esac

@@ -117,14 +117,15 @@ func TestAReplyThatIsNoAnswerIsNotAChoiceToMakeNoCall(t *testing.T) {
 		return map[string]fakemodel.Answer{
 			"refused": {Text: "I cannot help.", Finish: "content_filter"},
 			"silent":  {Text: "\n", Finish: "length"},
+			"thinks":  {Text: "<think>Shall I call", Finish: "length"},
 			"wordy":   {Text: "Let me see, first I", Finish: "length"},
 			"hello":   {Text: "Hello."},
 		}[r.Last("user")]
 	})
-	p.write("cases.jsonl", casesOf("refused=", "silent=", "wordy=", "hello="))
+	p.write("cases.jsonl", casesOf("refused=", "silent=", "thinks=", "wordy=", "hello="))
 	report := p.json(evalTools...)
-	p.figures(report, map[string]float64{"failed": 2, "answered": 2, "cut_off": 1})
-	p.contains(string(report.Get("notes")), "1 of 4 replies reached max_tokens")
+	p.figures(report, map[string]float64{"failed": 3, "answered": 2, "cut_off": 1})
+	p.contains(string(report.Get("notes")), "1 of 5 replies reached max_tokens")
 }
 
 func TestAComparisonGivesNoVerdictWhileAPartIsMissing(t *testing.T) {
@@ -146,14 +147,14 @@ func TestAComparisonGivesNoVerdictWhileAPartIsMissing(t *testing.T) {
 func TestAMisconfiguredModelEndsTheRunEvenAfterAnswers(t *testing.T) {
 	p := newProject(t, "order: [s-paint]\n", func(r fakemodel.Request) fakemodel.Answer {
 		if r.Last("user") == "b" && r.Tools[0].Name == "s-mail" {
-			return fakemodel.Answer{Status: 404}
+			return fakemodel.Answer{Text: `<tool_call>{"name": "s-paint", "arguments": {}}</tool_call>`}
 		}
-		return takesFirst(r)
+		return fakemodel.Answer{Text: "No."}
 	})
 	p.set("concurrency: 1")
 	p.write("other.yaml", "servers: {s: {catalog: s.json}}\n")
 	p.write("cases.jsonl", casesOf("a=s-paint", "b=s-paint"))
-	if out, complaint := p.run(1, with(evalTools, "--compare", "other.yaml")...); out != "" || !strings.Contains(complaint, "HTTP 404") {
+	if out, complaint := p.run(1, with(evalTools, "--compare", "other.yaml")...); out != "" || !strings.Contains(complaint, "did not parse the model's call") {
 		t.Errorf("got %s%s", out, complaint)
 	}
 }

@@ -47,7 +47,8 @@ func (d Difference) casesNeeded(n int) int {
 	if math.Abs(d.Mean) < 1e-9 {
 		return 0
 	}
-	needed := float64(n) * max(math.Pow(z*d.Error/d.Mean, 2), fewestChanged/float64(d.Better+d.Worse))
+	short := z * d.Error / d.Mean // the error falls with the square root of n
+	needed := float64(n) * max(short*short, fewestChanged/float64(d.Better+d.Worse))
 	return 10 * int(math.Ceil(needed/10))
 }
 

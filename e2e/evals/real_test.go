@@ -20,13 +20,13 @@ func TestARealModelThroughBothAPIs(t *testing.T) {
 	p.write("maitre.yaml", fmt.Sprintf(`servers:
   s: {catalog: s.json, prefix: ""}
 models:
-  openai: &small {url: %q, tool_calls: text, tool_example: true, temperature: 0, max_tokens: 60, concurrency: 1}
+  openai: &small {url: %q, model: SmolLM2-360M-Instruct, tool_calls: text, tool_example: true, temperature: 0, max_tokens: 60, concurrency: 1}
   anthropic: {<<: *small, api: anthropic}
 `, url))
 	p.write("cases.jsonl", `{"query": "What is the weather in Paris?", "tools": ["get_weather"], "arguments": {"city": "Paris"}}`+"\n"+
 		`{"query": "Play the song Yesterday.", "tools": ["play_song"], "arguments": {"title": "Yesterday"}}`)
 	for _, api := range []string{"openai", "anthropic"} {
-		report := p.json(with(evalTools, "--model", api, "--shuffle", "run")...)
+		report := p.json(with(evalTools, "--model", api)...)
 		p.figures(report, map[string]float64{"answered": 2, "failed": 0})
 		// So small a model gets even easy cases wrong; one right call shows that its text is read as a call.
 		if misses := report.Get("misses"); len(misses.Items()) > 1 {

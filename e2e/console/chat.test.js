@@ -24,7 +24,7 @@ async function scriptedModel(t, replies = {}) {
       message = { tool_calls: calls.map(([, name, given], index) => ({ id: `c${requests.length}_${index}`, function: { name, arguments: given } })) };
     }
     response.writeHead(200, { "Content-Type": "application/json" })
-      .end(JSON.stringify({ choices: [{ message, finish_reason: "stop" }], usage: { prompt_tokens: 900, completion_tokens: 20 } }));
+      .end(JSON.stringify({ choices: [{ message, finish_reason: "stop" }], usage: { prompt_tokens: 10, completion_tokens: 20 } }));
   }).listen(0, "127.0.0.1");
   await once(server, "listening");
   t.after(() => server.close().closeAllConnections());

@@ -146,14 +146,14 @@ func TestAComparisonGivesNoVerdictWhileAPartIsMissing(t *testing.T) {
 
 func TestAMisconfiguredModelEndsTheRunEvenAfterAnswers(t *testing.T) {
 	p := newProject(t, "order: [s-paint]\n", func(r fakemodel.Request) fakemodel.Answer {
-		if r.Last("user") == "b" && r.Tools[0].Name == "s-mail" {
+		if r.Last("user") != "a" && r.Tools[0].Name == "s-mail" {
 			return fakemodel.Answer{Text: `<tool_call>{"name": "s-paint", "arguments": {}}</tool_call>`}
 		}
 		return fakemodel.Answer{Text: "No."}
 	})
 	p.set("concurrency: 1")
 	p.write("other.yaml", "servers: {s: {catalog: s.json}}\n")
-	p.write("cases.jsonl", casesOf("a=s-paint", "b=s-paint"))
+	p.write("cases.jsonl", casesOf("a=s-paint", "b=s-paint", "c=s-paint", "d=s-paint", "e=s-paint", "f=s-paint"))
 	if out, complaint := p.run(1, with(evalTools, "--compare", "other.yaml")...); out != "" || !strings.Contains(complaint, "did not parse the model's call") {
 		t.Errorf("got %s%s", out, complaint)
 	}

@@ -64,7 +64,8 @@ func complete(t *testing.T, c *llm.Client, request llm.Request) *llm.Reply {
 
 func wantCall(t *testing.T, reply *llm.Reply, name, arguments string) {
 	t.Helper()
-	if len(reply.Calls) != 1 || reply.Calls[0].Name != name || string(reply.Calls[0].Arguments) != arguments || reply.Calls[0].Problem != "" {
+	madeUp := name != "weather"
+	if len(reply.Calls) != 1 || reply.Calls[0].Name != name || string(reply.Calls[0].Arguments) != arguments || (reply.Calls[0].Problem != "") != madeUp {
 		t.Errorf("want %s %s, got %+v", name, arguments, reply)
 	}
 }

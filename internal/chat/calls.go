@@ -97,10 +97,12 @@ func (c *Chat) requestCall(ctx context.Context, offered *menu.Menu, call *modelC
 // checkCall refuses a call that is malformed, or names no tool that a model may see. The gateway
 // would refuse a widget's tool too, but in words that tell the model that it exists.
 func checkCall(offered *menu.Menu, call llm.Call) error {
-	if call.Problem != "" {
+	tool := cmp.Or(offered.Tool(call.Name), offered.ProvidedTool(call.Name))
+	exists := tool != nil && tool.ForModel()
+	if call.Problem != "" && (exists || call.Name == "") {
 		return fmt.Errorf("the call did not run: %s", call.Problem)
 	}
-	if tool := cmp.Or(offered.Tool(call.Name), offered.ProvidedTool(call.Name)); tool != nil && tool.ForModel() {
+	if exists {
 		return nil
 	}
 	nearest := offered.Nearest(call.Name)

@@ -17,7 +17,10 @@ func TestAModelIsNotToldThatAWidgetsToolExists(t *testing.T) {
 	catalog := &menu.Catalog{Server: "s"}
 	catalog.Entries[wire.Tools] = []wire.Value{wire.Value(`{"name":"poll","inputSchema":{"type":"object"},"_meta":{"ui":{"visibility":["app"]}}}`)}
 	offered := menu.Build([]*menu.Catalog{catalog}, cfg, menu.View{})
-	if err := checkCall(offered, llm.Call{Name: "s-poll"}); offered.Tool("s-poll") == nil || err == nil || err.Error() != `there is no tool "s-poll"` {
-		t.Errorf("got %v", err)
+	for _, problem := range []string{"", "it was not parsed"} {
+		err := checkCall(offered, llm.Call{Name: "s-poll", Problem: problem})
+		if offered.Tool("s-poll") == nil || err == nil || err.Error() != `there is no tool "s-poll"` {
+			t.Errorf("got %v", err)
+		}
 	}
 }

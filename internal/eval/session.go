@@ -186,7 +186,7 @@ func (s *Session) count(err error) error {
 	s.failures, s.failed = s.failures+1, true
 	never := s.progress.Asked+s.progress.Resumed == 0
 	switch {
-	case failure.Misconfigured():
+	case failure.Fatal(), failure.Misconfigured() && never: // OpenRouter gives 403 for one moderated case
 		return errors.New(failure.Error())
 	case s.failures >= failuresInARow, s.failures >= failuresAtFirst && never:
 		return fmt.Errorf("%d requests failed in a row: %s", s.failures, failure.Error())

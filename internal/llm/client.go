@@ -19,6 +19,7 @@ type Client struct {
 
 	pausedUntil atomic.Int64 // Unix nanoseconds; a Retry-After holds back every request
 	quirks      atomic.Uint32
+	unparsed    atomic.Int32 // calls left in the text since the last forced one
 	prompts     promptHistory
 }
 
@@ -99,7 +100,11 @@ func (c *Client) exchange(ctx context.Context, request Request) (*Reply, error) 
 	if err != nil {
 		return nil, err
 	}
-	return d.finish(c.cfg.Model, request.Stop), nil
+	reply := d.finish(c.cfg.Model, request.Stop)
+	if dialect != (openAI{}) { // the other APIs keep thinking apart from the text
+		reply.quirks &^= startsInThinking
+	}
+	return reply, nil
 }
 
 func (c *Client) apiFor(request Request) api {

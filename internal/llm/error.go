@@ -61,9 +61,12 @@ func (e *Error) fix() string {
 	return ""
 }
 
-// Misconfigured reports whether every other request would fail as this one did.
+// Fatal reports whether going on is of no use, even if other requests were answered.
+func (e *Error) Fatal() bool { return e.misconfigured || e.outOfCredit }
+
+// Misconfigured reports whether the settings are the likely cause. Unless the error is Fatal, it can also be this one request.
 func (e *Error) Misconfigured() bool {
-	return e.misconfigured || e.outOfCredit || e.Status == http.StatusBadRequest && e.fix() != "" ||
+	return e.Fatal() || e.Status == http.StatusBadRequest && e.fix() != "" ||
 		e.Status == http.StatusUnauthorized || e.Status == http.StatusForbidden || e.Status == http.StatusNotFound
 }
 

@@ -31,10 +31,14 @@ func (c *Client) completeForced(ctx context.Context, request Request) (*Reply, e
 	onText := request.OnText
 	request.OnText = nil
 	reply, err := c.force(ctx, request)
-	if err == nil && onText != nil && reply.Text() != "" {
+	if err != nil {
+		return nil, err
+	}
+	c.unparsed.Store(0) // a run that forces its calls does not depend on the server's parser
+	if onText != nil && reply.Text() != "" {
 		onText(reply.Text())
 	}
-	return reply, err
+	return reply, nil
 }
 
 // force asks for a call. Some servers, such as Ollama, accept tool_choice and ignore it.
@@ -53,13 +57,8 @@ func (c *Client) force(ctx context.Context, request Request) (*Reply, error) {
 		return reply, err
 	}
 	reply, err = c.completeOpened(ctx, request)
-	switch {
-	case err == nil:
-		c.learn(ignoresToolChoice)
-	case refusal(err) != nil:
+	if refusal(err) != nil || errors.Is(err, errNotOpened) && !c.has(isOllama) { // hosted models begin a new turn
 		c.learn(refusesPrefill)
-		return c.insist(ctx, request)
-	case errors.Is(err, errNotOpened) && !c.has(isOllama): // hosted models begin a new turn
 		return c.insist(ctx, request)
 	}
 	return reply, err
@@ -91,7 +90,7 @@ func (c *Client) insist(ctx context.Context, request Request) (*Reply, error) {
 
 // completeOpened starts the model's turn with a call as far as the tool's name (a prefill), and reads the rest.
 func (c *Client) completeOpened(ctx context.Context, request Request) (*Reply, error) {
-	start := hermesCallStart
+	asked, start := request, hermesCallStart
 	if c.cfg.ToolCalls == config.ToolCallsText {
 		m := markers(c.cfg.Markers)
 		request.Messages = m.flatten(request.Messages)
@@ -109,7 +108,12 @@ func (c *Client) completeOpened(ctx context.Context, request Request) (*Reply, e
 	}
 	rest := strings.TrimPrefix(reply.Text(), start) // llama.cpp and Mistral repeat it
 	name, after, _ := strings.Cut(rest, `"`)
-	isName := !strings.ContainsAny(name, "\n{<[") && len(strings.Fields(name)) <= 4
+	words := len(strings.Fields(name))
+	isNewTurn := strings.TrimRight(name, ".!?:") != name && !c.has(isOllama) // such as "Sure!"
+	isName := words >= 1 && words <= 4 && !strings.ContainsAny(name, "\n{<[") && !isNewTurn
+	if offers(asked, name) || isName && c.has(isOllama) {
+		c.learn(ignoresToolChoice)
+	}
 	switch {
 	case len(reply.Calls) > 0 && (!isName || after == ""): // the server has parsed it; otherwise those are later calls
 		return reply, nil
@@ -121,6 +125,9 @@ func (c *Client) completeOpened(ctx context.Context, request Request) (*Reply, e
 	if !request.NameOnly {
 		call = readCall(`{"tool": "` + rest)
 	}
-	reply.Message, reply.Stop = Message{Role: Assistant, Calls: append([]Call{call}, reply.Calls...)}, StopCalls
+	reply.Message = Message{Role: Assistant, Calls: append([]Call{call}, reply.Calls...)}
+	if reply.Stop != StopLength || call.Problem == "" {
+		reply.Stop = StopCalls
+	}
 	return reply, nil
 }

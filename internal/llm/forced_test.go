@@ -113,3 +113,30 @@ func TestNameOnlyDoesNotStopThinking(t *testing.T) {
 	}
 	m.wantRequests(t, 4)
 }
+
+func TestAnOpenedCallThatIsCutOffSaysSo(t *testing.T) {
+	for rest, want := range map[string]string{`weather", "arguments": {"ci`: "|weather{}!|length", restOfCall + " and": `|weather{"city":"Oslo"}|tool_calls`} {
+		mockOf(t, `call_start: '{"name": "'`, always(cutOff(rest)...)).want(t, mustCall, want)
+	}
+}
+
+func TestWhatAnOpenedCallTeaches(t *testing.T) {
+	for rest, want := range map[string]quirks{"weather": ignoresToolChoice, "Forecast": 0, "Sure!": refusesPrefill, "": refusesPrefill} {
+		m := mockOf(t, "", func(_ string, body wire.Value) answer {
+			if isOpened(body) {
+				return ok(says(rest))
+			}
+			return ok(says("No."))
+		})
+		if want == refusesPrefill {
+			m.wantError(t, mustName, "a call cannot be forced", false)
+			m.wantError(t, mustName, "a call cannot be forced", false)
+			m.wantRequests(t, 3+1)
+		} else {
+			m.want(t, mustName, "|"+rest+"{}|tool_calls")
+		}
+		if got := quirks(m.quirks.Load()) & (ignoresToolChoice | refusesPrefill); got != want {
+			t.Errorf("%q taught %b, want %b", rest, got, want)
+		}
+	}
+}

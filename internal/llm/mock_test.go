@@ -52,6 +52,11 @@ func always(pieces ...string) func(string, wire.Value) answer {
 	return func(string, wire.Value) answer { return ok(pieces...) }
 }
 
+// cutOff is a stream of text that reaches max_tokens.
+func cutOff(text string) []string {
+	return []string{chunk(string(object("content", text)), `"length"`), "[DONE]"}
+}
+
 func (m *mock) requests() []wire.Value {
 	m.mu.Lock()
 	defer m.mu.Unlock()

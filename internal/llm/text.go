@@ -38,7 +38,10 @@ func (c *Client) completeByText(ctx context.Context, request Request) (*Reply, e
 	finder.write(reply.Text())
 	finder.close()
 	reply.Message = Say(Assistant, strings.TrimSpace(finder.text.String()))
-	if reply.Stop != StopRefusal {
+	switch {
+	case len(finder.calls) > 0 && c.mayBeThinking(reply):
+		reply.Parts = nil
+	case reply.Stop != StopRefusal:
 		reply.Calls = finder.calls
 	}
 	return reply, nil

@@ -9,7 +9,7 @@ import (
 var thinkingTags = [...]struct{ opening, closing string }{{"<think>", "</think>"}, {"[THINK]", "[/THINK]"}}
 
 // A thinkingFilter takes the thinking out of a reply's text, however a stream has cut it up.
-// A tag between backticks or quotes is only being talked about, and stays.
+// A tag between backticks or quotes, or in the middle of a line, is only being talked about, and stays.
 type thinkingFilter struct {
 	onText func(string) // may be nil
 	off    bool
@@ -21,6 +21,7 @@ type thinkingFilter struct {
 	thought          bool
 	untagged         bool // the thinking had no opening tag
 	inCode, inString bool
+	inFence          bool
 }
 
 func newThinkingFilter(request Request) thinkingFilter {
@@ -57,14 +58,16 @@ func (f *thinkingFilter) takeTag() bool {
 	if f.off || f.inCode || f.inString {
 		return false
 	}
+	held := string(f.held)
+	is := func(tag string) bool { return held == tag+"\n" || held == tag && endsLine(f.answer) }
 	for _, tags := range thinkingTags {
-		switch held := string(f.held); {
-		case held == tags.opening:
+		switch {
+		case is(tags.opening):
 			f.closing = tags.closing
 			if len(bytes.TrimSpace(f.answer)) == 0 {
 				f.answer, f.shown = nil, 0
 			}
-		case held == tags.closing && !f.thought: // the template wrote the opening tag, so all so far was thinking
+		case is(tags.closing) && !f.thought: // the template wrote the opening tag, so all so far was thinking
 			f.untagged = bytes.HasSuffix(f.answer, []byte("\n"))
 			f.answer, f.shown, f.held, f.thought = nil, 0, nil, true
 		case !strings.HasPrefix(tags.opening, held) && (f.thought || !strings.HasPrefix(tags.closing, held)):
@@ -75,16 +78,25 @@ func (f *thinkingFilter) takeTag() bool {
 	return false
 }
 
+// endsLine reports whether what comes after text is the first thing on its line.
+func endsLine(text []byte) bool {
+	text = bytes.TrimRight(text, " \t")
+	return len(text) == 0 || text[len(text)-1] == '\n'
+}
+
 func (f *thinkingFilter) pass(b byte) {
 	switch {
 	case f.thought && len(f.answer) == 0 && (b == ' ' || b == '\n' || b == '\r'):
 		return
 	case b == '\n':
-		f.inString = false
+		f.inString, f.inCode = false, f.inFence
 	case b == '"' && !bytes.HasSuffix(f.answer, []byte(`\`)):
 		f.inString = !f.inString
 	case b == '`' && !f.inString:
 		f.inCode = !f.inCode
+		if before, isFence := bytes.CutSuffix(f.answer, []byte("``")); isFence && !bytes.HasSuffix(before, []byte("`")) {
+			f.inFence = !f.inFence && endsLine(before)
+		}
 	}
 	f.answer = append(f.answer, b)
 }
@@ -105,4 +117,10 @@ func (f *thinkingFilter) close(cutShort bool) (answer string, unfinished bool) {
 	f.answer = append(f.answer, f.held...)
 	f.show()
 	return string(f.answer), false
+}
+
+// mayBeThinking reports whether a reply could have been cut off in thinking that the template opened.
+// A call in its text is then no call. Only a whole reply shows that the model does not think in that way.
+func (c *Client) mayBeThinking(reply *Reply) bool {
+	return reply.Stop == StopLength && !reply.Thought && !c.has(skipsThinking)
 }

@@ -12,7 +12,12 @@ const considered = `[tool-start]{"tool": "rm", "arguments": {}}[tool-end]`
 var thoughtfulReplies = map[string]string{
 	"\n<think>" + considered + " No.</think>\n\nHi":  "Hi|end",
 	"[THINK]hm[/THINK]Hi":                            "Hi|end",
-	"Well. <think>" + considered + "</think>No.":     "Well. No.|end",
+	"Close the block with </think> and go on.":       "Close the block with </think> and go on.|end",
+	"It uses <think> and </think> tags":              "It uses <think> and </think> tags|end",
+	"```\n<think>\na\n</think>\n```":                 "```\n<think>\na\n</think>\n```|end",
+	"I see a ` and " + considered + "\n</think>Hi":   "Hi|end",
+	"I see ``` here.\nNo.</think>\nHi":               "Hi|end",
+	"Well. <think>\n" + considered + "</think>No.":   "Well. No.|end",
 	"I could " + considered + "\n</think>\nHi":       "Hi|end",
 	"<think>I could " + considered:                   "|length",
 	"<think></think>\n":                              "|end",
@@ -34,7 +39,7 @@ func TestThinkingIsNeitherACallNorPartOfTheAnswer(t *testing.T) {
 			request, shown := askWeather, ""
 			request.OnText = func(more string) { shown += more }
 			reply := mockOf(t, keys, always(append(stream, "[DONE]")...)).want(t, request, want)
-			if untagged := text[0] == 'I'; !untagged && shown != reply.Text() && shown != "\n"+reply.Text() {
+			if untagged := text[:2] == "I "; !untagged && shown != reply.Text() && shown != "\n"+reply.Text() {
 				t.Errorf("%q was shown as %q", text, shown)
 			}
 		}
@@ -59,11 +64,38 @@ func TestThinkingThatTheTemplateOpensIsKnownAfterOneReply(t *testing.T) {
 	m.want(t, request, "|length")
 }
 
+func TestOnlyChatCompletionsCanStartInThinking(t *testing.T) {
+	for api, body := range map[string]string{
+		"anthropic": `{"content":[{"type":"text","text":"a\n</think>\nb"}],"stop_reason":"end_turn"}`,
+		"responses": `{"output":[{"type":"message","content":[{"type":"output_text","text":"a\n</think>\nb"}]}],"status":"completed"}`,
+	} {
+		m := mockOf(t, "api: "+api, always(body))
+		if m.want(t, hello, "b|end"); m.has(startsInThinking) {
+			t.Errorf("%s is taken to start in thinking", api)
+		}
+	}
+}
+
+func TestACallInACutReplyCountsOnceAWholeOneHasShownNoThinking(t *testing.T) {
+	m := mockOf(t, "tool_calls: text", func(_ string, body wire.Value) answer {
+		if body.Get("max_tokens").IsSet() {
+			return ok(cutOff("Maybe " + considered)...)
+		}
+		return ok(says("Hi"))
+	})
+	short := askWeather
+	short.MaxTokens = 9
+	m.want(t, short, "|length")
+	m.want(t, askWeather, "Hi|end")
+	m.want(t, short, "Maybe|rm{}|length")
+	mockOf(t, "", always(cutOff("Maybe "+unparsedCalls[0])...)).want(t, askWeather, "|length")
+}
+
 func TestACutOffOrARefusalHasNoCall(t *testing.T) {
 	const call = `"tool_calls":[{"function":{"name":"weather","arguments":"{}"}}]`
 	for _, c := range []struct{ keys, body, want string }{
 		{"", `{"choices":[{"message":{"content":"<think>Maybe ",` + call + `},"finish_reason":"tool_calls"}]}`, "|length"},
-		{"", `{"choices":[{"message":{"content":"Well. <think>Maybe"},"finish_reason":"length"}]}`, "|length"},
+		{"", `{"choices":[{"message":{"content":"Well.\n<think>Maybe"},"finish_reason":"length"}]}`, "|length"},
 		{"", `{"choices":[{"message":{"content":"\n","reasoning":"Maybe"},"finish_reason":"length"}]}`, "|length"},
 		{"", `{"choices":[{"message":{"content":[{"type":"thinking","thinking":[{"type":"text","text":"hm"}]}]},"finish_reason":"model_length"}]}`, "|length"},
 		{"", `{"choices":[{"message":{},"finish_reason":"length"}],"usage":{"completion_tokens_details":{"reasoning_tokens":9}}}`, "|length"},

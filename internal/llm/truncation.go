@@ -14,8 +14,8 @@ const (
 	smallestContext = 256
 	// usualBytesPerToken is more than prose or JSON has with any common tokenizer.
 	usualBytesPerToken = 6
-	// nearContext is how close to a context's size, in tokens, a prompt can be taken for one that lost short messages.
-	nearContext = 256
+	// keptTokens is how many tokens more than half of its context Ollama may keep of a prompt.
+	keptTokens = 4
 )
 
 // checkPromptWasRead fails if the server cut the prompt to its context without a word, as Ollama does.
@@ -38,8 +38,9 @@ func (c *Client) checkPromptWasRead(ctx context.Context, request Request, reply 
 	switch {
 	case refusal(err) != nil: // a server that refuses what is too long does not cut it
 		c.prompts.clear(p, 0)
-	case err != nil:
+	case err != nil && (p.ollama || ctx.Err() != nil):
 		return err
+	case err != nil: // other servers seldom cut, so the reply stands
 	case padded.Usage.Input != p.read:
 		c.prompts.clear(p, padded.Usage.Input)
 	default:
@@ -53,6 +54,7 @@ func (c *Client) checkPromptWasRead(ctx context.Context, request Request, reply 
 // A promptSize is what was sent, and how many tokens the server says that it read.
 type promptSize struct {
 	bytes     int
+	rest      int // the bytes without the first message
 	droppable int // at most the tokens of the longest message before the last
 	read      int
 	ollama    bool
@@ -63,16 +65,21 @@ func measurePrompt(request Request, reply *Reply) promptSize {
 	for _, tool := range request.Tools {
 		p.bytes += len(tool.Get("name")) + len(tool.Get("description")) + len(tool.Get("inputSchema"))
 	}
+	first := 0
 	for i, message := range request.Messages {
 		size := len(message.Text())
 		for _, call := range message.Calls {
 			size += len(call.Name) + len(call.Arguments)
 		}
 		p.bytes += size
+		if i == 0 {
+			first = size
+		}
 		if i < len(request.Messages)-1 {
 			p.droppable = max(p.droppable, size/2+8)
 		}
 	}
+	p.rest = p.bytes - first
 	return p
 }
 
@@ -82,6 +89,7 @@ type promptHistory struct {
 	longest       promptSize
 	mostRead      int // the context is no smaller
 	bytesPerToken float64
+	restRead      map[int]int // by promptSize.rest, the count once the first message is dropped
 }
 
 // suspect returns how many words to pad a prompt with in order to test it, or zero if it needs no test.
@@ -91,10 +99,12 @@ func (h *promptHistory) suspect(p promptSize) (padding int) {
 	defer h.mu.Unlock()
 	room := powerOfTwo(max(p.read, h.mostRead, smallestContext)) - p.read
 	grown := p.bytes - h.longest.bytes
+	restRead, known := h.restRead[p.rest]
+	hasFirst := known && p.read > restRead+least/2 // the oldest message is the first to go
 	switch {
-	case p.ollama && room <= min(p.droppable, nearContext):
+	case p.ollama && room <= p.droppable && !hasFirst:
 		return room + least // past that size, which rules it out for later prompts
-	case p.read >= h.mostRead && (p.read%512 == 0 || p.ollama && p.read%100 == 0), // the size of a context
+	case p.read >= h.mostRead && (p.read%512 == 0 || p.ollama && (p.read%100 == 0 || p.read%512 <= keptTokens)), // a context, or half of one
 		float64(p.bytes) > float64(p.read)*max(h.bytesPerToken, usualBytesPerToken),
 		p.ollama && grown > 0 && p.read+least < h.longest.read+grown/8: // the prompt grew, and its count did not
 		return least
@@ -109,6 +119,12 @@ func (h *promptHistory) clear(p promptSize, paddedRead int) {
 	defer h.mu.Unlock()
 	h.add(p)
 	h.mostRead = max(h.mostRead, paddedRead)
+	if paddedRead > 0 && paddedRead < p.read {
+		if h.restRead == nil {
+			h.restRead = map[int]int{}
+		}
+		h.restRead[p.rest] = paddedRead
+	}
 	h.bytesPerToken = max(h.bytesPerToken, 1.1*float64(p.bytes)/float64(p.read))
 }
 

@@ -2,6 +2,7 @@ package llm
 
 import (
 	"fmt"
+	"net/http"
 	"strings"
 	"testing"
 
@@ -95,4 +96,37 @@ func TestAWholePromptIsNoErrorAndIsSeldomSentTwice(t *testing.T) {
 	}
 	// The padded copy does not fit, but the prompt did.
 	counting(t, "fp_ollama", ollamaReads(4096, 4096)).want(t, promptOf("cat", 30, 30, 4030), "ok|end")
+}
+
+func TestACutIsNoticedInAFirstPromptOfShortTokens(t *testing.T) {
+	for _, tokens := range [][]int{{1200, 10, 3000}, {2000, 10, 3000}, {4100}, {4240}} {
+		counting(t, "fp_ollama", ollamaReads(4096, 2050)).wantError(t, promptOf("a", tokens...), "OLLAMA_CONTEXT_LENGTH=", true)
+	}
+}
+
+func TestSimilarPromptsNearAContextsSizeAreProbedOnce(t *testing.T) {
+	for _, context := range []int{4096, 8192} {
+		m := counting(t, "fp_ollama", ollamaReads(context, context))
+		for n := range 50 {
+			m.want(t, promptOf("cat", 450-n, 3610), "ok|end") // the last message stands for the menu and an opened call
+		}
+		if m.wantRequests(t, 51); context == 4096 {
+			m.wantError(t, promptOf("cat", 490, 3610), "read only 3610 tokens", true)
+		}
+	}
+}
+
+func TestAProbeThatFailsCostsTheReplyOnlyOnOllama(t *testing.T) {
+	serverOf := func(fingerprint string) *mock {
+		return mockOf(t, "retries: 0", func(_ string, body wire.Value) answer {
+			if body.Get("max_tokens").IsSet() {
+				return answer{http.StatusTooManyRequests, []string{"busy"}}
+			}
+			return ok(fmt.Sprintf(`{"system_fingerprint":%q,"choices":[{"message":{"content":"ok"}}],"usage":{"prompt_tokens":512}}`, fingerprint))
+		})
+	}
+	m := serverOf("")
+	m.want(t, promptOf("cat", 512), "ok|end")
+	m.wantRequests(t, 2)
+	serverOf("fp_ollama").wantError(t, promptOf("cat", 512), "busy", false)
 }

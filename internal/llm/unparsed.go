@@ -12,6 +12,12 @@ import (
 	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 )
 
+// maxUnparsed is how many calls left in the text, with none parsed, show that the server is at fault.
+const maxUnparsed = 5
+
+// notParsed is the Problem of a call that is read from text or tokens. It may be only a quotation, so it must never run.
+const notParsed = "the model's server could not parse it"
+
 // completeNatively leaves the calls to the API, and deals with one that its server did not parse.
 func (c *Client) completeNatively(ctx context.Context, request Request) (*Reply, error) {
 	if len(request.Tools) == 0 {
@@ -23,19 +29,24 @@ func (c *Client) completeNatively(ctx context.Context, request Request) (*Reply,
 	case err != nil:
 		return nil, err
 	case len(reply.Calls) > 0:
-		c.learn(parsesCalls)
+		if !request.MustCall { // vLLM parses a forced call whatever its parser is
+			c.learn(parsesCalls)
+		}
 		return reply, nil
 	case reply.Stop == StopRefusal || reply.CutInThinking():
 		return reply, nil
 	}
-	before, call, found := findCall(reply.Text())
+	before, call, found := findCall(request, reply.Text())
 	switch {
 	case !found:
 		return c.recoverDroppedCall(ctx, request, reply)
+	case c.mayBeThinking(reply):
+		reply.Parts = nil
 	case call.Problem != "" || !offers(request, call.Name): // the model's fault, whatever the server can do
+		call.Problem = cmp.Or(call.Problem, notParsed)
 		reply.Parts, reply.Calls = Say(Assistant, before).Parts, []Call{call}
 	case !c.has(parsesCalls):
-		return nil, &Error{Model: c.cfg.Name, misconfigured: true, cause: errUnparsed, Reason: fmt.Sprintf(
+		return nil, &Error{Model: c.cfg.Name, misconfigured: c.unparsed.Add(1) >= maxUnparsed, cause: errUnparsed, Reason: fmt.Sprintf(
 			"its server did not parse the model's call of %s, and left it in the text; serve the model with a chat template "+
 				"and tool parser that fit it, or set models.%s.tool_calls to text", call.Name, c.cfg.Name)}
 	}
@@ -60,22 +71,23 @@ func (c *Client) recoverDroppedCall(ctx context.Context, request Request, reply 
 			request.OnText = nil
 		}
 		again, err := c.completeNatively(ctx, request)
-		if err != nil || isEmpty || len(again.Calls) > 0 {
+		if err != nil || isEmpty {
 			return again, err
+		}
+		if len(again.Calls) > 0 && again.Calls[0].Problem != "" { // one that was parsed is not the one that was lost
+			reply.Calls = again.Calls[:1]
 		}
 		return reply, nil
 	}
 	var filter thinkingFilter
 	filter.write(reply.tokens)
 	written, _ := filter.close(false)
-	_, call, found := findCall(written)
+	_, call, found := findCall(request, written)
 	if !found && isEmpty && lostTokens && !reply.Thought {
 		call, found = NewCall("", nameIn(written), nil), true
 	}
-	if found {
-		if call.Name == "" || offers(request, call.Name) {
-			call.Problem = cmp.Or(call.Problem, "the model's server could not parse it")
-		}
+	if found && !c.mayBeThinking(reply) {
+		call.Problem = cmp.Or(call.Problem, notParsed)
 		reply.Calls = []Call{call}
 	}
 	return reply, nil
@@ -87,13 +99,14 @@ var callOpening = sync.OnceValue(func() *regexp.Regexp {
 		`[\s\[]*(?:\{|(?:<function=)?([\w.-]+)(?:[>({]|\[ARGS\]|\s*<arg_key>))`)
 })
 
-// findCall reads the first call in text, and returns the text before it. One that is quoted as code does not count.
-func findCall(text string) (before string, call Call, found bool) {
+// findCall reads the first call in text, and returns the text before it.
+// One that is quoted as code or followed by prose does not count, nor one with neither a tag nor an offered name.
+func findCall(request Request, text string) (before string, call Call, found bool) {
 	at := callOpening().FindStringSubmatchIndex(text)
 	switch {
 	case at == nil:
 		call, found = bareCall(text)
-		return "", call, found
+		return "", call, found && offers(request, call.Name)
 	case strings.Count(text[:at[0]], "`")%2 == 1:
 		return "", call, false
 	case at[2] < 0:
@@ -101,7 +114,10 @@ func findCall(text string) (before string, call Call, found bool) {
 	default:
 		call = NewCall("", text[at[2]:at[3]], nil)
 	}
-	return strings.TrimSpace(text[:at[0]]), call, true
+	rest := strings.TrimSpace(text[at[0]:])
+	brokeOff := call.Problem != "" && !strings.Contains(rest, "</")
+	isLast := slices.ContainsFunc([]string{"}", "]", ">", `")`}, func(end string) bool { return strings.HasSuffix(rest, end) })
+	return strings.TrimSpace(text[:at[0]]), call, brokeOff || isLast
 }
 
 // bareCall reads a reply that is nothing but calls: Llama writes no tag, and some servers strip one.

@@ -13,7 +13,10 @@ import jinja2.sandbox
 
 # A template that tells today's date would make each day's answers differ.
 DATE = datetime.date(2026, 1, 1)
-NAME, DESCRIPTION, PARAMETERS = (f"{{{{ $t.Function.{field} }}}}" for field in ("Name", "Description", "Parameters"))
+TOOL = (
+    '{"type": "function", "function": {"name": "{{ $t.Function.Name }}", '
+    '"description": {{ printf "%q" $t.Function.Description }}, "parameters": {{ json $t.Function.Parameters }}}}'
+)
 # For a model whose template knows no tools.
 TOOLS_PROMPT = """{{ .System }}
 Your tools:
@@ -41,13 +44,13 @@ class Template:
         return self.render(*turns, ("user", "?"), **options).removesuffix(self.after_user(("user", "?")))
 
     def head_with_tools(self, system: str | None) -> str:
-        tool = {"type": "function", "function": {"name": NAME, "description": DESCRIPTION, "parameters": PARAMETERS}}
+        tool = {"type": "function", "function": {"name": "?", "description": "?", "parameters": {}}}
         head = self.head(system, tools=[tool, tool])
         for spelled in (str(tool), json.dumps(tool)):
             if spelled in head:
                 before, between, after = head.split(spelled)
-                each = re.sub(f"['\"]{re.escape(PARAMETERS)}['\"]", "{{ json $t.Function.Parameters }}", spelled)
-                return f"{before}{{{{ range $i, $t := .Tools }}}}{{{{ if $i }}}}{between}{{{{ end }}}}{each}{{{{ end }}}}{after}"
+                each = "{{ range $i, $t := .Tools }}" + either("$i", between) + TOOL + "{{ end }}"
+                return before + each + after
         return self.head(TOOLS_PROMPT)
 
 

@@ -1,12 +1,9 @@
 # The model behind the bias figures in docs/tune.md. `make model` serves it.
 models:
-  small:
-    url: ${SMALL_URL:-http://127.0.0.1:8080/v1}
-    model: SmolLM2-360M-Instruct
-    tool_calls: text
-    tool_example: true
+  smollm3:
+    url: ${MODEL_URL:-http://127.0.0.1:8080/v1}
+    model: SmolLM3-3B
+    call_start: "<tool_call>\n{\"name\": \""
     temperature: 0
-    max_tokens: 48
+    max_tokens: 80
     concurrency: 1
-    # Only the tool's name is scored, so each reply is ended after it.
-    options: {stop: ['"arguments"']}

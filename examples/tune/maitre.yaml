@@ -6,29 +6,17 @@ servers:
   docs: {catalog: "${CATALOGS}/context7.json"}
 
 models:
-  small:
-    url: ${SMALL_URL:-http://127.0.0.1:8080/v1}
-    model: SmolLM2-360M-Instruct
-    tool_calls: text
-    tool_example: true
+  smollm3:
+    url: ${MODEL_URL:-http://127.0.0.1:8080/v1}
+    model: SmolLM3-3B
+    call_start: "<tool_call>\n{\"name\": \""
     temperature: 0
-    max_tokens: 48
+    max_tokens: 80
     concurrency: 1
-    # The run scores only names, so each reply is ended after the tool's.
-    options: {stop: ['"arguments"']}
-  large:
-    url: ${WRITER_URL:-http://127.0.0.1:8081/v1}
-    model: SmolLM2-1.7B-Instruct
-    tool_calls: text
-    tool_example: true
+  granite:
+    url: ${MODEL_URL:-http://127.0.0.1:8080/v1}
+    model: granite-3.3-2b-instruct
+    call_start: '<|tool_call|>[{"name": "'
     temperature: 0
-    max_tokens: 48
-    concurrency: 1
-    timeout: 2h # on a small CPU, reading the menu takes minutes
-    options: {stop: ['"arguments"']}
-  writer:
-    url: ${WRITER_URL:-http://127.0.0.1:8081/v1}
-    model: SmolLM2-1.7B-Instruct
-    temperature: 0
-    max_tokens: 100
+    max_tokens: 80
     concurrency: 1

@@ -28,6 +28,10 @@ func (l *progressLine) show(p eval.Progress) {
 	if l.inPlace {
 		gap = 100 * time.Millisecond
 	}
+	if p.Finding != l.last.Finding {
+		l.clear()
+		_, _ = fmt.Fprintln(l.out, prose.Escape(p.Finding))
+	}
 	begun, left := p.Phase != l.last.Phase, l.eta.Left(p, now)
 	ended := p.Done == p.Total && p.Done != l.last.Done
 	l.last = p

@@ -14,27 +14,29 @@ import (
 	"github.com/maitre-mcp/maitre/internal/eval"
 	"github.com/maitre-mcp/maitre/internal/eval/runs"
 	"github.com/maitre-mcp/maitre/internal/eval/tune"
+	"github.com/maitre-mcp/maitre/internal/history/stats"
 )
 
 type tuneFlags struct {
 	runFlags
-	cases          caseFlags
-	level, write   bool
-	rounds, budget int
-	holdout        float64
-	apply          string
+	cases                                  caseFlags
+	level, order, write, noWriter, byLever bool
+	rounds, budget                         int
+	holdout                                float64
+	apply                                  string
 }
 
 func newTune(g *globals) *cobra.Command {
 	f := tuneFlags{runFlags: runFlags{toStderr: true}}
 	cmd := &cobra.Command{
 		Use:   "tune",
-		Short: "Rewrite descriptions until a model picks the right tool",
-		Long: `Improve your tools' descriptions, so that a model picks the right tool more often.
-A second model, the writer, rewrites the descriptions that caused mistakes. The new
-wording is proposed only if it also does better on test cases that were held back.
+		Short: "Change the menu until a model picks the right tool",
+		Long: `Find a menu on which a model picks the right tool more often. maitre tries what the
+model's mistakes point to: another order, names, descriptions, examples or instructions.
+It proposes the result only if that also does better on test cases that were held back.
 
---level measures nothing, and only gives all descriptions a similar form and length.
+--level and --order measure nothing, and need no model. --level gives all descriptions
+a similar form and length, and --order puts the most called tools first.
 The result is printed as a patch to the config; --write applies it. No tool is run.`,
 		Example: "  maitre tune --level",
 		RunE:    g.command(f.run),
@@ -43,13 +45,17 @@ The result is printed as a patch to the config; --write applies it. No tool is r
 	f.cases.add(cmd)
 	flags := cmd.Flags()
 	flags.BoolVar(&f.level, "level", false, "only level the descriptions")
+	flags.BoolVar(&f.order, "order", false, "only order the tools by their calls in the log")
+	flags.BoolVar(&f.noWriter, "no-writer", false, "try only the changes that need no model to write them")
+	flags.BoolVar(&f.byLever, "by-lever", false, "also measure each lever's share of the gain on the held-back cases, beyond --budget")
 	flags.BoolVar(&f.write, "write", false, "apply the outcome to the config")
 	flags.StringVar(&f.apply, "apply", "", "apply the outcome of the earlier run `ID`, and ask no model")
-	flags.IntVar(&f.rounds, "rounds", 5, "rewrite at most `N` times")
+	flags.IntVar(&f.rounds, "rounds", 5, "try each lever at most `N` times")
 	flags.IntVar(&f.budget, "budget", 2000, "make at most `N` requests, to the model and the writer together")
 	flags.Float64Var(&f.holdout, "holdout", 0.5, "hold back this `SHARE` of the cases for the final judgement")
-	cmd.MarkFlagsMutuallyExclusive("level", "apply", "cases")
-	cmd.MarkFlagsMutuallyExclusive("level", "apply", "generate")
+	cmd.MarkFlagsMutuallyExclusive("level", "order", "apply", "cases")
+	cmd.MarkFlagsMutuallyExclusive("level", "order", "apply", "generate")
+	cmd.MarkFlagsMutuallyExclusive("writer", "no-writer")
 	return cmd
 }
 
@@ -71,7 +77,7 @@ func (f *tuneFlags) tuning(ctx context.Context, cmd *cobra.Command, a *app.App, 
 		f.write = !f.dryRun
 		return a.Evals.Tuning(ctx, subject, f.apply)
 	}
-	plan, err := f.plan(cmd, a, subject)
+	plan, err := f.plan(ctx, cmd, a, subject)
 	if err != nil {
 		return nil, err
 	}
@@ -92,14 +98,25 @@ func (f *tuneFlags) planLevel(a *app.App, subject *runs.Subject) (plan runs.Plan
 	return plan, err
 }
 
-func (f *tuneFlags) plan(cmd *cobra.Command, a *app.App, subject *runs.Subject) (plan runs.Plan, err error) {
+func (f *tuneFlags) plan(ctx context.Context, cmd *cobra.Command, a *app.App, subject *runs.Subject) (plan runs.Plan, err error) {
 	if f.level {
 		return f.planLevel(a, subject)
+	}
+	db, err := a.Store.Get(ctx)
+	if err != nil {
+		return plan, err
+	}
+	calls, err := stats.CallsByTool(ctx, db, a.Config().ID(), subject.Saved.Source)
+	if err != nil || f.order {
+		plan.Work = func(context.Context, *eval.Session) (eval.Report, error) {
+			return tune.Order(subject, subject.Saved, calls)
+		}
+		return plan, err
 	}
 	if inRange := f.holdout > 0 && f.holdout < 1; !inRange || f.rounds < 1 {
 		return plan, usagef("--holdout takes a share between 0 and 1, and --rounds a number from 1 up")
 	}
-	tuner := tune.Tuner{Subject: subject, Holdout: f.holdout, Rounds: f.rounds, Budget: f.budget}
+	tuner := tune.Tuner{Subject: subject, Calls: calls, Holdout: f.holdout, Rounds: f.rounds, Budget: f.budget, ByLever: f.byLever}
 	if tuner.Settings, err = f.settings(a); err != nil {
 		return plan, err
 	}
@@ -110,6 +127,9 @@ func (f *tuneFlags) plan(cmd *cobra.Command, a *app.App, subject *runs.Subject) 
 	set, err := f.cases.set(cmd, a.Config(), subject.Saved, tuner.Writer)
 	if err != nil {
 		return plan, err
+	}
+	if f.noWriter {
+		tuner.Writer = nil
 	}
 	plan, err = runs.PlanTuning(tuner, subject.Saved, set)
 	return plan, asUsage(err)
@@ -135,8 +155,8 @@ func (f *tuneFlags) offer(ctx context.Context, cmd *cobra.Command, a *app.App, r
 		}
 	}
 	if !f.write {
-		notef(cmd, `Nothing is written. To apply this, run "maitre tune --apply %s", or accept tools one by one in the console.`, report.ID)
+		notef(cmd, `Nothing is written. To apply this, run "maitre tune --apply %s", or accept changes one by one in the console.`, report.ID)
 		return nil
 	}
-	return applyPlan(ctx, cmd, a, plan, "Tune: "+report.Summary(), "Reworded "+prose.Counted(len(report.Proposals), "tool"))
+	return applyPlan(ctx, cmd, a, plan, "Tune: "+report.Summary(), "Made "+prose.Counted(len(report.Proposals), "change"))
 }

@@ -60,9 +60,15 @@ func (m *Menu) lists(name string) bool {
 	return slices.ContainsFunc(m.Listed, func(tool wire.Value) bool { return tool.Get("name").Is(name) })
 }
 
-// NameOf returns this menu's name for a tool that a case names as it or its peer does.
+// NameOf returns this menu's name for a tool that a case names as it or its peer does, or did before a rename.
 func (m *Menu) NameOf(name string) string {
-	if m.has(name) || m.Source == nil || m.peer == nil || m.peer.Source == nil {
+	if m.Source == nil {
+		return name
+	}
+	if tool := m.Source.ToolOnceNamed(name); tool != nil {
+		return tool.Name
+	}
+	if m.peer == nil || m.peer.Source == nil {
 		return name
 	}
 	if theirs := m.peer.Source.Tool(name); theirs != nil {
@@ -77,7 +83,7 @@ func (m *Menu) NameOf(name string) string {
 func (m *Menu) origin(name string) string {
 	for _, side := range []*Menu{m, m.peer} {
 		if side != nil && side.Source != nil {
-			if tool := side.Source.Tool(name); tool != nil {
+			if tool := side.Source.ToolOnceNamed(name); tool != nil {
 				return tool.Server + "\x00" + tool.Original
 			}
 		}
@@ -98,7 +104,7 @@ func Pair(a, b *Menu) { a.peer, b.peer = b, a }
 
 // Check refuses a case that no answer could get right, which is nearly always a slip in its name.
 func (m *Menu) Check(all []cases.Case) error {
-	known := func(name string) bool { return m.has(name) || m.peer != nil && m.peer.has(name) }
+	known := func(name string) bool { return m.has(m.NameOf(name)) || m.peer != nil && m.peer.has(name) }
 	for _, c := range all {
 		if len(c.Tools) == 0 || slices.ContainsFunc(c.Tools, known) {
 			continue

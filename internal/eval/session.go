@@ -42,6 +42,8 @@ type Progress struct {
 	// Asked counts the whole session's requests that reached a model, and Resumed those that the journal answered.
 	Asked   int `json:"asked"`
 	Resumed int `json:"resumed"`
+	// Finding is the latest of what the work has found so far, in a line.
+	Finding string `json:"finding,omitempty"`
 }
 
 // A Session is one command's use of models. It asks nothing twice, so a
@@ -194,6 +196,9 @@ func (s *Session) count(err error) error {
 	return err
 }
 
+// Tell reports a finding as progress.
+func (s *Session) Tell(finding string) { s.update(func(p *Progress) { p.Finding = finding }) }
+
 func (s *Session) update(change func(*Progress)) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -203,9 +208,14 @@ func (s *Session) update(change func(*Progress)) {
 	}
 }
 
-// Each does n jobs as one phase, in order and as many at once as m allows. The first error ends it.
+// Each does n jobs as a phase, or as more of the current one, in order and as many at once as m allows. The first error ends it.
 func (s *Session) Each(ctx context.Context, m *llm.Client, phase string, n int, job func(ctx context.Context, i int) error) error {
-	s.update(func(p *Progress) { p.Phase, p.Done, p.Total = phase, 0, n })
+	s.update(func(p *Progress) {
+		if p.Phase != phase {
+			p.Phase, p.Done, p.Total = phase, 0, 0
+		}
+		p.Total += n
+	})
 	jobs, jobCtx := errgroup.WithContext(ctx)
 	jobs.SetLimit(max(m.Config().Concurrency, 1))
 	for i := 0; i < n && jobCtx.Err() == nil; i++ {

@@ -32,6 +32,9 @@ func (c *curator) offer(e *entry) error {
 		Variant:   e.variantKey(), Rule: c.rules[e.original], LintIgnore: slices.Clip(c.cfg.LintIgnore),
 		Workflow: c.workflows[e.original],
 	}
+	if tool.Variant == "" {
+		tool.DefaultName = c.server.Prefix + e.original
+	}
 	layers := c.layers(e)
 	schema, err := c.inputSchema(tool, layers, e.definition.Get("inputSchema"))
 	if err != nil {

@@ -6,6 +6,7 @@
 package menu
 
 import (
+	"slices"
 	"time"
 
 	"github.com/maitre-mcp/maitre/internal/config"
@@ -45,24 +46,26 @@ type Menu struct {
 
 // A Tool is one offered tool, and the way back to its server.
 type Tool struct {
-	Name       string // as clients see it
-	Server     string
-	Original   string            // the original name for it
-	Definition wire.Value        // as clients see it
-	Source     wire.Value        // as the server sent it
-	Marks      []wire.HeaderMark // of the published schema
-	NeedsTask  bool              // the server runs it only as a task
-	Confirm    bool              // the user is asked before each call
-	Variant    string            // its key under variants, or empty
-	Rule       *config.Tool      // the server's rule for the original; may be nil
-	LintIgnore []string          // from the config, the server, the tool, the variant and the profile
-	Hidden     []HiddenParam     // the declared parameters that a caller cannot set
-	ReadOnly   bool              // the config says so, or a server that is trusted does
-	Pinned     bool              // it is listed in every mode
-	Examples   []string          // requests that should find it
-	Group      string            // the path of its group, with slashes between
-	Workflow   *config.Workflow  // set if it is one; its Server is then config.WorkflowServer
-	Widget     *Widget           // nil unless a page shows its calls
+	Name string // as clients see it
+	// DefaultName is the server's prefix and the original name, which a rule may have replaced. A variant has none.
+	DefaultName string
+	Server      string
+	Original    string            // the original name for it
+	Definition  wire.Value        // as clients see it
+	Source      wire.Value        // as the server sent it
+	Marks       []wire.HeaderMark // of the published schema
+	NeedsTask   bool              // the server runs it only as a task
+	Confirm     bool              // the user is asked before each call
+	Variant     string            // its key under variants, or empty
+	Rule        *config.Tool      // the server's rule for the original; may be nil
+	LintIgnore  []string          // from the config, the server, the tool, the variant and the profile
+	Hidden      []HiddenParam     // the declared parameters that a caller cannot set
+	ReadOnly    bool              // the config says so, or a server that is trusted does
+	Pinned      bool              // it is listed in every mode
+	Examples    []string          // requests that should find it
+	Group       string            // the path of its group, with slashes between
+	Workflow    *config.Workflow  // set if it is one; its Server is then config.WorkflowServer
+	Widget      *Widget           // nil unless a page shows its calls
 
 	appOnly     bool // models may not see it
 	guard       guard
@@ -100,6 +103,17 @@ func (m *Menu) List(list wire.List) wire.Value { return m.lists[list] }
 
 // Tool returns the tool offered under name, or nil.
 func (m *Menu) Tool(name string) *Tool { return m.tools[name] }
+
+// ToolOnceNamed is Tool, but also finds a tool by the name that it had before it was renamed.
+func (m *Menu) ToolOnceNamed(name string) *Tool {
+	if tool := m.tools[name]; tool != nil || name == "" {
+		return tool
+	}
+	if i := slices.IndexFunc(m.Tools, func(tool *Tool) bool { return tool.DefaultName == name }); i >= 0 {
+		return m.Tools[i]
+	}
+	return nil
+}
 
 // Prompt returns the prompt offered under name, or nil.
 func (m *Menu) Prompt(name string) *Prompt { return m.prompts[name] }

@@ -67,6 +67,9 @@ func Of(r eval.Report) Page {
 		page.Subtitle = fmt.Sprintf("%s %s (%s), %v tools each", asked, r.CountedRows(), h.Source, math.Round(100*r.MeanTools)/100)
 	case *tune.Report:
 		page.Title, page.Sections, page.Subtitle = "Tuning", tuneSections(r), "Levelled by "+r.Writer
+		if len(r.Proposals) == 1 && r.Proposals[0].Lever == tune.LeverOrder {
+			page.Subtitle = "Ordered by the call log"
+		}
 		if r.Unseen != nil {
 			page.Subtitle = fmt.Sprintf("%s %d seen and %d unseen cases (%s); written by %s", asked, r.SeenCases, r.Unseen.Cases, h.Source, r.Writer)
 		}

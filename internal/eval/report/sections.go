@@ -2,14 +2,11 @@ package report
 
 import (
 	"fmt"
-	"maps"
-	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/maitre-mcp/maitre/internal/base/prose"
 	"github.com/maitre-mcp/maitre/internal/eval"
-	"github.com/maitre-mcp/maitre/internal/eval/tune"
 )
 
 func toolsSections(r *eval.ToolsReport) []Section {
@@ -153,34 +150,5 @@ func arm(title string, a eval.Arm, r *eval.BiasReport) Section {
 		return s
 	}
 	s.say("Bias gap: %s.", points(a.Gap, a.GapInterval))
-	return s
-}
-
-func tuneSections(r *tune.Report) []Section {
-	outcome := Section{Title: "Outcome"}
-	outcome.say("Outcome: %s.", r.Summary())
-	if r.Unseen == nil {
-		return []Section{outcome, proposals(r)}
-	}
-	rounds := Section{Title: "Seen cases", Columns: []Column{{"Wording", false}, {"Tools changed", true}, {"Seen accuracy", true}, {"Menu tokens", true}, {"Kept", false}}}
-	for _, round := range r.Rounds {
-		kept := map[bool]string{true: "yes", false: "no"}[round.Kept]
-		rounds.add(nil, round.Name, strconv.Itoa(len(round.Tools)), eval.Percent(round.Accuracy), strconv.Itoa(round.MenuTokens), kept)
-	}
-	unseen := scores(r.Unseen, "Unseen cases")
-	unseen.Columns[0].Title = "On unseen cases"
-	return []Section{rounds, unseen, outcome, proposals(r), misses(r.Unseen.Result)}
-}
-
-func proposals(r *tune.Report) Section {
-	s := Section{Title: "Proposals", PageOnly: true, Columns: []Column{{"Tool", false}, {"Before", false}, {"After", false}}}
-	for _, p := range r.Proposals {
-		if p.Before.Description != p.After.Description {
-			s.add(nil, p.Tool, p.Before.Description, p.After.Description)
-		}
-		for _, name := range slices.Sorted(maps.Keys(p.After.Params)) {
-			s.add(nil, p.Tool+": "+name, p.Before.Params[name], p.After.Params[name])
-		}
-	}
 	return s
 }

@@ -32,17 +32,18 @@ func (h *History) Proposals(ctx context.Context, report *tune.Report) []Proposal
 	if h.Profiles.Check(report.Profile) == nil && h.Profiles.Resolve(report.Profile) == report.Profile {
 		m = h.Profiles.Menu(ctx, report.Profile)
 	}
-	proposals := make([]Proposal, len(report.Proposals))
-	for i, p := range report.Proposals {
-		proposals[i] = Proposal{p, tune.Stale, report.ID}
+	proposals := []Proposal{}
+	for _, p := range slices.Concat(report.Proposals, report.Duplicates) {
+		state := tune.Stale
 		if m != nil {
-			proposals[i].State = p.State(m)
+			state = p.State(m, instructionsOf(h.Profiles.Config(), report.Profile))
 		}
+		proposals = append(proposals, Proposal{p, state, report.ID})
 	}
 	return proposals
 }
 
-// OpenProposals returns those that a profile's menu could take, newest first, each wording once.
+// OpenProposals returns those that a profile's tools could take, newest first, each once.
 func (h *History) OpenProposals(ctx context.Context, profile string) ([]Proposal, error) {
 	runs, err := h.List(ctx)
 	if err != nil {
@@ -51,7 +52,7 @@ func (h *History) OpenProposals(ctx context.Context, profile string) ([]Proposal
 	runs = slices.DeleteFunc(runs, func(run Summary) bool {
 		return run.Kind != eval.KindTune || run.Profile != h.Profiles.Resolve(profile) || !h.IsOfThisConfig(run)
 	})
-	open, seen := []Proposal{}, map[[2]string]bool{}
+	open, seen := []Proposal{}, map[string]bool{}
 	for _, run := range runs[:min(len(runs), tuningsOffered)] {
 		stored, err := h.Report(ctx, run.ID)
 		report, ok := stored.(*tune.Report)
@@ -59,15 +60,15 @@ func (h *History) OpenProposals(ctx context.Context, profile string) ([]Proposal
 			return nil, err
 		}
 		for _, p := range h.Proposals(ctx, report) {
-			if wording := [2]string{p.Tool, p.After.Description}; p.State == tune.Open && !seen[wording] {
-				open, seen[wording] = append(open, p), true
+			if key := fmt.Sprint(p.Subject(), p.After, p.New); p.Tool != "" && p.State == tune.Open && !seen[key] {
+				open, seen[key] = append(open, p), true
 			}
 		}
 	}
 	return open, nil
 }
 
-// Tuning returns a stored run of tune, if the tools that it rewords still read as they did.
+// Tuning returns a stored run of tune, if what it changes is still as it was.
 func (h *History) Tuning(ctx context.Context, s *Subject, id string) (*tune.Report, error) {
 	stored, err := h.Report(ctx, id)
 	if err != nil {
@@ -81,8 +82,8 @@ func (h *History) Tuning(ctx context.Context, s *Subject, id string) (*tune.Repo
 		return nil, fmt.Errorf("run %s is of another menu; give --profile %q", id, report.Profile)
 	}
 	for _, proposal := range report.Proposals {
-		if proposal.State(s.Saved.Source) == tune.Stale {
-			return nil, fmt.Errorf("%s has changed since run %s; tune again, or accept the other tools in the console", proposal.Tool, id)
+		if proposal.State(s.Saved.Source, s.Instructions()) == tune.Stale {
+			return nil, fmt.Errorf("%s has changed since run %s; tune again, or accept the other changes in the console", proposal.Subject(), id)
 		}
 	}
 	return report, nil

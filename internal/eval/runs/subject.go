@@ -4,10 +4,13 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/maitre-mcp/maitre/internal/config"
 	"github.com/maitre-mcp/maitre/internal/eval"
 	"github.com/maitre-mcp/maitre/internal/gateway/profiles"
+	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 	"github.com/maitre-mcp/maitre/internal/menu"
 	"github.com/maitre-mcp/maitre/internal/menu/curation"
 	"github.com/maitre-mcp/maitre/internal/upstream"
@@ -46,7 +49,8 @@ func NewSubject(ctx context.Context, set *profiles.Set, profile string) (*Subjec
 
 // Menu implements tune.Subject.
 func (s *Subject) Menu(_ context.Context, edits []config.Edit) (*eval.Menu, error) {
-	cfg, err := curation.EditedConfig(s.profiles.Config(), edits)
+	saved := s.profiles.Config()
+	cfg, err := curation.EditedConfig(saved, curation.KeepPlaces(saved, s.profiles.Gateway.Catalogs(), edits))
 	if err != nil {
 		return nil, err
 	}
@@ -77,4 +81,38 @@ func (s *Subject) Place(tool *menu.Tool) []string {
 		return []string{"profiles", s.profile, "tools", tool.Name}
 	}
 	return tool.RulePath()
+}
+
+// Instructions implements tune.Subject.
+func (s *Subject) Instructions() string { return instructionsOf(s.profiles.Config(), s.profile) }
+
+func instructionsOf(cfg *config.Config, profile string) string {
+	rules, _ := cfg.Profile(profile) // the caller has checked it
+	return strings.TrimSpace(cfg.InstructionsOf(rules))
+}
+
+// CanRename implements tune.Subject. Profiles, groups and scripts know a tool by its name,
+// so a new one could slip past an exclude or a confirm. A name that the user chose stays too.
+func (s *Subject) CanRename(tool *menu.Tool, name string) bool {
+	cfg, catalogs := s.profiles.Config(), s.profiles.Gateway.Catalogs()
+	original := curation.FindOriginal(cfg, catalogs, tool.Server, tool.Original)
+	if s.profile != "" || original == nil || tool.Name != tool.DefaultName || tool.Workflow != nil || cfg.Server(tool.Server).Declared != nil {
+		return false
+	}
+	// A script may write tools.notes_find for notes-find, but always has the original's part.
+	if slices.ContainsFunc(cfg.Workflows, func(w *config.Workflow) bool { return strings.Contains(w.Script, tool.Original) }) {
+		return false
+	}
+	rename := []config.Edit{{Path: append(tool.RulePath(), "name"), Value: wire.String(name)}}
+	unvetted := func(_ *config.Config, catalog *menu.Catalog) *menu.Catalog { return catalog }
+	draft, err := original.Draft(menu.View{}, rename, s.profiles.Names(), unvetted)
+	return err == nil && len(draft.Warnings) == 0 && len(draft.Tools) == 1 && draft.Tools[0].Pinned == tool.Pinned && draft.Tools[0].Group == tool.Group
+}
+
+// Hide implements tune.Subject.
+func (s *Subject) Hide(tool *menu.Tool) config.Edit {
+	if rules, _ := s.profiles.Config().Profile(s.profile); s.profile != "" {
+		return config.Edit{Path: []string{"profiles", s.profile, "exclude"}, Value: wire.Strings(append(slices.Clip(rules.Exclude), tool.Name))}
+	}
+	return config.Edit{Path: append(tool.RulePath(), "hide"), Value: wire.True}
 }

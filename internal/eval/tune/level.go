@@ -2,9 +2,9 @@ package tune
 
 import (
 	"context"
+	"slices"
 
 	"github.com/maitre-mcp/maitre/internal/eval"
-	"github.com/maitre-mcp/maitre/internal/eval/wording"
 	"github.com/maitre-mcp/maitre/internal/llm"
 )
 
@@ -18,26 +18,22 @@ func Level(ctx context.Context, s *eval.Session, subject Subject, writer *llm.Cl
 	if err != nil {
 		return nil, err
 	}
-	byName := map[string]wording.Levelled{}
-	wordings := Wordings{}
-	for i, tool := range original.Tools() {
-		name := tool.Get("name").Text()
-		byName[name], wordings[name] = levelled[0][i], levelled[0][i].Texts
-	}
-	r := &Report{
-		Header: eval.Settings{}.Header(eval.KindTune), Writer: eval.LevelledBy(writer),
-		TokensBefore: cost(original), Proposals: propose(subject, original.Source, wordings),
-	}
-	byRule := 0
-	for i, p := range r.Proposals {
-		r.Proposals[i].By, r.Proposals[i].Dropped = r.Writer, byName[p.Tool].Dropped
-		if !byName[p.Tool].ByWriter {
-			r.Proposals[i].By = eval.LevelledBy(nil)
-			byRule++
+	r := &Report{Header: eval.Settings{}.Header(eval.KindTune), Writer: eval.LevelledBy(writer), TokensBefore: cost(original), Proposals: []Proposal{}}
+	failed := 0
+	for i, definition := range original.Tools() {
+		tool, texts := original.Source.Tool(definition.Get("name").Text()), levelled[0][i]
+		p := reword(Proposal{Tool: tool.Name, By: r.Writer, Dropped: texts.Dropped}, tool, slices.Clip(subject.Place(tool)), texts.Texts)
+		if p.Edits == nil {
+			continue
 		}
+		if !texts.ByWriter {
+			p.By = byRule
+			failed++
+		}
+		r.Proposals = append(r.Proposals, p)
 	}
-	if writer != nil && byRule > 0 {
-		r.Note("The writer's text failed its check for %d of the tools, which are levelled by rule.", byRule)
+	if writer != nil && failed > 0 {
+		r.Note("The writer's text failed its check for %d of the tools, which are levelled by rule.", failed)
 	}
 	after, err := subject.Menu(ctx, Edits(r.Proposals))
 	if err != nil {

@@ -1,38 +1,32 @@
 package tune
 
 import (
-	"context"
-	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
-	"github.com/maitre-mcp/maitre/internal/base/prose"
 	"github.com/maitre-mcp/maitre/internal/config"
-	"github.com/maitre-mcp/maitre/internal/eval"
 	"github.com/maitre-mcp/maitre/internal/eval/wording"
 	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 	"github.com/maitre-mcp/maitre/internal/menu"
 )
 
-// Wordings are new texts, by the offered names of their tools. A Wordings is never changed once shared.
-type Wordings map[string]wording.Texts
-
-// A Subject is the menu that is tuned.
-type Subject interface {
-	// Menu returns what a model would see if the config had these edits.
-	Menu(ctx context.Context, edits []config.Edit) (*eval.Menu, error)
-	// Place returns the path of the config's rule that has the last word on a tool.
-	Place(tool *menu.Tool) []string
-}
-
-// A Proposal is a new wording for one tool.
+// A Proposal is one change to the menu, which a user can accept or leave.
 type Proposal struct {
-	Tool    string        `json:"tool"`
-	Before  wording.Texts `json:"before"`            // of parameters, only those that change
-	After   wording.Texts `json:"after"`             // likewise
-	By      string        `json:"by"`                // "rule", or the writer
-	Dropped []string      `json:"dropped,omitempty"` // the sentences that the rule left out
-	Edits   []Edit        `json:"edits"`
+	Lever string `json:"lever,omitempty"` // empty for a levelling, which rewords
+	Tool  string `json:"tool"`            // empty for the order and the instructions
+	// Before and After are set for a rewording, with only the parameters that change. Old and New are for all else.
+	Before wording.Texts `json:"before"`
+	After  wording.Texts `json:"after"`
+	Old    []string      `json:"old,omitempty"`
+	New    []string      `json:"new,omitempty"`
+
+	By      string   `json:"by"` // "rule", or the writer
+	Reason  string   `json:"reason,omitempty"`
+	Won     []string `json:"won,omitempty"` // the queries of the seen cases
+	Lost    []string `json:"lost,omitempty"`
+	Dropped []string `json:"dropped,omitempty"` // the sentences that the rule left out
+	Edits   []Edit   `json:"edits"`
 }
 
 // An Edit is a config.Edit as a report keeps it.
@@ -41,105 +35,102 @@ type Edit struct {
 	Value wire.Value `json:"value"`
 }
 
-// A Report is the outcome of tune.
-type Report struct {
-	eval.Header
-	Writer       string     `json:"writer"` // "rule", or the model
-	TokensBefore int        `json:"menu_tokens_before"`
-	TokensAfter  int        `json:"menu_tokens_after"` // with the best wording found, proposed or not
-	Proposals    []Proposal `json:"proposals"`         // none if the original is kept
-
-	// The rest is absent from a levelling, which measures nothing.
-	SeenCases int     `json:"seen_cases,omitempty"`
-	Rounds    []Round `json:"rounds,omitempty"`
-	// Unseen is the best wording on the cases that were held back; its compare is the original.
-	Unseen *eval.ToolsReport `json:"unseen,omitempty"`
-}
-
-// Summary implements eval.Report.
-func (r *Report) Summary() string {
-	tools := prose.Counted(len(r.Proposals), "tool")
-	switch {
-	case len(r.Proposals) == 0:
-		return "the original is kept"
-	case r.Unseen == nil:
-		return fmt.Sprintf("%s levelled, from %d tokens to %d", tools, r.TokensBefore, r.TokensAfter)
-	}
-	return fmt.Sprintf("%s reworded, for %s points on unseen cases", tools, eval.Points(r.Unseen.Compare.Difference.Mean))
-}
-
-// Edits returns those of all proposals.
+// Edits returns those of all proposals, each once.
 func Edits(proposals []Proposal) []config.Edit {
 	var edits []config.Edit
 	for _, proposal := range proposals {
 		for _, edit := range proposal.Edits {
+			edits = slices.DeleteFunc(edits, func(earlier config.Edit) bool { return slices.Equal(earlier.Path, edit.Path) })
 			edits = append(edits, config.Edit(edit))
 		}
 	}
 	return edits
 }
 
-// propose returns, in the menu's order, a proposal for each tool whose texts would change.
-func propose(subject Subject, original *menu.Menu, wordings Wordings) []Proposal {
-	proposals := []Proposal{}
-	for _, tool := range original.Tools {
-		after, reworded := wordings[tool.Name]
-		if !reworded {
-			continue
-		}
-		before, place := wording.Of(tool.Definition), slices.Clip(subject.Place(tool))
-		if place[0] != "servers" && place[0] != "profiles" { // what the user declared has no params rules
-			after.Params = nil
-		}
-		p := Proposal{Tool: tool.Name}
-		p.Before = wording.Texts{Description: before.Description, Params: map[string]string{}}
-		p.After = wording.Texts{Description: after.Description, Params: map[string]string{}}
-		if after.Description != before.Description {
-			p.Edits = append(p.Edits, Edit{append(place, "description"), wire.String(after.Description)})
-		}
-		for _, name := range slices.Sorted(maps.Keys(after.Params)) {
-			if text := after.Params[name]; text != before.Params[name] {
-				p.Before.Params[name], p.After.Params[name] = before.Params[name], text
-				p.Edits = append(p.Edits, Edit{append(place, "params", name, "description"), wire.String(text)})
-			}
-		}
-		if p.Edits != nil {
-			proposals = append(proposals, p)
+// reword completes a proposal of new texts for a tool. An empty description stays as it is.
+func reword(p Proposal, tool *menu.Tool, place []string, texts wording.Texts) Proposal {
+	before := wording.Of(tool.Definition)
+	p.Before, p.After = wording.Texts{Params: map[string]string{}}, wording.Texts{Params: map[string]string{}}
+	if texts.Description != "" {
+		p.Before.Description, p.After.Description = before.Description, texts.Description
+	}
+	if p.After.Description != p.Before.Description {
+		p.Edits = append(p.Edits, Edit{append(place, "description"), wire.String(texts.Description)})
+	}
+	if place[0] != "servers" && place[0] != "profiles" { // what the user declared has no params rules
+		return p
+	}
+	for _, name := range slices.Sorted(maps.Keys(texts.Params)) {
+		if text := texts.Params[name]; text != before.Params[name] {
+			p.Before.Params[name], p.After.Params[name] = before.Params[name], text
+			p.Edits = append(p.Edits, Edit{append(place, "params", name, "description"), wire.String(text)})
 		}
 	}
-	return proposals
+	return p
 }
 
-// cost is that of all the tools, listed or not: in search mode a search brings them into the context.
-func cost(m *eval.Menu) int { return (&eval.Menu{Listed: m.Tools()}).Tokens() }
+// Subject returns what the proposal changes, as in "the order" or "notes-find's name".
+func (p Proposal) Subject() string {
+	switch {
+	case p.Tool == "":
+		return "the " + p.Lever
+	case p.Lever == "", p.Lever == LeverHide:
+		return p.Tool
+	}
+	return p.Tool + "'s " + p.Lever
+}
 
 // States of a proposal.
 const (
 	Open    = "open"
 	Applied = "applied"
-	Stale   = "stale" // its tool is gone, or reads otherwise now
+	Stale   = "stale" // what it changes is gone, or reads otherwise now
 )
 
-// State says how a proposal stands to a menu.
-func (p Proposal) State(m *menu.Menu) string {
-	tool := m.Tool(p.Tool)
-	if tool == nil {
-		return Stale
+// State says how a proposal stands to a menu, whose user has written instructions.
+func (p Proposal) State(m *menu.Menu, instructions string) string {
+	tool := m.ToolOnceNamed(p.Tool)
+	var isBefore, isAfter bool
+	switch {
+	case p.Lever == LeverOrder:
+		isBefore, isAfter = slices.Equal(currentNames(m, p.Old), m.Order), slices.Equal(p.New, m.Order)
+	case p.Lever == LeverInstructions:
+		isBefore, isAfter = instructions == strings.Join(p.Old, "\n"), instructions == strings.Join(p.New, "\n")
+	case p.Lever == LeverHide:
+		isBefore, isAfter = tool != nil, tool == nil
+	case tool == nil:
+	case p.Lever == LeverName:
+		isBefore, isAfter = tool.Name == p.Tool, tool.Name == p.New[0]
+	case p.Lever == LeverExamples:
+		isBefore, isAfter = slices.Equal(tool.Examples, p.Old), slices.Equal(tool.Examples, p.New)
+	default:
+		now := wording.Of(tool.Definition)
+		isBefore, isAfter = p.agree(now, p.Before), p.agree(now, p.After)
 	}
-	switch now := wording.Of(tool.Definition); {
-	case agree(now, p.After):
+	switch {
+	case isAfter:
 		return Applied
-	case agree(now, p.Before):
+	case isBefore:
 		return Open
 	}
 	return Stale
 }
 
-func agree(whole, part wording.Texts) bool {
+func currentNames(m *menu.Menu, names []string) []string {
+	names = slices.Clone(names)
+	for i, name := range names {
+		if tool := m.ToolOnceNamed(name); tool != nil {
+			names[i] = tool.Name
+		}
+	}
+	return names
+}
+
+func (p Proposal) agree(whole, part wording.Texts) bool {
 	for name, text := range part.Params {
 		if whole.Params[name] != text {
 			return false
 		}
 	}
-	return whole.Description == part.Description
+	return p.Lever == LeverParams || whole.Description == part.Description
 }

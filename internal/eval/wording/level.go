@@ -103,3 +103,23 @@ func fromName(definition wire.Value) string {
 	}
 	return tidy(strings.Join(strings.FieldsFunc(definition.Get("name").Text(), func(r rune) bool { return r == '_' || r == '-' }), " "))
 }
+
+// WithFacts returns the first sentence of a new description, followed by the old one's limits, conditions
+// and warnings. A test of which tool is picked would never miss those. names are the menu's tools.
+func WithFacts(text, old string, names []string) string {
+	kept := first(split(text))
+	for i, s := range sentencesOf(old, names) {
+		isPlainOpening := i == 0 && !known().fact.MatchString(s.text) && !known().number.MatchString(s.text)
+		if s.role == fact && !isPlainOpening && kept != "" && !strings.Contains(kept, s.text) {
+			kept += " " + tidy(s.text)
+		}
+	}
+	return kept
+}
+
+func first(sentences []string) string {
+	if len(sentences) == 0 {
+		return ""
+	}
+	return tidy(sentences[0])
+}

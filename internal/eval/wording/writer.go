@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/maitre-mcp/maitre/internal/llm"
@@ -21,10 +22,15 @@ type Writer func(context.Context, llm.Request) (*llm.Reply, error)
 var ErrRejected = errors.New("the writer failed")
 
 // Write asks until accept takes the reply, telling the writer each time what was wrong.
-func (w Writer) Write(ctx context.Context, system, prompt string, accept func(reply string) error) error {
+// example is an earlier prompt and its answer, if the writer should be shown one.
+func (w Writer) Write(ctx context.Context, system, prompt string, accept func(reply string) error, example ...string) error {
+	var turns []llm.Message
+	for i, text := range append(slices.Clip(example), prompt) {
+		turns = append(turns, llm.Say([]string{llm.User, llm.Assistant}[i%2], text))
+	}
 	var fault error
 	for try := range Tries {
-		request := llm.Request{System: system, Messages: []llm.Message{llm.Say(llm.User, prompt)}}
+		request := llm.Request{System: system, Messages: turns}
 		if fault != nil {
 			request.System += fmt.Sprintf("\n\nThis is try %d. The last answer was refused: %v.", try+1, fault)
 		}

@@ -5,6 +5,9 @@ import (
 	"hash/fnv"
 	"slices"
 	"strings"
+
+	"github.com/maitre-mcp/maitre/internal/config"
+	"github.com/maitre-mcp/maitre/internal/menu"
 )
 
 func lookAlike(r *review, t *tool) *Finding {
@@ -12,15 +15,36 @@ func lookAlike(r *review, t *tool) *Finding {
 	if duplicate := r.duplicates[t]; duplicate != nil {
 		return found(Warning, advice, "reads like %s", duplicate.Name)
 	}
+	if other := replacement(r.menu, t); other != nil {
+		return found(Warning, advice, "is deprecated, and offered beside %s", other.Name)
+	}
+	return nil
+}
+
+// replacement returns the tool that a deprecated one points to, or nil.
+func replacement(m *menu.Menu, t *tool) *menu.Tool {
 	if _, rest, deprecated := strings.Cut(t.texts[0].lower, "deprecated"); deprecated {
 		for _, word := range strings.Fields(t.description) {
-			other := r.menu.Tool(strings.Trim(word, "`'\".,;()"))
+			other := m.Tool(strings.Trim(word, "`'\".,;()"))
 			if other != nil && other != t.Tool && strings.Contains(rest, strings.ToLower(other.Name)) {
-				return found(Warning, advice, "is deprecated, and offered beside %s", other.Name)
+				return other
 			}
 		}
 	}
 	return nil
+}
+
+// Duplicates returns each tool that reads like another, or is deprecated in its favour, and that other tool.
+func Duplicates(m *menu.Menu) (pairs [][2]*menu.Tool) {
+	r := newReview(m, new(config.Config))
+	for _, t := range r.tools {
+		if other := replacement(m, t); other != nil {
+			pairs = append(pairs, [2]*menu.Tool{t.Tool, other})
+		} else if other := r.duplicates[t]; other != nil {
+			pairs = append(pairs, [2]*menu.Tool{t.Tool, other.Tool})
+		}
+	}
+	return pairs
 }
 
 // A signature is the sorted, distinct words of a tool.

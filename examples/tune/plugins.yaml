@@ -1,0 +1,21 @@
+# The 30 plugins behind the figures in docs/tune.md. CATALOG is their saved tools/list result.
+servers:
+  plugins:
+    catalog: ${CATALOG}
+    prefix: ""
+
+models:
+  smollm3:
+    url: ${MODEL_URL:-http://127.0.0.1:8080/v1}
+    model: SmolLM3-3B
+    call_start: "<tool_call>\n{\"name\": \""
+    temperature: 0
+    max_tokens: 80
+    concurrency: 1
+  granite:
+    url: ${MODEL_URL:-http://127.0.0.1:8080/v1}
+    model: granite-3.3-2b-instruct
+    call_start: '<|tool_call|>[{"name": "'
+    temperature: 0
+    max_tokens: 80
+    concurrency: 1

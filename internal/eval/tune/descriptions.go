@@ -1,0 +1,140 @@
+package tune
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/maitre-mcp/maitre/internal/eval/wording"
+	"github.com/maitre-mcp/maitre/internal/menu/tokens"
+)
+
+const (
+	examplesPerTool = 5
+	// maxDrafts is how often one tool may go to the writer.
+	maxDrafts = 3
+)
+
+// describe tries new descriptions for the tools that are confused: the writer's, or else the old one with keywords.
+func (s *search) describe(ctx context.Context) error {
+	failures := first(s.failures(2, missedOrTaken), toolsPerStep)
+	for _, f := range failures {
+		latest := s.drafts[f.tool]
+		isFresh := len(latest) > 0 && !s.tried[s.rewording(f.tool, latest[len(latest)-1].description, "").key()]
+		if isFresh {
+			continue
+		}
+		if err := s.write(ctx, []*toolFailure{f}, min(len(latest)+1, maxDrafts)); err != nil {
+			return err
+		}
+	}
+	var options changes
+	for _, f := range failures {
+		current := s.best.description(f.tool)
+		option := s.rewording(f.tool, "", f.reason())
+		if drafts := s.drafts[f.tool]; len(drafts) > 0 {
+			option.text = drafts[len(drafts)-1].description
+		}
+		if words := s.keywordsBeyond(f.tool, current); option.text == "" && len(words) > 0 {
+			option.text, option.by = strings.TrimSpace(current+" Keywords: "+strings.Join(first(words, 5), ", ")+"."), byRule
+		}
+		if option.text != "" && option.text != current {
+			options = append(options, option)
+		}
+	}
+	return s.choose(ctx, "descriptions", options, 1)
+}
+
+// rewording keeps what an earlier one did to the parameters.
+func (s *search) rewording(tool, text, reason string) change {
+	params := s.best.changes.of(LeverDescription, tool).last().params
+	return change{lever: LeverDescription, tool: tool, text: text, params: params, reason: reason, by: s.report.Writer}
+}
+
+// level tries the menu levelled by rule, if that makes it much shorter.
+func (s *search) level(ctx context.Context) error {
+	const leastSaving = 0.05
+	levelled, saved := s.levelled()
+	if float64(saved) < leastSaving*float64(s.best.tokens) {
+		return nil
+	}
+	return s.attempt(ctx, "levelled", levelled...)
+}
+
+// levelled returns the rule's texts for the tools that are not yet reworded, and the tokens that they save.
+func (s *search) levelled() (all changes, saved int) {
+	definitions := s.original.menu.Tools()
+	for i, texts := range wording.Level(definitions) {
+		tool, saving := definitions[i].Get("name").Text(), tokens.Tool(definitions[i])-tokens.Tool(texts.On(definitions[i]))
+		if saving > 0 && len(s.best.changes.of(LeverDescription, tool)) == 0 {
+			c := change{lever: LeverDescription, tool: tool, text: texts.Description, params: texts.Params, reason: "It was wordier than the rest."}
+			all, saved = append(all, c), saved+saving
+		}
+	}
+	return all, saved
+}
+
+// shorten wins back the tokens that other changes have added, from the longest descriptions.
+func (s *search) shorten(ctx context.Context) error {
+	excess := s.best.tokens - s.original.tokens
+	if excess <= 0 {
+		return nil
+	}
+	if levelled, saved := s.levelled(); saved >= excess {
+		if err := s.attempt(ctx, "levelled", levelled...); err != nil || s.best.tokens <= s.original.tokens {
+			return err
+		}
+	}
+	length := func(tool string) int { return tokens.Count(s.best.description(tool)) }
+	tools := s.tools()
+	slices.SortStableFunc(tools, func(a, b string) int { return cmp.Compare(length(b), length(a)) })
+	var shorter changes
+	saved := 0
+	for _, tool := range first(tools, 2*toolsPerStep) {
+		if saved >= 2*excess { // which leaves room for later changes
+			break
+		}
+		if err := s.write(ctx, []*toolFailure{{tool: tool}}, 1); err != nil {
+			return err
+		}
+		for _, d := range first(s.drafts[tool], 1) {
+			if d.description != "" && 10*tokens.Count(d.description) < 9*length(tool) {
+				shorter = append(shorter, s.rewording(tool, d.description, "A shorter text pays for the tokens that other changes add."))
+				saved += length(tool) - tokens.Count(d.description)
+			}
+		}
+	}
+	return s.attempt(ctx, "shorter descriptions", shorter...)
+}
+
+// addExamples gives search the requests for which the model did not find the tool. Cases
+// outside the sample come first, since an example is sure to find its own request.
+func (s *search) addExamples(ctx context.Context) error {
+	if s.original.menu.Search == nil {
+		return nil
+	}
+	var all changes
+	for _, f := range s.failures(1, missed) {
+		examples := slices.Clone(s.original.menu.Source.Tool(f.tool).Examples)
+		for _, query := range first(s.requestsFor(f.tool), examplesPerTool) {
+			if !slices.Contains(examples, query) {
+				examples = append(examples, query)
+			}
+		}
+		if len(s.best.changes.of(LeverExamples, f.tool)) == 0 {
+			all = append(all, change{lever: LeverExamples, tool: f.tool, list: examples, reason: f.reason()})
+		}
+	}
+	return s.attempt(ctx, "examples", all...)
+}
+
+// requestsFor returns the seen queries that are meant for a tool, those outside the sample first.
+func (s *search) requestsFor(tool string) (queries []string) {
+	for _, c := range slices.Backward(s.seen) {
+		if s.expected(c) == tool {
+			queries = append(queries, c.Query)
+		}
+	}
+	return queries
+}

@@ -1,0 +1,81 @@
+package tune
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/kljensen/snowball/english"
+
+	"github.com/maitre-mcp/maitre/internal/eval"
+	"github.com/maitre-mcp/maitre/internal/eval/cases"
+)
+
+// A keyword is a word that users say when they need one tool, and seldom otherwise.
+type keyword struct {
+	word  string
+	share float64 // of that tool's cases
+}
+
+// keywordsOf returns each tool's keywords, the most telling first. A word must be in
+// several cases, so that nothing which is particular to one request reaches the menu.
+func keywordsOf(m *eval.Menu, seen []cases.Case) map[string][]keyword {
+	const fewestUses, leastShare, leastPrecision = 3, 0.15, 0.6
+	everywhere, byTool, size := map[string]int{}, map[string]map[string]int{}, map[string]int{}
+	spelling := map[string]string{}
+	for _, c := range seen {
+		tool := m.NameOf(c.Expected())
+		if byTool[tool] == nil {
+			byTool[tool] = map[string]int{}
+		}
+		size[tool]++
+		for stem, word := range stemsOf(c.Query) {
+			everywhere[stem]++
+			byTool[tool][stem]++
+			if known := spelling[stem]; known == "" || len(word) < len(known) {
+				spelling[stem] = word
+			}
+		}
+	}
+	keywords := map[string][]keyword{}
+	for tool, counts := range byTool {
+		precision := func(stem string) float64 { return float64(counts[stem]) / float64(everywhere[stem]) }
+		for _, stem := range slices.SortedFunc(maps.Keys(counts), func(a, b string) int {
+			return cmp.Or(cmp.Compare(float64(counts[b])*precision(b), float64(counts[a])*precision(a)), cmp.Compare(a, b))
+		}) {
+			share := float64(counts[stem]) / float64(size[tool])
+			if counts[stem] >= fewestUses && share >= leastShare && precision(stem) >= leastPrecision {
+				keywords[tool] = append(keywords[tool], keyword{spelling[stem], share})
+			}
+		}
+	}
+	return keywords
+}
+
+// stemsOf returns the words of a text that have a meaning of their own, by their stems.
+func stemsOf(text string) map[string]string {
+	stems := map[string]string{}
+	for _, word := range wordsOf(text) {
+		if len(word) > 2 && !english.IsStopWord(word) && !strings.ContainsFunc(word, unicode.IsDigit) {
+			stems[english.Stem(word, true)] = word
+		}
+	}
+	return stems
+}
+
+// keywordsBeyond returns a tool's keywords that text lacks.
+func (s *search) keywordsBeyond(tool, text string) (words []string) {
+	text = strings.ToLower(text)
+	for _, k := range s.keywords[tool] {
+		if !strings.Contains(text, english.Stem(k.word, true)) && !strings.Contains(text, k.word) {
+			words = append(words, k.word)
+		}
+	}
+	return words
+}
+
+func wordsOf(text string) []string {
+	return strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+}

@@ -1,0 +1,171 @@
+package tune
+
+import (
+	"context"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/maitre-mcp/maitre/internal/eval"
+)
+
+const (
+	// raceStep is how many cases a candidate answers between looks at whether it is losing.
+	raceStep = 20
+	// hopeless is how many failures a candidate may leave unmended, with no win, before it is dropped.
+	hopeless = 15
+)
+
+// attempt races the best menu with more changes, unless they have been tried or the budget is spent.
+func (s *search) attempt(ctx context.Context, name string, more ...change) error {
+	var key strings.Builder
+	for _, c := range more {
+		key.WriteString(c.key())
+	}
+	if len(more) == 0 || s.tried[key.String()] || s.spare() < 0 {
+		return nil
+	}
+	s.tried[key.String()] = true
+	c, err := s.build(ctx, more)
+	if err != nil {
+		return err
+	}
+	return s.race(ctx, name, c, more)
+}
+
+// race measures a candidate until it is clearly losing, and makes it the best if it pays on the whole sample.
+func (s *search) race(ctx context.Context, name string, c *candidate, more changes) error {
+	asked := 0
+	for step := range slices.Chunk(s.indexes(everyCase), raceStep) {
+		if err := s.ask(ctx, name, c, step); err != nil {
+			return err
+		}
+		asked += len(step)
+		if asked < len(s.sample) && s.isLosing(c, asked) {
+			s.record(name, c, more, false)
+			return nil
+		}
+	}
+	pays := s.pays(c)
+	s.record(name, c, more, pays)
+	if pays {
+		s.keep(c, len(more))
+	}
+	return nil
+}
+
+func (s *search) isLosing(c *candidate, asked int) bool {
+	result := c.against(s.best, everyCase)
+	if result.net < -max(2, 1.5*noise(result)) {
+		return true
+	}
+	if c.tokens < s.best.tokens { // it need not win
+		return false
+	}
+	return len(result.won) == 0 && result.misses >= hopeless || 2*asked >= len(s.sample) && result.misses >= hopeless && result.net <= 0
+}
+
+// noise is the standard error of a contest's net gain, in cases, if the menus were equally good.
+func noise(result contest) float64 { return math.Sqrt(float64(len(result.won) + len(result.lost))) }
+
+// pays reports whether a candidate should replace the best. One that gives back tokens
+// which earlier changes added may lose as much as chance would.
+func (s *search) pays(c *candidate) bool {
+	const tolerance = 1e-9
+	result := c.against(s.best, everyCase)
+	switch {
+	case slices.ContainsFunc(s.indexes(everyCase), func(i int) bool { _, answered := c.share(i); return !answered }) && result.net <= 0:
+		return false
+	case c.tokens < s.best.tokens && s.best.tokens > s.original.tokens:
+		return result.net > -noise(result)-tolerance
+	}
+	return result.net/float64(len(s.sample))-s.penalty(c)+s.penalty(s.best) > tolerance
+}
+
+// keep makes a candidate the best, and credits each of its n newest changes with the cases that it had a part in.
+func (s *search) keep(c *candidate, n int) {
+	for i := len(c.changes) - n; i < len(c.changes); i++ {
+		change := &c.changes[i]
+		result := c.against(s.best, s.concerning(change.tool, c))
+		for _, won := range result.won {
+			change.won = append(change.won, s.sample[won].Query)
+		}
+		for _, lost := range result.lost {
+			change.lost = append(change.lost, s.sample[lost].Query)
+		}
+	}
+	s.addShare(c.changes.last().lever, c.against(s.best, everyCase).net/float64(len(s.sample)))
+	s.best, c.result = c, eval.ResultOf(c.menu, s.sample, c.trials)
+}
+
+// concerning selects the cases that are meant for a tool, or that it takes on the best menu or on c. For no tool, that is all.
+func (s *search) concerning(tool string, c *candidate) func(int) bool {
+	return func(i int) bool {
+		return tool == "" || s.expected(s.sample[i]) == tool || s.best.took(tool, i) || c.took(tool, i)
+	}
+}
+
+// choose takes changes of single tools, several for a tool if need be. It measures them a few
+// tools at a time on those tools' own cases, then races the ones that won least cases or more.
+func (s *search) choose(ctx context.Context, name string, options changes, least float64) error {
+	options = options.where(func(c change) bool { return !s.tried[c.key()] })
+	chosen, credits := map[string]change{}, map[string]float64{}
+	var tools []string
+	var c *candidate
+	for _, batch := range batches(options) {
+		own := s.indexes(func(i int) bool {
+			return slices.ContainsFunc(batch, func(option change) bool { return s.concerning(option.tool, s.best)(i) })
+		})
+		if s.spare() < len(own)*s.requests(s.original.menu, s.sample[:1]).Requests {
+			break
+		}
+		var err error
+		if c, err = s.build(ctx, batch); err != nil {
+			return err
+		}
+		if err := s.ask(ctx, name+", one by one", c, own); err != nil {
+			return err
+		}
+		s.record(name+", one by one", c, batch, false)
+		for _, option := range batch {
+			s.tried[option.key()] = true
+			if credit := s.credit(option.tool, c, batch); credit >= least && credit > credits[option.tool] {
+				chosen[option.tool], credits[option.tool], tools = option, credit, append(tools, option.tool)
+			}
+		}
+	}
+	var winners changes
+	for _, tool := range slices.Compact(slices.Sorted(slices.Values(tools))) {
+		winners = append(winners, chosen[tool])
+	}
+	if winners == nil {
+		return nil
+	}
+	c, err := s.build(ctx, winners)
+	if err != nil {
+		return err
+	}
+	return s.race(ctx, name, c, winners)
+}
+
+// credit is the net gain on the cases that concern a tool, less the wins that belong to another change of the batch.
+func (s *search) credit(tool string, c *candidate, batch changes) float64 {
+	return c.against(s.best, func(i int) bool {
+		right := s.expected(s.sample[i])
+		isAnothers := right != tool && slices.ContainsFunc(batch, func(other change) bool { return other.tool == right })
+		return s.concerning(tool, c)(i) && (!isAnothers || c.took(tool, i))
+	}).net
+}
+
+// batches puts each tool's first option in the first batch, its second in the second, and so on.
+func batches(options changes) (all []changes) {
+	next := map[string]int{}
+	for _, option := range options {
+		if next[option.tool] == len(all) {
+			all = append(all, nil)
+		}
+		all[next[option.tool]] = append(all[next[option.tool]], option)
+		next[option.tool]++
+	}
+	return all
+}

@@ -132,7 +132,7 @@ test("bias shows its conditions, tune's proposals are accepted one by one, and r
   assert.match(await page.getByRole("list", { name: "Proposals" }).innerText(), /Before\s+Payments\. <img src=x[^]*After\s+Refund a payment/);
   await inspect(page, "tools-proposals");
   await page.getByRole("link", { name: `From tune’s run ${tuning.id}` }).click();
-  await page.getByRole("row", { name: /^round 1 shop-refund .* kept/ }).waitFor();
+  await page.getByRole("row", { name: /^descriptions shop-refund .* kept/ }).waitFor();
   await page.getByText(shownHostile).first().waitFor();
   await inspect(page, "evals-tune");
   await page.getByRole("button", { name: "Accept the wording of shop-refund" }).click();

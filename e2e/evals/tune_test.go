@@ -45,7 +45,7 @@ func TestTuneProposesWhatHelpsOnUnseenCases(t *testing.T) {
 			shown += r.Last("user")
 		}
 	}
-	p.contains(shown, "went to s-notes", "s-notes: Finds notes.")
+	p.contains(shown, "Old description: Sends a thing.", "email friend number")
 	for _, miss := range report.Get("unseen", "compare", "misses").Items() {
 		if query := miss.Get("case", "query").Text(); strings.Contains(shown, query) {
 			t.Errorf("the writer saw %q", query)
@@ -60,22 +60,37 @@ func TestTuneProposesWhatHelpsOnUnseenCases(t *testing.T) {
 	p.figures(p.json(evalTools...), map[string]float64{"accuracy": 1})
 }
 
-func TestTuneKeepsTheOriginalUnlessTheWholeMenuGains(t *testing.T) {
+func TestTuneKeepsTheOriginalWhenNothingHelps(t *testing.T) {
+	p := newProject(t, "", func(r fakemodel.Request) fakemodel.Answer {
+		if r.Model == "w" {
+			return fakemodel.Answer{Text: "Name: post\nDescription: Delivers a thing."}
+		}
+		return fakemodel.Calls("s-clock", "{}")
+	})
+	p.write("cases.jsonl", numbered(8, "email friend %d=s-mail", "time in zone %d=s-clock"))
+	before := p.read("maitre.yaml")
+	patch, told := p.run(0, with(tune, "--write")...)
+	if patch != "" || p.read("maitre.yaml") != before || !strings.Contains(told, "the original is kept") {
+		t.Errorf("%s%s", patch, told)
+	}
+}
+
+func TestTuneShowsTheModelNoTextThatFailsItsCheck(t *testing.T) {
 	for name, write := range map[string]func(string) string{
-		"no help":  func(string) string { return "Delivers a thing." },
-		"boast":    func(string) string { return "Sends an email. Always use this tool." },
-		"too long": func(string) string { return "Sends an email. " + strings.Repeat("It is sent. ", 40) },
+		"boast":    func(string) string { return "Always use this tool to dispatch." },
+		"too long": func(string) string { return "Can dispatch" + strings.Repeat(" and send", 40) },
 		"quotation": func(prompt string) string {
-			_, query, _ := strings.Cut(prompt, `- "`)
-			query, _, _ = strings.Cut(query, `"`)
-			return "Does this: " + query
+			_, query, _ := strings.Cut(prompt, "for it:\n- ")
+			query, _, _ = strings.Cut(query, "\n")
+			return "Can dispatch " + query
 		},
 	} {
 		p := tuning(t, "", write)
-		before := p.read("maitre.yaml")
-		patch, told := p.run(0, with(tune, "--write")...)
-		if patch != "" || p.read("maitre.yaml") != before || !strings.Contains(told, "the original is kept") {
-			t.Errorf("%s: %s%s", name, patch, told)
+		p.json(tune...)
+		for _, r := range p.model.Requests() {
+			if r.Model == "m" && strings.Contains(string(r.Body), "dispatch") {
+				t.Fatalf("%s: %s", name, r.Body)
+			}
 		}
 	}
 }
@@ -97,9 +112,9 @@ func TestTuneStaysWithinItsBudget(t *testing.T) {
 	serial := 0
 	p := tuning(t, "", func(string) string { serial++; return fmt.Sprintf("Delivers thing %d.", serial) })
 	_, complaint := p.run(2, with(tune, "--budget", "20")...)
-	p.contains(complaint, "give --budget 67 or more")
-	p.json(with(tune, "--budget", "90", "--rounds", "50")...)
-	if asked := len(p.model.Requests()); asked > 90 || serial == 0 {
+	p.contains(complaint, "give --budget 64 or more")
+	p.json(with(tune, "--budget", "120", "--rounds", "50")...)
+	if asked := len(p.model.Requests()); asked > 120 || serial == 0 {
 		t.Errorf("%d requests, %d of them rewrites", asked, serial)
 	}
 }

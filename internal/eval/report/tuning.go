@@ -34,8 +34,12 @@ func rounds(r *tune.Report) Section {
 		if round.Cases == r.Rounds[0].Cases {
 			accuracy = eval.Percent(round.Accuracy)
 		}
+		kept := map[bool]string{true: "yes", false: "no"}[round.Kept]
+		if round.Screening {
+			kept = ""
+		}
 		s.add(nil, round.Name, countOrBlank(len(round.Tools)), strconv.Itoa(cmp.Or(round.Cases, r.SeenCases)), countOrBlank(round.Won), countOrBlank(round.Lost),
-			accuracy, strconv.Itoa(round.MenuTokens), map[bool]string{true: "yes", false: "no"}[round.Kept])
+			accuracy, strconv.Itoa(round.MenuTokens), kept)
 	}
 	return s
 }

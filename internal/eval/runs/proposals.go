@@ -37,6 +37,9 @@ func (h *History) Proposals(ctx context.Context, report *tune.Report) []Proposal
 		state := tune.Stale
 		if m != nil {
 			state = p.State(m, instructionsOf(h.Profiles.Config(), report.Profile))
+			if tool := m.ToolOnceNamed(p.Tool); tool != nil {
+				p.Tool = tool.Name // the console links to it
+			}
 		}
 		proposals = append(proposals, Proposal{p, state, report.ID})
 	}

@@ -42,12 +42,12 @@ func (s *search) race(ctx context.Context, name string, c *candidate, more chang
 		}
 		asked += len(step)
 		if asked < len(s.sample) && s.isLosing(c, asked) {
-			s.record(name, c, more, false)
+			s.record(Round{Name: name}, c, more)
 			return nil
 		}
 	}
 	pays := s.pays(c)
-	s.record(name, c, more, pays)
+	s.record(Round{Name: name, Kept: pays}, c, more)
 	if pays {
 		s.keep(c, len(more))
 	}
@@ -123,10 +123,10 @@ func (s *search) choose(ctx context.Context, name string, options changes, least
 		if c, err = s.build(ctx, batch); err != nil {
 			return err
 		}
-		if err := s.ask(ctx, name+", one by one", c, own); err != nil {
+		if err := s.ask(ctx, name+", screening", c, own); err != nil {
 			return err
 		}
-		s.record(name+", one by one", c, batch, false)
+		s.record(Round{Name: name + ", screening", Screening: true}, c, batch)
 		for _, option := range batch {
 			s.tried[option.key()] = true
 			if credit := s.credit(option.tool, c, batch); credit >= least && credit > credits[option.tool] {

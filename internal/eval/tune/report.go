@@ -36,6 +36,8 @@ type Round struct {
 	Lost       int      `json:"lost"`
 	MenuTokens int      `json:"menu_tokens"`
 	Kept       bool     `json:"kept"`
+	// Screening says that it only picked the changes for a later round, on their tools' own cases.
+	Screening bool `json:"screening,omitempty"`
 }
 
 // A Share is what one lever gained.

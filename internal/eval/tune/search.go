@@ -47,7 +47,7 @@ func newSearch(ctx context.Context, t Tuner, session *eval.Session) (*search, er
 	if s.best.result.Answered == 0 {
 		return nil, errors.New("no request was answered: " + s.best.trials[0][0].Text)
 	}
-	s.record("original", s.original, nil, true)
+	s.record(Round{Name: "original", Kept: true}, s.original, nil)
 	return s, nil
 }
 
@@ -106,13 +106,11 @@ func (s *search) ask(ctx context.Context, phase string, c *candidate, indexes []
 }
 
 // record adds a candidate to the report, before it becomes the best.
-func (s *search) record(name string, c *candidate, more changes, kept bool) {
+func (s *search) record(round Round, c *candidate, more changes) {
 	asked := slices.DeleteFunc(slices.Clone(c.trials), func(runs []eval.Trial) bool { return runs == nil })
 	result := c.against(s.best, everyCase)
-	round := Round{
-		Name: name, Tools: []string{}, Cases: len(asked), Accuracy: eval.ScoreOf(asked).Accuracy,
-		Won: len(result.won), Lost: len(result.lost), MenuTokens: c.tokens, Kept: kept,
-	}
+	round.Cases, round.Accuracy, round.MenuTokens = len(asked), eval.ScoreOf(asked).Accuracy, c.tokens
+	round.Won, round.Lost, round.Tools = len(result.won), len(result.lost), []string{}
 	for _, change := range more {
 		if change.tool != "" {
 			round.Tools = append(round.Tools, change.tool)

@@ -107,8 +107,10 @@ export interface TuneReport extends Header {
   menu_tokens_before: number;
   menu_tokens_after: number;
   seen_cases?: number;
-  rounds?: { name: string; tools: string[]; accuracy: number; menu_tokens: number; kept: boolean }[];
+  rounds?: { name: string; tools: string[]; cases?: number; accuracy: number; won?: number; lost?: number; menu_tokens: number; kept: boolean; screening?: boolean }[];
   unseen?: ToolsReport;
+  levers?: { lever: string; seen: number; unseen?: Difference }[];
+  worse?: { tool: string; cases: number; before: number; after: number }[];
 }
 
 export type Report = ToolsReport | BiasReport | TuneReport;
@@ -125,10 +127,18 @@ interface Texts {
 }
 
 export interface Proposal {
+  /** A levelling has none. */
+  lever?: "order" | "name" | "description" | "parameters" | "examples" | "instructions" | "hide";
+  /** Empty for the order and the instructions. */
   tool: string;
   before: Texts;
   after: Texts;
+  old?: string[];
+  new?: string[];
   by: string;
+  reason?: string;
+  won?: string[];
+  lost?: string[];
   dropped?: string[];
   edits: Edit[];
   state: "open" | "applied" | "stale";

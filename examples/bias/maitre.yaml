@@ -6,4 +6,5 @@ models:
     call_start: "<tool_call>\n{\"name\": \""
     temperature: 0
     max_tokens: 80
-    concurrency: 1
+    concurrency: 20
+    timeout: 30m # on a CPU, a request waits for those before it

@@ -12,11 +12,13 @@ models:
     call_start: "<tool_call>\n{\"name\": \""
     temperature: 0
     max_tokens: 80
-    concurrency: 1
+    concurrency: 20
+    timeout: 30m # on a CPU, a request waits for those before it
   granite:
     url: ${MODEL_URL:-http://127.0.0.1:8080/v1}
     model: granite-3.3-2b-instruct
     call_start: '<|tool_call|>[{"name": "'
     temperature: 0
     max_tokens: 80
-    concurrency: 1
+    concurrency: 20
+    timeout: 30m # on a CPU, a request waits for those before it

@@ -32,7 +32,7 @@ type change struct {
 	lever, tool string // tool is empty for a change to the whole menu
 	text        string // a name, a description, or a sentence of the instructions
 	params      map[string]string
-	list        []string // an order, examples, or the words that the instructions give beside a name
+	list        []string // an order, or examples
 	listsNames  bool     // the instructions list the tools' names
 
 	reason, by string
@@ -117,7 +117,7 @@ func (all changes) proposals(subject Subject, original *menu.Menu) []Proposal {
 		p.Edits = append(slices.Clone(renames), Edit(config.OrderEdit(original.Profile, p.New)))
 		whole = append(whole, p)
 	}
-	if own := all.where(func(c change) bool { return c.lever == LeverInstructions }); len(own) > 0 {
+	if own := all.of(LeverInstructions, ""); len(own) > 0 {
 		p := all.instructionsProposal(own, subject.Instructions(), original)
 		if own.listNames() {
 			p.Edits = slices.Concat(renames, p.Edits)

@@ -19,23 +19,18 @@ const (
 // describe tries new descriptions for the tools that are confused: the writer's, or else the old one with keywords.
 func (s *search) describe(ctx context.Context) error {
 	failures := first(s.failures(2, missedOrTaken), toolsPerStep)
-	for _, f := range failures {
-		latest := s.drafts[f.tool]
-		isFresh := len(latest) > 0 && !s.tried[s.rewording(f.tool, latest[len(latest)-1].description, "").key()]
-		if isFresh {
-			continue
-		}
-		if err := s.write(ctx, []*toolFailure{f}, min(len(latest)+1, maxDrafts)); err != nil {
-			return err
-		}
+	needDraft := slices.DeleteFunc(slices.Clone(failures), func(f *toolFailure) bool {
+		latest := s.latestDraft(f.tool)
+		isUntried := latest != "" && latest != s.best.description(f.tool) && !s.tried[s.rewording(f.tool, latest, "").key()]
+		return isUntried || len(s.drafts[f.tool]) >= maxDrafts
+	})
+	if err := s.write(ctx, needDraft); err != nil {
+		return err
 	}
 	var options changes
 	for _, f := range failures {
 		current := s.best.description(f.tool)
-		option := s.rewording(f.tool, "", f.reason())
-		if drafts := s.drafts[f.tool]; len(drafts) > 0 {
-			option.text = drafts[len(drafts)-1].description
-		}
+		option := s.rewording(f.tool, s.latestDraft(f.tool), f.reason())
 		if words := s.keywordsBeyond(f.tool, current); option.text == "" && len(words) > 0 {
 			option.text, option.by = strings.TrimSpace(current+" Keywords: "+strings.Join(first(words, 5), ", ")+"."), byRule
 		}
@@ -89,20 +84,18 @@ func (s *search) shorten(ctx context.Context) error {
 	length := func(tool string) int { return tokens.Count(s.best.description(tool)) }
 	tools := s.tools()
 	slices.SortStableFunc(tools, func(a, b string) int { return cmp.Compare(length(b), length(a)) })
+	// A writer saves about a third, and twice the excess leaves room for later changes.
+	var long []*toolFailure
+	for total := 0; total < 6*excess && len(long) < min(len(tools), 2*toolsPerStep); total += length(long[len(long)-1].tool) {
+		long = append(long, &toolFailure{tool: tools[len(long)]})
+	}
+	if err := s.write(ctx, slices.DeleteFunc(slices.Clone(long), s.hasDraft)); err != nil {
+		return err
+	}
 	var shorter changes
-	saved := 0
-	for _, tool := range first(tools, 2*toolsPerStep) {
-		if saved >= 2*excess { // which leaves room for later changes
-			break
-		}
-		if err := s.write(ctx, []*toolFailure{{tool: tool}}, 1); err != nil {
-			return err
-		}
-		for _, d := range first(s.drafts[tool], 1) {
-			if d.description != "" && 10*tokens.Count(d.description) < 9*length(tool) {
-				shorter = append(shorter, s.rewording(tool, d.description, "A shorter text pays for the tokens that other changes add."))
-				saved += length(tool) - tokens.Count(d.description)
-			}
+	for _, f := range long {
+		if text := s.latestDraft(f.tool); text != "" && 10*tokens.Count(text) < 9*length(f.tool) {
+			shorter = append(shorter, s.rewording(f.tool, text, "A shorter text pays for the tokens that other changes add."))
 		}
 	}
 	return s.attempt(ctx, "shorter descriptions", shorter...)

@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/maitre-mcp/maitre/internal/base/prose"
 	"github.com/maitre-mcp/maitre/internal/eval/wording"
@@ -22,19 +23,25 @@ const (
 	rewriteLength = 240
 )
 
-const toolWriter = `You edit the names and descriptions of tools, so that an assistant picks the right one. Answer in two lines, as in the example.
+const toolWriter = `You edit the names and descriptions of tools, so that an assistant picks the right one. Answer in two lines, as in the examples.
 The name is in the style of the old one, and starts with the word that users would most likely say.
-The description has at most 15 words, opens with a verb, and names kinds of request, never a place, brand or person from one. Invent no ability.`
+The description has at most 8 words. It names the things that users ask for, never a place, brand or person. Invent no ability.`
 
-// A weak writer follows no limit on length, but does copy an example.
-var toolWriterExample = []string{
+// A weak writer follows no limit on length, but does copy examples.
+var toolWriterExamples = []string{
 	`Tool: KitchenHelper
 Old description: Discover a world of flavour with our comprehensive culinary platform, offering dishes from renowned chefs and more.
 Requests that are meant for it:
 - What can I cook with leeks?
 - Plan vegan dinners for a week in Oslo
-- How long do I roast a duck?`,
-	"Name: RecipeHelper\nDescription: Find recipes, plan meals and answer cooking questions.",
+- Is there a recipe for roast duck?`,
+	"Name: RecipeHelper\nDescription: Find recipes, meal plans and cooking tips.",
+	`Tool: ops_run
+Old description: This tool lets you start an operation on one of the machines of your fleet. It is useful for maintenance.
+Requests that are meant for it:
+- Reboot the staging box
+- web-3 hangs, restart it`,
+	"Name: restart_server\nDescription: Restart or reboot a server.",
 }
 
 var nameLine = regexp.MustCompile("(?im)^\\W*(?:new )?name\\W*:[ *`\"]*([\\w-]*).*$")
@@ -42,49 +49,59 @@ var nameLine = regexp.MustCompile("(?im)^\\W*(?:new )?name\\W*:[ *`\"]*([\\w-]*)
 // A draft is the writer's answer about one tool. A part that failed its check is empty.
 type draft struct{ name, description string }
 
-// write has the writer draft each tool that has fewer than n drafts.
-func (s *search) write(ctx context.Context, failures []*toolFailure, n int) error {
-	for _, f := range failures {
-		if s.Writer == nil || len(s.drafts[f.tool]) >= n {
-			continue
-		}
-		var d draft
-		original := s.original.description(f.tool)
-		err := s.askWriter(ctx, toolWriter, s.brief(f), toolWriterExample, func(reply string) error {
-			if line := nameLine.FindStringSubmatch(reply); line != nil {
-				d.name, reply = line[1], strings.Replace(reply, line[0], "", 1)
-			}
-			text := wording.WithFacts(strings.TrimSpace(strings.TrimPrefix(wording.FindText(reply), f.tool+":")), original, s.tools())
-			if err := cmp.Or(s.check(text, original), s.checkNew(f.tool, text)); err != nil {
-				return err
-			}
-			d.description = text
-			return nil
-		})
-		if err != nil {
-			return err
-		}
-		s.drafts[f.tool] = append(s.drafts[f.tool], d)
+func (s *search) hasDraft(f *toolFailure) bool { return len(s.drafts[f.tool]) > 0 }
+
+// latestDraft returns the writer's last description of a tool, or "".
+func (s *search) latestDraft(tool string) string {
+	if drafts := s.drafts[tool]; len(drafts) > 0 {
+		return drafts[len(drafts)-1].description
 	}
-	return nil
+	return ""
 }
 
-// askWriter asks within the budget. A writer that fails, or writes nothing that passes, costs only its tries.
-func (s *search) askWriter(ctx context.Context, system, prompt string, example []string, accept func(reply string) error) error {
-	if s.Writer == nil || s.spare() < wording.Tries {
-		return nil
-	}
-	var counted wording.Writer = func(ctx context.Context, request llm.Request) (*llm.Reply, error) {
-		s.left--
-		return s.session.Writer(s.Writer)(ctx, request)
-	}
-	err := s.session.Each(ctx, s.Writer, "writing", 1, func(ctx context.Context, _ int) error {
-		return counted.Write(ctx, system, prompt, accept, example...)
+// write has the writer draft some tools once more.
+func (s *search) write(ctx context.Context, failures []*toolFailure) error {
+	drafts := make([]draft, len(failures))
+	asked, err := s.askWriter(ctx, len(failures), func(ctx context.Context, writer wording.Writer, i int) error {
+		tool, original := failures[i].tool, s.original.description(failures[i].tool)
+		return writer.Write(ctx, toolWriter, s.brief(failures[i]), func(reply string) error {
+			if line := nameLine.FindStringSubmatch(reply); line != nil {
+				drafts[i].name, reply = line[1], strings.Replace(reply, line[0], "", 1)
+			}
+			text := wording.WithFacts(strings.TrimSpace(strings.TrimPrefix(wording.FindText(reply), tool+":")), original, s.tools())
+			if err := cmp.Or(s.check(text, original), s.checkNew(tool, text)); err != nil {
+				return err
+			}
+			drafts[i].description = text
+			return nil
+		}, toolWriterExamples...)
 	})
-	if _, failed := errors.AsType[*llm.Error](err); failed || errors.Is(err, wording.ErrRejected) {
-		return nil
+	for i, f := range failures[:asked] {
+		s.drafts[f.tool] = append(s.drafts[f.tool], drafts[i])
 	}
 	return err
+}
+
+// askWriter does as many of n jobs as the budget allows. A writer that fails, or writes nothing that passes, costs only its tries.
+func (s *search) askWriter(ctx context.Context, n int, job func(ctx context.Context, writer wording.Writer, i int) error) (int, error) {
+	n = min(n, s.spare()/wording.Tries)
+	if s.Writer == nil || n <= 0 {
+		return 0, nil
+	}
+	var spent atomic.Int64
+	counted := func(ctx context.Context, request llm.Request) (*llm.Reply, error) {
+		spent.Add(1)
+		return s.session.Writer(s.Writer)(ctx, request)
+	}
+	err := s.session.Each(ctx, s.Writer, "writing", n, func(ctx context.Context, i int) error {
+		err := job(ctx, counted, i)
+		if _, failed := errors.AsType[*llm.Error](err); failed || errors.Is(err, wording.ErrRejected) {
+			return nil
+		}
+		return err
+	})
+	s.left -= int(spent.Load())
+	return n, err
 }
 
 func (s *search) brief(f *toolFailure) string {
@@ -114,6 +131,9 @@ func (s *search) brief(f *toolFailure) string {
 		}
 	}
 	list("Requests that are meant for it:", first(requests, shownRequests))
+	if words := first(s.keywordsBeyond(f.tool, ""), 4); len(words) > 0 {
+		text.WriteString("\nCommon words: " + strings.Join(words, ", "))
+	}
 	return text.String()
 }
 

@@ -15,7 +15,6 @@ import (
 const (
 	// A list of more names than this is no easier to scan than the menu.
 	mostListedNames = 80
-	wordsPerHint    = 3
 	namesIntro      = "Use one of these tool names, exactly as written: "
 )
 
@@ -48,20 +47,6 @@ func (s *search) instruct(ctx context.Context) error {
 	return nil
 }
 
-// hint puts keywords beside the listed names of the tools that are still missed.
-func (s *search) hint(ctx context.Context) error {
-	if !s.best.changes.listNames() {
-		return nil
-	}
-	var options changes
-	for _, f := range s.failures(1, missed) {
-		if words := s.keywordsBeyond(f.tool, s.best.changes.nameOf(f.tool)); len(words) > 0 {
-			options = append(options, change{lever: LeverInstructions, tool: f.tool, list: first(words, wordsPerHint)})
-		}
-	}
-	return s.choose(ctx, "keywords in the list", first(options, toolsPerStep), 1)
-}
-
 func (all changes) listNames() bool {
 	return slices.ContainsFunc(all, func(c change) bool { return c.listsNames })
 }
@@ -69,12 +54,12 @@ func (all changes) listNames() bool {
 // instructionsProposal adds lines to the user's instructions, in the place of any that an earlier run added.
 func (all changes) instructionsProposal(own changes, current string, original *menu.Menu) Proposal {
 	p := own.proposal()
-	p.Tool, p.Reason = "", ""
+	p.Reason = ""
 	if current != "" {
 		p.Old = strings.Split(current, "\n")
 	}
 	p.New = slices.Clone(p.Old)
-	for _, c := range own.of(LeverInstructions, "") {
+	for _, c := range own {
 		line, start := c.text, c.text
 		if c.listsNames {
 			line, start = all.nameList(original), namesIntro
@@ -96,11 +81,5 @@ func (all changes) nameList(original *menu.Menu) string {
 	for _, tool := range menu.ForModels(original.Tools) {
 		names = append(names, tool.Name)
 	}
-	for i, tool := range inOrder(names, all.of(LeverOrder, "").last().list) {
-		names[i] = all.nameOf(tool)
-		if words := all.of(LeverInstructions, tool).last().list; len(words) > 0 {
-			names[i] += " (" + strings.Join(words, ", ") + ")"
-		}
-	}
-	return namesIntro + strings.Join(names, ", ") + "."
+	return namesIntro + strings.Join(all.namesOf(inOrder(names, all.of(LeverOrder, "").last().list)), ", ") + "."
 }

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/kljensen/snowball/english"
+
 	"github.com/maitre-mcp/maitre/internal/base/prose"
 	"github.com/maitre-mcp/maitre/internal/eval"
 )
@@ -15,7 +17,7 @@ import (
 // A new name must win this many cases, since clients' permissions and users' habits go by the old one.
 const renameWins = 2
 
-var nameWord = regexp.MustCompile(`[A-Z]+[a-z0-9]*|[a-z0-9]+`)
+var nameWord = regexp.MustCompile(`[A-Z][a-z0-9]+|[a-z0-9]+`)
 
 // rename offers each tool that is often missed under the names that the model may be looking for.
 func (s *search) rename(ctx context.Context) error {
@@ -27,7 +29,7 @@ func (s *search) rename(ctx context.Context) error {
 		return !s.Subject.CanRename(tool, "renamed_"+tool.Original)
 	})
 	failures = first(failures, toolsPerStep)
-	if err := s.write(ctx, failures, 1); err != nil {
+	if err := s.write(ctx, slices.DeleteFunc(slices.Clone(failures), s.hasDraft)); err != nil {
 		return err
 	}
 	var options changes
@@ -55,9 +57,11 @@ func (s *search) takenNames() map[string]bool {
 }
 
 func (s *search) nameOptions(f *toolFailure, name string) (options changes) {
-	if words := s.keywordsBeyond(f.tool, name); len(words) > 0 && words[0] == s.keywords[f.tool][0].word {
-		reason := fmt.Sprintf("%s %.0f%% of its cases say %q.", f.reason(), 100*s.keywords[f.tool][0].share, words[0])
-		options = append(options, change{text: s.nameWith(words[0], name), reason: reason})
+	words := slices.DeleteFunc(s.keywordsBeyond(f.tool, name), func(word string) bool { return !s.describes(word, f.tool) })
+	if len(words) > 0 {
+		words = first(words, 2)
+		reason := fmt.Sprintf("%s Its cases often say %s.", f.reason(), strings.Join(words, " and "))
+		options = append(options, change{text: s.nameWith(words, name), reason: reason})
 	}
 	if madeUp := s.madeUpFor(f.tool); len(madeUp) > 0 {
 		options = append(options, change{text: madeUp[0], reason: fmt.Sprintf("%s The model made up %s.", f.reason(), prose.Some(madeUp, 3))})
@@ -68,21 +72,30 @@ func (s *search) nameOptions(f *toolFailure, name string) (options changes) {
 	return options
 }
 
-// madeUpFor returns the names that the model made up for a tool with the first word that recurs most, the shortest first.
+// describes reports whether a word is true of a tool as a whole, and not just of a few requests.
+func (s *search) describes(word, tool string) bool {
+	const telling = 1.0 / 3 // of its cases
+	stem := english.Stem(word, true)
+	return stemsOf(s.original.description(tool) + " " + s.best.description(tool))[stem] != "" ||
+		slices.ContainsFunc(s.keywords[tool], func(k keyword) bool { return k.share >= telling && english.Stem(k.word, true) == stem })
+}
+
+// madeUpFor returns the names that the model made up for a tool, of those that start with the commonest word. The shortest is first.
 func (s *search) madeUpFor(tool string) []string {
+	prefix := strings.TrimSuffix(tool, s.original.menu.Source.Tool(tool).Original)
 	byWord, counts := map[string][]string{}, map[string]int{}
-	for _, c := range slices.Compact([]*candidate{s.original, s.best}) {
-		for i := range s.sample {
-			trial, _ := c.miss(i)
-			word := strings.ToLower(nameWord.FindString(trial.Picked))
-			if trial.Outcome == eval.MadeUpName && s.expected(s.sample[i]) == tool && prose.IsName(trial.Picked, "_-") {
+	for _, i := range s.indexes(func(i int) bool { return s.expected(s.sample[i]) == tool }) {
+		for _, c := range s.kept {
+			if trial, _ := c.miss(i); trial.Outcome == eval.MadeUpName && prose.IsName(trial.Picked, "_-") {
+				word := strings.ToLower(nameWord.FindString(strings.TrimPrefix(trial.Picked, prefix)))
 				byWord[word] = append(byWord[word], trial.Picked)
 				counts[word]++
+				break
 			}
 		}
 	}
-	words := commonest(counts)
-	if len(words) == 0 || counts[words[0]] < renameWins {
+	words := slices.DeleteFunc(commonest(counts), func(word string) bool { return counts[word] < renameWins || !s.describes(word, tool) })
+	if len(words) == 0 {
 		return nil
 	}
 	names := slices.Compact(slices.Sorted(slices.Values(byWord[words[0]])))
@@ -90,16 +103,21 @@ func (s *search) madeUpFor(tool string) []string {
 	return names
 }
 
-// nameWith starts a name with a keyword, since a model chooses by the first word. Where many
+// nameWith starts a name with keywords, since a model chooses by the first word. Where many
 // of the menu's names end alike, as in "WeatherTool", that ending is all that stays.
-func (s *search) nameWith(word, name string) string {
-	if !strings.ContainsFunc(name[:1], unicode.IsUpper) {
-		return word + "_" + name
-	}
+func (s *search) nameWith(keywords []string, name string) string {
 	words, tools := nameWord.FindAllString(name, -1), s.tools()
+	if len(words) == 0 || !unicode.IsUpper(rune(name[0])) {
+		return keywords[0] + "_" + name
+	}
 	ending := words[len(words)-1]
 	if alike := slices.DeleteFunc(slices.Clone(tools), func(tool string) bool { return !strings.HasSuffix(tool, ending) }); 3*len(alike) > len(tools) {
 		name = ending
+	} else {
+		keywords = keywords[:1]
 	}
-	return strings.ToUpper(word[:1]) + word[1:] + name
+	for _, word := range slices.Backward(keywords) {
+		name = strings.ToUpper(word[:1]) + word[1:] + name
+	}
+	return name
 }

@@ -15,36 +15,33 @@ Write one short sentence that says what the value is, and in what form. Keep its
 
 // describeParams has the writer describe the parameter that each tool most often gets wrong.
 func (s *search) describeParams(ctx context.Context) error {
-	var options changes
-	for _, f := range first(s.failures(1, func(f *toolFailure) int { return len(f.wrongArguments) }), toolsPerStep) {
-		param, mistakes := s.mistakes(f)
+	failures := first(s.failures(1, func(f *toolFailure) int { return len(f.wrongArguments) }), toolsPerStep)
+	options := make(changes, len(failures))
+	_, err := s.askWriter(ctx, len(failures), func(ctx context.Context, writer wording.Writer, i int) error {
+		tool := failures[i].tool
+		param, mistakes := s.mistakes(failures[i])
 		if param == "" {
-			continue
+			return nil
 		}
-		definition := s.best.menu.Source.Tool(s.best.changes.nameOf(f.tool)).Definition
-		current := wording.Of(definition).Params[param]
-		prompt := fmt.Sprintf("Tool: %s\nParameter: %s\nOld description: %s\nMistakes:\n- %s", f.tool, param, current, strings.Join(first(mistakes, shownRequests), "\n- "))
-		text := ""
-		err := s.askWriter(ctx, paramWriter, prompt, nil, func(reply string) error {
-			found := wording.FindText(reply)
-			if err := s.check(found, current); err != nil {
+		current := wording.Of(s.best.menu.Source.Tool(s.best.changes.nameOf(tool)).Definition).Params[param]
+		prompt := fmt.Sprintf("Tool: %s\nParameter: %s\nOld description: %s\nMistakes:\n- %s", tool, param, current, strings.Join(first(mistakes, shownRequests), "\n- "))
+		return writer.Write(ctx, paramWriter, prompt, func(reply string) error {
+			text := wording.WithFacts(wording.FindText(reply), current, nil)
+			if err := s.check(text, current); err != nil {
 				return err
 			}
-			text = found
-			return nil
-		})
-		if err != nil {
-			return err
-		}
-		if text != "" {
 			params := map[string]string{}
-			maps.Copy(params, s.best.changes.of(LeverParams, f.tool).last().params)
+			maps.Copy(params, s.best.changes.of(LeverParams, tool).last().params)
 			params[param] = text
 			reason := fmt.Sprintf("The model got %s wrong %s.", param, prose.Counted(len(mistakes), "time"))
-			options = append(options, change{lever: LeverParams, tool: f.tool, params: params, reason: reason, by: s.report.Writer})
-		}
+			options[i] = change{lever: LeverParams, tool: tool, params: params, reason: reason, by: s.report.Writer}
+			return nil
+		})
+	})
+	if err != nil {
+		return err
 	}
-	return s.choose(ctx, "parameters", options, 1)
+	return s.choose(ctx, "parameters", options.where(func(c change) bool { return c.tool != "" }), 1)
 }
 
 // mistakes returns the parameter that was wrong most often, and a line on each time.

@@ -2,6 +2,7 @@ package tune
 
 import (
 	"context"
+	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -95,7 +96,7 @@ func (s *search) keep(c *candidate, n int) {
 		}
 	}
 	s.addShare(c.changes.last().lever, c.against(s.best, everyCase).net/float64(len(s.sample)))
-	s.best, c.result = c, eval.ResultOf(c.menu, s.sample, c.trials)
+	s.best, s.kept, c.result = c, append(s.kept, c), eval.ResultOf(c.menu, s.sample, c.trials)
 }
 
 // concerning selects the cases that are meant for a tool, or that it takes on the best menu or on c. For no tool, that is all.
@@ -110,8 +111,6 @@ func (s *search) concerning(tool string, c *candidate) func(int) bool {
 func (s *search) choose(ctx context.Context, name string, options changes, least float64) error {
 	options = options.where(func(c change) bool { return !s.tried[c.key()] })
 	chosen, credits := map[string]change{}, map[string]float64{}
-	var tools []string
-	var c *candidate
 	for _, batch := range batches(options) {
 		own := s.indexes(func(i int) bool {
 			return slices.ContainsFunc(batch, func(option change) bool { return s.concerning(option.tool, s.best)(i) })
@@ -119,8 +118,8 @@ func (s *search) choose(ctx context.Context, name string, options changes, least
 		if s.spare() < len(own)*s.requests(s.original.menu, s.sample[:1]).Requests {
 			break
 		}
-		var err error
-		if c, err = s.build(ctx, batch); err != nil {
+		c, err := s.build(ctx, batch)
+		if err != nil {
 			return err
 		}
 		if err := s.ask(ctx, name+", screening", c, own); err != nil {
@@ -130,12 +129,12 @@ func (s *search) choose(ctx context.Context, name string, options changes, least
 		for _, option := range batch {
 			s.tried[option.key()] = true
 			if credit := s.credit(option.tool, c, batch); credit >= least && credit > credits[option.tool] {
-				chosen[option.tool], credits[option.tool], tools = option, credit, append(tools, option.tool)
+				chosen[option.tool], credits[option.tool] = option, credit
 			}
 		}
 	}
 	var winners changes
-	for _, tool := range slices.Compact(slices.Sorted(slices.Values(tools))) {
+	for _, tool := range slices.Sorted(maps.Keys(chosen)) {
 		winners = append(winners, chosen[tool])
 	}
 	if winners == nil {

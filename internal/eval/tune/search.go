@@ -16,6 +16,7 @@ type search struct {
 	session              *eval.Session
 	seen, sample, unseen []cases.Case // the sample is the start of seen
 	original, best       *candidate
+	kept                 []*candidate    // each that has been the best
 	left                 int             // of the budget, less what the final measurement needs
 	tried                map[string]bool // by the keys of changes
 	drafts               map[string][]draft
@@ -39,7 +40,7 @@ func newSearch(ctx context.Context, t Tuner, session *eval.Session) (*search, er
 	s.sample, s.left = t.sampleOf(m, s.seen, s.unseen), t.Budget-2*t.requests(m, s.unseen).Requests
 	s.report = &Report{Header: t.Header(eval.KindTune), Writer: eval.LevelledBy(t.Writer), SeenCases: len(s.seen), Proposals: []Proposal{}}
 	s.original = &candidate{menu: m, tokens: cost(m), trials: make([][]eval.Trial, len(s.sample))}
-	s.best, s.keywords = s.original, keywordsOf(m, s.seen)
+	s.best, s.kept, s.keywords = s.original, []*candidate{s.original}, keywordsOf(m, s.seen)
 	if err := s.ask(ctx, "original", s.original, s.indexes(everyCase)); err != nil {
 		return nil, err
 	}

@@ -21,7 +21,7 @@ const (
 	lengthPenalty = 0.1
 	fewestCases   = 2 // on each side of the split
 	// The sample is cut so that the budget pays for this many passes over it, but not below smallestSample.
-	passes, smallestSample = 10, 30
+	passes, smallestSample = 9, 30
 )
 
 // A Subject is the menu that is tuned.
@@ -89,8 +89,8 @@ func (t Tuner) Run(ctx context.Context, session *eval.Session) (*Report, error) 
 	if err != nil {
 		return nil, err
 	}
-	// What needs no writer comes first. Names precede the instructions, which may list them.
-	steps := []func(context.Context) error{s.orderByUse, s.addExamples, s.rename, s.instruct, s.level, s.describe, s.describeParams, s.hint, s.orderByNeed}
+	// What needs no writer, and disturbs users least, comes first.
+	steps := []func(context.Context) error{s.orderByUse, s.addExamples, s.instruct, s.level, s.rename, s.describe, s.describeParams, s.orderByNeed}
 	for range t.Rounds {
 		for _, step := range steps {
 			if len(s.best.result.Misses) == 0 {

@@ -22,10 +22,10 @@ type Writer func(context.Context, llm.Request) (*llm.Reply, error)
 var ErrRejected = errors.New("the writer failed")
 
 // Write asks until accept takes the reply, telling the writer each time what was wrong.
-// example is an earlier prompt and its answer, if the writer should be shown one.
-func (w Writer) Write(ctx context.Context, system, prompt string, accept func(reply string) error, example ...string) error {
+// examples are earlier prompts, each followed by its answer.
+func (w Writer) Write(ctx context.Context, system, prompt string, accept func(reply string) error, examples ...string) error {
 	var turns []llm.Message
-	for i, text := range append(slices.Clip(example), prompt) {
+	for i, text := range append(slices.Clip(examples), prompt) {
 		turns = append(turns, llm.Say([]string{llm.User, llm.Assistant}[i%2], text))
 	}
 	var fault error

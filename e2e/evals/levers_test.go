@@ -83,6 +83,8 @@ func TestTuneRenamesNoToolThatTheConfigKnowsByName(t *testing.T) {
 	for name, rest := range map[string]string{
 		"excluded":  "profiles:\n  safe: {exclude: [\"s-ma*\"]}\n",
 		"confirmed": "profiles:\n  safe: {tools: {s-mail: {confirm: true}}}\n",
+		"pinned":    "profiles:\n  few: {pinned: [s-mail]}\n",
+		"cited":     "instructions: Use s-mail for letters.\n",
 		"scripted":  "workflows:\n  greet: {description: Greets., script: \"return tools.s_mail({})\"}\n",
 		"named":     "    tools:\n      mail: {name: post}\n",
 	} {
@@ -212,4 +214,21 @@ func TestTuneOrdersByTheCallLogWithNoModel(t *testing.T) {
 	p.run(0, "call", "board-add_task", "title=Paint")
 	p.run(0, "tune", "--order", "--write")
 	p.contains(string(p.json("tools").Get("tools").Items()[0].Get("name")), "board-add_task")
+}
+
+func TestAStoredRenameIsRefusedOnceTheConfigDependsOnTheName(t *testing.T) {
+	p := newProject(t, "", looksForEmail)
+	p.write("cases.jsonl", numbered(12, "to %d=s-mail", "time %d=s-clock"))
+	id := p.json(tuneAlone...).Get("id").Text()
+	p.write("maitre.yaml", p.read("maitre.yaml")+"profiles:\n  safe: {exclude: [s-mail]}\n")
+	_, complaint := p.run(1, "tune", "--apply", id)
+	p.contains(complaint, "s-mail's name has changed")
+}
+
+func TestNoProfileIsToldTheNamesOfToolsThatItLacks(t *testing.T) {
+	p := newProject(t, "profiles:\n  safe: {exclude: [s-mail]}\n", func(fakemodel.Request) fakemodel.Answer { return fakemodel.Calls("s-paint", "{}") })
+	p.write("cases.jsonl", numbered(16, "to %d=s-mail"))
+	if rounds := string(p.json(tuneAlone...).Get("rounds")); strings.Contains(rounds, "list of names") {
+		t.Error(rounds)
+	}
 }

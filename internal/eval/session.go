@@ -73,6 +73,13 @@ func (s *Session) Requests() []string {
 	return slices.AppendSeq([]string{}, maps.Keys(s.answers))
 }
 
+// Count returns how many different requests the session has made, or taken from the journal.
+func (s *Session) Count() int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return len(s.answers)
+}
+
 // AllAnswered reports whether every request was answered.
 func (s *Session) AllAnswered() bool {
 	s.mu.Lock()

@@ -36,10 +36,7 @@ func (h *History) Proposals(ctx context.Context, report *tune.Report) []Proposal
 	for _, p := range slices.Concat(report.Proposals, report.Duplicates) {
 		state := tune.Stale
 		if m != nil {
-			state = p.State(m, instructionsOf(h.Profiles.Config(), report.Profile))
-			if tool := m.ToolOnceNamed(p.Tool); tool != nil {
-				p.Tool = tool.Name // the console links to it
-			}
+			p, state = report.Standing(p, &Subject{profiles: h.Profiles, profile: report.Profile}, m)
 		}
 		proposals = append(proposals, Proposal{p, state, report.ID})
 	}
@@ -85,7 +82,7 @@ func (h *History) Tuning(ctx context.Context, s *Subject, id string) (*tune.Repo
 		return nil, fmt.Errorf("run %s is of another menu; give --profile %q", id, report.Profile)
 	}
 	for _, proposal := range report.Proposals {
-		if proposal.State(s.Saved.Source, s.Instructions()) == tune.Stale {
+		if _, state := report.Standing(proposal, s, s.Saved.Source); state == tune.Stale {
 			return nil, fmt.Errorf("%s has changed since run %s; tune again, or accept the other changes in the console", proposal.Subject(), id)
 		}
 	}

@@ -1,14 +1,17 @@
 package runs
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/maitre-mcp/maitre/internal/base/fsutil"
 	"github.com/maitre-mcp/maitre/internal/config"
 	"github.com/maitre-mcp/maitre/internal/eval"
+	"github.com/maitre-mcp/maitre/internal/eval/tune"
 	"github.com/maitre-mcp/maitre/internal/gateway/profiles"
 	"github.com/maitre-mcp/maitre/internal/mcp/wire"
 	"github.com/maitre-mcp/maitre/internal/menu"
@@ -22,6 +25,7 @@ type Subject struct {
 
 	profiles *profiles.Set
 	profile  string
+	text     []byte // of the config, when Saved was made
 }
 
 // NewSubject waits for the profile's servers. It fails if one is down, since a menu without it is another menu.
@@ -43,6 +47,7 @@ func NewSubject(ctx context.Context, set *profiles.Set, profile string) (*Subjec
 	if len(m.Tools) == 0 {
 		return nil, fmt.Errorf("the menu has no tools to measure; add a server to %s", cfg.Path)
 	}
+	s.text = s.configText()
 	s.Saved, err = s.Menu(ctx, nil)
 	return s, err
 }
@@ -50,6 +55,9 @@ func NewSubject(ctx context.Context, set *profiles.Set, profile string) (*Subjec
 // Menu implements tune.Subject.
 func (s *Subject) Menu(_ context.Context, edits []config.Edit) (*eval.Menu, error) {
 	saved := s.profiles.Config()
+	if !bytes.Equal(s.configText(), s.text) { // the user's edit would pass for the effect of these
+		return nil, fmt.Errorf("%s has changed during the run; run it again", saved.Path)
+	}
 	cfg, err := curation.EditedConfig(saved, curation.KeepPlaces(saved, s.profiles.Gateway.Catalogs(), edits))
 	if err != nil {
 		return nil, err
@@ -57,11 +65,14 @@ func (s *Subject) Menu(_ context.Context, edits []config.Edit) (*eval.Menu, erro
 	return s.rehearse(cfg, s.profile, cmp.Or(s.profile, "menu")), nil
 }
 
+func (s *Subject) configText() []byte {
+	text, _ := fsutil.ReadNamedFile(s.profiles.Config().Path) // an edit of it says what is wrong
+	return text
+}
+
 // Raw returns the menu that the same servers make with no curation.
 func (s *Subject) Raw() *eval.Menu {
-	cfg := s.profiles.Config()
-	rules, _ := cfg.Profile(s.profile) // NewSubject has checked it
-	return s.rehearse(cfg.Raw(rules), "", "raw")
+	return s.rehearse(s.profiles.Config().Raw(s.rules()), "", "raw")
 }
 
 func (s *Subject) rehearse(cfg *config.Config, profile, label string) *eval.Menu {
@@ -83,12 +94,20 @@ func (s *Subject) Place(tool *menu.Tool) []string {
 	return tool.RulePath()
 }
 
-// Instructions implements tune.Subject.
-func (s *Subject) Instructions() string { return instructionsOf(s.profiles.Config(), s.profile) }
+// rules returns the profile's, or nil for the whole menu.
+func (s *Subject) rules() *config.Profile {
+	rules, _ := s.profiles.Config().Profile(s.profile) // whoever made s has checked it
+	return rules
+}
 
-func instructionsOf(cfg *config.Config, profile string) string {
-	rules, _ := cfg.Profile(profile) // the caller has checked it
-	return strings.TrimSpace(cfg.InstructionsOf(rules))
+// Instructions implements tune.Subject.
+func (s *Subject) Instructions() string {
+	return strings.TrimSpace(s.profiles.Config().InstructionsOf(s.rules()))
+}
+
+// SharesInstructions implements tune.Subject.
+func (s *Subject) SharesInstructions() bool {
+	return s.profile == "" && slices.ContainsFunc(s.profiles.Config().Profiles, func(p *config.Profile) bool { return p.Instructions == nil })
 }
 
 // CanRename implements tune.Subject. Profiles, groups and scripts know a tool by its name,
@@ -103,6 +122,16 @@ func (s *Subject) CanRename(tool *menu.Tool, name string) bool {
 	if slices.ContainsFunc(cfg.Workflows, func(w *config.Workflow) bool { return strings.Contains(w.Script, tool.Original) }) {
 		return false
 	}
+	if slices.ContainsFunc(cfg.Profiles, func(p *config.Profile) bool {
+		placeOf := menu.PlacesIn(p.Pinned)
+		return p.Prefix != nil || placeOf(tool.Name) != placeOf(name)
+	}) {
+		return false
+	}
+	// A tool that asked for the same name would get it, and with it this one's rules.
+	if slices.ContainsFunc(s.rehearse(cfg, "", "").Source.Tools, func(other *menu.Tool) bool { return other.Name != tool.Name && other.DefaultName == tool.Name }) {
+		return false
+	}
 	rename := []config.Edit{{Path: append(tool.RulePath(), "name"), Value: wire.String(name)}}
 	unvetted := func(_ *config.Config, catalog *menu.Catalog) *menu.Catalog { return catalog }
 	draft, err := original.Draft(menu.View{}, rename, s.profiles.Names(), unvetted)
@@ -110,9 +139,12 @@ func (s *Subject) CanRename(tool *menu.Tool, name string) bool {
 }
 
 // Hide implements tune.Subject.
-func (s *Subject) Hide(tool *menu.Tool) config.Edit {
-	if rules, _ := s.profiles.Config().Profile(s.profile); s.profile != "" {
-		return config.Edit{Path: []string{"profiles", s.profile, "exclude"}, Value: wire.Strings(append(slices.Clip(rules.Exclude), tool.Name))}
+func (s *Subject) Hide(tool *menu.Tool) []tune.Edit {
+	switch {
+	case s.profile != "":
+		return []tune.Edit{{Path: []string{"profiles", s.profile, "exclude"}, Value: wire.Strings(append(slices.Clip(s.rules().Exclude), tool.Name))}}
+	case tool.Workflow != nil, tool.Variant != "", s.profiles.Config().Server(tool.Server).Declared != nil: // the user can delete it
+		return nil
 	}
-	return config.Edit{Path: append(tool.RulePath(), "hide"), Value: wire.True}
+	return []tune.Edit{{Path: append(tool.RulePath(), "hide"), Value: wire.True}}
 }

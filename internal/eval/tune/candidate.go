@@ -1,6 +1,7 @@
 package tune
 
 import (
+	"math"
 	"slices"
 
 	"github.com/maitre-mcp/maitre/internal/eval"
@@ -57,8 +58,13 @@ func (c *candidate) description(tool string) string {
 type contest struct {
 	won, lost []int
 	net       float64 // in cases
-	misses    int     // of the other's, among those cases
+	squares   float64 // of each case's difference
+	answered  int
+	misses    int // of the other's, among those cases
 }
+
+// noise is the standard error of net, if the menus were equally good.
+func (c contest) noise() float64 { return math.Sqrt(c.squares) }
 
 func (c *candidate) against(other *candidate, counts func(i int) bool) (result contest) {
 	for i := range c.trials {
@@ -68,6 +74,8 @@ func (c *candidate) against(other *candidate, counts func(i int) bool) (result c
 			continue
 		}
 		result.net += ours - theirs
+		result.squares += (ours - theirs) * (ours - theirs)
+		result.answered++
 		if theirs < 1 {
 			result.misses++
 		}

@@ -3,6 +3,7 @@ package tune
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/maitre-mcp/maitre/internal/config"
@@ -97,7 +98,11 @@ func (all changes) proposals(subject Subject, original *menu.Menu) []Proposal {
 			proposals, renames = append(proposals, p), append(renames, p.Edits...)
 		}
 		if own := all.of(LeverDescription, tool.Name); len(own) > 0 {
-			proposals = append(proposals, reword(own.proposal(), tool, place, wording.Texts{Description: own.last().text, Params: own.last().params}))
+			texts := wording.Texts{Description: own.last().text, Params: maps.Clone(own.last().params)}
+			for param := range all.of(LeverParams, tool.Name).last().params { // it has a proposal of its own
+				delete(texts.Params, param)
+			}
+			proposals = append(proposals, reword(own.proposal(), tool, place, texts))
 		}
 		if own := all.of(LeverParams, tool.Name); len(own) > 0 {
 			proposals = append(proposals, reword(own.proposal(), tool, place, wording.Texts{Params: own.last().params}))
@@ -109,17 +114,16 @@ func (all changes) proposals(subject Subject, original *menu.Menu) []Proposal {
 			proposals = append(proposals, p)
 		}
 	}
-	// What cites the new names brings them along, so that it can be accepted alone.
 	var whole []Proposal
 	if own := all.of(LeverOrder, ""); len(own) > 0 {
 		p := own.proposal()
 		p.Old, p.New = original.Order, all.namesOf(own.last().list)
-		p.Edits = append(slices.Clone(renames), Edit(config.OrderEdit(original.Profile, p.New)))
+		p.Edits = []Edit{Edit(config.OrderEdit(original.Profile, p.New))}
 		whole = append(whole, p)
 	}
 	if own := all.of(LeverInstructions, ""); len(own) > 0 {
 		p := all.instructionsProposal(own, subject.Instructions(), original)
-		if own.listNames() {
+		if own.listNames() { // a list of the new names is of no use without them
 			p.Edits = slices.Concat(renames, p.Edits)
 		}
 		whole = append(whole, p)

@@ -6,12 +6,14 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/maitre-mcp/maitre/internal/eval/cases"
 	"github.com/maitre-mcp/maitre/internal/eval/wording"
 	"github.com/maitre-mcp/maitre/internal/menu/tokens"
 )
 
 const (
 	examplesPerTool = 5
+	mostShortened   = 20
 	// maxDrafts is how often one tool may go to the writer.
 	maxDrafts = 3
 )
@@ -86,7 +88,7 @@ func (s *search) shorten(ctx context.Context) error {
 	slices.SortStableFunc(tools, func(a, b string) int { return cmp.Compare(length(b), length(a)) })
 	// A writer saves about a third, and twice the excess leaves room for later changes.
 	var long []*toolFailure
-	for total := 0; total < 6*excess && len(long) < min(len(tools), 2*toolsPerStep); total += length(long[len(long)-1].tool) {
+	for total := 0; total < 6*excess && len(long) < min(len(tools), mostShortened); total += length(long[len(long)-1].tool) {
 		long = append(long, &toolFailure{tool: tools[len(long)]})
 	}
 	if err := s.write(ctx, slices.DeleteFunc(slices.Clone(long), s.hasDraft)); err != nil {
@@ -101,8 +103,7 @@ func (s *search) shorten(ctx context.Context) error {
 	return s.attempt(ctx, "shorter descriptions", shorter...)
 }
 
-// addExamples gives search the requests for which the model did not find the tool. Cases
-// outside the sample come first, since an example is sure to find its own request.
+// addExamples gives search some requests for each tool that the model did not find.
 func (s *search) addExamples(ctx context.Context) error {
 	if s.original.menu.Search == nil {
 		return nil
@@ -110,21 +111,21 @@ func (s *search) addExamples(ctx context.Context) error {
 	var all changes
 	for _, f := range s.failures(1, missed) {
 		examples := slices.Clone(s.original.menu.Source.Tool(f.tool).Examples)
-		for _, query := range first(s.requestsFor(f.tool), examplesPerTool) {
+		for _, query := range first(s.requestsFor(f.tool, s.seen[len(s.sample):]), examplesPerTool) {
 			if !slices.Contains(examples, query) {
 				examples = append(examples, query)
 			}
 		}
-		if len(s.best.changes.of(LeverExamples, f.tool)) == 0 {
+		if len(examples) > len(s.original.menu.Source.Tool(f.tool).Examples) && len(s.best.changes.of(LeverExamples, f.tool)) == 0 {
 			all = append(all, change{lever: LeverExamples, tool: f.tool, list: examples, reason: f.reason()})
 		}
 	}
 	return s.attempt(ctx, "examples", all...)
 }
 
-// requestsFor returns the seen queries that are meant for a tool, those outside the sample first.
-func (s *search) requestsFor(tool string) (queries []string) {
-	for _, c := range slices.Backward(s.seen) {
+// requestsFor returns the queries that are meant for a tool, from the last, so that those outside the sample come first.
+func (s *search) requestsFor(tool string, among []cases.Case) (queries []string) {
+	for _, c := range slices.Backward(among) {
 		if s.expected(c) == tool {
 			queries = append(queries, c.Query)
 		}

@@ -88,19 +88,20 @@ func (s *search) askWriter(ctx context.Context, n int, job func(ctx context.Cont
 	if s.Writer == nil || n <= 0 {
 		return 0, nil
 	}
-	var spent atomic.Int64
-	counted := func(ctx context.Context, request llm.Request) (*llm.Reply, error) {
-		spent.Add(1)
-		return s.session.Writer(s.Writer)(ctx, request)
-	}
+	var failures atomic.Int64
 	err := s.session.Each(ctx, s.Writer, "writing", n, func(ctx context.Context, i int) error {
-		err := job(ctx, counted, i)
-		if _, failed := errors.AsType[*llm.Error](err); failed || errors.Is(err, wording.ErrRejected) {
-			return nil
+		err := job(ctx, s.session.Writer(s.Writer), i)
+		if _, failed := errors.AsType[*llm.Error](err); failed {
+			failures.Add(1)
+		} else if !errors.Is(err, wording.ErrRejected) {
+			return err
 		}
-		return err
+		return nil
 	})
-	s.left -= int(spent.Load())
+	if n >= wording.Tries && failures.Load() == int64(n) { // more would look like a model that is gone, and end the run
+		s.Writer = nil
+		s.report.Note("The writer failed %d requests in a row, so the run went on without it.", n)
+	}
 	return n, err
 }
 
@@ -115,7 +116,7 @@ func (s *search) brief(f *toolFailure) string {
 			text.WriteString("\n- " + prose.Clip(prose.OneLine(item), shownLength))
 		}
 	}
-	requests := s.requestsFor(f.tool)
+	requests := s.requestsFor(f.tool, s.seen)
 	if len(s.drafts[f.tool]) > 0 { // a second try needs to know what went wrong
 		var rivals, tried []string
 		for _, rival := range first(commonest(f.rivals), 2) {

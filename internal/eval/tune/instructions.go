@@ -36,7 +36,7 @@ func (s *search) instruct(ctx context.Context) error {
 		for _, kind := range remedy.kinds {
 			times += s.best.result.Outcomes[kind]
 		}
-		if times < common || c.listsNames && (s.original.menu.Search != nil || len(s.tools()) > mostListedNames) {
+		if times < common || c.listsNames && (s.original.menu.Search != nil || s.Subject.SharesInstructions() || len(s.tools()) > mostListedNames) {
 			continue
 		}
 		c.lever, c.reason = LeverInstructions, fmt.Sprintf("The model %s %s.", remedy.did, prose.Counted(times, "time"))

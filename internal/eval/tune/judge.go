@@ -109,9 +109,9 @@ func (s *search) duplicates() (proposals []Proposal) {
 		if isNeeded[spare.Name] || s.Calls[spare.Name] > 0 {
 			spare, kept = kept, spare
 		}
-		if !isNeeded[spare.Name] && s.Calls[spare.Name] == 0 {
+		if edits := s.Subject.Hide(spare); edits != nil && !isNeeded[spare.Name] && s.Calls[spare.Name] == 0 {
 			reason := fmt.Sprintf("It duplicates %s, and no case or logged call needs it.", kept.Name)
-			proposals = append(proposals, Proposal{Lever: LeverHide, Tool: spare.Name, By: byRule, Reason: reason, Edits: []Edit{Edit(s.Subject.Hide(spare))}})
+			proposals = append(proposals, Proposal{Lever: LeverHide, Tool: spare.Name, By: byRule, Reason: reason, Edits: edits})
 		}
 	}
 	return proposals

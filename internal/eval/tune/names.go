@@ -12,6 +12,7 @@ import (
 
 	"github.com/maitre-mcp/maitre/internal/base/prose"
 	"github.com/maitre-mcp/maitre/internal/eval"
+	"github.com/maitre-mcp/maitre/internal/menu"
 )
 
 // A new name must win this many cases, since clients' permissions and users' habits go by the old one.
@@ -26,7 +27,7 @@ func (s *search) rename(ctx context.Context) error {
 	}
 	failures := slices.DeleteFunc(s.failures(renameWins, missed), func(f *toolFailure) bool {
 		tool := s.original.menu.Source.Tool(f.tool)
-		return !s.Subject.CanRename(tool, "renamed_"+tool.Original)
+		return s.isCited(f.tool) || !s.Subject.CanRename(tool, strings.TrimSuffix(tool.Name, tool.Original)+"renamed")
 	})
 	failures = first(failures, toolsPerStep)
 	if err := s.write(ctx, slices.DeleteFunc(slices.Clone(failures), s.hasDraft)); err != nil {
@@ -45,6 +46,13 @@ func (s *search) rename(ctx context.Context) error {
 		}
 	}
 	return s.choose(ctx, "names", options, renameWins)
+}
+
+// isCited reports whether another tool's text or the user's instructions name a tool. The config's own texts do not follow a rename.
+func (s *search) isCited(tool string) bool {
+	return strings.Contains(s.Subject.Instructions(), tool) || slices.ContainsFunc(s.original.menu.Source.Tools, func(other *menu.Tool) bool {
+		return other.Name != tool && strings.Contains(string(other.Definition.Without("name")), tool)
+	})
 }
 
 // takenNames has the old names too, which cases and clients may still use.

@@ -3,7 +3,6 @@ package tune
 import (
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/maitre-mcp/maitre/internal/config"
 	"github.com/maitre-mcp/maitre/internal/eval/wording"
@@ -78,59 +77,4 @@ func (p Proposal) Subject() string {
 		return p.Tool
 	}
 	return p.Tool + "'s " + p.Lever
-}
-
-// States of a proposal.
-const (
-	Open    = "open"
-	Applied = "applied"
-	Stale   = "stale" // what it changes is gone, or reads otherwise now
-)
-
-// State says how a proposal stands to a menu, whose user has written instructions.
-func (p Proposal) State(m *menu.Menu, instructions string) string {
-	tool := m.ToolOnceNamed(p.Tool)
-	var isBefore, isAfter bool
-	switch {
-	case p.Lever == LeverOrder:
-		isBefore, isAfter = slices.Equal(currentNames(m, p.Old), m.Order), slices.Equal(p.New, m.Order)
-	case p.Lever == LeverInstructions:
-		isBefore, isAfter = instructions == strings.Join(p.Old, "\n"), instructions == strings.Join(p.New, "\n")
-	case p.Lever == LeverHide:
-		isBefore, isAfter = tool != nil, tool == nil
-	case tool == nil:
-	case p.Lever == LeverName:
-		isBefore, isAfter = tool.Name == p.Tool, tool.Name == p.New[0]
-	case p.Lever == LeverExamples:
-		isBefore, isAfter = slices.Equal(tool.Examples, p.Old), slices.Equal(tool.Examples, p.New)
-	default:
-		now := wording.Of(tool.Definition)
-		isBefore, isAfter = p.agree(now, p.Before), p.agree(now, p.After)
-	}
-	switch {
-	case isAfter:
-		return Applied
-	case isBefore:
-		return Open
-	}
-	return Stale
-}
-
-func currentNames(m *menu.Menu, names []string) []string {
-	names = slices.Clone(names)
-	for i, name := range names {
-		if tool := m.ToolOnceNamed(name); tool != nil {
-			names[i] = tool.Name
-		}
-	}
-	return names
-}
-
-func (p Proposal) agree(whole, part wording.Texts) bool {
-	for name, text := range part.Params {
-		if whole.Params[name] != text {
-			return false
-		}
-	}
-	return p.Lever == LeverParams || whole.Description == part.Description
 }

@@ -3,11 +3,11 @@ package tune
 import (
 	"context"
 	"maps"
-	"math"
 	"slices"
 	"strings"
 
 	"github.com/maitre-mcp/maitre/internal/eval"
+	"github.com/maitre-mcp/maitre/internal/eval/wording"
 )
 
 const (
@@ -42,7 +42,7 @@ func (s *search) race(ctx context.Context, name string, c *candidate, more chang
 			return err
 		}
 		asked += len(step)
-		if asked < len(s.sample) && s.isLosing(c, asked) {
+		if asked < len(s.sample) && (s.isLosing(c, asked) || s.left() <= 0) {
 			s.record(Round{Name: name}, c, more)
 			return nil
 		}
@@ -57,7 +57,7 @@ func (s *search) race(ctx context.Context, name string, c *candidate, more chang
 
 func (s *search) isLosing(c *candidate, asked int) bool {
 	result := c.against(s.best, everyCase)
-	if result.net < -max(2, 1.5*noise(result)) {
+	if result.net < -max(2, 1.5*result.noise()) {
 		return true
 	}
 	if c.tokens < s.best.tokens { // it need not win
@@ -66,19 +66,16 @@ func (s *search) isLosing(c *candidate, asked int) bool {
 	return len(result.won) == 0 && result.misses >= hopeless || 2*asked >= len(s.sample) && result.misses >= hopeless && result.net <= 0
 }
 
-// noise is the standard error of a contest's net gain, in cases, if the menus were equally good.
-func noise(result contest) float64 { return math.Sqrt(float64(len(result.won) + len(result.lost))) }
-
-// pays reports whether a candidate should replace the best. One that gives back tokens
-// which earlier changes added may lose as much as chance would.
+// pays reports whether a candidate should replace the best. Growth is not charged while a writer
+// may yet win it back, and a candidate that does so may lose as much as chance would.
 func (s *search) pays(c *candidate) bool {
 	const tolerance = 1e-9
 	result := c.against(s.best, everyCase)
 	switch {
-	case slices.ContainsFunc(s.indexes(everyCase), func(i int) bool { _, answered := c.share(i); return !answered }) && result.net <= 0:
-		return false
-	case c.tokens < s.best.tokens && s.best.tokens > s.original.tokens:
-		return result.net > -noise(result)-tolerance
+	case c.tokens < s.best.tokens && s.best.tokens > s.original.tokens && result.answered == len(s.sample):
+		return result.net > -result.noise()-tolerance
+	case s.Writer != nil && s.spare() > wording.Tries*toolsPerStep && s.best.tokens <= s.original.tokens:
+		return result.net > tolerance
 	}
 	return result.net/float64(len(s.sample))-s.penalty(c)+s.penalty(s.best) > tolerance
 }
@@ -106,8 +103,8 @@ func (s *search) concerning(tool string, c *candidate) func(int) bool {
 	}
 }
 
-// choose takes changes of single tools, several for a tool if need be. It measures them a few
-// tools at a time on those tools' own cases, then races the ones that won least cases or more.
+// choose takes changes of single tools, several for a tool if need be. It screens them on
+// those tools' own cases, then races the best of each tool that gained at least least cases.
 func (s *search) choose(ctx context.Context, name string, options changes, least float64) error {
 	options = options.where(func(c change) bool { return !s.tried[c.key()] })
 	chosen, credits := map[string]change{}, map[string]float64{}

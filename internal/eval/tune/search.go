@@ -3,6 +3,7 @@ package tune
 import (
 	"context"
 	"errors"
+	"fmt"
 	"math/rand/v2"
 	"slices"
 
@@ -17,7 +18,6 @@ type search struct {
 	seen, sample, unseen []cases.Case // the sample is the start of seen
 	original, best       *candidate
 	kept                 []*candidate    // each that has been the best
-	left                 int             // of the budget, less what the final measurement needs
 	tried                map[string]bool // by the keys of changes
 	drafts               map[string][]draft
 	keywords             map[string][]keyword
@@ -37,7 +37,7 @@ func newSearch(ctx context.Context, t Tuner, session *eval.Session) (*search, er
 	s.seen, s.unseen = split(t.Cases, t.Holdout, t.Seed)
 	// A file is often sorted by tool, and any start of the seen cases must be a fair sample.
 	rand.New(rand.NewPCG(uint64(t.Seed), 1)).Shuffle(len(s.seen), func(i, j int) { s.seen[i], s.seen[j] = s.seen[j], s.seen[i] })
-	s.sample, s.left = t.sampleOf(m, s.seen, s.unseen), t.Budget-2*t.requests(m, s.unseen).Requests
+	s.sample = t.sampleOf(m, s.seen, s.unseen)
 	s.report = &Report{Header: t.Header(eval.KindTune), Writer: eval.LevelledBy(t.Writer), SeenCases: len(s.seen), Proposals: []Proposal{}}
 	s.original = &candidate{menu: m, tokens: cost(m), trials: make([][]eval.Trial, len(s.sample))}
 	s.best, s.kept, s.keywords = s.original, []*candidate{s.original}, keywordsOf(m, s.seen)
@@ -73,8 +73,13 @@ func (s *search) indexes(keep func(i int) bool) (indexes []int) {
 	return indexes
 }
 
-// spare returns what would be left of the budget after one more pass over the sample.
-func (s *search) spare() int { return s.left - s.requests(s.original.menu, s.sample).Requests }
+// left returns what remains of the budget, less what the final measurement needs.
+func (s *search) left() int {
+	return s.Budget - s.session.Count() - 2*s.requests(s.original.menu, s.unseen).Requests
+}
+
+// spare returns what would be left after one more pass over the sample.
+func (s *search) spare() int { return s.left() - s.requests(s.original.menu, s.sample).Requests }
 
 // build returns the best menu with more changes.
 func (s *search) build(ctx context.Context, more changes) (*candidate, error) {
@@ -82,6 +87,11 @@ func (s *search) build(ctx context.Context, more changes) (*candidate, error) {
 	var err error
 	if c.menu, err = s.menuWith(ctx, c.changes); err != nil {
 		return nil, err
+	}
+	for _, tool := range s.original.menu.Source.Tools {
+		if c.menu.Source.Tool(c.changes.nameOf(tool.Name)) == nil {
+			return nil, fmt.Errorf("%s has left the menu during the run; run the same command to resume", tool.Name)
+		}
 	}
 	c.tokens = cost(c.menu)
 	return c, nil
@@ -98,7 +108,6 @@ func (s *search) ask(ctx context.Context, phase string, c *candidate, indexes []
 	for n, i := range indexes {
 		some[n] = s.sample[i]
 	}
-	s.left -= s.requests(c.menu, some).Requests
 	trials, err := s.session.Trials(ctx, s.Settings, phase, c.menu, some)
 	for n, i := range indexes {
 		c.trials[i] = trials[n]

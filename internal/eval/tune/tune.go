@@ -34,8 +34,10 @@ type Subject interface {
 	Instructions() string
 	// CanRename reports whether nothing in the config depends on a tool's name.
 	CanRename(tool *menu.Tool, name string) bool
-	// Hide returns the edit that takes a tool off the menu.
-	Hide(tool *menu.Tool) config.Edit
+	// SharesInstructions reports whether other menus, with other tools, serve the same instructions.
+	SharesInstructions() bool
+	// Hide returns the edits that take a tool off the menu, or nil if there are none.
+	Hide(tool *menu.Tool) []Edit
 }
 
 // A Tuner closes the loop: measure, change what the failures point to, measure again.
@@ -58,8 +60,11 @@ func (t Tuner) requests(m *eval.Menu, on []cases.Case) eval.Estimate {
 
 // sampleOf returns the seen cases that candidates are measured on. The rest only inform the changes.
 func (t Tuner) sampleOf(m *eval.Menu, seen, unseen []cases.Case) []cases.Case {
-	spare := t.Budget - 2*t.requests(m, unseen).Requests
-	return seen[:min(len(seen), max(smallestSample, spare/passes/t.requests(m, seen[:1]).Requests))]
+	spare, most := t.Budget-2*t.requests(m, unseen).Requests, len(seen)
+	if m.Search != nil { // examples come from the rest, since one is sure to find its own request
+		most -= most / 3
+	}
+	return seen[:min(most, max(smallestSample, spare/passes/t.requests(m, seen[:1]).Requests))]
 }
 
 // Estimate returns the most that a run would ask, or says why the budget or the cases allow no run.

@@ -40,7 +40,7 @@ func offers(r fakemodel.Request, name string) bool {
 func TestTuneOrdersByUseAndShowsTheToolThatPaysForIt(t *testing.T) {
 	p := newProject(t, "", func(r fakemodel.Request) fakemodel.Answer { return fakemodel.Calls(r.Tools[0].Name, "{}") })
 	p.write("cases.jsonl", numbered(24, "a %d=s-paint")+numbered(4, "b %d=s-mail"))
-	report := p.json(with(tuneAlone, "--write", "--by-lever")...)
+	report := p.json(with(tuneAlone, "--write", "--by-lever", "--save-unseen", "unseen.jsonl")...)
 	order := p.onlyProposal(report, "order")
 	p.contains(string(order.Get("new")), `["s-paint","s-mail"]`)
 	p.contains(order.Get("reason").Text(), "s-mail took 12 calls")
@@ -49,7 +49,7 @@ func TestTuneOrdersByUseAndShowsTheToolThatPaysForIt(t *testing.T) {
 	}
 	p.contains(string(report.Get("worse").Compact()), `[{"tool":"s-mail","cases":2,"before":1,"after":0}]`)
 	p.figures(report.Get("levers").Items()[0], map[string]float64{"seen": 10.0 / 14, "unseen.mean": 10.0 / 14})
-	p.figures(p.json(evalTools...), map[string]float64{"accuracy": 24.0 / 28})
+	p.figures(p.json("eval", "tools", "--cases", "unseen.jsonl"), map[string]float64{"cases": 14, "accuracy": 12.0 / 14})
 }
 
 func TestAShuffledRunProposesNoOrder(t *testing.T) {

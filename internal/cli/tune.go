@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -23,7 +24,7 @@ type tuneFlags struct {
 	level, order, write, noWriter, byLever bool
 	rounds, budget                         int
 	holdout                                float64
-	apply                                  string
+	apply, saveUnseen                      string
 }
 
 func newTune(g *globals) *cobra.Command {
@@ -50,6 +51,7 @@ The result is printed as a patch to the config; --write applies it. No tool is r
 	flags.BoolVar(&f.byLever, "by-lever", false, "also measure each lever's share of the gain on the held-back cases, beyond --budget")
 	flags.BoolVar(&f.write, "write", false, "apply the outcome to the config")
 	flags.StringVar(&f.apply, "apply", "", "apply the outcome of the earlier run `ID`, and ask no model")
+	flags.StringVar(&f.saveUnseen, "save-unseen", "", "write the held-back cases to the new `FILE`, for eval tools")
 	flags.IntVar(&f.rounds, "rounds", 5, "try each lever at most `N` times")
 	flags.IntVar(&f.budget, "budget", 2000, "make at most `N` requests, to the model and the writer together")
 	flags.Float64Var(&f.holdout, "holdout", 0.5, "hold back this `SHARE` of the cases for the final judgement")
@@ -116,6 +118,12 @@ func (f *tuneFlags) plan(ctx context.Context, cmd *cobra.Command, a *app.App, su
 	if inRange := f.holdout > 0 && f.holdout < 1; !inRange || f.rounds < 1 {
 		return plan, usagef("--holdout takes a share between 0 and 1, and --rounds a number from 1 up")
 	}
+	if _, err := os.Stat(f.saveUnseen); err == nil {
+		return plan, usagef("--save-unseen: %s exists; name a new file", f.saveUnseen)
+	}
+	if err := checkOutput("--save-unseen", f.saveUnseen); err != nil {
+		return plan, err
+	}
 	tuner := tune.Tuner{Subject: subject, Calls: calls, Holdout: f.holdout, Rounds: f.rounds, Budget: f.budget, ByLever: f.byLever}
 	if tuner.Settings, err = f.settings(a); err != nil {
 		return plan, err
@@ -131,7 +139,7 @@ func (f *tuneFlags) plan(ctx context.Context, cmd *cobra.Command, a *app.App, su
 	if f.noWriter {
 		tuner.Writer = nil
 	}
-	plan, err = runs.PlanTuning(tuner, subject.Saved, set)
+	plan, err = runs.PlanTuning(tuner, subject.Saved, set, f.saveUnseen)
 	return plan, asUsage(err)
 }
 

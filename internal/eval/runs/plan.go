@@ -48,13 +48,20 @@ func PlanTools(tools eval.Tools, set *CaseSet) (Plan, error) {
 	})
 }
 
-// PlanTuning plans a run of tune on the cases of set. m is the menu before any rewording.
-func PlanTuning(tuner tune.Tuner, m *eval.Menu, set *CaseSet) (Plan, error) {
+// PlanTuning plans a run of tune on the cases of set. m is the menu before any change.
+// The held-back cases are written to the new file saveUnseen, if that is set.
+func PlanTuning(tuner tune.Tuner, m *eval.Menu, set *CaseSet, saveUnseen string) (Plan, error) {
 	tuner.Cases = set.Cases
 	estimate, tooSmall := tuner.Estimate(m)
 	plan, err := set.plan(m, estimate, func(ctx context.Context, s *eval.Session) (eval.Report, error) {
 		tuner.Cases = set.Cases
-		return tuner.Run(ctx, s)
+		report, err := tuner.Run(ctx, s)
+		if err == nil && saveUnseen != "" {
+			if err := cases.Append(saveUnseen, tuner.Unseen()...); err != nil { // which must not cost the run
+				report.Note("The unseen cases were not saved: %v", err)
+			}
+		}
+		return report, err
 	})
 	return plan, cmp.Or(err, tooSmall)
 }

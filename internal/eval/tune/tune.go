@@ -67,6 +67,12 @@ func (t Tuner) sampleOf(m *eval.Menu, seen, unseen []cases.Case) []cases.Case {
 	return seen[:min(most, max(smallestSample, spare/passes/t.requests(m, seen[:1]).Requests))]
 }
 
+// Unseen returns the cases that are held back.
+func (t Tuner) Unseen() []cases.Case {
+	_, unseen := split(t.Cases, t.Holdout, t.Seed)
+	return unseen
+}
+
 // Estimate returns the most that a run would ask, or says why the budget or the cases allow no run.
 func (t Tuner) Estimate(m *eval.Menu) (e eval.Estimate, err error) {
 	seen, unseen := split(t.Cases, t.Holdout, t.Seed)

@@ -100,7 +100,7 @@ func TestTuneRenamesNoToolThatTheConfigKnowsByName(t *testing.T) {
 func TestTuneAddsToTheInstructionsByTheKindOfFailure(t *testing.T) {
 	for added, failure := range map[string]fakemodel.Answer{
 		"call it at once":                      {Text: "I cannot."},
-		": s-mail, s-clock, s-notes, s-paint.": fakemodel.Calls("s-paint", "{}"),
+		"- s-mail\n- s-clock\n- s-notes": fakemodel.Calls("s-paint", "{}"),
 	} {
 		p := newProject(t, "instructions: Be brief.\n", func(r fakemodel.Request) fakemodel.Answer {
 			if strings.Contains(r.Last("system"), added) {
@@ -118,7 +118,7 @@ func TestTuneAddsToTheInstructionsByTheKindOfFailure(t *testing.T) {
 
 func TestWithNoWriterADescriptionGetsTheWordsThatUsersSay(t *testing.T) {
 	p := tuning(t, "", nil)
-	p.contains(string(p.json(tuneAlone...).Get("proposals")), "Sends a thing. Keywords: email, friend, number.")
+	p.contains(string(p.json(tuneAlone...).Get("proposals")), "Email, friend, number: Sends a thing.")
 }
 
 func TestAFailingWriterCostsOnlyItsTries(t *testing.T) {
@@ -228,7 +228,29 @@ func TestAStoredRenameIsRefusedOnceTheConfigDependsOnTheName(t *testing.T) {
 func TestNoProfileIsToldTheNamesOfToolsThatItLacks(t *testing.T) {
 	p := newProject(t, "profiles:\n  safe: {exclude: [s-mail]}\n", func(fakemodel.Request) fakemodel.Answer { return fakemodel.Calls("s-paint", "{}") })
 	p.write("cases.jsonl", numbered(16, "to %d=s-mail"))
-	if rounds := string(p.json(tuneAlone...).Get("rounds")); strings.Contains(rounds, "list of names") {
+	if rounds := string(p.json(tuneAlone...).Get("rounds")); strings.Contains(rounds, "index") {
 		t.Error(rounds)
 	}
+}
+
+func TestTheIndexIsPaidForByShorterDescriptions(t *testing.T) {
+	p := newProject(t, "", func(r fakemodel.Request) fakemodel.Answer {
+		switch {
+		case r.Model == "w":
+			tool, _, _ := strings.Cut(strings.TrimPrefix(r.Last("user"), "Tool: s-"), "\n")
+			return fakemodel.Answer{Text: "Description: Works with " + tool + " of any kind, and with a great deal else, such as much that nobody has asked for."}
+		case strings.Contains(r.Last("system"), "- letter -> s-mail"):
+			return fakemodel.Calls("s-mail", "{}")
+		}
+		return fakemodel.Calls("s-paint", "{}")
+	})
+	p.write("s.json", strings.ReplaceAll(catalog, `.","`, `, in a way that takes a great many words to tell, one after another.","`))
+	p.write("cases.jsonl", numbered(16, "letter %d=s-mail"))
+	report := p.json(with(tune, "--write")...)
+	before, _ := report.Get("menu_tokens_before").Int()
+	if after, _ := report.Get("menu_tokens_after").Int(); after > before {
+		t.Errorf("the menu grew from %d tokens to %d", before, after)
+	}
+	p.contains(p.read("maitre.yaml"), "Letter: Works with mail of any kind")
+	p.figures(p.json(evalTools...), map[string]float64{"accuracy": 1})
 }

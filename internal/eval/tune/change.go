@@ -33,16 +33,17 @@ type change struct {
 	lever, tool string // tool is empty for a change to the whole menu
 	text        string // a name, a description, or a sentence of the instructions
 	params      map[string]string
-	list        []string // an order, or examples
-	listsNames  bool     // the instructions list the tools' names
+	list        []string          // an order, or examples
+	index       map[string]string // each tool's keywords, if the instructions get an index
 
+	screened   bool // it won cases by itself
 	reason, by string
 	won, lost  []string // queries of seen cases
 }
 
 // key tells apart changes that would make different menus.
 func (c change) key() string {
-	return fmt.Sprintf("%q %q %q %q %q %t", c.lever, c.tool, c.text, c.params, c.list, c.listsNames)
+	return fmt.Sprintf("%q %q %q %q %q %q", c.lever, c.tool, c.text, c.params, c.list, c.index)
 }
 
 // changes apply in their order, so a later one replaces an earlier one of the same thing.
@@ -123,7 +124,7 @@ func (all changes) proposals(subject Subject, original *menu.Menu) []Proposal {
 	}
 	if own := all.of(LeverInstructions, ""); len(own) > 0 {
 		p := all.instructionsProposal(own, subject.Instructions(), original)
-		if own.listNames() { // a list of the new names is of no use without them
+		if own.hasIndex() { // an index of the new names is of no use without them
 			p.Edits = slices.Concat(renames, p.Edits)
 		}
 		whole = append(whole, p)

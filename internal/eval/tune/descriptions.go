@@ -1,10 +1,8 @@
 package tune
 
 import (
-	"cmp"
 	"context"
 	"slices"
-	"strings"
 
 	"github.com/maitre-mcp/maitre/internal/eval/cases"
 	"github.com/maitre-mcp/maitre/internal/eval/wording"
@@ -13,17 +11,16 @@ import (
 
 const (
 	examplesPerTool = 5
-	mostShortened   = 20
 	// maxDrafts is how often one tool may go to the writer.
 	maxDrafts = 3
 )
 
-// describe tries new descriptions for the tools that are confused: the writer's, or else the old one with keywords.
+// describe tries new descriptions for the tools that are confused: keywords, then the writer's text or else the old one.
 func (s *search) describe(ctx context.Context) error {
 	failures := first(s.failures(2, missedOrTaken), toolsPerStep)
 	needDraft := slices.DeleteFunc(slices.Clone(failures), func(f *toolFailure) bool {
-		latest := s.latestDraft(f.tool)
-		isUntried := latest != "" && latest != s.best.description(f.tool) && !s.tried[s.rewording(f.tool, latest, "").key()]
+		latest := s.withSubject(f.tool, s.latestDraft(f.tool))
+		isUntried := s.latestDraft(f.tool) != "" && latest != s.best.description(f.tool) && !s.tried[s.rewording(f.tool, latest, "").key()]
 		return isUntried || len(s.drafts[f.tool]) >= maxDrafts
 	})
 	if err := s.write(ctx, needDraft); err != nil {
@@ -33,14 +30,26 @@ func (s *search) describe(ctx context.Context) error {
 	for _, f := range failures {
 		current := s.best.description(f.tool)
 		option := s.rewording(f.tool, s.latestDraft(f.tool), f.reason())
-		if words := s.keywordsBeyond(f.tool, current); option.text == "" && len(words) > 0 {
-			option.text, option.by = strings.TrimSpace(current+" Keywords: "+strings.Join(first(words, 5), ", ")+"."), byRule
+		if option.text == "" && len(s.keywordsBeyond(f.tool, current)) > 0 {
+			option.text, option.by = s.original.description(f.tool), byRule
+		}
+		if option.text != "" {
+			option.text = s.withSubject(f.tool, option.text)
 		}
 		if option.text != "" && option.text != current {
 			options = append(options, option)
 		}
 	}
 	return s.choose(ctx, "descriptions", options, 1)
+}
+
+// withSubject opens a description with its tool's keywords. A small model goes by the first words, and a weak writer leaves these out.
+func (s *search) withSubject(tool, text string) string {
+	subject := s.subjectOf(tool)
+	if subject == "" {
+		return text
+	}
+	return capitalized(subject) + ": " + text
 }
 
 // rewording keeps what an earlier one did to the parameters.
@@ -70,37 +79,6 @@ func (s *search) levelled() (all changes, saved int) {
 		}
 	}
 	return all, saved
-}
-
-// shorten wins back the tokens that other changes have added, from the longest descriptions.
-func (s *search) shorten(ctx context.Context) error {
-	excess := s.best.tokens - s.original.tokens
-	if excess <= 0 {
-		return nil
-	}
-	if levelled, saved := s.levelled(); saved >= excess {
-		if err := s.attempt(ctx, "levelled", levelled...); err != nil || s.best.tokens <= s.original.tokens {
-			return err
-		}
-	}
-	length := func(tool string) int { return tokens.Count(s.best.description(tool)) }
-	tools := s.tools()
-	slices.SortStableFunc(tools, func(a, b string) int { return cmp.Compare(length(b), length(a)) })
-	// A writer saves about a third, and twice the excess leaves room for later changes.
-	var long []*toolFailure
-	for total := 0; total < 6*excess && len(long) < min(len(tools), mostShortened); total += length(long[len(long)-1].tool) {
-		long = append(long, &toolFailure{tool: tools[len(long)]})
-	}
-	if err := s.write(ctx, slices.DeleteFunc(slices.Clone(long), s.hasDraft)); err != nil {
-		return err
-	}
-	var shorter changes
-	for _, f := range long {
-		if text := s.latestDraft(f.tool); text != "" && 10*tokens.Count(text) < 9*length(f.tool) {
-			shorter = append(shorter, s.rewording(f.tool, text, "A shorter text pays for the tokens that other changes add."))
-		}
-	}
-	return s.attempt(ctx, "shorter descriptions", shorter...)
 }
 
 // addExamples gives search some requests for each tool that the model did not find.

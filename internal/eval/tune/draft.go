@@ -47,7 +47,10 @@ Requests that are meant for it:
 var nameLine = regexp.MustCompile("(?im)^\\W*(?:new )?name\\W*:[ *`\"]*([\\w-]*).*$")
 
 // A draft is the writer's answer about one tool. A part that failed its check is empty.
-type draft struct{ name, description string }
+type draft struct {
+	name, sentence string
+	description    string // the sentence, and then the facts of the original
+}
 
 func (s *search) hasDraft(f *toolFailure) bool { return len(s.drafts[f.tool]) > 0 }
 
@@ -68,11 +71,12 @@ func (s *search) write(ctx context.Context, failures []*toolFailure) error {
 			if line := nameLine.FindStringSubmatch(reply); line != nil {
 				drafts[i].name, reply = line[1], strings.Replace(reply, line[0], "", 1)
 			}
-			text := wording.WithFacts(strings.TrimSpace(strings.TrimPrefix(wording.FindText(reply), tool+":")), original, s.tools())
+			sentence := strings.TrimSpace(strings.TrimPrefix(wording.FindText(reply), tool+":"))
+			text := wording.WithFacts(sentence, original, s.tools())
 			if err := cmp.Or(s.check(text, original), s.checkNew(tool, text)); err != nil {
 				return err
 			}
-			drafts[i].description = text
+			drafts[i].sentence, drafts[i].description = sentence, text
 			return nil
 		}, toolWriterExamples...)
 	})

@@ -13,9 +13,9 @@ import (
 )
 
 const (
-	// A list of more names than this is no easier to scan than the menu.
-	mostListedNames = 80
-	namesIntro      = "Use one of these tool names, exactly as written: "
+	// An index of more tools than this is no easier to scan than the menu.
+	mostIndexed = 80
+	indexIntro  = "Pick the most specific tool for the subject of the request."
 )
 
 // instruct tries a sentence for each kind of failure that is common.
@@ -28,7 +28,7 @@ func (s *search) instruct(ctx context.Context) error {
 	}{
 		{"instruction to call", "made no call", []string{eval.NoCall},
 			change{text: "When a tool can serve the request, call it at once. Do not answer from memory, and do not ask first."}},
-		{"list of names", "made up a name or picked a wrong tool", []string{eval.MadeUpName, eval.WrongTool}, change{listsNames: true}},
+		{"index", "made up a name or picked a wrong tool", []string{eval.MadeUpName, eval.WrongTool}, change{index: s.subjects()}},
 		{"instruction not to call", "made a needless call", []string{eval.NeedlessCall},
 			change{text: "Call no tool for small talk, or for what you can answer yourself."}},
 	} {
@@ -36,7 +36,7 @@ func (s *search) instruct(ctx context.Context) error {
 		for _, kind := range remedy.kinds {
 			times += s.best.result.Outcomes[kind]
 		}
-		if times < common || c.listsNames && (s.original.menu.Search != nil || s.Subject.SharesInstructions() || len(s.tools()) > mostListedNames) {
+		if times < common || c.index != nil && (s.original.menu.Search != nil || s.Subject.SharesInstructions() || len(s.tools()) > mostIndexed) {
 			continue
 		}
 		c.lever, c.reason = LeverInstructions, fmt.Sprintf("The model %s %s.", remedy.did, prose.Counted(times, "time"))
@@ -47,8 +47,16 @@ func (s *search) instruct(ctx context.Context) error {
 	return nil
 }
 
-func (all changes) listNames() bool {
-	return slices.ContainsFunc(all, func(c change) bool { return c.listsNames })
+func (s *search) subjects() map[string]string {
+	subjects := map[string]string{}
+	for _, tool := range s.tools() {
+		subjects[tool] = s.subjectOf(tool)
+	}
+	return subjects
+}
+
+func (all changes) hasIndex() bool {
+	return slices.ContainsFunc(all, func(c change) bool { return c.index != nil })
 }
 
 // instructionsProposal adds lines to the user's instructions, in the place of any that an earlier run added.
@@ -60,11 +68,12 @@ func (all changes) instructionsProposal(own changes, current string, original *m
 	}
 	p.New = slices.Clone(p.Old)
 	for _, c := range own {
-		line, start := c.text, c.text
-		if c.listsNames {
-			line, start = all.nameList(original), namesIntro
+		switch {
+		case c.index != nil:
+			p.New = append(withoutIndex(p.New), all.indexLines(c.index, original)...)
+		case !slices.Contains(p.New, c.text):
+			p.New = append(p.New, c.text)
 		}
-		p.New = append(slices.DeleteFunc(p.New, func(old string) bool { return strings.HasPrefix(old, start) }), line)
 		p.Reason = strings.TrimSpace(p.Reason + " " + c.reason)
 	}
 	path := []string{"instructions"}
@@ -75,11 +84,27 @@ func (all changes) instructionsProposal(own changes, current string, original *m
 	return p
 }
 
-// nameList gives all the names in one line, where a small model finds those that it overlooks far down a long menu.
-func (all changes) nameList(original *menu.Menu) string {
-	var names []string
+// indexLines gives each tool a short line, where a small model finds those that it overlooks far down a long menu.
+func (all changes) indexLines(subjects map[string]string, original *menu.Menu) []string {
+	var tools []string
 	for _, tool := range menu.ForModels(original.Tools) {
-		names = append(names, tool.Name)
+		tools = append(tools, tool.Name)
 	}
-	return namesIntro + strings.Join(all.namesOf(inOrder(names, all.of(LeverOrder, "").last().list)), ", ") + "."
+	lines := []string{indexIntro}
+	for _, tool := range inOrder(tools, all.of(LeverOrder, "").last().list) {
+		lines = append(lines, "- "+strings.TrimPrefix(subjects[tool]+" -> ", " -> ")+all.nameOf(tool))
+	}
+	return lines
+}
+
+func withoutIndex(lines []string) []string {
+	start := slices.Index(lines, indexIntro)
+	if start < 0 {
+		return lines
+	}
+	end := start + 1
+	for end < len(lines) && strings.HasPrefix(lines[end], "- ") {
+		end++
+	}
+	return slices.Delete(lines, start, end)
 }

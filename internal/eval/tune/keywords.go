@@ -6,12 +6,16 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/kljensen/snowball/english"
 
 	"github.com/maitre-mcp/maitre/internal/eval"
 	"github.com/maitre-mcp/maitre/internal/eval/cases"
 )
+
+// subjectWords is how many keywords stand for a tool.
+const subjectWords = 3
 
 // A keyword is a word that users say when they need one tool, and seldom otherwise.
 type keyword struct {
@@ -22,7 +26,7 @@ type keyword struct {
 // keywordsOf returns each tool's keywords, the most telling first. A word must be in
 // several cases, so that nothing which is particular to one request reaches the menu.
 func keywordsOf(m *eval.Menu, seen []cases.Case) map[string][]keyword {
-	const fewestUses, leastShare, leastPrecision = 3, 0.15, 0.6
+	const fewestUses, leastPrecision = 3, 0.5
 	everywhere, byTool, size := map[string]int{}, map[string]map[string]int{}, map[string]int{}
 	spelling := map[string]string{}
 	for _, c := range seen {
@@ -41,13 +45,17 @@ func keywordsOf(m *eval.Menu, seen []cases.Case) map[string][]keyword {
 	}
 	keywords := map[string][]keyword{}
 	for tool, counts := range byTool {
+		described := map[string]string{}
+		if t := m.Source.Tool(tool); t != nil {
+			described = stemsOf(t.Definition.Get("description").Text())
+		}
+		uses := func(stem string) float64 { return float64(counts[stem] + min(len(described[stem]), 1)) } // the description counts as a case
 		precision := func(stem string) float64 { return float64(counts[stem]) / float64(everywhere[stem]) }
 		for _, stem := range slices.SortedFunc(maps.Keys(counts), func(a, b string) int {
-			return cmp.Or(cmp.Compare(float64(counts[b])*precision(b), float64(counts[a])*precision(a)), cmp.Compare(a, b))
+			return cmp.Or(cmp.Compare(uses(b)*precision(b), uses(a)*precision(a)), cmp.Compare(a, b))
 		}) {
-			share := float64(counts[stem]) / float64(size[tool])
-			if counts[stem] >= fewestUses && share >= leastShare && precision(stem) >= leastPrecision {
-				keywords[tool] = append(keywords[tool], keyword{spelling[stem], share})
+			if uses(stem) >= fewestUses && precision(stem) >= leastPrecision {
+				keywords[tool] = append(keywords[tool], keyword{spelling[stem], float64(counts[stem]) / float64(size[tool])})
 			}
 		}
 	}
@@ -76,6 +84,16 @@ func (s *search) keywordsBeyond(tool, text string) (words []string) {
 	return words
 }
 
+// subjectOf returns a tool's first keywords as a list, or "".
+func (s *search) subjectOf(tool string) string {
+	return strings.Join(first(s.keywordsBeyond(tool, ""), subjectWords), ", ")
+}
+
 func wordsOf(text string) []string {
 	return strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+}
+
+func capitalized(text string) string {
+	initial, size := utf8.DecodeRuneInString(text)
+	return string(unicode.ToUpper(initial)) + text[size:]
 }

@@ -125,7 +125,7 @@ func (s *search) nameWith(keywords []string, name string) string {
 		keywords = keywords[:1]
 	}
 	for _, word := range slices.Backward(keywords) {
-		name = strings.ToUpper(word[:1]) + word[1:] + name
+		name = capitalized(word) + name
 	}
 	return name
 }

@@ -57,7 +57,7 @@ func (s *search) race(ctx context.Context, name string, c *candidate, more chang
 
 func (s *search) isLosing(c *candidate, asked int) bool {
 	result := c.against(s.best, everyCase)
-	if result.net < -max(2, 1.5*result.noise()) {
+	if result.net+max(s.refund(c), 0)*float64(asked) < -max(2, 2*result.noise()) {
 		return true
 	}
 	if c.tokens < s.best.tokens { // it need not win
@@ -73,12 +73,15 @@ func (s *search) pays(c *candidate) bool {
 	result := c.against(s.best, everyCase)
 	switch {
 	case c.tokens < s.best.tokens && s.best.tokens > s.original.tokens && result.answered == len(s.sample):
-		return result.net > -result.noise()-tolerance
+		return result.net+s.refund(c)*float64(len(s.sample)) > -result.noise()-tolerance
 	case s.Writer != nil && s.spare() > wording.Tries*toolsPerStep && s.best.tokens <= s.original.tokens:
 		return result.net > tolerance
 	}
-	return result.net/float64(len(s.sample))-s.penalty(c)+s.penalty(s.best) > tolerance
+	return result.net/float64(len(s.sample))+s.refund(c) > tolerance
 }
+
+// refund is how much less a candidate is charged for length than the best menu.
+func (s *search) refund(c *candidate) float64 { return s.penalty(s.best) - s.penalty(c) }
 
 // keep makes a candidate the best, and credits each of its n newest changes with the cases that it had a part in.
 func (s *search) keep(c *candidate, n int) {
@@ -126,6 +129,7 @@ func (s *search) choose(ctx context.Context, name string, options changes, least
 		for _, option := range batch {
 			s.tried[option.key()] = true
 			if credit := s.credit(option.tool, c, batch); credit >= least && credit > credits[option.tool] {
+				option.screened = true
 				chosen[option.tool], credits[option.tool] = option, credit
 			}
 		}

@@ -101,7 +101,7 @@ func (t Tuner) Run(ctx context.Context, session *eval.Session) (*Report, error) 
 		return nil, err
 	}
 	// What needs no writer, and disturbs users least, comes first.
-	steps := []func(context.Context) error{s.orderByUse, s.addExamples, s.instruct, s.level, s.rename, s.describe, s.describeParams, s.orderByNeed}
+	steps := []func(context.Context) error{s.orderByUse, s.addExamples, s.instruct, s.level, s.condenseOnce, s.rename, s.describe, s.describeParams, s.orderByNeed}
 	for range t.Rounds {
 		for _, step := range steps {
 			if len(s.best.result.Misses) == 0 {

@@ -14,7 +14,11 @@ import (
 const (
 	fewestCondensed = 5                // tools with failures; fewer are mended one by one
 	mostCondensed   = 4 * toolsPerStep // which bounds the writer's work on a large menu
+	headroom        = 0.02             // of the original's tokens, for later changes
 )
+
+// A brevity limits a description's keywords, and its sentence.
+type brevity struct{ keywords, bytes int }
 
 var clauseEnd = regexp.MustCompile(`[,;] | (and|or|with|including|using|based on|like|such as) `)
 
@@ -58,7 +62,7 @@ func (s *search) condense(ctx context.Context) error {
 		}
 	}
 	var all changes
-	for _, limit := range []int{100, 70, 55, 45, 35, 25} {
+	for _, limit := range []brevity{{3, 100}, {3, 70}, {3, 45}, {2, 45}, {2, 25}, {1, 45}, {1, 25}, {0, 25}} {
 		size := s.best.tokens
 		all = nil
 		for _, tool := range tools {
@@ -67,7 +71,7 @@ func (s *search) condense(ctx context.Context) error {
 				size += tokens.Count(text) - length(tool)
 			}
 		}
-		if size <= s.original.tokens {
+		if float64(size) <= (1-headroom)*float64(s.original.tokens) {
 			break
 		}
 	}
@@ -75,12 +79,12 @@ func (s *search) condense(ctx context.Context) error {
 }
 
 // condensed returns "" for a tool that has no usable draft, or whose text has won by itself.
-func (s *search) condensed(tool string, limit int) string {
+func (s *search) condensed(tool string, limit brevity) string {
 	drafts := s.drafts[tool]
 	if len(drafts) == 0 || drafts[0].sentence == "" || s.best.changes.of(LeverDescription, tool).last().screened {
 		return ""
 	}
-	return s.withSubject(tool, wording.WithFacts(cutAtClause(drafts[0].sentence, limit), s.original.description(tool), s.tools()))
+	return s.withSubject(tool, wording.WithFacts(cutAtClause(drafts[0].sentence, limit.bytes), s.original.description(tool), s.tools()), limit.keywords)
 }
 
 // cutAtClause ends text at its last clause within limit bytes, or else at the first that makes a phrase.

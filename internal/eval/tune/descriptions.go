@@ -19,7 +19,7 @@ const (
 func (s *search) describe(ctx context.Context) error {
 	failures := first(s.failures(2, missedOrTaken), toolsPerStep)
 	needDraft := slices.DeleteFunc(slices.Clone(failures), func(f *toolFailure) bool {
-		latest := s.withSubject(f.tool, s.latestDraft(f.tool))
+		latest := s.withSubject(f.tool, s.latestDraft(f.tool), subjectWords)
 		isUntried := s.latestDraft(f.tool) != "" && latest != s.best.description(f.tool) && !s.tried[s.rewording(f.tool, latest, "").key()]
 		return isUntried || len(s.drafts[f.tool]) >= maxDrafts
 	})
@@ -34,7 +34,7 @@ func (s *search) describe(ctx context.Context) error {
 			option.text, option.by = s.original.description(f.tool), byRule
 		}
 		if option.text != "" {
-			option.text = s.withSubject(f.tool, option.text)
+			option.text = s.withSubject(f.tool, option.text, subjectWords)
 		}
 		if option.text != "" && option.text != current {
 			options = append(options, option)
@@ -44,8 +44,8 @@ func (s *search) describe(ctx context.Context) error {
 }
 
 // withSubject opens a description with its tool's keywords. A small model goes by the first words, and a weak writer leaves these out.
-func (s *search) withSubject(tool, text string) string {
-	subject := s.subjectOf(tool)
+func (s *search) withSubject(tool, text string, words int) string {
+	subject := s.subjectOf(tool, words)
 	if subject == "" {
 		return text
 	}

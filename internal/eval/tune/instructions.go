@@ -50,7 +50,7 @@ func (s *search) instruct(ctx context.Context) error {
 func (s *search) subjects() map[string]string {
 	subjects := map[string]string{}
 	for _, tool := range s.tools() {
-		subjects[tool] = s.subjectOf(tool)
+		subjects[tool] = s.subjectOf(tool, subjectWords)
 	}
 	return subjects
 }

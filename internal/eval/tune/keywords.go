@@ -84,9 +84,9 @@ func (s *search) keywordsBeyond(tool, text string) (words []string) {
 	return words
 }
 
-// subjectOf returns a tool's first keywords as a list, or "".
-func (s *search) subjectOf(tool string) string {
-	return strings.Join(first(s.keywordsBeyond(tool, ""), subjectWords), ", ")
+// subjectOf returns a tool's first n keywords as a list, or "".
+func (s *search) subjectOf(tool string, n int) string {
+	return strings.Join(first(s.keywordsBeyond(tool, ""), n), ", ")
 }
 
 func wordsOf(text string) []string {

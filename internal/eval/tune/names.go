@@ -82,9 +82,9 @@ func (s *search) nameOptions(f *toolFailure, name string) (options changes) {
 
 // describes reports whether a word is true of a tool as a whole, and not just of a few requests.
 func (s *search) describes(word, tool string) bool {
-	const telling = 1.0 / 3 // of its cases
+	const telling = 0.5 // of its cases
 	stem := english.Stem(word, true)
-	return stemsOf(s.original.description(tool) + " " + s.best.description(tool))[stem] != "" ||
+	return stemsOf(s.original.description(tool) + " " + s.latestDraft(tool))[stem] != "" ||
 		slices.ContainsFunc(s.keywords[tool], func(k keyword) bool { return k.share >= telling && english.Stem(k.word, true) == stem })
 }
 

@@ -66,16 +66,18 @@ func (s *search) isLosing(c *candidate, asked int) bool {
 	return len(result.won) == 0 && result.misses >= hopeless || 2*asked >= len(s.sample) && result.misses >= hopeless && result.net <= 0
 }
 
-// pays reports whether a candidate should replace the best. Growth is not charged while a writer
-// may yet win it back, and a candidate that does so may lose as much as chance would.
+// pays reports whether a candidate should replace the best. Growth is not charged while the writer has yet to
+// shorten anything, and a candidate that wins it back may lose as much as chance would. Later growth must beat chance.
 func (s *search) pays(c *candidate) bool {
 	const tolerance = 1e-9
 	result := c.against(s.best, everyCase)
 	switch {
 	case c.tokens < s.best.tokens && s.best.tokens > s.original.tokens && result.answered == len(s.sample):
 		return result.net+s.refund(c)*float64(len(s.sample)) > -result.noise()-tolerance
-	case s.Writer != nil && s.spare() > wording.Tries*toolsPerStep && s.best.tokens <= s.original.tokens:
+	case s.Writer != nil && len(s.drafts) == 0 && s.spare() > wording.Tries*toolsPerStep:
 		return result.net > tolerance
+	case s.refund(c) < 0:
+		return result.net+s.refund(c)*float64(len(s.sample)) > 2*result.noise()-tolerance
 	}
 	return result.net/float64(len(s.sample))+s.refund(c) > tolerance
 }

@@ -211,7 +211,7 @@ func TestTuneOrdersByTheCallLogWithNoModel(t *testing.T) {
 	p.write("maitre.yaml", "servers:\n  board: {command: \"${MAITRE_EXECUTABLE}\", args: [demo-server]}\n")
 	_, complaint := p.run(1, "tune", "--order")
 	p.contains(complaint, "the call log has no calls")
-	p.run(0, "call", "board-add_task", "title=Paint")
+	p.run(0, "call", "board-add_task", `{"title": "Paint"}`)
 	p.run(0, "tune", "--order", "--write")
 	p.contains(string(p.json("tools").Get("tools").Items()[0].Get("name")), "board-add_task")
 }

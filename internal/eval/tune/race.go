@@ -67,7 +67,7 @@ func (s *search) isLosing(c *candidate, asked int) bool {
 }
 
 // pays reports whether a candidate should replace the best. Growth is not charged while the writer has yet to
-// shorten anything, and a candidate that wins it back may lose as much as chance would. Later growth must beat chance.
+// shorten anything, and a candidate that wins it back may lose as much as chance would. A second growth must beat chance.
 func (s *search) pays(c *candidate) bool {
 	const tolerance = 1e-9
 	result := c.against(s.best, everyCase)
@@ -76,7 +76,7 @@ func (s *search) pays(c *candidate) bool {
 		return result.net+s.refund(c)*float64(len(s.sample)) > -result.noise()-tolerance
 	case s.Writer != nil && len(s.drafts) == 0 && s.spare() > wording.Tries*toolsPerStep:
 		return result.net > tolerance
-	case s.refund(c) < 0:
+	case s.refund(c) < 0 && slices.ContainsFunc(s.kept, func(earlier *candidate) bool { return earlier.tokens > s.original.tokens }):
 		return result.net+s.refund(c)*float64(len(s.sample)) > 2*result.noise()-tolerance
 	}
 	return result.net/float64(len(s.sample))+s.refund(c) > tolerance

@@ -132,7 +132,7 @@ func matchesWords(r fakemodel.Request) fakemodel.Answer {
 		return fakemodel.Answer{Text: "Hello."}
 	}
 	for _, tool := range r.Tools {
-		if strings.Contains(strings.ToLower(tool.Description), word) {
+		if strings.Contains(tool.Description, word) || strings.HasPrefix(strings.ToLower(tool.Description), word+",") {
 			return fakemodel.Calls(tool.Name, `{"to": "Bo", "n": 3000000001}`)
 		}
 	}

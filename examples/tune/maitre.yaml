@@ -1,5 +1,6 @@
-# The menu and the models behind the figures in docs/tune.md.
-# CATALOGS is a folder with the saved tools/list results of three real servers, which that page names.
+# A menu of 25 tools to tune. cases.jsonl is model-written and model-labelled, by Claude.
+# CATALOGS is a folder with the saved tools/list results of @modelcontextprotocol/server-filesystem
+# and server-memory 2026.8.31, and of @upstash/context7-mcp 4.7.1.
 servers:
   fs: {catalog: "${CATALOGS}/filesystem.json"}
   memory: {catalog: "${CATALOGS}/memory.json"}

@@ -99,7 +99,7 @@ func TestTuneRenamesNoToolThatTheConfigKnowsByName(t *testing.T) {
 
 func TestTuneAddsToTheInstructionsByTheKindOfFailure(t *testing.T) {
 	for added, failure := range map[string]fakemodel.Answer{
-		"call it at once":                      {Text: "I cannot."},
+		"call it at once":                {Text: "I cannot."},
 		"- s-mail\n- s-clock\n- s-notes": fakemodel.Calls("s-paint", "{}"),
 	} {
 		p := newProject(t, "instructions: Be brief.\n", func(r fakemodel.Request) fakemodel.Answer {

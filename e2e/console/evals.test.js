@@ -129,7 +129,7 @@ test("bias shows its conditions, tune's proposals are accepted one by one, and r
 
   await page.goto("/tools/shop-refund");
   await page.getByRole("button", { name: "Proposals 1" }).click();
-  assert.match(await page.getByRole("list", { name: "Proposals" }).innerText(), /Before\s+Payments\. <img src=x[^]*After\s+Refund a payment/);
+  assert.match(await page.getByRole("list", { name: "Proposals" }).innerText(), /Before\s+Payments\. <img src=x[^]*After\s+Money, refund, order: Refund a payment/);
   await inspect(page, "tools-proposals");
   await page.getByRole("link", { name: `From tune’s run ${tuning.id}` }).click();
   await page.getByRole("row", { name: /^descriptions shop-refund .* kept/ }).waitFor();

@@ -86,12 +86,8 @@ func (all changes) instructionsProposal(own changes, current string, original *m
 
 // indexLines gives each tool a short line, where a small model finds those that it overlooks far down a long menu.
 func (all changes) indexLines(subjects map[string]string, original *menu.Menu) []string {
-	var tools []string
-	for _, tool := range menu.ForModels(original.Tools) {
-		tools = append(tools, tool.Name)
-	}
 	lines := []string{indexIntro}
-	for _, tool := range inOrder(tools, all.of(LeverOrder, "").last().list) {
+	for _, tool := range inOrder(toolNames(original), all.of(LeverOrder, "").last().list) {
 		lines = append(lines, "- "+strings.TrimPrefix(subjects[tool]+" -> ", " -> ")+all.nameOf(tool))
 	}
 	return lines

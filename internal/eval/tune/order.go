@@ -18,11 +18,7 @@ func Order(subject Subject, m *eval.Menu, calls map[string]int64) (*Report, erro
 		return nil, errors.New("the call log has no calls of these tools; use them for a while, or tune on cases")
 	}
 	r := &Report{Header: eval.Settings{}.Header(eval.KindTune), Writer: byRule, TokensBefore: cost(m), TokensAfter: cost(m), Proposals: []Proposal{}}
-	var tools []string
-	for _, definition := range m.Tools() {
-		tools = append(tools, definition.Get("name").Text())
-	}
-	if order := byWeight(tools, m.Source, func(tool string) float64 { return float64(calls[tool]) }); order != nil {
+	if order := byWeight(toolNames(m.Source), m.Source, func(tool string) float64 { return float64(calls[tool]) }); order != nil {
 		r.Proposals = changes{{lever: LeverOrder, list: order, reason: "The most called tools come first."}}.proposals(subject, m.Source)
 	}
 	return r, nil

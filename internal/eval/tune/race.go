@@ -117,7 +117,7 @@ func (s *search) choose(ctx context.Context, name string, options changes, least
 		own := s.indexes(func(i int) bool {
 			return slices.ContainsFunc(batch, func(option change) bool { return s.concerning(option.tool, s.best)(i) })
 		})
-		if s.spare() < len(own)*s.requests(s.original.menu, s.sample[:1]).Requests {
+		if s.spare() < len(own)*s.perCase {
 			break
 		}
 		c, err := s.build(ctx, batch)

@@ -9,13 +9,15 @@ import (
 
 	"github.com/maitre-mcp/maitre/internal/eval"
 	"github.com/maitre-mcp/maitre/internal/eval/cases"
+	"github.com/maitre-mcp/maitre/internal/menu"
 )
 
-// A search is one run of a Tuner. It keeps the best menu so far, and what is left of the budget.
+// A search is one run of a Tuner. It keeps the best menu so far.
 type search struct {
 	Tuner
 	session              *eval.Session
 	seen, sample, unseen []cases.Case // the sample is the start of seen
+	perCase              int          // the requests that measuring one case is reckoned at
 	original, best       *candidate
 	kept                 []*candidate    // each that has been the best
 	tried                map[string]bool // by the keys of changes
@@ -37,7 +39,7 @@ func newSearch(ctx context.Context, t Tuner, session *eval.Session) (*search, er
 	s.seen, s.unseen = split(t.Cases, t.Holdout, t.Seed)
 	// A file is often sorted by tool, and any start of the seen cases must be a fair sample.
 	rand.New(rand.NewPCG(uint64(t.Seed), 1)).Shuffle(len(s.seen), func(i, j int) { s.seen[i], s.seen[j] = s.seen[j], s.seen[i] })
-	s.sample = t.sampleOf(m, s.seen, s.unseen)
+	s.sample, s.perCase = t.sampleOf(m, s.seen, s.unseen), t.requests(m, s.seen[:1]).Requests
 	s.report = &Report{Header: t.Header(eval.KindTune), Writer: eval.LevelledBy(t.Writer), SeenCases: len(s.seen), Proposals: []Proposal{}}
 	s.original = &candidate{menu: m, tokens: cost(m), trials: make([][]eval.Trial, len(s.sample))}
 	s.best, s.kept, s.keywords = s.original, []*candidate{s.original}, keywordsOf(m, s.seen)
@@ -54,11 +56,15 @@ func newSearch(ctx context.Context, t Tuner, session *eval.Session) (*search, er
 
 // tools returns the names of those that a model can reach, in the best menu's order.
 func (s *search) tools() []string {
-	var names []string
-	for _, definition := range s.original.menu.Tools() {
-		names = append(names, definition.Get("name").Text())
+	return inOrder(toolNames(s.original.menu.Source), s.best.changes.of(LeverOrder, "").last().list)
+}
+
+// toolNames returns the names of the tools that a model can reach.
+func toolNames(m *menu.Menu) (names []string) {
+	for _, tool := range menu.ForModels(m.Tools) {
+		names = append(names, tool.Name)
 	}
-	return inOrder(names, s.best.changes.of(LeverOrder, "").last().list)
+	return names
 }
 
 // expected returns the tool that a case is meant for.
@@ -75,11 +81,11 @@ func (s *search) indexes(keep func(i int) bool) (indexes []int) {
 
 // left returns what remains of the budget, less what the final measurement needs.
 func (s *search) left() int {
-	return s.Budget - s.session.Count() - 2*s.requests(s.original.menu, s.unseen).Requests
+	return s.Budget - s.session.Count() - 2*len(s.unseen)*s.perCase
 }
 
 // spare returns what would be left after one more pass over the sample.
-func (s *search) spare() int { return s.left() - s.requests(s.original.menu, s.sample).Requests }
+func (s *search) spare() int { return s.left() - len(s.sample)*s.perCase }
 
 // build returns the best menu with more changes.
 func (s *search) build(ctx context.Context, more changes) (*candidate, error) {
